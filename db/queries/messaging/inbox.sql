@@ -1,0 +1,37 @@
+-- name: ClaimInbox :many
+-- Claim before handling: a second copy waits on this insert. A SELECT would let both through.
+-- The row says 'processed' from the start because nobody sees it unless the handler's writes commit too.
+INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, status, processed_at)
+SELECT unnest(@message_ids::text[]), @queue, unnest(@types::text[]), unnest(@aggregate_ids::text[]), 'processed', now()
+ON CONFLICT (message_id, queue) DO UPDATE
+SET status = 'processed',
+    duplicates = i.duplicates + (i.status = 'processed')::integer,
+    attempts = i.attempts + (i.status <> 'processed')::integer,
+    processed_at = coalesce(i.processed_at, now()),
+    retry_at = NULL,
+    updated_at = now()
+RETURNING message_id, duplicates > 0 AS duplicate;
+
+-- name: RecordFailure :exec
+-- Never overwrites 'processed': another replica may have succeeded with a second copy meanwhile.
+INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, status, last_error, retry_at)
+VALUES (@message_id, @queue, @type, @aggregate_id, @status, @last_error,
+        CASE WHEN @status = 'retrying' THEN now() + @delay::interval END)
+ON CONFLICT (message_id, queue) DO UPDATE
+SET status = excluded.status, last_error = excluded.last_error, retry_at = excluded.retry_at,
+    attempts = i.attempts + 1, updated_at = now()
+WHERE i.status <> 'processed';
+
+-- name: PruneInbox :execrows
+DELETE FROM messaging_inbox
+WHERE ctid = ANY(ARRAY(
+    SELECT i.ctid FROM messaging_inbox i
+    WHERE i.updated_at < now() - @retention::interval
+    ORDER BY i.updated_at LIMIT @max_rows FOR UPDATE SKIP LOCKED
+));
+
+-- name: RegisterSubscriptions :exec
+INSERT INTO messaging_subscriptions (queue) SELECT unnest(@queues::text[]) ON CONFLICT DO NOTHING;
+
+-- name: MarkBehind :exec
+UPDATE messaging_subscriptions SET behind_at = now() WHERE queue = $1;

@@ -1,0 +1,66 @@
+-- name: Enqueue :exec
+INSERT INTO messaging_outbox
+    (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id, traceparent, tracestate, body)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10);
+
+-- name: AnyDue :one
+SELECT EXISTS (
+    SELECT FROM messaging_outbox WHERE published_seq IS NULL AND parked_at IS NULL AND next_attempt_at <= now()
+);
+
+-- name: ClaimOutbox :many
+-- Locks due rows in the order written, and returns as many as fit in max_bytes (at least one).
+SELECT position, message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
+       traceparent, tracestate, body, created_at, attempts
+FROM (
+    SELECT due.*, sum(length(due.body)) OVER (ORDER BY due.position ROWS UNBOUNDED PRECEDING) - length(due.body) AS bytes_before
+    FROM (
+        SELECT o.* FROM messaging_outbox o
+        WHERE o.published_seq IS NULL AND o.parked_at IS NULL AND o.next_attempt_at <= now() AND o.position > @after
+        ORDER BY o.position
+        LIMIT @max_rows
+        FOR UPDATE SKIP LOCKED
+    ) due
+) sized
+WHERE bytes_before < @max_bytes::bigint
+ORDER BY position;
+
+-- name: LockPublishedSeq :exec
+-- Held until the commit, so that numbers are drawn in commit order.
+SELECT pg_advisory_xact_lock('messaging_published_seq'::regclass::oid::bigint);
+
+-- name: MarkPublished :exec
+UPDATE messaging_outbox
+SET published_at = statement_timestamp(), published_seq = nextval('messaging_published_seq'), attempts = attempts + 1
+WHERE position = ANY(@positions::bigint[]) AND published_seq IS NULL AND parked_at IS NULL;
+
+-- name: MarkUnsent :exec
+UPDATE messaging_outbox
+SET attempts = attempts + 1,
+    last_error = @last_error,
+    next_attempt_at = statement_timestamp() + least(interval '30 seconds', interval '250 milliseconds' * 2 ^ least(attempts, 10)),
+    parked_at = CASE WHEN @park::boolean THEN statement_timestamp() END
+WHERE message_id = @message_id;
+
+-- name: PruneOutbox :execrows
+-- Looks only at the oldest rows, so that finding nothing to prune is as cheap as finding some.
+DELETE FROM messaging_outbox
+WHERE message_id = ANY(ARRAY(
+    SELECT oldest.message_id FROM (
+        SELECT o.message_id, o.published_at FROM messaging_outbox o
+        WHERE o.published_seq IS NOT NULL ORDER BY o.published_seq LIMIT @max_rows
+    ) oldest
+    WHERE oldest.published_at < now() - @retention::interval
+));
+
+-- name: OutboxBacklog :one
+-- Counting stops at count_limit. Past it, the span of pending positions stands in for the count.
+WITH pending AS NOT MATERIALIZED (
+    SELECT position, created_at FROM messaging_outbox WHERE published_seq IS NULL AND parked_at IS NULL
+), counted AS (
+    SELECT count(*) AS n, min(created_at) AS oldest FROM (SELECT created_at FROM pending ORDER BY position LIMIT @count_limit::integer) head
+)
+SELECT (CASE WHEN n < @count_limit::integer THEN n ELSE (SELECT max(position) - min(position) + 1 FROM pending) END)::bigint AS pending,
+       coalesce(extract(epoch FROM now() - oldest), 0)::float8 AS oldest_seconds,
+       (SELECT count(*) FROM messaging_outbox WHERE parked_at IS NOT NULL) AS parked
+FROM counted;

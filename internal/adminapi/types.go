@@ -1,0 +1,110 @@
+// Package adminapi is the wire format of the API on each service's admin port, through which ops learns
+// about outboxes and inboxes. api/admin.yaml describes the routes.
+package adminapi
+
+import "time"
+
+// MaxBatch is the most ids that one request may name, and the most rows that one answer holds.
+const MaxBatch = 1000
+
+// The states of an inbox row.
+const (
+	InboxProcessed    = "processed"
+	InboxRetrying     = "retrying"
+	InboxDeadLettered = "dead_lettered"
+)
+
+// Status is one service's view of itself.
+type Status struct {
+	// Now is the clock of the service's database, which stamps its rows.
+	Now                   time.Time      `json:"now"`
+	Outbox                *OutboxStatus  `json:"outbox,omitempty"`
+	Subscriptions         []Subscription `json:"subscriptions"`
+	HandledPerSecond      float64        `json:"handled_per_second"`
+	InboxRetentionSeconds float64        `json:"inbox_retention_seconds"`
+}
+
+// OutboxStatus is present for a service that publishes.
+type OutboxStatus struct {
+	Exchange           string  `json:"exchange"`
+	Pending            int64   `json:"pending"`
+	Parked             int64   `json:"parked"`
+	OldestSeconds      float64 `json:"oldest_pending_seconds"`
+	Head               int64   `json:"head"`
+	PublishedPerSecond float64 `json:"published_per_second"`
+	// Problem says why the relay cannot publish, if it cannot.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Subscription is a binding that the service publishes to or consumes from.
+type Subscription struct {
+	Queue    string    `json:"queue"`
+	Exchange string    `json:"exchange"`
+	Pattern  string    `json:"pattern"`
+	Since    time.Time `json:"since"`
+	Consumes bool      `json:"consumes"`
+	// Behind means that a replica is sitting on deliveries it has not handled yet.
+	Behind bool `json:"behind"`
+	// MaxLength is where the queue overflows, or 0 if it has no cap.
+	MaxLength int `json:"max_length"`
+}
+
+// OutboxRow is an event without its body.
+type OutboxRow struct {
+	Position      int64      `json:"position"`
+	MessageID     string     `json:"message_id"`
+	Exchange      string     `json:"exchange"`
+	Type          string     `json:"type"`
+	AggregateID   string     `json:"aggregate_id"`
+	CorrelationID string     `json:"correlation_id"`
+	CausationID   string     `json:"causation_id"`
+	CreatedAt     time.Time  `json:"created_at"`
+	Attempts      int32      `json:"attempts"`
+	LastError     string     `json:"last_error,omitempty"`
+	ParkedAt      *time.Time `json:"parked_at,omitempty"`
+	PublishedAt   *time.Time `json:"published_at,omitempty"`
+	// Seq rises in the order that rows were marked published. It is 0 until then.
+	Seq int64 `json:"seq,omitempty"`
+}
+
+// InboxRow is what one queue's consumer knows of one message.
+type InboxRow struct {
+	MessageID   string     `json:"message_id"`
+	Queue       string     `json:"queue"`
+	Type        string     `json:"type"`
+	AggregateID string     `json:"aggregate_id"`
+	Status      string     `json:"status"`
+	Attempts    int32      `json:"attempts"`
+	Duplicates  int32      `json:"duplicates"`
+	LastError   string     `json:"last_error,omitempty"`
+	FirstSeenAt time.Time  `json:"first_seen_at"`
+	UpdatedAt   time.Time  `json:"updated_at"`
+	RetryAt     *time.Time `json:"retry_at,omitempty"`
+	ProcessedAt *time.Time `json:"processed_at,omitempty"`
+}
+
+// InboxSearch asks for the rows of some messages, and of one aggregate if it is set.
+type InboxSearch struct {
+	MessageIDs  []string `json:"message_ids"`
+	AggregateID *string  `json:"aggregate_id,omitempty"`
+}
+
+// Resend asks a producer to send published events to one queue again.
+type Resend struct {
+	Queue      string   `json:"queue"`
+	MessageIDs []string `json:"message_ids"`
+}
+
+// Resent lists the events that the broker confirmed, and those that the outbox no longer holds.
+type Resent struct {
+	Sent []string `json:"sent"`
+	Gone []string `json:"gone"`
+}
+
+// FailedEmail is an email that its sender has given up on.
+type FailedEmail struct {
+	ID        string `json:"id"`
+	OrderID   string `json:"order_id"`
+	Attempts  int32  `json:"attempts"`
+	LastError string `json:"last_error"`
+}

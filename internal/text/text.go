@@ -1,0 +1,37 @@
+// Package text makes foreign strings safe to store and to show.
+package text
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Storable reports whether PostgreSQL accepts s as text.
+func Storable(s string) bool {
+	return utf8.ValidString(s) && !strings.ContainsRune(s, 0)
+}
+
+// Bounded returns s as storable text of at most limit bytes.
+func Bounded(s string, limit int) string {
+	const ellipsis = "…"
+	s = strings.ToValidUTF8(strings.ReplaceAll(s[:min(len(s), limit+1)], "\x00", "\uFFFD"), "\uFFFD")
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit-len(ellipsis)], "") + ellipsis
+}
+
+// Inert spells out the characters that would let s move a cursor, start a line or reverse its neighbours.
+func Inert(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}

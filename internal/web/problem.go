@@ -1,0 +1,137 @@
+// Package web holds the HTTP conventions that every API here shares: problem details, paging and tokens.
+package web
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+
+	"example.com/orderflow/internal/postgres"
+)
+
+// statusClientGone is the conventional code for a request whose caller hung up.
+const statusClientGone = 499
+
+// Problem is an RFC 9457 problem detail. As an error, it is shown to the caller as it stands.
+type Problem struct {
+	Type   string       `json:"type"`
+	Title  string       `json:"title"`
+	Status int          `json:"status"`
+	Detail string       `json:"detail"`
+	Errors []FieldError `json:"errors,omitempty"`
+	// CurrentStatus and AllowedMoves explain a refused change of state.
+	CurrentStatus string   `json:"current_status,omitempty"`
+	AllowedMoves  []string `json:"allowed_moves,omitzero"`
+}
+
+// FieldError locates one bad field with a JSON pointer.
+type FieldError struct {
+	Pointer string `json:"pointer"`
+	Detail  string `json:"detail"`
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// Refuse makes a problem.
+func Refuse(status int, format string, args ...any) *Problem {
+	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Explain is the one place that maps errors to HTTP. It logs those whose text the caller does not get.
+func Explain(r *http.Request, err error) *Problem {
+	var problem *Problem
+	switch {
+	case errors.As(err, &problem):
+		return problem
+	case errors.Is(r.Context().Err(), context.Canceled):
+		return Refuse(statusClientGone, "The request was cancelled.")
+	case postgres.Unavailable(err):
+		slog.WarnContext(r.Context(), "request failed: the database is unavailable", "error", err)
+		return Refuse(http.StatusServiceUnavailable, "The database is unavailable. Try again, with the same Idempotency-Key for a write.")
+	}
+	slog.ErrorContext(r.Context(), "request failed", "error", err)
+	return Refuse(http.StatusInternalServerError, "The request failed. The service's log has the cause.")
+}
+
+// Handle adapts a handler that returns its error.
+func Handle(handler func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := handler(w, r); err != nil {
+			WriteProblem(w, Explain(r, err))
+		}
+	}
+}
+
+// JSON adapts a handler that returns the body of a 200.
+func JSON[T any](handler func(*http.Request) (T, error)) http.HandlerFunc {
+	return Handle(func(w http.ResponseWriter, r *http.Request) error {
+		body, err := handler(r)
+		if err == nil {
+			Write(w, http.StatusOK, body)
+		}
+		return err
+	})
+}
+
+// Write sends a JSON answer.
+func Write[T any](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body)
+}
+
+// WriteProblem sends an error.
+func WriteProblem(w http.ResponseWriter, problem *Problem) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	if problem.Status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	w.WriteHeader(problem.Status)
+	_ = json.NewEncoder(w).Encode(problem)
+}
+
+// NewRouter returns a router whose own refusals are problem details too.
+func NewRouter() *chi.Mux {
+	router := chi.NewRouter()
+	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
+		WriteProblem(w, Refuse(http.StatusNotFound, "There is no such route."))
+	})
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch} {
+			if router.Match(chi.NewRouteContext(), method, r.URL.Path) {
+				w.Header().Add("Allow", method)
+			}
+		}
+		WriteProblem(w, Refuse(http.StatusMethodNotAllowed, "This route does not take %s.", r.Method))
+	})
+	return router
+}
+
+// RequireToken admits only requests that carry the bearer token.
+func RequireToken(token string) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+			if !strings.EqualFold(scheme, "Bearer") || !SameSecret(strings.TrimSpace(given), token) {
+				w.Header().Set("WWW-Authenticate", "Bearer")
+				WriteProblem(w, Refuse(http.StatusUnauthorized, "Send the token as Authorization: Bearer <token>."))
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+	}
+}
+
+// SameSecret compares in a time that tells nothing of either secret.
+func SameSecret(a, b string) bool {
+	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
+	return subtle.ConstantTimeCompare(x[:], y[:]) == 1
+}

@@ -1,0 +1,109 @@
+package messaging
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"example.com/orderflow/pkg/messaging/internal/broker"
+)
+
+// Config describes one service's place on the bus. Only Name and URL are required.
+type Config struct {
+	// Name identifies the service in logs, on the broker and as the CloudEvents source.
+	Name string
+	// URL is an amqp:// or amqps:// URL, or several with commas for a cluster.
+	URL string
+	// Exchange is the topic exchange this service publishes to. Without one, no relay runs.
+	Exchange string
+	// Subscriptions lists the queues this service consumes, and every queue bound to its exchange. The
+	// publisher declares those too, so that events wait for a subscriber that has never run.
+	Subscriptions []Subscription
+	Topology      Topology
+
+	// RetryDelays holds the wait before each retry. The default is 0s, 10s, 1m.
+	RetryDelays []time.Duration
+	// Prefetch is how many unacked messages each consumer holds. The default is 256.
+	Prefetch int
+	// HandlerTimeout ends a handler's context. The default is 15 seconds.
+	HandlerTimeout time.Duration
+	// OutboxRetention is how long published events are kept. The default is 7 days.
+	OutboxRetention time.Duration
+	// InboxRetention is how long duplicates are recognized. The default is 30 days.
+	InboxRetention time.Duration
+
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+	// Metrics, if set, receives the messaging_* metrics.
+	Metrics prometheus.Registerer
+}
+
+// Subscription binds a queue to the events of an exchange whose type matches a topic pattern.
+type Subscription struct {
+	Queue    string
+	Exchange string
+	Pattern  string
+}
+
+// Topology picks the kind of queue. All services on a virtual host must agree on it.
+type Topology struct {
+	// Quorum selects replicated queues with no cap. Otherwise queues are classic, and shed their oldest
+	// messages to the dead-letter queue past MaxLength or TTL.
+	Quorum bool
+	// MaxLength defaults to 300.
+	MaxLength int
+	// TTL defaults to 24 hours.
+	TTL time.Duration
+}
+
+const day = 24 * time.Hour
+
+func (c Config) withDefaults() Config {
+	if len(c.RetryDelays) == 0 {
+		c.RetryDelays = []time.Duration{0, 10 * time.Second, time.Minute}
+	}
+	c.Topology.MaxLength = cmp.Or(c.Topology.MaxLength, 300)
+	c.Topology.TTL = cmp.Or(c.Topology.TTL, day)
+	c.Prefetch = cmp.Or(c.Prefetch, 256)
+	c.HandlerTimeout = cmp.Or(c.HandlerTimeout, 15*time.Second)
+	c.OutboxRetention = cmp.Or(c.OutboxRetention, 7*day)
+	c.InboxRetention = cmp.Or(c.InboxRetention, 30*day)
+	c.Logger = cmp.Or(c.Logger, slog.Default())
+	return c
+}
+
+func (c Config) validate() error {
+	switch {
+	case c.Name == "":
+		return errors.New("Config.Name is required")
+	case c.Prefetch < 0 || c.Prefetch > math.MaxUint16:
+		return fmt.Errorf("Config.Prefetch must be from 1 to %d", math.MaxUint16)
+	case c.Topology.MaxLength < 0 || min(c.Topology.TTL, c.HandlerTimeout, c.OutboxRetention, slices.Min(c.RetryDelays)) < 0:
+		return errors.New("Config holds a negative length or duration")
+	case c.InboxRetention <= c.OutboxRetention:
+		return errors.New("Config.InboxRetention must be longer than OutboxRetention, or a re-sent event could take effect twice")
+	}
+	for _, s := range c.Subscriptions {
+		if s.Queue == "" || s.Exchange == "" || s.Pattern == "" {
+			return fmt.Errorf("Config.Subscriptions: %+v needs a queue, an exchange and a pattern", s)
+		}
+	}
+	return nil
+}
+
+// topology returns what must exist for the subscriptions that match.
+func (c Config) topology(matches func(Subscription) bool) broker.Topology {
+	t := broker.Topology{Quorum: c.Topology.Quorum, MaxLength: c.Topology.MaxLength, TTL: c.Topology.TTL}
+	for _, s := range c.Subscriptions {
+		if matches(s) {
+			t.Bindings = append(t.Bindings, broker.Binding(s))
+		}
+	}
+	return t
+}

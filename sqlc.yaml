@@ -1,0 +1,37 @@
+version: "2"
+overrides:
+  go:
+    overrides:
+      - {db_type: uuid, go_type: github.com/google/uuid.UUID}
+      - {db_type: timestamptz, go_type: time.Time}
+      - {db_type: timestamptz, nullable: true, go_type: {import: time, type: Time, pointer: true}}
+      - {db_type: pg_catalog.interval, go_type: time.Duration}
+      - {column: orders.status, go_type: example.com/orderflow/pkg/events.Status}
+      - {column: orders.items, go_type: {import: example.com/orderflow/pkg/events, type: Item, slice: true}}
+sql:
+  - engine: postgresql
+    schema: db/migrations/messaging
+    queries: db/queries/messaging
+    gen:
+      go:
+        <<: &go
+          package: store
+          sql_package: pgx/v5
+          omit_unused_structs: true
+          emit_pointers_for_null_types: true
+        out: pkg/messaging/internal/store
+  - engine: postgresql
+    schema: db/migrations/order
+    queries: db/queries/order
+    gen:
+      go: {<<: *go, out: services/order/internal/store}
+  - engine: postgresql
+    schema: db/migrations/summary
+    queries: db/queries/summary
+    gen:
+      go: {<<: *go, out: services/summary/internal/store}
+  - engine: postgresql
+    schema: db/migrations/notification
+    queries: db/queries/notification
+    gen:
+      go: {<<: *go, out: services/notification/internal/store}
