@@ -1,0 +1,117 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"example.com/orderflow/internal/web"
+)
+
+const (
+	maxHeaderBytes = 64 << 10
+	readTimeout    = 10 * time.Second
+	requestTimeout = 15 * time.Second
+	writeTimeout   = time.Minute
+	idleTimeout    = 2 * time.Minute
+	readyTimeout   = 2 * time.Second
+)
+
+func (a *App) publicHandler(spec Spec, s settings) http.Handler {
+	router := web.NewRouter()
+	observer := newObserver(a.Log, a.Metrics)
+	router.Use(observer.observe)
+	// Workers start after setup, when the routes are known.
+	a.Go(func(context.Context) { observer.startAtZero(router) })
+	router.Get("/openapi.yaml", serveOpenAPI(spec.OpenAPI))
+
+	a.Router = router.With()
+	if !spec.OwnLogin {
+		if s.APIToken != "" {
+			a.Router.Use(web.RequireToken(s.APIToken))
+		}
+		a.Router.Use(deadline)
+	}
+	a.Router.Use(a.requireMigrated)
+	return router
+}
+
+func (a *App) adminHandler(s settings, registry *prometheus.Registry) http.Handler {
+	router := web.NewRouter()
+	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) {
+		web.Write(w, http.StatusOK, map[string]string{"status": "ok"})
+	})
+	router.Get("/readyz", a.ready)
+	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	router.With(deadline, a.requireMigrated).Handle("/messaging/*", a.Bus.AdminHandler(s.AdminToken))
+	a.Admin = web.NewRouter() // served nowhere, unless there is a token to guard it
+	if s.AdminToken != "" {
+		a.Admin = router.With(web.RequireToken(s.AdminToken), deadline, a.requireMigrated)
+	}
+	return router
+}
+
+func serveOpenAPI(document []byte) http.HandlerFunc {
+	return web.Handle(func(w http.ResponseWriter, _ *http.Request) error {
+		if document == nil {
+			return web.Refuse(http.StatusNotFound, "This service has no OpenAPI document.")
+		}
+		w.Header().Set("Content-Type", "application/yaml")
+		_, _ = w.Write(document)
+		return nil
+	})
+}
+
+// readiness names the dependency at fault.
+type readiness struct {
+	Status   string `json:"status"`
+	Database string `json:"database,omitempty"`
+	Broker   string `json:"broker,omitempty"`
+}
+
+func (a *App) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
+	defer cancel()
+	answer := readiness{Status: "not ready"}
+	if err := a.Pool.Ping(ctx); err != nil {
+		answer.Database = err.Error()
+	} else if !a.migrated.Load() {
+		answer.Database = "not migrated yet"
+	}
+	var problems []error
+	for _, check := range a.brokerOK {
+		problems = append(problems, check())
+	}
+	// Nothing tries the broker before the migrations are done, so until then it is not to blame.
+	if err := errors.Join(problems...); err != nil && a.migrated.Load() {
+		answer.Broker = err.Error()
+	}
+	if cmp.Or(answer.Database, answer.Broker) != "" {
+		web.Write(w, http.StatusServiceUnavailable, answer)
+		return
+	}
+	web.Write(w, http.StatusOK, readiness{Status: "ready"})
+}
+
+func (a *App) requireMigrated(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !a.migrated.Load() {
+			web.WriteProblem(w, web.Refuse(http.StatusServiceUnavailable, "The service is waiting for its database."))
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func deadline(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+		defer cancel()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
+}

@@ -1,0 +1,130 @@
+package service
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"net"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/caarlos0/env/v11"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/orderflow/pkg/messaging"
+)
+
+const (
+	// Two replicas of five services fit PostgreSQL's default 100 connections with room to spare.
+	defaultPoolSize = 8
+	connectTimeout  = 3 * time.Second
+	// pingTimeout bounds the pool's check of an idle connection, which hangs if the network dropped it silently.
+	pingTimeout = time.Second
+)
+
+// settings are those of every service. docs/settings.md explains them.
+type settings struct {
+	DatabaseURL          string          `env:"DATABASE_URL,notEmpty"`
+	MigrationDatabaseURL string          `env:"MIGRATION_DATABASE_URL"`
+	AMQPURL              string          `env:"AMQP_URL,notEmpty"`
+	HTTPAddr             string          `env:"HTTP_ADDR"`
+	AdminAddr            string          `env:"ADMIN_ADDR"`
+	AdminToken           string          `env:"ADMIN_TOKEN"`
+	APIToken             string          `env:"API_TOKEN"`
+	Topology             string          `env:"TOPOLOGY" envDefault:"classic"`
+	QueueMaxLength       int             `env:"QUEUE_MAX_LENGTH" envDefault:"300"`
+	QueueTTL             time.Duration   `env:"QUEUE_TTL" envDefault:"24h"`
+	RetryDelays          []time.Duration `env:"RETRY_DELAYS" envDefault:"0s,10s,1m"`
+	Prefetch             int             `env:"PREFETCH" envDefault:"256"`
+	HandlerTimeout       time.Duration   `env:"HANDLER_TIMEOUT" envDefault:"15s"`
+	OutboxRetention      time.Duration   `env:"OUTBOX_RETENTION" envDefault:"168h"`
+	InboxRetention       time.Duration   `env:"INBOX_RETENTION" envDefault:"720h"`
+	LogLevel             slog.Level      `env:"LOG_LEVEL" envDefault:"info"`
+}
+
+// parseEnv fills the struct that into points to, and names the variable behind each mistake.
+func parseEnv(into any) error {
+	err := env.ParseWithOptions(into, env.Options{FuncMap: map[reflect.Type]env.ParserFunc{
+		reflect.TypeFor[time.Duration](): parseDuration,
+	}})
+	var all env.AggregateError
+	if !errors.As(err, &all) {
+		return err
+	}
+	for i, err := range all.Errors {
+		var bad env.ParseError
+		if errors.As(err, &bad) {
+			field, _ := reflect.TypeOf(into).Elem().FieldByName(bad.Name)
+			name, _, _ := strings.Cut(field.Tag.Get("env"), ",")
+			all.Errors[i] = fmt.Errorf("%s: %w", name, bad.Err)
+		}
+	}
+	return errors.Join(all.Errors...)
+}
+
+func parseDuration(s string) (any, error) {
+	d, err := time.ParseDuration(strings.TrimSpace(s))
+	if err != nil || d < 0 {
+		return nil, fmt.Errorf("%q is not a duration such as 0s, 500ms, 1m or 168h", s)
+	}
+	return d, nil
+}
+
+func loadSettings(spec Spec) (settings, error) {
+	s := settings{HTTPAddr: spec.httpAddr(), AdminAddr: spec.adminAddr()}
+	if err := parseEnv(&s); err != nil {
+		return s, err
+	}
+	var problems []error
+	require := func(ok bool, problem string) {
+		if !ok {
+			problems = append(problems, errors.New(problem))
+		}
+	}
+	_, _, err := net.SplitHostPort(s.HTTPAddr)
+	require(err == nil, "HTTP_ADDR must be host:port")
+	_, _, err = net.SplitHostPort(s.AdminAddr)
+	require(err == nil, "ADMIN_ADDR must be host:port")
+	_, err = pgx.ParseConfig(s.MigrationDatabaseURL)
+	require(err == nil, "MIGRATION_DATABASE_URL must be a URL such as postgres://user:password@host:5432/database")
+	require(slices.Contains([]string{"classic", "quorum"}, s.Topology), "TOPOLOGY must be classic or quorum")
+	require(s.QueueMaxLength > 0, "QUEUE_MAX_LENGTH must be at least 1")
+	require(s.QueueTTL >= time.Millisecond, "QUEUE_TTL must be at least 1ms")
+	require(s.Prefetch > 0 && s.Prefetch <= math.MaxUint16, "PREFETCH must be from 1 to 65535")
+	require(s.HandlerTimeout > 0, "HANDLER_TIMEOUT must be above 0")
+	require(s.OutboxRetention > 0, "OUTBOX_RETENTION must be above 0")
+	require(s.InboxRetention > s.OutboxRetention, "INBOX_RETENTION must be longer than OUTBOX_RETENTION, or a re-sent event could take effect twice")
+	if spec.Settings != nil {
+		problems = append(problems, parseEnv(spec.Settings))
+	}
+	return s, errors.Join(problems...)
+}
+
+func (s settings) pool() (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(s.DatabaseURL)
+	if err != nil {
+		// The parser cannot always hide the password in a URL that it failed to read.
+		return nil, errors.New("DATABASE_URL must be a URL such as postgres://user:password@host:5432/database, and any files it names must be readable")
+	}
+	if !strings.Contains(s.DatabaseURL, "pool_max_conns") {
+		config.MaxConns = defaultPoolSize
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	config.PingTimeout = pingTimeout
+	return config, nil
+}
+
+func (s settings) messaging(spec Spec) messaging.Config {
+	return messaging.Config{
+		Name: spec.Name, URL: s.AMQPURL, Exchange: spec.Exchange, Subscriptions: spec.Subscriptions,
+		Topology:    messaging.Topology{Quorum: s.Topology == "quorum", MaxLength: s.QueueMaxLength, TTL: s.QueueTTL},
+		RetryDelays: s.RetryDelays, Prefetch: s.Prefetch, HandlerTimeout: s.HandlerTimeout,
+		OutboxRetention: s.OutboxRetention, InboxRetention: s.InboxRetention,
+	}
+}

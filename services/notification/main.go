@@ -1,0 +1,28 @@
+// Command notification emails a confirmation of each order.
+package main
+
+import (
+	migrations "example.com/orderflow/db/migrations/notification"
+	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/service"
+	"example.com/orderflow/services/notification/internal/mailer"
+	"example.com/orderflow/services/notification/internal/notifications"
+)
+
+func main() {
+	var settings mailer.Settings
+	service.Main(service.Spec{
+		Name: "notification", Port: 8081, Migrations: migrations.Files, Settings: &settings, Subscriptions: events.Subscriptions(),
+	}, func(app *service.App) error {
+		mail, err := mailer.New(settings)
+		if err != nil {
+			return err
+		}
+		sender := notifications.NewSender(app.Pool, mail, app.Log, app.Metrics)
+		app.Bus.Subscribe(events.NotificationQueue, messaging.On(sender.OnCreated))
+		app.Go(sender.Run)
+		sender.Mount(app.Router, app.Admin)
+		return nil
+	})
+}

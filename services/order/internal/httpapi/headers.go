@@ -1,0 +1,61 @@
+package httpapi
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"example.com/orderflow/internal/text"
+	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/services/order/internal/orders"
+)
+
+const maxKey = 255
+
+// idempotencyKey returns nil if the request has none. It hashes the body as it was understood, so a retry
+// that differs only in spacing, field order or encoding is the same request.
+func idempotencyKey[T events.Order | orders.Patch](r *http.Request, body T) (*orders.Key, error) {
+	values := r.Header.Values("Idempotency-Key")
+	if len(values) == 0 {
+		return nil, nil
+	}
+	name := values[0]
+	if unquoted, err := strconv.Unquote(name); err == nil && name[0] == '"' {
+		name = unquoted
+	}
+	if len(values) > 1 || name == "" || len(name) > maxKey || !text.Storable(name) {
+		return nil, web.Refuse(http.StatusBadRequest, "Idempotency-Key must be one value of 1 to %d bytes of UTF-8 text.", maxKey)
+	}
+	hash := sha256.New()
+	_, _ = fmt.Fprintln(hash, r.Method, r.URL.Path)
+	if err := json.NewEncoder(hash).Encode(body); err != nil {
+		return nil, err
+	}
+	return &orders.Key{Name: name, RequestHash: hash.Sum(nil)}, nil
+}
+
+func etag(order events.Order) string { return `"` + strconv.FormatInt(order.Version, 10) + `"` }
+
+// ifMatch makes a change conditional. Being a Change, it is checked while the order is locked.
+type ifMatch struct {
+	headers []string
+	then    orders.Change
+}
+
+func (m ifMatch) Apply(order *events.Order) (bool, error) {
+	if len(m.headers) == 0 {
+		return m.then.Apply(order)
+	}
+	current := etag(*order)
+	for tag := range strings.SplitSeq(strings.Join(m.headers, ","), ",") {
+		// Shells eat quotes, so a bare version counts too.
+		if tag = strings.TrimSpace(tag); tag == "*" || tag == current || `"`+tag+`"` == current {
+			return m.then.Apply(order)
+		}
+	}
+	return false, web.Refuse(http.StatusPreconditionFailed, "If-Match is stale: the order's ETag is now %s.", current)
+}

@@ -1,0 +1,113 @@
+// Package orders holds the rules of an order, and the transactions that change one and tell the world.
+package orders
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/services/order/internal/store"
+)
+
+// ErrNotFound means that no order has the id.
+var ErrNotFound = errors.New("no such order")
+
+// Book is all the orders.
+type Book struct {
+	queries *store.Queries
+	bus     *messaging.Bus
+	keyTTL  time.Duration
+}
+
+// NewBook returns a Book that remembers idempotency keys for keyTTL.
+func NewBook(pool *pgxpool.Pool, bus *messaging.Bus, keyTTL time.Duration) *Book {
+	return &Book{queries: store.New(pool), bus: bus, keyTTL: keyTTL}
+}
+
+// Place stores a new order and its order.created event together. Nothing here needs an answer from the
+// database, so the whole transaction is one round trip.
+func (b *Book) Place(ctx context.Context, key *Key, order events.Order) (Result, error) {
+	id := uuid.Must(uuid.NewV7())
+	order.ID, order.Status, order.Version = id.String(), events.Created, 1
+	order.CreatedAt = time.Unix(id.Time().UnixTime()).UTC()
+	order.UpdatedAt = order.CreatedAt
+	order.TotalAmount, _ = Total(order.Items)
+
+	return b.once(ctx, key, func(tx messaging.Tx) (events.Order, error) {
+		if err := store.New(tx.Deferred()).InsertOrder(ctx, store.InsertOrderParams{
+			ID: id, Reference: order.Reference, Status: order.Status, Version: order.Version,
+			CustomerEmail: order.Customer.Email, CustomerName: order.Customer.Name, ShippingAddress: order.ShippingAddress,
+			Currency: order.Currency, Items: order.Items, TotalAmount: order.TotalAmount,
+			CreatedAt: order.CreatedAt, UpdatedAt: order.UpdatedAt,
+		}); err != nil {
+			return order, fmt.Errorf("insert order %s: %w", id, err)
+		}
+		return order, messaging.Enqueue(ctx, tx, events.OrderCreated{Order: order})
+	})
+}
+
+// Change applies a change: lock, decide, write, enqueue. The lock makes each version belong to one event.
+func (b *Book) Change(ctx context.Context, key *Key, id uuid.UUID, change Change) (Result, error) {
+	return b.once(ctx, key, func(tx messaging.Tx) (events.Order, error) {
+		order, err := found(store.New(tx).LockOrder(ctx, id))
+		if err != nil {
+			return order, fmt.Errorf("lock order %s: %w", id, err)
+		}
+		if changed, err := change.Apply(&order); err != nil || !changed {
+			return order, err
+		}
+		order.Version++
+		order.UpdatedAt = time.Now().UTC().Truncate(time.Microsecond) // as precise as PostgreSQL keeps it
+		if err := store.New(tx.Deferred()).UpdateOrder(ctx, store.UpdateOrderParams{
+			ID: id, Status: order.Status, Version: order.Version, ShippingAddress: order.ShippingAddress,
+			Items: order.Items, TotalAmount: order.TotalAmount, UpdatedAt: order.UpdatedAt,
+		}); err != nil {
+			return order, fmt.Errorf("update order %s: %w", id, err)
+		}
+		return order, messaging.Enqueue(ctx, tx, events.OrderUpdated{Order: order})
+	})
+}
+
+// Get reads one order.
+func (b *Book) Get(ctx context.Context, id uuid.UUID) (events.Order, error) {
+	return found(b.queries.GetOrder(ctx, id))
+}
+
+// List reads orders older than before, newest first. An empty status means any.
+func (b *Book) List(ctx context.Context, status events.Status, before uuid.UUID, limit int32) ([]events.Order, error) {
+	var rows []store.Order
+	var err error
+	if status == "" {
+		rows, err = b.queries.ListOrders(ctx, store.ListOrdersParams{Before: before, MaxRows: limit})
+	} else {
+		rows, err = b.queries.ListOrdersByStatus(ctx, store.ListOrdersByStatusParams{Status: status, Before: before, MaxRows: limit})
+	}
+	orders := make([]events.Order, len(rows))
+	for i, row := range rows {
+		orders[i] = fromRow(row)
+	}
+	return orders, err
+}
+
+func found(row store.Order, err error) (events.Order, error) {
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNotFound
+	}
+	return fromRow(row), err
+}
+
+func fromRow(row store.Order) events.Order {
+	return events.Order{
+		ID: row.ID.String(), Reference: row.Reference, Status: row.Status, Version: row.Version,
+		Customer: events.Customer{Email: row.CustomerEmail, Name: row.CustomerName}, ShippingAddress: row.ShippingAddress,
+		Currency: row.Currency, Items: row.Items, TotalAmount: row.TotalAmount,
+		CreatedAt: row.CreatedAt.UTC(), UpdatedAt: row.UpdatedAt.UTC(),
+	}
+}

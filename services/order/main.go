@@ -1,0 +1,28 @@
+// Command order serves the Order API and relays its events.
+package main
+
+import (
+	"time"
+
+	migrations "example.com/orderflow/db/migrations/order"
+	"example.com/orderflow/internal/loop"
+	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/service"
+	"example.com/orderflow/services/order/internal/httpapi"
+	"example.com/orderflow/services/order/internal/orders"
+)
+
+func main() {
+	var settings struct {
+		KeyTTL time.Duration `env:"IDEMPOTENCY_TTL" envDefault:"24h"`
+	}
+	service.Main(service.Spec{
+		Name: "order", Port: 8080, Migrations: migrations.Files, Settings: &settings,
+		Exchange: events.OrderExchange, Subscriptions: events.Subscriptions(),
+	}, func(app *service.App) error {
+		book := orders.NewBook(app.Pool, app.Bus, settings.KeyTTL)
+		httpapi.Mount(app.Router, book, app.Metrics)
+		app.Go(loop.Job{Name: "key expiry", Log: app.Log, Every: time.Minute, Step: book.ExpireKeys}.Run)
+		return nil
+	})
+}

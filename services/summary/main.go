@@ -1,0 +1,21 @@
+// Command summary keeps a summary of every order from its events, and serves them.
+package main
+
+import (
+	migrations "example.com/orderflow/db/migrations/summary"
+	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/service"
+	"example.com/orderflow/services/summary/internal/summaries"
+)
+
+func main() {
+	service.Main(service.Spec{
+		Name: "summary", Port: 8082, Migrations: migrations.Files, Subscriptions: events.Subscriptions(),
+	}, func(app *service.App) error {
+		app.Bus.Subscribe(events.SummaryQueue, messaging.On(summaries.OnCreated), messaging.On(summaries.OnUpdated))
+		summaries.Mount(app.Router, app.Pool)
+		app.Go(summaries.FoldTotals(app.Pool, app.Log).Run)
+		return nil
+	})
+}
