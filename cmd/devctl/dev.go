@@ -1,0 +1,158 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/joho/godotenv"
+
+	"example.com/orderflow/internal/loop"
+	"example.com/orderflow/internal/stack"
+)
+
+const superviseEvery = time.Second
+
+type devCommand struct {
+	Data string `default:".orderflow" type:"path" help:"The folder for data and logs, kept between runs."`
+}
+
+func (devCommand) Help() string {
+	return "Ports and service settings come from the environment and from .env in the current folder. " +
+		"A server or service that exits is started again. Each one's process id is in the data folder, under pids/."
+}
+
+func (c devCommand) Run(ctx context.Context) error {
+	if err := godotenv.Load(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("read .env: %w", err)
+	}
+	bin, err := stack.FindBin()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Join(c.Data, "pids"), 0o755); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(c.Data, "lock"))
+	if locked, err := lock.TryLock(); !locked {
+		return cmp.Or(err, fmt.Errorf("another devctl dev is using %s; stop it, or pass --data and change the ports in .env", c.Data))
+	}
+	defer func() { _ = lock.Unlock() }()
+
+	ports := portSettings{taken: map[int]string{}}
+	options := stack.Options{
+		PostgresPort: ports.get("POSTGRES_PORT", 15432), SMTPPort: ports.get("SMTP_PORT", 1025), MailpitPort: ports.get("MAILPIT_PORT", 8025),
+		Rabbit: stack.RabbitPorts{AMQP: ports.get("AMQP_PORT", 5672), Management: ports.get("RABBITMQ_PORT", 15672)},
+	}
+	servicePorts := map[string][2]int{}
+	for _, entry := range stack.Catalog() {
+		name := strings.ToUpper(strings.ReplaceAll(entry.Name, "-", "_"))
+		servicePorts[entry.Name] = [2]int{ports.get(name+"_PORT", entry.Port), ports.get(name+"_ADMIN_PORT", entry.Port+1000)}
+	}
+	if ports.err != nil {
+		return ports.err
+	}
+
+	fmt.Println("Starting PostgreSQL, RabbitMQ and Mailpit, with their data in", c.Data)
+	servers, err := stack.NewServers(c.Data, options)
+	if err != nil {
+		return err
+	}
+	defer servers.Stop()
+	system := &stack.System{
+		Endpoints: servers.Endpoints, Name: "orderflow", Bin: bin, Logs: filepath.Join(c.Data, "logs"), Env: os.Environ(),
+		PortsOf: func(e stack.Entry) (int, int) { return servicePorts[e.Name][0], servicePorts[e.Name][1] },
+	}
+	defer system.Stop()
+	if err := start(ctx, servers, system); err != nil {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
+	}
+	announce(system, options)
+	c.supervise(ctx, servers, system)
+	fmt.Println("Stopping. The data is kept.")
+	return nil
+}
+
+func start(ctx context.Context, servers *stack.Servers, system *stack.System) error {
+	if err := servers.Start(ctx); err != nil {
+		return err
+	}
+	if err := system.Provision(ctx, stack.Names()...); err != nil {
+		return err
+	}
+	for _, name := range stack.Names() {
+		system.Service(name).Echo = os.Stdout
+	}
+	return system.Start(ctx, stack.Names()...)
+}
+
+func announce(system *stack.System, options stack.Options) {
+	fmt.Print("\nOrderflow is ready. Ctrl-C stops it.\n\n")
+	for _, name := range stack.Names() {
+		fmt.Printf("  %-14s %s\n", name, system.Service(name).URL)
+	}
+	fmt.Printf("  %-14s %s\n", "Mailpit", system.Endpoints.Mailpit)
+	fmt.Printf("  %-14s http://%s (orderflow / orderflow)\n", "RabbitMQ", stack.Addr(options.Rabbit.Management))
+	fmt.Printf("\nThe ops login is %s / %s unless you set OPS_USERS. Place an order:\n\n", stack.OpsUser, stack.OpsPassword)
+	fmt.Printf(`  curl %s/orders -d '{"customer":{"email":"ada@example.com"},"currency":"GBP","items":[{"sku":"85123A","quantity":6,"unit_amount":255}]}'`+"\n\n",
+		system.Service("order").URL)
+}
+
+// supervise does what a restart policy does under Compose.
+func (c devCommand) supervise(ctx context.Context, servers *stack.Servers, system *stack.System) {
+	processes := map[string]*stack.Process{"postgres": &servers.Postgres.Process, "rabbitmq": &servers.Rabbits[0].Process, "mailpit": servers.Mailpit}
+	for _, replica := range system.Replicas() {
+		processes[replica.Name] = &replica.Process
+	}
+	pids, written := filepath.Join(c.Data, "pids"), map[string]int{}
+	defer func() { _ = os.RemoveAll(pids) }()
+	for {
+		for name, process := range processes {
+			if !process.Running() {
+				fmt.Println(name, "exited; starting it again. Its log is", process.LogFile)
+				if err := process.Launch(); err != nil {
+					fmt.Println(err)
+					continue
+				}
+			}
+			if pid := process.PID(); pid != written[name] && pid != 0 {
+				written[name] = pid
+				_ = os.WriteFile(filepath.Join(pids, name), fmt.Appendln(nil, pid), 0o644)
+			}
+		}
+		if !loop.Sleep(ctx, superviseEvery) {
+			return
+		}
+	}
+}
+
+// portSettings reads ports from the environment and collects what is wrong with them.
+type portSettings struct {
+	taken map[int]string
+	err   error
+}
+
+func (p *portSettings) get(name string, fallback int) int {
+	port, err := strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(fallback)))
+	switch {
+	case err != nil || port < 1 || port > 65535:
+		p.err = errors.Join(p.err, fmt.Errorf("%s must be a port number", name))
+	case p.taken[port] != "":
+		p.err = errors.Join(p.err, fmt.Errorf("%s and %s are both %d; change one in .env", p.taken[port], name, port))
+	case !stack.PortFree(port):
+		p.err = errors.Join(p.err, fmt.Errorf("port %d is in use; choose another with a line in .env such as %s=%d", port, name, port%10000+30000))
+	}
+	p.taken[port] = name
+	return port
+}

@@ -1,0 +1,39 @@
+// Command devctl is for developers: it runs the system without Docker, tests it under faults, and adds services.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/internal/version"
+)
+
+type cli struct {
+	Dev     devCommand     `cmd:"" help:"Run the system without Docker, until Ctrl-C."`
+	Install installCommand `cmd:"" help:"Install the servers and tools that are missing."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	command := kong.Parse(&cli{}, kong.Name("devctl"), kong.Description("Develop Orderflow."),
+		kong.Vars{"version": "devctl " + version.String()}, kong.BindTo(ctx, (*context.Context)(nil)))
+	err := command.Run()
+	stop()
+	command.FatalIfErrorf(err)
+}
+
+type installCommand struct {
+	Programs []string `arg:"" optional:"" default:"postgres,rabbitmq-server,mailpit" help:"Also known: golangci-lint, actionlint, pgbouncer, promtool, chromium. Default: ${default}."`
+	Pinned   bool     `help:"Take the project's own versions from conda-forge even if others are installed."`
+}
+
+func (c installCommand) Run(ctx context.Context) error {
+	return stack.Install(ctx, os.Stderr, c.Pinned, c.Programs...)
+}

@@ -1,0 +1,101 @@
+# The whole system on one machine. Ports and settings can be changed in .env: see .env.example.
+# The passwords are for local use, which is why every port is published on 127.0.0.1 only.
+name: orderflow
+
+x-service: &service
+  restart: unless-stopped
+  depends_on:
+    databases: {condition: service_completed_successfully}
+    rabbitmq: {condition: service_healthy}
+
+x-settings: &settings
+  AMQP_URL: amqp://orderflow:orderflow@rabbitmq:5672/
+  ADMIN_TOKEN: ${ADMIN_TOKEN:-local-admin-token}
+  API_TOKEN:
+  TOPOLOGY:
+  QUEUE_MAX_LENGTH:
+  QUEUE_TTL:
+  RETRY_DELAYS:
+  PREFETCH:
+  HANDLER_TIMEOUT:
+  OUTBOX_RETENTION:
+  INBOX_RETENTION:
+  LOG_LEVEL:
+  OTEL_EXPORTER_OTLP_ENDPOINT:
+
+services:
+  postgres:
+    image: postgres:18
+    restart: unless-stopped
+    environment: {POSTGRES_PASSWORD: postgres}
+    ports: ["127.0.0.1:${POSTGRES_PORT:-15432}:5432"]
+    volumes: ["postgres:/var/lib/postgresql"]
+    healthcheck:
+      # Over TCP, because the first start runs a temporary server on the Unix socket.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, postgres]
+      interval: 2s
+      retries: 60
+
+  # Gives each service a database and a role. It runs on every start, so a new service works on old data.
+  databases:
+    image: postgres:18
+    depends_on:
+      postgres: {condition: service_healthy}
+    environment: {PGHOST: postgres, PGUSER: postgres, PGPASSWORD: postgres}
+    volumes: ["./deploy/create-databases.sh:/create-databases.sh:ro"]
+    entrypoint: [sh, /create-databases.sh]
+    command: [order, notification, summary]
+
+  rabbitmq:
+    image: rabbitmq:4.2-management
+    restart: unless-stopped
+    # RabbitMQ files its data under the host name. With a new one it would start empty.
+    hostname: rabbitmq
+    environment: {RABBITMQ_DEFAULT_USER: orderflow, RABBITMQ_DEFAULT_PASS: orderflow}
+    ports: ["127.0.0.1:${AMQP_PORT:-5672}:5672", "127.0.0.1:${RABBITMQ_PORT:-15672}:15672"]
+    volumes: ["rabbitmq:/var/lib/rabbitmq"]
+    healthcheck:
+      # Not rabbitmq-diagnostics: run as root, it can create the Erlang cookie first and lock the server out.
+      test: [CMD, bash, -c, "exec 3<>/dev/tcp/127.0.0.1/5672"]
+      interval: 3s
+      retries: 60
+
+  mailpit:
+    image: axllent/mailpit:v1.30
+    restart: unless-stopped
+    environment: {MP_DATABASE: /data/mailpit.db, MP_MAX_MESSAGES: "0", MP_SMTP_DISABLE_RDNS: "true"}
+    ports: ["127.0.0.1:${SMTP_PORT:-1025}:1025", "127.0.0.1:${MAILPIT_PORT:-8025}:8025"]
+    volumes: ["mailpit:/data"]
+
+  order:
+    <<: *service
+    build: {context: ., args: {SERVICE: order}}
+    environment:
+      <<: *settings
+      DATABASE_URL: postgres://orderflow_order:orderflow_order@postgres/orderflow_order?sslmode=disable
+      IDEMPOTENCY_TTL:
+    ports: ["127.0.0.1:${ORDER_PORT:-8080}:8080", "127.0.0.1:${ORDER_ADMIN_PORT:-9080}:9080"]
+
+  notification:
+    <<: *service
+    build: {context: ., args: {SERVICE: notification}}
+    environment:
+      <<: *settings
+      DATABASE_URL: postgres://orderflow_notification:orderflow_notification@postgres/orderflow_notification?sslmode=disable
+      SMTP_URL: ${SMTP_URL:-smtp://mailpit:1025}
+      MAIL_FROM:
+      SMTP_CONNECTIONS:
+    ports: ["127.0.0.1:${NOTIFICATION_PORT:-8081}:8080", "127.0.0.1:${NOTIFICATION_ADMIN_PORT:-9081}:9080"]
+
+  summary:
+    <<: *service
+    build: {context: ., args: {SERVICE: summary}}
+    environment:
+      <<: *settings
+      DATABASE_URL: postgres://orderflow_summary:orderflow_summary@postgres/orderflow_summary?sslmode=disable
+    ports: ["127.0.0.1:${SUMMARY_PORT:-8082}:8080", "127.0.0.1:${SUMMARY_ADMIN_PORT:-9082}:9080"]
+
+volumes:
+  postgres:
+  rabbitmq:
+  mailpit:

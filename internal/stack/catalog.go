@@ -1,0 +1,16 @@
+package stack
+
+// Entry is one service of the system. Its admin port is 1000 above its port.
+type Entry struct {
+	Name string
+	Port int
+}
+
+// Catalog lists the services. devctl new adds to it.
+func Catalog() []Entry {
+	return []Entry{
+		{"order", 8080},
+		{"notification", 8081},
+		{"summary", 8082},
+	}
+}

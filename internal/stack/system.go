@@ -1,0 +1,176 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Logins for a system that listens on loopback only.
+const (
+	AdminToken  = "local-admin-token"
+	OpsUser     = "admin"
+	OpsPassword = "admin"
+)
+
+// System is the services, wired to a set of servers.
+type System struct {
+	Endpoints Endpoints
+	// Name starts the name of each database and role.
+	Name string
+	// VHost is created if it is set. Otherwise the default one is used.
+	VHost string
+	// Bin holds the binaries, and Logs receives their output.
+	Bin, Logs string
+	// Env is given to every service, and overrides the local logins.
+	Env []string
+	// PortsOf, if set, chooses the ports of each service's first replica.
+	PortsOf func(Entry) (public, admin int)
+
+	replicas []*Service
+	ports    Ports
+}
+
+// Service is one replica.
+type Service struct {
+	Process
+	URL, AdminURL string
+	of            string
+	index         int
+}
+
+// Provision creates the virtual host, and a database with its own role for each of the services.
+func (s *System) Provision(ctx context.Context, services ...string) error {
+	for _, service := range services {
+		if err := execSQL(ctx, s.Endpoints.Postgres,
+			fmt.Sprintf("CREATE ROLE %[1]s LOGIN PASSWORD '%[1]s'", s.database(service)),
+			fmt.Sprintf("CREATE DATABASE %[1]s OWNER %[1]s", s.database(service)),
+			fmt.Sprintf("REVOKE ALL ON DATABASE %s FROM PUBLIC", s.database(service)),
+		); err != nil {
+			return err
+		}
+	}
+	if s.VHost == "" {
+		return nil
+	}
+	return Call(ctx, http.MethodPut, s.Endpoints.Management+"/api/vhosts/"+s.VHost, nil)
+}
+
+// Drop deletes what Provision created.
+func (s *System) Drop(ctx context.Context, services ...string) error {
+	var statements []string
+	for _, service := range services {
+		statements = append(statements, "DROP DATABASE IF EXISTS "+s.database(service)+" WITH (FORCE)", "DROP ROLE IF EXISTS "+s.database(service))
+	}
+	return errors.Join(execSQL(ctx, s.Endpoints.Postgres, statements...), Call(ctx, http.MethodDelete, s.Endpoints.Management+"/api/vhosts/"+s.VHost, nil))
+}
+
+func (s *System) database(service string) string {
+	return s.Name + "_" + strings.ReplaceAll(service, "-", "_")
+}
+
+// DatabaseURL logs in to a service's database as its own role.
+func (s *System) DatabaseURL(service string) string {
+	u, _ := url.Parse(s.Endpoints.Postgres)
+	u.User, u.Path = url.UserPassword(s.database(service), s.database(service)), s.database(service)
+	return u.String()
+}
+
+// AMQPURL lists every node.
+func (s *System) AMQPURL() string {
+	var urls []string
+	for _, node := range s.Endpoints.AMQP {
+		urls = append(urls, strings.TrimSuffix(node, "/")+"/"+s.VHost)
+	}
+	return strings.Join(urls, ",")
+}
+
+// Service returns a service's first replica.
+func (s *System) Service(name string) *Service { return s.Replica(name, 0) }
+
+// Replica returns a replica, which is not started the first time it is asked for. Ops is pointed at the
+// other services' replicas of the same index.
+func (s *System) Replica(name string, index int) *Service {
+	if i := slices.IndexFunc(s.replicas, func(r *Service) bool { return r.of == name && r.index == index }); i >= 0 {
+		return s.replicas[i]
+	}
+	public, admin := s.ports.Next(), s.ports.Next()
+	var watched []string
+	for _, entry := range Catalog() {
+		if entry.Name == name && s.PortsOf != nil && index == 0 {
+			public, admin = s.PortsOf(entry)
+		}
+		if name == "ops" && entry.Name != name {
+			watched = append(watched, entry.Name+"="+s.Replica(entry.Name, index).AdminURL)
+		}
+	}
+	r := &Service{URL: "http://" + Addr(public), AdminURL: "http://" + Addr(admin), of: name, index: index}
+	label := name
+	if index > 0 {
+		label = fmt.Sprint(name, "-", index+1)
+	}
+	r.Process = Process{
+		Name: label, Path: filepath.Join(s.Bin, name), LogFile: filepath.Join(s.Logs, label+".log"), ready: answering(r.AdminURL + "/readyz"),
+		Env: slices.Concat([]string{"ADMIN_TOKEN=" + AdminToken, "OPS_USERS=" + OpsUser + ":" + OpsPassword, "SMTP_URL=" + s.Endpoints.SMTP}, s.Env, []string{
+			"DATABASE_URL=" + s.DatabaseURL(name), "MIGRATION_DATABASE_URL=", "AMQP_URL=" + s.AMQPURL(),
+			"HTTP_ADDR=" + Addr(public), "ADMIN_ADDR=" + Addr(admin), "OPS_SERVICES=" + strings.Join(watched, ","),
+		}),
+	}
+	s.replicas = append(s.replicas, r)
+	return r
+}
+
+// Replicas lists those that have been asked for.
+func (s *System) Replicas() []*Service { return s.replicas }
+
+// Start starts the first replica of each named service, and waits until all are ready.
+func (s *System) Start(ctx context.Context, services ...string) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, name := range services {
+		replica := s.Service(name)
+		group.Go(func() error { return replica.Start(ctx) })
+	}
+	return group.Wait()
+}
+
+// Stop stops every replica.
+func (s *System) Stop() {
+	var stopping sync.WaitGroup
+	for _, replica := range s.replicas {
+		stopping.Go(replica.Stop)
+	}
+	stopping.Wait()
+	s.ports.Release()
+}
+
+// Names lists the catalog's services.
+func Names() (names []string) {
+	for _, entry := range Catalog() {
+		names = append(names, entry.Name)
+	}
+	return names
+}
+
+// FindBin returns the folder that holds the service binaries: the one this program is in, or one on PATH.
+func FindBin() (string, error) {
+	self, _ := os.Executable()
+	for _, dir := range append([]string{filepath.Dir(self)}, filepath.SplitList(os.Getenv("PATH"))...) {
+		if !slices.ContainsFunc(Names(), func(name string) bool {
+			_, err := exec.LookPath(filepath.Join(dir, name))
+			return err != nil
+		}) {
+			return filepath.Abs(dir)
+		}
+	}
+	return "", fmt.Errorf("the programs %s are not beside devctl or on PATH; in a checkout, run make build and use bin/devctl", strings.Join(Names(), ", "))
+}
