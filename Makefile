@@ -2,7 +2,7 @@
 DOCKER ?= $(shell docker info >/dev/null 2>&1 && scripts/compose version >/dev/null 2>&1 && echo yes)
 DEVCTL = go run ./cmd/devctl
 
-.PHONY: help run build test lint generate
+.PHONY: help run build test smoke lint generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -16,11 +16,16 @@ build: ## Build every program into bin/
 
 test: ## Run the tests against real servers, with the race detector
 	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
-	go test -race -count=1 ./...
+	go test -race -count=1 -parallel 4 ./...
 
-lint: ## Run golangci-lint, go vet and sqlc diff
+smoke: ## Check the Compose system (needs Docker)
+	scripts/smoke
+
+lint: ## Run the compiler, go vet, golangci-lint and sqlc diff
+	@$(DEVCTL) install golangci-lint
 	go build ./...
-	go vet ./...
+	go vet -tags faults ./...
+	"$$($(DEVCTL) which golangci-lint)" run
 	go tool sqlc diff
 
 generate: ## Regenerate the sqlc code

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -16,6 +17,7 @@ import (
 type cli struct {
 	Dev     devCommand     `cmd:"" help:"Run the system without Docker, until Ctrl-C."`
 	Install installCommand `cmd:"" help:"Install the servers and tools that are missing."`
+	Which   whichCommand   `cmd:"" help:"Print the path of an installed server or tool."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
@@ -36,4 +38,16 @@ type installCommand struct {
 
 func (c installCommand) Run(ctx context.Context) error {
 	return stack.Install(ctx, os.Stderr, c.Pinned, c.Programs...)
+}
+
+type whichCommand struct {
+	Program string `arg:""`
+}
+
+func (c whichCommand) Run() error {
+	path, err := stack.Find(c.Program)
+	if err == nil {
+		fmt.Println(path)
+	}
+	return err
 }

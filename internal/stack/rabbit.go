@@ -69,6 +69,7 @@ func newRabbit(dir string, epmd *Process, i, nodes int, ports RabbitPorts, free 
 		"management.tcp.ip = 127.0.0.1", fmt.Sprint("management.tcp.port = ", ports.Management),
 		"prometheus.tcp.ip = 127.0.0.1", fmt.Sprint("prometheus.tcp.port = ", ports.Metrics),
 		"default_user = orderflow", "default_pass = orderflow",
+		"max_message_size = 16777216", // the default from RabbitMQ 4 on
 	}
 	if nodes > 1 {
 		config = append(config, "cluster_formation.peer_discovery_backend = classic_config")

@@ -1,0 +1,93 @@
+package testkit
+
+import (
+	"encoding/json"
+	"strings"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+	"github.com/stretchr/testify/require"
+
+	"example.com/orderflow/pkg/messaging"
+)
+
+// OnChannel runs f on a connection of its own to the test's virtual host, as a foreign program would.
+func (s *System) OnChannel(f func(*amqp.Channel) error) (err error) {
+	var conn *amqp.Connection
+	for url := range strings.SplitSeq(s.AMQPURL(), ",") {
+		if conn, err = amqp.Dial(url); err == nil {
+			break
+		}
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	ch, err := conn.Channel()
+	if err != nil {
+		return err
+	}
+	return f(ch)
+}
+
+// Publish sends messages by hand and waits for their confirms.
+func (s *System) Publish(exchange, key string, messages ...amqp.Publishing) {
+	s.T.Helper()
+	require.NoError(s.T, s.OnChannel(func(ch *amqp.Channel) error {
+		require.NoError(s.T, ch.Confirm(false))
+		var confirms []*amqp.DeferredConfirmation
+		for _, message := range messages {
+			message.DeliveryMode = amqp.Persistent
+			confirm, err := ch.PublishWithDeferredConfirm(exchange, key, false, false, message)
+			require.NoError(s.T, err)
+			confirms = append(confirms, confirm)
+		}
+		for _, confirm := range confirms {
+			require.True(s.T, confirm.Wait())
+		}
+		return nil
+	}))
+}
+
+// Message is the least that a foreign publisher has to send for an event.
+func Message(id string, event messaging.Event) amqp.Publishing {
+	body, err := json.Marshal(event)
+	if err != nil {
+		panic(err)
+	}
+	return amqp.Publishing{MessageId: id, Type: event.EventType(), Body: body}
+}
+
+// Depth is the number of ready messages in a queue, or -1 if there is no such queue.
+func (s *System) Depth(queue string) int {
+	depth := -1
+	_ = s.OnChannel(func(ch *amqp.Channel) error {
+		q, err := ch.QueueDeclarePassive(queue, true, false, false, false, nil)
+		if err == nil {
+			depth = q.Messages
+		}
+		return err
+	})
+	return depth
+}
+
+// AwaitDepth waits until a queue has that many ready messages.
+func (s *System) AwaitDepth(want int, queue string) {
+	s.T.Helper()
+	Await(s.T, "depth of "+queue, want, func() int { return s.Depth(queue) })
+}
+
+// Take waits until a queue holds exactly n messages, and removes them.
+func (s *System) Take(n int, queue string) (taken []amqp.Delivery) {
+	s.T.Helper()
+	s.AwaitDepth(n, queue)
+	require.NoError(s.T, s.OnChannel(func(ch *amqp.Channel) error {
+		for range n {
+			delivery, ok, err := ch.Get(queue, true)
+			require.NoError(s.T, err)
+			require.True(s.T, ok)
+			taken = append(taken, delivery)
+		}
+		return nil
+	}))
+	return taken
+}

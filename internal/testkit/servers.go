@@ -1,0 +1,133 @@
+// Package testkit gives each test a database and a virtual host of its own on real servers, and the real
+// service binaries to run against them.
+package testkit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"example.com/orderflow/internal/stack"
+)
+
+// shared is what the tests of one package share. It is made on first use and removed by Main.
+var shared struct {
+	dir       string
+	once      sync.Once
+	endpoints stack.Endpoints
+	stop      func()
+	err       error
+	builds    sync.Map
+}
+
+// Main is the TestMain of a package that uses this kit.
+func Main(m *testing.M) {
+	var err error
+	if shared.dir, err = stack.TempDir("test"); err != nil {
+		panic(err)
+	}
+	shared.stop = func() {}
+	code := m.Run()
+	shared.stop()
+	_ = os.RemoveAll(shared.dir)
+	os.Exit(code)
+}
+
+// endpoints uses servers named by URL, else containers if Docker answers, else private processes.
+func endpoints(t testing.TB) stack.Endpoints {
+	require.NotEmpty(t, shared.dir, "the package needs: func TestMain(m *testing.M) { testkit.Main(m) }")
+	shared.once.Do(func() {
+		switch ctx := context.Background(); {
+		case os.Getenv("TEST_POSTGRES_URL") != "":
+			shared.endpoints, shared.err = named()
+		case os.Getenv("TEST_SERVERS") != "local" && exec.Command("docker", "info").Run() == nil:
+			shared.endpoints, shared.stop, shared.err = startContainers(ctx)
+		default:
+			var servers *stack.Servers
+			if servers, shared.err = stack.NewServers(shared.dir, stack.Options{PostgresSettings: []string{roomForTests}}); shared.err == nil {
+				shared.endpoints, shared.stop, shared.err = servers.Endpoints, servers.Discard, servers.Start(ctx)
+			}
+		}
+	})
+	require.NoError(t, shared.err)
+	return shared.endpoints
+}
+
+// roomForTests lets several tests run whole systems at once.
+const roomForTests = "max_connections=400"
+
+func named() (_ stack.Endpoints, err error) {
+	get := func(name string) string {
+		if os.Getenv(name) == "" {
+			err = errors.Join(err, fmt.Errorf("TEST_POSTGRES_URL is set, so %s must be too", name))
+		}
+		return strings.TrimSuffix(os.Getenv(name), "/")
+	}
+	endpoints := stack.Endpoints{
+		Postgres: get("TEST_POSTGRES_URL"), AMQP: []string{get("TEST_AMQP_URL")}, Management: get("TEST_RABBITMQ_HTTP_URL"),
+		SMTP: get("TEST_SMTP_URL"), Mailpit: get("TEST_MAILPIT_URL"),
+	}
+	return endpoints, err
+}
+
+// PrivateServers starts servers for one test, which may kill them. They are always local processes.
+func PrivateServers(t testing.TB, options stack.Options) *stack.Servers {
+	servers := NewServers(t, options)
+	require.NoError(t, servers.Start(t.Context()))
+	return servers
+}
+
+// NewServers is PrivateServers for a test that configures them further before it starts them.
+func NewServers(t testing.TB, options stack.Options) *stack.Servers {
+	servers, err := stack.NewServers(TempDir(t), options)
+	require.NoError(t, err)
+	t.Cleanup(servers.Discard)
+	return servers
+}
+
+// TempDir is like t.TempDir, but open to the account that PostgreSQL runs under.
+func TempDir(t testing.TB) string {
+	dir, err := stack.TempDir("test")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
+// Root returns the top of the repository.
+func Root(t testing.TB) string {
+	gomod, err := exec.Command("go", "env", "GOMOD").Output()
+	require.NoError(t, err)
+	return filepath.Dir(strings.TrimSpace(string(gomod)))
+}
+
+// Binary builds a service or command once for the package, with the race detector if the tests have it.
+func Binary(t testing.TB, name string) string {
+	path := filepath.Join(shared.dir, "bin", name)
+	root := Root(t)
+	build, _ := shared.builds.LoadOrStore(name, sync.OnceValue(func() error {
+		source := "./services/" + name
+		if strings.HasSuffix(name, "ctl") {
+			source = "./cmd/" + name
+		}
+		info, _ := debug.ReadBuildInfo()
+		race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+		cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-ldflags=-w", "-o", path, source)
+		cmd.Dir = root
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("build %s: %w\n%s", name, err, output)
+		}
+		return nil
+	}))
+	require.NoError(t, build.(func() error)())
+	return path
+}

@@ -1,0 +1,153 @@
+package testkit
+
+import (
+	"context"
+	"crypto/rand"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/orderflow/internal/proxy"
+	"example.com/orderflow/internal/stack"
+)
+
+const (
+	// Patience is how long a test waits for a condition. It is not a measure of speed.
+	Patience  = 90 * time.Second
+	pollEvery = 25 * time.Millisecond
+)
+
+// System is one test's databases, virtual host and services.
+type System struct {
+	*stack.System
+	T     testing.TB
+	pools map[string]*pgxpool.Pool
+}
+
+// NewSystem makes a system on the package's servers. Each of env is a NAME=value for every service.
+func NewSystem(t testing.TB, env ...string) *System {
+	s := NewSystemOn(t, endpoints(t), env...)
+	t.Cleanup(func() {
+		s.close()
+		var services []string
+		for service := range s.pools {
+			services = append(services, service)
+		}
+		assert.NoError(t, s.Drop(context.Background(), services...))
+	})
+	return s
+}
+
+// NewSystemOn makes a system on servers of the test's own.
+func NewSystemOn(t testing.TB, endpoints stack.Endpoints, env ...string) *System {
+	name := "test_" + strings.ToLower(rand.Text()[:10])
+	s := &System{T: t, pools: map[string]*pgxpool.Pool{}, System: &stack.System{
+		Endpoints: endpoints, Name: name, VHost: name, Bin: filepath.Join(shared.dir, "bin"), Logs: t.TempDir(),
+		Env: append([]string{"GORACE=atexit_sleep_ms=0"}, env...),
+	}}
+	require.NoError(t, s.Provision(t.Context()))
+	t.Cleanup(func() {
+		s.close()
+		for _, replica := range s.Replicas() {
+			assert.NotContains(t, replica.Log(), "DATA RACE")
+			if t.Failed() && replica.Log() != "" {
+				t.Logf("the log of %s ends:\n%s", replica.Name, replica.LogTail())
+			}
+		}
+	})
+	return s
+}
+
+func (s *System) close() {
+	s.Stop()
+	for _, pool := range s.pools {
+		pool.Close()
+	}
+}
+
+// DB returns a pool on a service's database, which it creates on first use.
+func (s *System) DB(service string) *pgxpool.Pool {
+	if s.pools[service] == nil {
+		require.NoError(s.T, s.Provision(s.T.Context(), service))
+		pool, err := pgxpool.New(context.Background(), s.DatabaseURL(service))
+		require.NoError(s.T, err)
+		s.pools[service] = pool
+	}
+	return s.pools[service]
+}
+
+// Prepare builds a replica and creates its database, and adds env to its settings.
+func (s *System) Prepare(service string, index int, env ...string) *stack.Service {
+	Binary(s.T, service)
+	s.DB(service)
+	replica := s.Replica(service, index)
+	replica.Env = append(replica.Env, env...)
+	return replica
+}
+
+// Up starts services, or starts them again, and waits until they are ready.
+func (s *System) Up(services ...string) {
+	s.T.Helper()
+	for _, service := range services {
+		s.Prepare(service, 0)
+	}
+	require.NoError(s.T, s.Start(s.T.Context(), services...))
+}
+
+// Exec runs SQL in a service's database.
+func (s *System) Exec(service, sql string, args ...any) {
+	s.T.Helper()
+	_, err := s.DB(service).Exec(s.T.Context(), sql, args...)
+	require.NoError(s.T, err)
+}
+
+// Int runs a query for one number.
+func (s *System) Int(service, sql string, args ...any) (n int) {
+	s.T.Helper()
+	require.NoError(s.T, s.DB(service).QueryRow(s.T.Context(), sql, args...).Scan(&n))
+	return n
+}
+
+// Text runs a query for one string.
+func (s *System) Text(service, sql string, args ...any) (text string) {
+	s.T.Helper()
+	require.NoError(s.T, s.DB(service).QueryRow(s.T.Context(), sql, args...).Scan(&text))
+	return text
+}
+
+// AwaitInt waits until a query for one number gives want.
+func (s *System) AwaitInt(want int, service, sql string, args ...any) {
+	s.T.Helper()
+	Await(s.T, sql, want, func() int {
+		n := -1 // while the server is restarting, or the table is not there yet
+		_ = s.DB(service).QueryRow(s.T.Context(), sql, args...).Scan(&n)
+		return n
+	})
+}
+
+// Await polls until get returns want.
+func Await[T comparable](t testing.TB, what string, want T, get func() T) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); ; time.Sleep(pollEvery) {
+		got := get()
+		if got == want {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("%s: still %v, want %v", what, got, want)
+		}
+	}
+}
+
+// Proxy puts a proxy in front of a server for the length of the test.
+func Proxy(t testing.TB, target string) *proxy.Proxy {
+	p, err := proxy.New(target)
+	require.NoError(t, err)
+	t.Cleanup(p.Close)
+	return p
+}
