@@ -44,7 +44,7 @@ services:
     environment: {PGHOST: postgres, PGUSER: postgres, PGPASSWORD: postgres}
     volumes: ["./deploy/create-databases.sh:/create-databases.sh:ro"]
     entrypoint: [sh, /create-databases.sh]
-    command: [order, notification, summary]
+    command: [order, notification, summary, ops]
 
   rabbitmq:
     image: rabbitmq:4.2-management
@@ -94,6 +94,20 @@ services:
       <<: *settings
       DATABASE_URL: postgres://orderflow_summary:orderflow_summary@postgres/orderflow_summary?sslmode=disable
     ports: ["127.0.0.1:${SUMMARY_PORT:-8082}:8080", "127.0.0.1:${SUMMARY_ADMIN_PORT:-9082}:9080"]
+
+  ops:
+    <<: *service
+    build: {context: ., args: {SERVICE: ops}}
+    environment:
+      <<: *settings
+      DATABASE_URL: postgres://orderflow_ops:orderflow_ops@postgres/orderflow_ops?sslmode=disable
+      OPS_SERVICES: order=http://order:9080,notification=http://notification:9080,summary=http://summary:9080
+      OPS_USERS: ${OPS_USERS:-admin:admin}
+      RECONCILE_INTERVAL:
+      RECONCILE_GRACE:
+      PARKING_RETENTION:
+      AUDIT_RETENTION:
+    ports: ["127.0.0.1:${OPS_PORT:-8083}:8080", "127.0.0.1:${OPS_ADMIN_PORT:-9083}:9080"]
 
 volumes:
   postgres:

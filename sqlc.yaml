@@ -35,3 +35,8 @@ sql:
     queries: db/queries/notification
     gen:
       go: {<<: *go, out: services/notification/internal/store}
+  - engine: postgresql
+    schema: db/migrations/ops
+    queries: db/queries/ops
+    gen:
+      go: {<<: *go, out: services/ops/internal/store}

@@ -47,6 +47,8 @@ type Subscription struct {
 	Behind bool `json:"behind"`
 	// MaxLength is where the queue overflows, or 0 if it has no cap.
 	MaxLength int `json:"max_length"`
+	// RetryQueues is known to the consumer only.
+	RetryQueues []string `json:"retry_queues,omitempty"`
 }
 
 // OutboxRow is an event without its body.

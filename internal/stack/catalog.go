@@ -12,5 +12,6 @@ func Catalog() []Entry {
 		{"order", 8080},
 		{"notification", 8081},
 		{"summary", 8082},
+		{"ops", 8083},
 	}
 }

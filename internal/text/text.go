@@ -35,3 +35,12 @@ func Inert(s string) string {
 	}
 	return out.String()
 }
+
+// InertLines is Inert for text that is meant to have several lines.
+func InertLines(s string) string {
+	lines := strings.Split(s, "\n")
+	for i, line := range lines {
+		lines[i] = Inert(strings.ReplaceAll(line, "\t", "    "))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -61,10 +61,14 @@ func (a admin) status(r *http.Request) (status adminapi.Status, err error) {
 	}
 	for _, s := range a.config.Subscriptions {
 		if i := slices.IndexFunc(registered, func(row store.ListSubscriptionsRow) bool { return row.Queue == s.Queue }); i >= 0 {
-			status.Subscriptions = append(status.Subscriptions, adminapi.Subscription{
+			shown := adminapi.Subscription{
 				Queue: s.Queue, Exchange: s.Exchange, Pattern: s.Pattern, MaxLength: maxLength,
-				Since: registered[i].Since, Behind: registered[i].Behind, Consumes: a.consumerOf(s.Queue) != nil,
-			})
+				Since: registered[i].Since, Behind: registered[i].Behind,
+			}
+			if c := a.consumerOf(s.Queue); c != nil {
+				shown.Consumes, shown.RetryQueues = true, c.topology.RetryQueues()
+			}
+			status.Subscriptions = append(status.Subscriptions, shown)
 		}
 	}
 	if a.relay == nil {

@@ -24,4 +24,5 @@ CREATE TABLE idempotency_keys (
     created_at   timestamptz NOT NULL DEFAULT now()
 );
 
-CREATE INDEX idempotency_keys_by_age ON idempotency_keys (created_at);
+-- Keys that start with "import:" never expire, so a file of orders is safe to import again at any time.
+CREATE INDEX idempotency_keys_by_age ON idempotency_keys (created_at) WHERE key NOT LIKE 'import:%';

@@ -8,6 +8,6 @@ SELECT request_hash, response FROM idempotency_keys WHERE key = $1;
 -- name: PruneKeys :execrows
 DELETE FROM idempotency_keys
 WHERE key = ANY(ARRAY(
-    SELECT k.key FROM idempotency_keys k WHERE k.created_at < now() - @ttl::interval
+    SELECT k.key FROM idempotency_keys k WHERE k.created_at < now() - @ttl::interval AND k.key NOT LIKE 'import:%'
     ORDER BY k.created_at LIMIT @max_rows FOR UPDATE SKIP LOCKED
 ));

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,8 @@ const (
 	dialTimeout  = 4 * time.Second
 	callTimeout  = 10 * time.Second
 	closeTimeout = time.Second
+
+	largeFrameMargin = 64 << 10
 )
 
 // Dialer opens connections to one broker or cluster. The client's automatic recovery stays off: after it
@@ -94,8 +97,18 @@ func (d *Dialer) dial(ctx context.Context, url, name string) (*Conn, error) {
 		}
 		return nil, err
 	}
+	allowLargeFrames(c.amqp)
 	go c.watch(c.amqp.NotifyBlocked(make(chan amqp.Blocking, 1)), c.amqp.NotifyClose(make(chan *amqp.Error, 1)))
 	return c, nil
+}
+
+// allowLargeFrames lets the client read headers that only just fitted a frame until the broker added
+// x-death. The broker sends them oversized; the client would drop the connection each time, and that one
+// message would block its queue for good. The client has no setting for this, hence the reflection.
+func allowLargeFrames(conn *amqp.Connection) {
+	if limit := reflect.ValueOf(conn).Elem().FieldByName("maxFrameSize"); limit.IsValid() && limit.Type() == reflect.TypeFor[atomic.Uint32]() {
+		(*atomic.Uint32)(limit.Addr().UnsafePointer()).Add(largeFrameMargin)
+	}
 }
 
 // watch ends when the connection does.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
@@ -41,6 +42,17 @@ type Topology struct {
 // RetryQueue names the queue in which messages wait for delay before they return to queue.
 func RetryQueue(queue string, delay time.Duration) string {
 	return queue + ".retry." + delay.String()
+}
+
+// RetryQueues lists them all.
+func (t Topology) RetryQueues() (queues []string) {
+	for _, b := range t.Bindings {
+		for _, delay := range t.RetryDelays {
+			queues = append(queues, RetryQueue(b.Queue, delay))
+		}
+	}
+	slices.Sort(queues)
+	return slices.Compact(queues)
 }
 
 // Declare creates whatever is missing.

@@ -46,7 +46,7 @@ func (q *Queries) InsertKey(ctx context.Context, arg InsertKeyParams) error {
 const pruneKeys = `-- name: PruneKeys :execrows
 DELETE FROM idempotency_keys
 WHERE key = ANY(ARRAY(
-    SELECT k.key FROM idempotency_keys k WHERE k.created_at < now() - $1::interval
+    SELECT k.key FROM idempotency_keys k WHERE k.created_at < now() - $1::interval AND k.key NOT LIKE 'import:%'
     ORDER BY k.created_at LIMIT $2 FOR UPDATE SKIP LOCKED
 ))
 `

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/internal/web"
+)
+
+type dlqCommand struct {
+	List    listCommand    `cmd:"" help:"List dead letters, newest first."`
+	Show    showCommand    `cmd:"" help:"Show one, with personal data masked."`
+	Replay  replayCommand  `cmd:"" help:"Send them back to the queue they failed in."`
+	Discard discardCommand `cmd:"" help:"Give them up."`
+}
+
+type filterFlags struct {
+	Queue string `help:"Only those from this queue."`
+	Cause string `help:"Only failed, unreadable, overflowed, expired or unroutable ones."`
+	Type  string `help:"Only this type of event."`
+	Error string `help:"Only those whose error has this text."`
+}
+
+type whyFlag struct {
+	Reason string `help:"Why, for the audit log."`
+}
+
+type listCommand struct {
+	filterFlags
+	State string `default:"parked" enum:"parked,replayed,discarded,all" help:"One of ${enum}."`
+	pageFlags
+}
+
+func (c listCommand) Run(s *session) error {
+	query := c.query(url.Values{"queue": {c.Queue}, "cause": {c.Cause}, "type": {c.Type}, "error": {c.Error}, "state": {c.State}})
+	page, err := web.Get[web.Page[opsapi.Letter]](s.ctx, s.ops, "/api/dead-letters"+query)
+	return show(s.printer, page, err, func() {
+		table("ID\tMESSAGE\tQUEUE\tSTATE\tCAUSE\tATTEMPTS\tERROR", page.Items, func(l opsapi.Letter) []any {
+			return []any{l.ID, l.MessageID, l.Queue, l.State, l.Reason, l.Attempts, brief(l.Error)}
+		})
+		sayMore(page.NextCursor)
+	})
+}
+
+type showCommand struct {
+	ID     string `arg:"" help:"A dead letter's id, or its message's."`
+	Reveal bool   `help:"Show personal data too. This goes in the audit log."`
+	whyFlag
+}
+
+func (c showCommand) Run(s *session) (err error) {
+	var l opsapi.LetterDetail
+	if path := "/api/dead-letters/" + url.PathEscape(c.ID); c.Reveal {
+		l, err = web.Post[opsapi.LetterDetail](s.ctx, s.ops, path+"/reveal", opsapi.Why(c.whyFlag))
+	} else {
+		l, err = web.Get[opsapi.LetterDetail](s.ctx, s.ops, path)
+	}
+	return show(s.printer, l, err, func() {
+		fields := [][]any{
+			{"id", l.ID}, {"state", l.State}, {"message", l.MessageID}, {"type", l.Type}, {"correlation", l.CorrelationID},
+			{"queue", l.Queue}, {"cause", l.Reason}, {"attempts", l.Attempts}, {"parked", clock(l.ParkedAt)},
+		}
+		for _, name := range slices.Sorted(maps.Keys(l.Headers)) {
+			fields = append(fields, []any{name, l.Headers[name]})
+		}
+		table("", fields, func(field []any) []any { return field })
+		block("\n" + l.Error + "\n\n" + l.Body)
+	})
+}
+
+type selectFlags struct {
+	IDs []string `arg:"" optional:"" name:"id" sep:"none" help:"Dead letters' ids, or their messages'."`
+	filterFlags
+	All    bool `help:"Every parked letter."`
+	DryRun bool `help:"Say what would happen, and change nothing."`
+	whyFlag
+}
+
+type replayCommand struct {
+	selectFlags
+	Force bool `help:"Also those too old for the inbox to recognize. They may take effect twice."`
+}
+
+func (c replayCommand) Run(s *session) error { return c.apply(s, "replay", c.Force) }
+
+type discardCommand struct{ selectFlags }
+
+func (c discardCommand) Run(s *session) error { return c.apply(s, "discard", false) }
+
+func (c selectFlags) apply(s *session, action string, force bool) error {
+	result, err := web.Post[opsapi.Outcome](s.ctx, s.ops, "/api/dead-letters/"+action, opsapi.Selection{
+		IDs: c.IDs, Filter: opsapi.Filter(c.filterFlags), All: c.All, DryRun: c.DryRun, Force: force, Reason: c.Reason,
+	})
+	err = show(s.printer, result, err, func() {
+		if c.DryRun {
+			say("Dry run: nothing has changed. This is what would happen.")
+		}
+		table("ID\tMESSAGE\tQUEUE\tOUTCOME\tNOTE", result.Items, func(o opsapi.LetterOutcome) []any { return []any{o.ID, o.MessageID, o.Queue, o.Outcome, o.Note} })
+		for _, outcome := range slices.Sorted(maps.Keys(result.Counts)) {
+			say("%d %s", result.Counts[outcome], outcome)
+		}
+		if len(result.Counts) == 0 {
+			say("No parked letter matches.")
+		}
+	})
+	if refused := result.Counts[opsapi.Refused]; err == nil && refused > 0 && !c.DryRun {
+		return fmt.Errorf("%d refused", refused)
+	}
+	return err
+}

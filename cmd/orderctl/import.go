@@ -1,0 +1,160 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"example.com/orderflow/internal/web"
+)
+
+const (
+	// importPatience is how long one line is retried while the API is away.
+	importPatience = 10 * time.Second
+	postTimeout    = 30 * time.Second
+)
+
+type importCommand struct {
+	File  *os.File `arg:"" help:"One order a line, or - for standard input."`
+	URL   string   `default:"http://127.0.0.1:8080" help:"Where the Order API is."`
+	Token string   `env:"API_TOKEN" help:"Its bearer token, if it has one."`
+}
+
+type importReport struct {
+	Created int           `json:"created"`
+	Already int           `json:"already_imported"`
+	Refused []refusedLine `json:"refused"`
+}
+
+type refusedLine struct {
+	Line   int              `json:"line"`
+	Detail string           `json:"detail"`
+	Errors []web.FieldError `json:"errors,omitempty"`
+}
+
+func (c importCommand) Run(s *session) error {
+	size := int64(-1)
+	if info, err := c.File.Stat(); err == nil && info.Size() > 0 {
+		size = info.Size()
+	}
+	bar := progressbar.NewOptions64(size, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("Importing"),
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(), progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))))
+	// A small buffer lets the bar follow the lines that have been posted.
+	lines := bufio.NewReader(transform.NewReader(io.TeeReader(c.File, bar), unicode.BOMOverride(transform.Nop)))
+
+	report := importReport{Refused: []refusedLine{}}
+	stopped := c.postAll(s, lines, &report)
+	_ = bar.Finish()
+	err := show(s.printer, report, nil, func() {
+		for _, refused := range report.Refused {
+			if len(refused.Errors) == 0 {
+				say("line %d: %s", refused.Line, refused.Detail)
+			}
+			for _, field := range refused.Errors {
+				say("line %d: %s %s", refused.Line, field.Pointer, field.Detail)
+			}
+		}
+		say("%d created, %d already imported, %d refused.", report.Created, report.Already, len(report.Refused))
+	})
+	if stopped == nil && len(report.Refused) > 0 {
+		stopped = errors.New("some lines were refused; correct them and import the file again")
+	}
+	return errors.Join(err, stopped)
+}
+
+func (c importCommand) postAll(s *session, lines *bufio.Reader, report *importReport) error {
+	seen := map[[sha256.Size]byte]int{}
+	for number := 1; ; number++ {
+		line, err := readLine(lines)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("read line %d: %w", number, err)
+		}
+		if len(line) > web.MaxBody {
+			report.Refused = append(report.Refused, refusedLine{Line: number, Detail: "The line is over the limit of 1 MiB."})
+			continue
+		}
+		if line = bytes.TrimSpace(line); len(line) == 0 {
+			continue
+		}
+		if len(seen) == 0 && (line[0] == '[' || string(line) == "{") {
+			return errors.New("this is a JSON array or an order spread over several lines; put one order on each line, as jq -c does")
+		}
+
+		// The key comes from the content, so lines can be corrected, added or moved between runs. Equal
+		// lines are separate orders, told apart by how many came before.
+		canonical := jsontext.Value(bytes.Clone(line))
+		_ = canonical.Format(jsontext.ReorderRawObjects(true)) // the API reports what is wrong with a bad line
+		hash := sha256.Sum256(canonical)
+		seen[hash]++
+		replayed, err := c.post(s, fmt.Sprintf("import:%x:%d", hash, seen[hash]), line)
+		var problem *web.Problem
+		switch {
+		case errors.As(err, &problem) && isAboutTheLine(problem.Status):
+			report.Refused = append(report.Refused, refusedLine{number, problem.Detail, problem.Errors})
+		case err != nil:
+			return fmt.Errorf("stopped at line %d, and safe to run again: %w", number, err)
+		case replayed:
+			report.Already++
+		default:
+			report.Created++
+		}
+	}
+}
+
+func isAboutTheLine(status int) bool {
+	return status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity
+}
+
+// readLine keeps only enough of an overlong line to show that it is one.
+func readLine(r *bufio.Reader) (line []byte, err error) {
+	for more := true; more && err == nil; {
+		var part []byte
+		if part, more, err = r.ReadLine(); len(line) <= web.MaxBody {
+			line = append(line, part...)
+		}
+	}
+	if errors.Is(err, io.EOF) && len(line) > 0 {
+		return line, nil
+	}
+	return line, err
+}
+
+func (c importCommand) post(s *session, key string, line []byte) (replayed bool, err error) {
+	api := web.Client{BaseURL: c.URL, Header: http.Header{"Idempotency-Key": {key}}}
+	if c.Token != "" {
+		api.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	return backoff.Retry(s.ctx, func() (bool, error) {
+		ctx, cancel := context.WithTimeout(s.ctx, postTimeout)
+		defer cancel()
+		response, err := api.Open(ctx, http.MethodPost, "/orders", line)
+		var problem *web.Problem
+		if errors.As(err, &problem) && problem.Status < http.StatusInternalServerError {
+			return false, backoff.Permanent(err)
+		} else if err != nil {
+			return false, err
+		}
+		defer func() { _ = response.Body.Close() }()
+		_, _ = io.Copy(io.Discard, response.Body)
+		if response.StatusCode != http.StatusCreated {
+			return false, backoff.Permanent(fmt.Errorf("%s answered %s, so it is not the Order API", c.URL, response.Status))
+		}
+		return response.Header.Get("Idempotent-Replayed") != "", nil
+	}, backoff.WithMaxElapsedTime(importPatience))
+}

@@ -1,0 +1,62 @@
+// Command orderctl is for operators. It speaks HTTP only: to the ops service, and to the Order API for imports.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"example.com/orderflow/internal/text"
+	"example.com/orderflow/internal/version"
+	"example.com/orderflow/internal/web"
+)
+
+type cli struct {
+	OpsURL   string           `name:"ops-url" env:"OPS_URL" default:"http://127.0.0.1:8083" help:"Where ops is."`
+	User     string           `env:"OPS_USER" help:"Your name in OPS_USERS."`
+	Password string           `env:"OPS_PASSWORD" help:"Your password. Prefer the variable: other users can see flags."`
+	JSON     bool             `name:"json" help:"Print JSON."`
+	Version  kong.VersionFlag `help:"Print the version."`
+
+	Status    statusCommand    `cmd:"" help:"Show backlogs, queue depths and dead letters."`
+	Trace     traceCommand     `cmd:"" help:"Show the journey of a message, or of all messages of an order or a correlation id."`
+	DLQ       dlqCommand       `cmd:"" name:"dlq" help:"Work with dead letters."`
+	Stuck     stuckCommand     `cmd:"" help:"Work with parked outbox rows and failed emails."`
+	Reconcile reconcileCommand `cmd:"" help:"Find events that a subscriber is missing, and send them again."`
+	Resend    resendCommand    `cmd:"" help:"Send past events to one queue."`
+	Audit     auditCommand     `cmd:"" help:"Show who replayed, discarded, re-sent or revealed what."`
+	Tail      tailCommand      `cmd:"" help:"Watch events live. It may miss some, and affects no subscriber."`
+	Import    importCommand    `cmd:"" help:"Post a JSON Lines file of orders. Safe to run again."`
+}
+
+// session is what every command is run with.
+type session struct {
+	ctx context.Context
+	ops web.Client
+	printer
+}
+
+func main() {
+	var flags cli
+	command := kong.Parse(&flags, kong.Name("orderctl"), kong.Description("Operate Orderflow."), kong.Vars{"version": "orderctl " + version.String()})
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := command.Run(&session{ctx, web.Client{BaseURL: flags.OpsURL, Header: web.BasicAuth(flags.User, flags.Password)}, printer{flags.JSON}})
+	stop()
+	if err == nil {
+		return
+	}
+	if importing := command.Selected().Name == "import"; !importing && web.HasStatus(err, http.StatusUnauthorized) {
+		err = errors.New("ops refused the login: set OPS_USER and OPS_PASSWORD to an entry of its OPS_USERS")
+	} else if !importing && errors.As(err, new(*url.Error)) {
+		err = fmt.Errorf("%w; is ops running, and is OPS_URL right?", err)
+	}
+	fmt.Fprintln(os.Stderr, "orderctl:", text.Inert(err.Error()))
+	os.Exit(1)
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"fmt"
+	"net/url"
+	"time"
+
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/internal/web"
+)
+
+type reconcileCommand struct {
+	DryRun bool   `help:"Count the gaps, and send nothing."`
+	Grace  string `placeholder:"30s" help:"How old an event must be to count as missing. Default: RECONCILE_GRACE."`
+	whyFlag
+}
+
+func (c reconcileCommand) Run(s *session) error {
+	result, err := web.Post[opsapi.Reconciled](s.ctx, s.ops, "/api/reconcile", opsapi.Reconcile{DryRun: c.DryRun, Grace: c.Grace, Reason: c.Reason})
+	return show(s.printer, result, err, func() {
+		say("%d new events checked, %d missing, %d sent again.", result.Checked, result.Gaps, result.Resent)
+		for _, note := range result.Skipped {
+			say("%s", note)
+		}
+	})
+}
+
+type resendCommand struct {
+	Queue  string `required:"" help:"The one queue to send to."`
+	Order  string `aliases:"aggregate" help:"Only this order's events (or another aggregate's)."`
+	From   moment `help:"Only events from this time: 2026-01-31T09:00:00Z, or 2h for two hours ago."`
+	To     moment `help:"Only events up to this time."`
+	All    bool   `help:"Every event that the outbox still holds."`
+	DryRun bool   `help:"Count them, and send nothing."`
+	Force  bool   `help:"Also those too old for the inbox to recognize. They may take effect twice."`
+	whyFlag
+}
+
+func (c resendCommand) Run(s *session) error {
+	result, err := web.Post[opsapi.Resent](s.ctx, s.ops, "/api/resend", opsapi.Resend{
+		Queue: c.Queue, AggregateID: c.Order, From: time.Time(c.From), To: time.Time(c.To), All: c.All, DryRun: c.DryRun, Force: c.Force, Reason: c.Reason,
+	})
+	return show(s.printer, result, err, func() {
+		if c.DryRun {
+			say("Dry run: %d would be sent to %s.", result.Sent, c.Queue)
+		} else {
+			say("%d sent to %s.", result.Sent, c.Queue)
+		}
+		if result.TooOld > 0 {
+			say("%d left out as too old for the inbox to recognize; --force sends them too.", result.TooOld)
+		}
+	})
+}
+
+// moment is a time, written whole or as how long ago.
+type moment time.Time
+
+func (m *moment) UnmarshalText(written []byte) error {
+	if ago, err := time.ParseDuration(string(written)); err == nil {
+		*m = moment(time.Now().Add(-ago.Abs()))
+		return nil
+	}
+	t, err := time.Parse(time.RFC3339, string(written))
+	if err != nil {
+		return fmt.Errorf("%q is neither a time with its zone, such as 2026-01-31T09:00:00Z, nor a duration such as 2h", written)
+	}
+	*m = moment(t)
+	return nil
+}
+
+type stuckCommand struct {
+	List  stuckListCommand  `cmd:"" default:"1" help:"List them."`
+	Retry stuckRetryCommand `cmd:"" help:"Give them another go."`
+}
+
+type stuckListCommand struct{}
+
+func (stuckListCommand) Run(s *session) error {
+	list, err := web.Get[opsapi.StuckList](s.ctx, s.ops, "/api/stuck")
+	return show(s.printer, list, err, func() {
+		table("ID\tKIND\tSERVICE\tABOUT\tATTEMPTS\tERROR", list.Items, func(i opsapi.Stuck) []any {
+			return []any{i.ID, i.Kind, i.Service, i.AggregateID, i.Attempts, brief(i.Error)}
+		})
+		sayUnreachable(list.Unreachable)
+	})
+}
+
+type stuckRetryCommand struct {
+	IDs []string `arg:"" name:"id" help:"Ids from the list."`
+	whyFlag
+}
+
+func (c stuckRetryCommand) Run(s *session) error {
+	for _, id := range c.IDs {
+		if _, err := web.Post[struct{}](s.ctx, s.ops, "/api/stuck/"+url.PathEscape(id)+"/retry", opsapi.Why(c.whyFlag)); err != nil {
+			return err
+		}
+	}
+	return show(s.printer, map[string][]string{"retried": c.IDs}, nil, func() { say("%d will be tried again.", len(c.IDs)) })
+}

@@ -1,0 +1,88 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"strings"
+)
+
+// Client calls one of the APIs here.
+type Client struct {
+	BaseURL string
+	// Header goes with every request.
+	Header http.Header
+}
+
+// Open makes a request and returns a successful response, which the caller must close. A refusal is
+// returned as a *Problem.
+func (c Client) Open(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.BaseURL, "/")+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(request.Header, c.Header)
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil || response.StatusCode < http.StatusMultipleChoices {
+		return response, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	problem := Refuse(response.StatusCode, "%s answered %s.", request.URL.Host, response.Status)
+	_ = json.NewDecoder(io.LimitReader(response.Body, maxProblem)).Decode(problem)
+	problem.Status = response.StatusCode
+	return nil, problem
+}
+
+const maxProblem = 32 << 20
+
+// Get fetches a T.
+func Get[T any](ctx context.Context, c Client, path string) (T, error) {
+	return Exchange[T](ctx, c, http.MethodGet, path, nil)
+}
+
+// Post sends a body and returns the answer, or the zero T for a 204.
+func Post[T, Body any](ctx context.Context, c Client, path string, body Body) (answer T, err error) {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return answer, err
+	}
+	return Exchange[T](ctx, c, http.MethodPost, path, encoded)
+}
+
+// Exchange sends a body that is already encoded.
+func Exchange[T any](ctx context.Context, c Client, method, path string, body []byte) (answer T, err error) {
+	response, err := c.Open(ctx, method, path, body)
+	if err != nil {
+		return answer, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	encoded, err := io.ReadAll(response.Body)
+	if err != nil || response.StatusCode == http.StatusNoContent {
+		return answer, err
+	}
+	if err := json.Unmarshal(encoded, &answer); err != nil {
+		return answer, fmt.Errorf("read the answer to %s: %w", path, err)
+	}
+	return answer, nil
+}
+
+// HasStatus reports whether err is a refusal with that status.
+func HasStatus(err error, status int) bool {
+	var problem *Problem
+	return errors.As(err, &problem) && problem.Status == status
+}
+
+// BasicAuth is the header for a login.
+func BasicAuth(name, password string) http.Header {
+	request := http.Request{Header: http.Header{}}
+	request.SetBasicAuth(name, password)
+	return request.Header
+}

@@ -1,0 +1,203 @@
+// Package operator is the broker access that the ops service needs: draining the dead-letter queue,
+// putting messages back, measuring queues and watching events. Ordinary services have no use for it.
+package operator
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/messaging/internal/broker"
+)
+
+// DeadLetterQueue is the queue that Drain empties.
+const DeadLetterQueue = broker.DeadLetterQueue
+
+const (
+	drainPrefetch = 200
+	drainGather   = 10 * time.Millisecond
+)
+
+// Message is a message with the headers that the library carries along. Its strings may be any bytes.
+type Message struct {
+	ID            string
+	Type          string
+	CorrelationID string
+	ContentType   string
+	Timestamp     time.Time
+	Headers       map[string]string
+	Body          []byte
+}
+
+// AggregateID is empty for a message that was published without the CloudEvents headers.
+func (m Message) AggregateID() string { return m.Headers[broker.HeaderSubject] }
+
+// DeadLetter is a message from the dead-letter queue.
+type DeadLetter struct {
+	Message Message
+	// Queue is where it died. It is empty if the message was unroutable.
+	Queue string
+	// Reason is failed, unreadable, overflowed, expired or unroutable.
+	Reason   string
+	Error    string
+	Attempts int
+	// Exchange and RoutingKey are where an unroutable message was sent.
+	Exchange, RoutingKey string
+}
+
+// Queue is a measurement of a queue. Ready leaves out the messages that consumers hold.
+type Queue struct {
+	Exists           bool
+	Ready, Consumers int
+}
+
+// Broker opens connections as it needs them.
+type Broker struct {
+	name     string
+	dialer   *broker.Dialer
+	topology broker.Topology
+	sender   *broker.Sender
+	draining atomic.Bool
+
+	mu        sync.Mutex
+	inspector *broker.Conn
+}
+
+// New uses the configuration's Name, URL and Topology.Quorum.
+func New(config messaging.Config) (*Broker, error) {
+	dialer, err := broker.NewDialer(config.URL)
+	if err != nil {
+		return nil, err
+	}
+	topology := broker.Topology{Quorum: config.Topology.Quorum}
+	return &Broker{
+		name: config.Name, dialer: dialer, topology: topology,
+		sender: &broker.Sender{Dialer: dialer, Name: config.Name + " replays", Topology: topology},
+	}, nil
+}
+
+// Ready returns nil while Drain is consuming.
+func (b *Broker) Ready() error {
+	if !b.draining.Load() {
+		return errors.New("not consuming " + DeadLetterQueue)
+	}
+	return nil
+}
+
+// Drain passes batches of dead letters to keep, and acks each batch once keep returns nil. It returns when
+// ctx ends, keep fails or the connection is lost; unacked letters then go back to the queue.
+func (b *Broker) Drain(ctx context.Context, keep func(context.Context, []DeadLetter) error) error {
+	conn, err := b.dialer.Dial(ctx, b.name+" parking lot")
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if err := conn.Declare(ctx, b.topology); err != nil {
+		return err
+	}
+	deliveries, err := conn.Consume(ctx, DeadLetterQueue, drainPrefetch)
+	if err != nil {
+		return err
+	}
+	b.draining.Store(true)
+	defer b.draining.Store(false)
+
+	var batch []DeadLetter
+	var last broker.Delivery
+	var due <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case raw, open := <-deliveries:
+			if !open {
+				return broker.ErrDeliveriesEnded
+			}
+			last = broker.Read(raw)
+			f := last.Failure
+			if batch = append(batch, DeadLetter{Message(last.Message), f.Queue, f.Reason, f.Error, f.Attempts, last.Exchange, last.RoutingKey}); due == nil {
+				due = time.After(drainGather)
+			}
+		case <-due:
+			if err := keep(ctx, batch); err != nil {
+				return err
+			}
+			if err := last.Ack(true); err != nil {
+				return err
+			}
+			batch, due = nil, nil
+		}
+	}
+}
+
+// Send publishes at most 1,000 messages with fresh attempt counts, and returns nil for each that was
+// confirmed and routed. An empty exchange, with a queue's name as the key, reaches that queue alone.
+func (b *Broker) Send(ctx context.Context, exchange, key string, messages []Message) []error {
+	outgoing := make([]broker.Outgoing, len(messages))
+	for i, m := range messages {
+		outgoing[i] = broker.Outgoing{Message: broker.Message(m), Exchange: exchange, RoutingKey: key}
+	}
+	return b.sender.Send(ctx, outgoing)
+}
+
+// Inspect measures a queue.
+func (b *Broker) Inspect(ctx context.Context, queue string) (q Queue, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.inspector == nil {
+		if b.inspector, err = b.dialer.Dial(ctx, b.name+" inspector"); err != nil {
+			return q, err
+		}
+	}
+	if q.Ready, q.Consumers, q.Exists, err = b.inspector.Inspect(ctx, queue); err != nil {
+		b.inspector.Close()
+		b.inspector = nil
+	}
+	return q, err
+}
+
+// Tail calls listening once it is bound, then see for each event that one of the subscriptions matches,
+// until ctx ends or see fails. It is at most once: a temporary queue, and no acks. It binds no wider than
+// the subscriptions do, or it would keep unroutable messages from the dead-letter queue.
+func (b *Broker) Tail(ctx context.Context, subscriptions []messaging.Subscription, listening func(), see func(Message) error) error {
+	conn, err := b.dialer.Dial(ctx, b.name+" tail")
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	var bindings []broker.Binding
+	for _, s := range subscriptions {
+		bindings = append(bindings, broker.Binding(s))
+	}
+	deliveries, err := conn.Tap(ctx, bindings)
+	if err != nil {
+		return err
+	}
+	listening()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case raw, open := <-deliveries:
+			if !open {
+				return broker.ErrDeliveriesEnded
+			}
+			if err := see(Message(broker.Read(raw).Message)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// Close closes the connections that Send and Inspect opened.
+func (b *Broker) Close() {
+	b.sender.Close()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.inspector != nil {
+		b.inspector.Close()
+	}
+}

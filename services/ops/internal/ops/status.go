@@ -1,0 +1,127 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/messaging/operator"
+)
+
+const brokerName = "broker"
+
+// measure notes a broker that does not answer, and does not ask it again.
+func (o *Ops) measure(ctx context.Context, s *survey, queue string) operator.Queue {
+	if s.missed(brokerName) {
+		return operator.Queue{}
+	}
+	measured, err := o.broker.Inspect(ctx, queue)
+	if err != nil {
+		s.miss(brokerName, err)
+	}
+	return measured
+}
+
+// Status reports backlogs, queue depths and dead letters.
+func (o *Ops) Status(ctx context.Context) (opsapi.Status, error) {
+	status := opsapi.Status{Producers: []opsapi.Producer{}, Queues: []opsapi.Queue{}, DeadLetters: map[string]int64{}}
+	s, err := o.survey(ctx)
+	if err != nil {
+		return status, err
+	}
+	for _, p := range s.producers {
+		status.Producers = append(status.Producers, opsapi.Producer{Service: p.Name, OutboxStatus: p.OutboxStatus})
+	}
+	for _, q := range s.queues {
+		measured := o.measure(ctx, s, q.Name)
+		shown := opsapi.Queue{
+			Queue: q.Name, Service: q.Service, Patterns: []string{}, Ready: measured.Ready, Consumers: measured.Consumers,
+			MaxLength: int(q.MaxLength), HandledPerSecond: q.handledPerSecond,
+		}
+		for _, binding := range q.bindings {
+			shown.Exchange, shown.Patterns = binding.Exchange, append(shown.Patterns, binding.Pattern)
+		}
+		for _, retryQueue := range q.retryQueues {
+			shown.Retrying += o.measure(ctx, s, retryQueue).Ready
+		}
+		status.Queues = append(status.Queues, shown)
+	}
+	status.DLQ = o.measure(ctx, s, operator.DeadLetterQueue).Ready
+	status.Unreachable = s.unreachable
+	counts, err := o.queries.CountLetters(ctx)
+	for _, row := range counts {
+		status.DeadLetters[row.Reason] = row.Count
+	}
+	return status, err
+}
+
+// Stuck lists parked outbox rows and failed emails.
+func (o *Ops) Stuck(ctx context.Context) (opsapi.StuckList, error) {
+	list := opsapi.StuckList{Items: []opsapi.Stuck{}}
+	s, err := o.survey(ctx)
+	if err != nil {
+		return list, err
+	}
+	for _, p := range s.producers {
+		rows, err := p.ListParked(ctx)
+		if err != nil {
+			s.miss(p.Name, err)
+		}
+		for _, row := range rows[:min(len(rows), web.MaxLimit)] {
+			list.Items = append(list.Items, opsapi.Stuck{
+				Kind: "outbox", Service: p.Name, ID: row.MessageID, AggregateID: row.AggregateID, Attempts: row.Attempts, Error: row.LastError,
+			})
+		}
+	}
+	for _, service := range s.consumers {
+		emails, err := service.FailedEmails(ctx)
+		if err != nil {
+			s.miss(service.Name, err)
+		}
+		for _, email := range emails {
+			list.Items = append(list.Items, opsapi.Stuck{
+				Kind: "email", Service: service.Name, ID: email.ID, AggregateID: email.OrderID, Attempts: email.Attempts, Error: email.LastError,
+			})
+		}
+	}
+	list.Unreachable = s.unreachable
+	return list, nil
+}
+
+// RetryStuck gives a parked outbox row or a failed email another go.
+func (o *Ops) RetryStuck(ctx context.Context, by Actor, id string) error {
+	var failure error = web.Refuse(http.StatusNotFound, "No parked outbox row or failed email has the id %q.", id)
+	for _, service := range o.services {
+		found, err := service.Retry(ctx, id)
+		if found {
+			return by.record(context.WithoutCancel(ctx), o.queries, "retry", "", []string{id})
+		}
+		failure = cmp.Or(err, failure)
+	}
+	return failure
+}
+
+// Tail passes events on as they are published, until ctx ends or see fails. It may miss some.
+func (o *Ops) Tail(ctx context.Context, listening func(), see func(opsapi.Event) error) error {
+	s, err := o.survey(ctx)
+	if err != nil {
+		return err
+	}
+	var subscriptions []messaging.Subscription
+	for _, q := range s.queues {
+		for _, b := range q.bindings {
+			subscriptions = append(subscriptions, messaging.Subscription{Exchange: b.Exchange, Pattern: b.Pattern})
+		}
+	}
+	if subscriptions == nil {
+		return web.Refuse(http.StatusServiceUnavailable, "No service has said what it subscribes to.")
+	}
+	err = o.broker.Tail(ctx, subscriptions, listening, func(m operator.Message) error {
+		return see(opsapi.Event{At: time.Now(), Type: m.Type, MessageID: m.ID, AggregateID: m.AggregateID(), CorrelationID: m.CorrelationID})
+	})
+	return web.Refuse(http.StatusServiceUnavailable, "The tail ended: %v.", err)
+}

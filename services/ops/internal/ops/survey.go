@@ -1,0 +1,161 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/services/ops/internal/fleet"
+	"example.com/orderflow/services/ops/internal/store"
+)
+
+// assumedRetention is the library's default, used until a queue's consumer has said what its own is.
+const assumedRetention = 30 * 24 * time.Hour
+
+// survey is what the services say of themselves now, filled in from memory for those that do not answer.
+type survey struct {
+	producers   []producer
+	consumers   []*fleet.Service
+	queues      []*workQueue
+	unreachable []opsapi.Unreachable
+}
+
+type producer struct {
+	*fleet.Service
+	adminapi.OutboxStatus
+	now time.Time
+}
+
+type workQueue struct {
+	store.Queue
+	bindings []adminapi.Subscription
+	// consumer is nil if the queue's service did not answer.
+	consumer         *fleet.Service
+	behind           bool
+	retryQueues      []string
+	handledPerSecond float64
+}
+
+func (o *Ops) survey(ctx context.Context) (*survey, error) {
+	statuses, failures := make([]adminapi.Status, len(o.services)), make([]error, len(o.services))
+	var asking sync.WaitGroup
+	for i, service := range o.services {
+		asking.Go(func() { statuses[i], failures[i] = service.Status(ctx) })
+	}
+	remembered, err := o.queries.ListQueues(ctx)
+	asking.Wait()
+	if err != nil {
+		return nil, fmt.Errorf("list queues: %w", err)
+	}
+
+	s := &survey{unreachable: []opsapi.Unreachable{}}
+	for _, row := range remembered {
+		s.queues = append(s.queues, &workQueue{Queue: row})
+	}
+	for i, service := range o.services {
+		if failures[i] != nil {
+			s.miss(service.Name, failures[i])
+			continue
+		}
+		if outbox := statuses[i].Outbox; outbox != nil {
+			s.producers = append(s.producers, producer{service, *outbox, statuses[i].Now})
+		}
+		for _, subscription := range statuses[i].Subscriptions {
+			if s.queue(subscription.Queue) == nil {
+				s.queues = append(s.queues, o.newQueue(subscription))
+			}
+			s.queue(subscription.Queue).learn(subscription, service, statuses[i])
+			if subscription.Consumes && !slices.Contains(s.consumers, service) {
+				s.consumers = append(s.consumers, service)
+			}
+		}
+	}
+	for _, q := range s.queues {
+		if !slices.Contains(remembered, q.Queue) {
+			if err := o.queries.SaveQueue(ctx, store.SaveQueueParams(q.Queue)); err != nil {
+				return nil, fmt.Errorf("remember queue %s: %w", q.Name, err)
+			}
+		}
+	}
+	// A remembered queue that nobody mentions, though everybody answered, has been retired.
+	s.queues = slices.DeleteFunc(s.queues, func(q *workQueue) bool { return q.bindings == nil && len(s.unreachable) == 0 })
+	slices.SortFunc(s.queues, func(a, b *workQueue) int { return cmp.Compare(a.Name, b.Name) })
+	return s, nil
+}
+
+// newQueue goes by the naming convention until the queue's consumer has answered once.
+func (o *Ops) newQueue(subscription adminapi.Subscription) *workQueue {
+	q := &workQueue{Queue: store.Queue{Name: subscription.Queue, Service: subscription.Queue, Since: subscription.Since, InboxRetention: assumedRetention}}
+	for _, service := range o.services {
+		if q.Name == subscription.Exchange+"-"+service.Name+"-queue" {
+			q.Service = service.Name
+		}
+	}
+	return q
+}
+
+func (q *workQueue) learn(subscription adminapi.Subscription, service *fleet.Service, status adminapi.Status) {
+	if subscription.Since.Before(q.Since) {
+		q.Since = subscription.Since
+	}
+	q.MaxLength = int32(subscription.MaxLength)
+	if !slices.ContainsFunc(q.bindings, func(b adminapi.Subscription) bool {
+		return b.Exchange == subscription.Exchange && b.Pattern == subscription.Pattern
+	}) {
+		q.bindings = append(q.bindings, subscription)
+	}
+	if subscription.Consumes {
+		q.Service, q.InboxRetention = service.Name, time.Duration(status.InboxRetentionSeconds*float64(time.Second))
+		q.consumer, q.behind, q.retryQueues, q.handledPerSecond = service, subscription.Behind, subscription.RetryQueues, status.HandledPerSecond
+	}
+}
+
+func (s *survey) queue(name string) *workQueue {
+	if i := slices.IndexFunc(s.queues, func(q *workQueue) bool { return q.Name == name }); i >= 0 {
+		return s.queues[i]
+	}
+	return nil
+}
+
+func (s *survey) miss(service string, err error) {
+	var unreachable *fleet.UnreachableError
+	if errors.As(err, &unreachable) {
+		err = unreachable.Err
+	}
+	if !s.missed(service) {
+		s.unreachable = append(s.unreachable, opsapi.Unreachable{Service: service, Error: err.Error()})
+	}
+}
+
+func (s *survey) missed(service string) bool {
+	return slices.ContainsFunc(s.unreachable, func(u opsapi.Unreachable) bool { return u.Service == service })
+}
+
+// horizon is the time before which a message may no longer be recognized as a duplicate. It stays a tenth
+// inside the inbox's retention, since a message sent now may wait in its queue while the inbox is pruned.
+func (q *workQueue) horizon() time.Time { return time.Now().Add(-q.InboxRetention / 10 * 9) }
+
+// takes reports whether the queue is bound to an event.
+func (q *workQueue) takes(event adminapi.OutboxRow) bool {
+	return slices.ContainsFunc(q.bindings, func(b adminapi.Subscription) bool {
+		return b.Exchange == event.Exchange && topicMatches(strings.Split(b.Pattern, "."), strings.Split(event.Type, "."))
+	})
+}
+
+// topicMatches follows AMQP: * stands for one word, and # for any number.
+func topicMatches(pattern, words []string) bool {
+	switch {
+	case len(pattern) == 0:
+		return len(words) == 0
+	case pattern[0] == "#":
+		return topicMatches(pattern[1:], words) || len(words) > 0 && topicMatches(pattern, words[1:])
+	}
+	return len(words) > 0 && (pattern[0] == "*" || pattern[0] == words[0]) && topicMatches(pattern[1:], words[1:])
+}

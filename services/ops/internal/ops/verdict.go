@@ -1,0 +1,175 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/pkg/messaging/operator"
+)
+
+// journey turns a message's records into a timeline, and a verdict for each queue that it concerns.
+func (e *evidence) journey(s *survey, measured map[string]operator.Queue) opsapi.Journey {
+	j := opsapi.Journey{MessageID: e.id}
+	var queues []string
+	if row := e.outbox; row != nil {
+		j.Type, j.AggregateID, j.CorrelationID = row.Type, row.AggregateID, row.CorrelationID
+		for _, q := range s.queues {
+			if q.takes(*row) {
+				queues = append(queues, q.Name)
+			}
+		}
+	}
+	j.Steps = e.steps(s, queues)
+	for _, row := range e.inbox {
+		j.Type, j.AggregateID, queues = cmp.Or(j.Type, row.Type), cmp.Or(j.AggregateID, row.AggregateID), append(queues, row.Queue)
+	}
+	for _, letter := range e.letters {
+		j.Type, j.AggregateID, j.CorrelationID = cmp.Or(j.Type, letter.Type), cmp.Or(j.AggregateID, letter.AggregateID), cmp.Or(j.CorrelationID, letter.CorrelationID)
+		if letter.Queue != "" {
+			queues = append(queues, letter.Queue)
+		}
+	}
+	if queues == nil {
+		queues = []string{""}
+	}
+	slices.Sort(queues)
+	for _, queue := range slices.Compact(queues) {
+		state, text := e.verdict(s, queue, measured[queue])
+		j.Verdicts = append(j.Verdicts, opsapi.Verdict{Subscriber: s.subscriber(queue), Queue: queue, State: state, Text: text})
+	}
+	return j
+}
+
+func (s *survey) subscriber(queue string) string {
+	if q := s.queue(queue); q != nil {
+		return q.Service
+	}
+	return cmp.Or(queue, "no subscriber")
+}
+
+func (e *evidence) steps(s *survey, queues []string) (steps []opsapi.Step) {
+	add := func(at time.Time, service, format string, args ...any) {
+		steps = append(steps, opsapi.Step{At: at, Service: service, Text: fmt.Sprintf(format, args...)})
+	}
+	if row := e.outbox; row != nil {
+		add(row.CreatedAt, e.producer.Name, "written to the outbox; it should reach %s", cmp.Or(strings.Join(queues, " and "), "no known queue"))
+		switch {
+		case row.PublishedAt != nil:
+			add(*row.PublishedAt, e.producer.Name, "confirmed by the broker on attempt %d%s", row.Attempts, aside("the last failure", row.LastError))
+		case row.ParkedAt != nil:
+			add(*row.ParkedAt, e.producer.Name, "parked in the outbox after %s: %s", count(row.Attempts, "attempt"), row.LastError)
+		case row.Attempts > 0:
+			add(e.producer.now, e.producer.Name, "still pending after %s: %s", count(row.Attempts, "attempt"), row.LastError)
+		}
+	}
+	for _, row := range e.inbox {
+		service := s.subscriber(row.Queue)
+		if row.Attempts > 1 {
+			add(row.FirstSeenAt, service, "first attempt failed")
+		}
+		if row.ProcessedAt == nil {
+			add(row.UpdatedAt, service, "attempt %d failed: %s", row.Attempts, firstLine(row.LastError))
+			continue
+		}
+		add(*row.ProcessedAt, service, "handled on attempt %d%s", row.Attempts, aside("the last failure", row.LastError))
+		if row.Duplicates > 0 {
+			add(row.UpdatedAt, service, "%s ignored", count(row.Duplicates, "duplicate"))
+		}
+	}
+	for _, letter := range e.letters {
+		add(letter.ParkedAt, "ops", "parked as dead letter %d: %s%s", letter.ID, letter.Reason, aside("queue", letter.Queue))
+	}
+	for _, entry := range e.audit {
+		add(entry.At, "ops", "%s by %s%s%s", entry.Action, entry.Actor, aside("queue", entry.Queue), aside("reason", entry.Reason))
+	}
+	slices.SortStableFunc(steps, func(a, b opsapi.Step) int { return a.At.Compare(b.At) })
+	return steps
+}
+
+// verdict weighs the records from the most conclusive down.
+func (e *evidence) verdict(s *survey, queue string, measured operator.Queue) (state, text string) {
+	row := first(e.inbox, func(row adminapi.InboxRow) bool { return row.Queue == queue })
+	letter := first(e.letters, func(l opsapi.Letter) bool { return l.Queue == queue })
+	if letter.ID == 0 && row.Status == "" {
+		letter = first(e.letters, func(l opsapi.Letter) bool { return l.Queue == "" })
+	}
+	switch q := s.queue(queue); {
+	case row.Duplicates > 0:
+		return "duplicate_ignored", "handled once; " + count(row.Duplicates, "duplicate") + " ignored"
+	case row.Status == adminapi.InboxProcessed:
+		return "handled", "handled"
+	case letter.State == opsapi.Discarded:
+		return "discarded", "discarded by " + letter.ResolvedBy
+	case letter.State == opsapi.Parked && letter.Queue == "":
+		return "unroutable", fmt.Sprintf("unroutable: no queue was bound to it; it is dead letter %d", letter.ID)
+	case letter.State == opsapi.Parked && (letter.Reason == "overflowed" || letter.Reason == "expired"):
+		return "dead_lettered", fmt.Sprintf("dead-lettered (%s) as %d; it goes back by itself once its queue has a consumer and room", letter.Reason, letter.ID)
+	case letter.State == opsapi.Parked:
+		return "dead_lettered", fmt.Sprintf("dead-lettered (%s) as %d, and waiting for an operator: %s", letter.Reason, letter.ID, firstLine(letter.Error))
+	case row.RetryAt != nil:
+		return "retrying", fmt.Sprintf("retrying: attempt %d failed (%s); the next is due at %s", row.Attempts, firstLine(row.LastError), row.RetryAt.UTC().Format(time.RFC3339))
+	case row.Status == adminapi.InboxDeadLettered && letter.ID == 0:
+		return "dead_lettered", "dead-lettered, and not in the parking lot: " + firstLine(row.LastError)
+	case e.outbox != nil && e.outbox.ParkedAt != nil:
+		return "never_published", "never published: parked in the outbox; " + e.outbox.LastError
+	case e.outbox != nil && e.outbox.PublishedAt == nil:
+		return "never_published", "never published: pending in the outbox" + aside("cause", cmp.Or(e.producer.Problem, e.outbox.LastError))
+	case q == nil && queue == "":
+		return "unroutable", "unroutable: no known queue is bound to it"
+	case q == nil:
+		return "unknown", "unknown: no service in OPS_SERVICES consumes this queue"
+	case e.outbox != nil && letter.ID == 0 && len(e.audit) == 0 && e.outbox.PublishedAt.Before(q.Since):
+		return "not_subscribed", "not sent: it subscribed after this was published"
+	default:
+		return inQueue(s, q, measured)
+	}
+}
+
+// inQueue is the verdict on a message that was sent to the queue, and of which there is no later word.
+func inQueue(s *survey, q *workQueue, measured operator.Queue) (state, text string) {
+	unasked := q.consumer == nil || s.missed(q.Service)
+	switch {
+	case unasked && measured.Ready > 0 && measured.Consumers == 0:
+		return "waiting", "probably not handled yet; its queue has no consumer, and " + q.Service + " cannot be reached"
+	case unasked:
+		return "unknown", "unknown: " + q.Service + " cannot be reached"
+	case s.missed(brokerName):
+		return "waiting", "not handled yet; the broker cannot be reached"
+	case measured.Consumers == 0:
+		return "waiting", "not handled yet; its queue has no consumer"
+	case measured.Ready > 0 || q.behind:
+		return "waiting", "not handled yet; its queue has a backlog"
+	}
+	return "waiting", "not handled yet; its queue is empty, so it is in hand or missing, and reconciliation re-sends what is missing"
+}
+
+func first[T any](items []T, matches func(T) bool) (found T) {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
+	}
+	return found
+}
+
+func count(n int32, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+func aside(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return " (" + label + ": " + firstLine(text) + ")"
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}

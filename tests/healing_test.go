@@ -1,0 +1,198 @@
+package tests
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/pkg/events"
+)
+
+const unpublished = "SELECT count(*) FROM messaging_outbox WHERE published_at IS NULL"
+
+func quickHealing() []string { return []string{"RECONCILE_INTERVAL=500ms", "RECONCILE_GRACE=1s"} }
+
+func purge(s *testkit.System, queue string) {
+	require.NoError(s.T, s.OnChannel(func(ch *amqp.Channel) error { _, err := ch.QueuePurge(queue, false); return err }))
+}
+
+func reconcile(s *testkit.System, args ...string) opsapi.Reconciled {
+	return ctlJSON[opsapi.Reconciled](s, append([]string{"reconcile", "--grace", "0s"}, args...)...)
+}
+
+func TestOverflowedOrdersComeBackWithNoOperator(t *testing.T) {
+	s := newSystem(t)
+	s.Up("order", "ops")
+	require.NoError(t, s.Prepare("ops", 1, s.Service("ops").Env[len(s.Service("ops").Env)-1]).Start(t.Context()))
+	s.Place(2000)
+	s.AwaitInt(3400, "ops", parked+" AND reason = 'overflowed'")
+	s.Up("summary", "notification")
+	converge(s, 2000)
+	s.AwaitInt(0, "ops", parked)
+	assert.Equal(t, 1, s.Int("ops", "SELECT max(arrivals) FROM dead_letters"), "returns are paced, so none overflows again")
+	assert.Equal(t, 3400, s.Int("ops", "SELECT sum(cardinality(message_ids)) FROM audit WHERE actor = 'automatic' AND action = 'return'"), "two replicas return each once")
+	assert.Equal(t, 2000, s.Int("notification", "SELECT count(*) FROM attempts"))
+}
+
+func TestExpiredOrdersComeBackWithNoOperator(t *testing.T) {
+	s := newSystem(t, "QUEUE_TTL=1s")
+	s.Up("order", "ops")
+	s.Place(5)
+	s.AwaitInt(10, "ops", parked+" AND reason = 'expired'")
+	s.Up("summary", "notification")
+	converge(s, 5)
+	testkit.Await(t, "returns", true, func() bool { return testkit.Metric(t, s.Service("ops"), "ops_automatic_returns_total") >= 10 })
+}
+
+func TestRemovedBindingIsRestoredAndItsGapMended(t *testing.T) {
+	s := newSystem(t, quickHealing()...)
+	upAll(s)
+	s.Place(1)
+	converge(s, 1)
+	require.NoError(t, s.OnChannel(func(ch *amqp.Channel) error {
+		return ch.QueueUnbind(events.NotificationQueue, "order.created", events.OrderExchange, nil)
+	}))
+	s.Place(10)
+	converge(s, 11)
+	assert.Equal(t, 10.0, testkit.Metric(t, s.Service("ops"), "ops_gaps_found_total"))
+	assert.Zero(t, s.Int("summary", "SELECT sum(duplicates) FROM messaging_inbox"), "only the queue with the gap is sent to")
+	s.AwaitInt(0, "ops", "SELECT count(*) FROM open_events")
+	testkit.Await(t, "the binding", true, func() bool {
+		bindings := testkit.Do(t, "GET", s.Endpoints.Management+"/api/queues/"+s.VHost+"/"+events.NotificationQueue+"/bindings", "")
+		return strings.Contains(bindings.Body, "order.created")
+	})
+}
+
+func TestBacklogRetryAndDiscardAreNotGapsButLostOnesAre(t *testing.T) {
+	s := newSystem(t, withoutHeal, "RETRY_DELAYS=1h")
+	upAll(s)
+	s.Exec("summary", "ALTER TABLE history ADD CONSTRAINT broken CHECK (version / 0 = 1)")
+	s.Place(1)
+	s.AwaitInt(1, "ops", parked)
+	ctl(s, "dlq", "discard", "--all")
+	s.Place(1)
+	s.AwaitInt(1, "ops", parked)
+	s.Exec("summary", fixIt+"; "+breakIt)
+	s.Place(1)
+	s.AwaitDepth(1, events.SummaryQueue+".retry.1h0m0s")
+	s.Exec("summary", fixIt)
+
+	// The consumer holds this one while it waits for the lock, so the broker shows an empty queue.
+	lock, err := s.DB("summary").Begin(t.Context())
+	require.NoError(t, err)
+	_, err = lock.Exec(t.Context(), "LOCK history")
+	require.NoError(t, err)
+	s.Place(1)
+	s.AwaitInt(0, "order", unpublished)
+	report := reconcile(s)
+	require.NoError(t, lock.Rollback(t.Context()))
+	assert.Equal(t, []int{4, 0}, []int{report.Checked, report.Gaps})
+	s.AwaitInt(1, "summary", "SELECT count(*) FROM history")
+	s.AwaitInt(0, "summary", "SELECT count(*) FROM messaging_subscriptions WHERE behind_at > now() - interval '3 seconds'")
+	assert.Equal(t, opsapi.Reconciled{Skipped: []string{}}, reconcile(s), "nothing is read twice")
+
+	// Now lose the retry, and the copy that a replay sends.
+	purge(s, events.SummaryQueue+".retry.1h0m0s")
+	s.Exec("summary", "UPDATE messaging_inbox SET retry_at = now() - interval '1 minute' WHERE status = 'retrying'")
+	s.Service("summary").Stop()
+	ctl(s, "dlq", "replay", "--all")
+	purge(s, events.SummaryQueue)
+	s.Up("summary")
+	report = reconcile(s, "--dry-run")
+	assert.Equal(t, []int{2, 0}, []int{report.Gaps, report.Resent})
+	assert.Equal(t, 2, reconcile(s).Resent)
+	s.AwaitInt(3, "summary", "SELECT count(*) FROM history")
+}
+
+func TestDeadLetterLostBeforeItWasParkedIsAGap(t *testing.T) {
+	s := newSystem(t, append(quickHealing(), "RETRY_DELAYS=0s")...)
+	s.Up("order", "summary", "notification")
+	s.Exec("summary", breakIt)
+	s.Place(1)
+	s.Take(1, "dlq")
+	s.Exec("summary", fixIt)
+	s.Up("ops")
+	converge(s, 1)
+}
+
+func TestNewSubscriberGetsOlderEventsOnlyWhenAsked(t *testing.T) {
+	s := newSystem(t, withoutHeal)
+	s.Up("order", "ops")
+	s.Place(400)
+	s.AwaitInt(200, "ops", parked)
+	// Make it as if summary had not existed yet.
+	purge(s, events.SummaryQueue)
+	s.Service("ops").Stop()
+	s.Exec("ops", "TRUNCATE dead_letters, queues")
+	s.Exec("order", "UPDATE messaging_subscriptions SET since = now()")
+	s.Up("summary", "ops")
+	assert.Zero(t, reconcile(s).Gaps)
+
+	assert.Contains(t, ctl(s, "resend", "--queue", events.SummaryQueue, "--to", "1h"), "0 sent")
+	assert.Contains(t, ctl(s, "resend", "--queue", events.SummaryQueue, "--all", "--dry-run"), "400 would be sent")
+	assert.Zero(t, s.Int("summary", "SELECT count(*) FROM messaging_inbox"))
+	assert.Contains(t, ctl(s, "resend", "--queue", events.SummaryQueue, "--from", "1h"), "400 sent")
+	s.AwaitInt(400, "summary", "SELECT count(*) FROM history")
+	assert.Equal(t, 300, s.Depth(events.NotificationQueue))
+}
+
+func TestOldestMessageThatCanBeReplayedHasOneEffect(t *testing.T) {
+	s := newSystem(t, withoutHeal)
+	upAll(s)
+	// Both were handled, and a copy of each is parked. The inbox keeps 30 days, and replays stop at 27.
+	for id, days := range map[string]string{"young": "26 days 23 hours", "old": "31 days"} {
+		message := testkit.Message(id, events.OrderUpdated{Order: testkit.Order(id, 1, events.Created)})
+		s.Publish("", events.SummaryQueue, message)
+		message.Headers = amqp.Table{"x-failed-queue": events.SummaryQueue, "x-failed-reason": "failed"}
+		s.Publish("dlx", "order.updated", message)
+		s.AwaitInt(1, "summary", "SELECT count(*) FROM messaging_inbox WHERE message_id = $1", id)
+		s.AwaitInt(1, "ops", parked+" AND message_id = $1", id)
+		s.Exec("summary", "UPDATE messaging_inbox SET updated_at = now() - $2::interval WHERE message_id = $1", id, days)
+		s.Exec("ops", "UPDATE dead_letters SET written_at = now() - $2::interval, parked_at = now() - interval '9 years' WHERE message_id = $1", id, days)
+	}
+	s.Exec("ops", "UPDATE dead_letters SET reason = 'expired' WHERE message_id = 'old'")
+	s.Stop()
+	s.Up("summary", "ops")
+	s.AwaitInt(1, "summary", "SELECT count(*) FROM messaging_inbox")
+
+	s.Service("summary").Stop() // so that the replay cannot ask, and has to rely on the inbox
+	assert.Regexp(t, "(?s)old .*refused +too old.*1 replayed", ctlFails(s, "dlq", "replay", "--all"))
+	s.Up("summary")
+	s.AwaitInt(1, "summary", "SELECT sum(duplicates) FROM messaging_inbox")
+	assert.Equal(t, 2, s.Int("summary", "SELECT count(*) FROM history"))
+	assert.Equal(t, 1, s.Int("ops", parked), "neither pruning nor healing touches the old one")
+	ctl(s, "dlq", "replay", "old", "--force")
+	s.AwaitInt(3, "summary", "SELECT count(*) FROM history")
+}
+
+func TestImportIsSafeToRunAgainAndNamesRefusedLines(t *testing.T) {
+	s := newSystem(t)
+	s.Up("order")
+	other := strings.Replace(testkit.OrderBody, "PO-1001", "PO-1002", 1)
+	file := filepath.Join(t.TempDir(), "orders.jsonl")
+	args := []string{"import", file, "--url", s.Service("order").URL}
+	write := func(content string) { require.NoError(t, os.WriteFile(file, []byte(content), 0o600)) }
+
+	write(fmt.Sprintf("%[1]s\n\n%[1]s\n%s\n%s\n{", testkit.OrderBody, strings.Replace(other, ":6", ":-6", 1), strings.Repeat("x", 3<<20)))
+	assert.Regexp(t, `line 4: /items/0/quantity must be.*\nline 5: .*1 MiB.\nline 6: .*not valid JSON.*\n2 created, 0 already imported, 3 refused`, ctlFails(s, args...))
+
+	s.Exec("order", "UPDATE idempotency_keys SET created_at = now() - interval '1 year'")
+	s.Service("order").Stop()
+	s.Up("order")
+	corrected, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(other + "\r\n" + testkit.OrderBody + "\r\n " + testkit.OrderBody + "\r\n")
+	write(corrected)
+	assert.Equal(t, "1 created, 2 already imported, 0 refused.\n", ctl(s, args...))
+	assert.Equal(t, 3, s.Int("order", "SELECT count(*) FROM orders"))
+
+	write("[\n" + other + "\n]")
+	assert.Contains(t, ctlFails(s, args...), "one order on each line")
+}
