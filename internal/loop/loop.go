@@ -24,7 +24,8 @@ type Job struct {
 	Every time.Duration
 	// Wake, if set, ends the rest early.
 	Wake Signal
-	// Step reports whether more work is waiting.
+	// Step reports whether more work is waiting. With an error, true says that it got somewhere first,
+	// so the backoff starts afresh.
 	Step func(context.Context) (more bool, err error)
 }
 
@@ -35,7 +36,7 @@ func (j Job) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		began := time.Now()
 		more, err := j.Step(ctx)
-		if err == nil || time.Since(began) > healthyRun {
+		if err == nil || more || time.Since(began) > healthyRun {
 			waits.Reset()
 		}
 		switch {

@@ -48,7 +48,7 @@ func newConsumer(b *Bus, queue string, handlers []Handler) *consumer {
 }
 
 // consume handles deliveries for the life of one connection.
-func (c *consumer) consume(ctx context.Context) (_ bool, err error) {
+func (c *consumer) consume(ctx context.Context) (connected bool, err error) {
 	defer func() { c.health.set(cmp.Or(err, ctx.Err())) }()
 	if err := c.bus.register(ctx, c.topology.Bindings); err != nil {
 		return false, err
@@ -68,7 +68,7 @@ func (c *consumer) consume(ctx context.Context) (_ bool, err error) {
 	}
 	c.health.set(nil)
 	c.log.InfoContext(ctx, "consuming")
-	return false, c.dispatch(ctx, conn, deliveries)
+	return true, c.dispatch(ctx, conn, deliveries)
 }
 
 // reportBehind lets reconciliation tell a slow consumer from a lost message.

@@ -1,0 +1,119 @@
+package chaos
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"time"
+
+	"example.com/orderflow/internal/loop"
+	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/events"
+)
+
+const (
+	customers      = 16
+	requestTimeout = 2 * time.Second
+	retryPause     = 50 * time.Millisecond
+)
+
+// load has customers take orders through their lives until storm ends. A request that has begun is
+// repeated under its key until it is answered, so the ledger is never in doubt.
+func (r *run) load(ctx, storm context.Context) {
+	pace := time.NewTicker(time.Second / time.Duration(r.Rate))
+	defer pace.Stop()
+	var shopping sync.WaitGroup
+	for customer := range uint64(customers) {
+		random := rand.New(rand.NewPCG(r.Seed, customer))
+		shopping.Go(func() {
+			for n := 0; storm.Err() == nil; n++ {
+				reference := fmt.Sprint(customer, "-", n)
+				var order events.Order
+				for step, next := 0, create(random, reference); next.method != "" && storm.Err() == nil; step++ {
+					<-pace.C
+					var err error
+					if order, err = r.write(ctx, fmt.Sprint(reference, "-", step), next); err != nil {
+						r.fail(err)
+						return
+					}
+					next = change(random, order)
+				}
+			}
+		})
+	}
+	shopping.Wait()
+}
+
+type request struct{ method, path, body string }
+
+func items(random *rand.Rand) string {
+	lines := make([]events.Item, 1+random.IntN(4))
+	for i := range lines {
+		lines[i] = events.Item{SKU: fmt.Sprint("SKU-", random.IntN(100)), Quantity: 1 + random.Int64N(9), UnitAmount: random.Int64N(5000)}
+	}
+	encoded, _ := json.Marshal(lines)
+	return string(encoded)
+}
+
+func create(random *rand.Rand, reference string) request {
+	return request{http.MethodPost, "/orders", fmt.Sprintf(`{"reference":%q,"customer":{"email":"customer@example.com"},"currency":%q,"items":%s}`,
+		reference, []string{"GBP", "EUR", "JPY"}[random.IntN(3)], items(random))}
+}
+
+// change draws the order's next step, or none.
+func change(random *rand.Rand, order events.Order) request {
+	path := "/orders/" + order.ID
+	switch draw, open := random.IntN(20), order.Status == events.Created || order.Status == events.Paid; {
+	case draw == 0 || !open && order.Status != events.Shipped:
+		return request{}
+	case draw < 3 && open:
+		return request{http.MethodPost, path + "/cancel", ""}
+	case draw < 6 && open:
+		return request{http.MethodPatch, path, fmt.Sprintf(`{"shipping_address":"%d Mill Lane"}`, order.Version)}
+	case draw < 10 && order.Status == events.Created:
+		return request{http.MethodPatch, path, `{"items":` + items(random) + "}"}
+	}
+	return request{http.MethodPost, path + map[events.Status]string{events.Created: "/pay", events.Paid: "/ship", events.Shipped: "/deliver"}[order.Status], ""}
+}
+
+// write tries the replicas in turn, and enters the answer in the ledger.
+func (r *run) write(ctx context.Context, key string, call request) (order events.Order, err error) {
+	for try := rand.IntN(replicas); ; try++ {
+		api := web.Client{BaseURL: r.system.Replica("order", try%replicas).URL, Header: http.Header{"Idempotency-Key": {key}}}
+		attempt, cancel := context.WithTimeout(ctx, requestTimeout)
+		order, err = web.Exchange[events.Order](attempt, api, call.method, call.path, []byte(call.body))
+		cancel()
+		if err == nil {
+			r.ledger.Enter(order)
+			return order, nil
+		}
+		// Every request is legal, so the only fair refusal is a 503.
+		if errors.As(err, new(*web.Problem)) && !web.HasStatus(err, http.StatusServiceUnavailable) || !loop.Sleep(ctx, retryPause) {
+			return order, fmt.Errorf("%s %s: %w", call.method, call.path, err)
+		}
+	}
+}
+
+// timeRecovery places an order, and waits for its summary.
+func (r *run) timeRecovery(ctx context.Context, n int) {
+	began, reference := time.Now(), fmt.Sprint("probe-", n)
+	order, err := r.write(ctx, reference, create(rand.New(rand.NewPCG(r.Seed, uint64(n))), reference))
+	if err != nil {
+		r.fail(err)
+		return
+	}
+	for try := 0; loop.Sleep(ctx, 2*retryPause); try++ {
+		attempt, cancel := context.WithTimeout(ctx, requestTimeout)
+		_, err := web.Get[struct{}](attempt, web.Client{BaseURL: r.system.Replica("summary", try%replicas).URL}, "/summaries/"+order.ID)
+		if cancel(); err == nil {
+			break
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.report.LongestRecovery = max(r.report.LongestRecovery, time.Since(began).Round(100*time.Millisecond).Seconds())
+}
