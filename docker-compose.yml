@@ -67,6 +67,28 @@ services:
     ports: ["127.0.0.1:${SMTP_PORT:-1025}:1025", "127.0.0.1:${MAILPIT_PORT:-8025}:8025"]
     volumes: ["mailpit:/data"]
 
+  # Monitoring starts only with --profile monitoring: see docs/monitoring.md.
+  prometheus:
+    profiles: [monitoring]
+    image: prom/prometheus:v3.5.0
+    volumes: ["./deploy/monitoring:/etc/prometheus:ro"]
+    ports: ["127.0.0.1:${PROMETHEUS_PORT:-9900}:9090"]
+
+  grafana:
+    profiles: [monitoring]
+    image: grafana/grafana:12.1.0
+    environment: {GF_AUTH_ANONYMOUS_ENABLED: "true"}
+    volumes:
+      - ./deploy/monitoring/grafana/datasource.yml:/etc/grafana/provisioning/datasources/orderflow.yml:ro
+      - ./deploy/monitoring/grafana/provider.yml:/etc/grafana/provisioning/dashboards/orderflow.yml:ro
+      - ./deploy/monitoring/grafana/orderflow.json:/dashboards/orderflow.json:ro
+    ports: ["127.0.0.1:${GRAFANA_PORT:-3000}:3000"]
+
+  jaeger:
+    profiles: [monitoring]
+    image: jaegertracing/all-in-one:1.72.0
+    ports: ["127.0.0.1:${JAEGER_PORT:-16686}:16686"]
+
   order:
     <<: *service
     build: {context: ., args: {SERVICE: order}}

@@ -2,6 +2,7 @@
 package tests
 
 import (
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -83,4 +84,10 @@ func TestWrongSettingStopsTheProgramAndIsNamed(t *testing.T) {
 		assert.Regexp(t, "(?m)^notification: .*"+name, string(output))
 		assert.NotContains(t, string(output), "hunter2")
 	}
+}
+
+func read(t *testing.T, path string) string {
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(content)
 }

@@ -54,6 +54,7 @@ func Do(t testing.TB, method, url, body string, headers ...string) Response {
 	}
 	defer func() { _ = response.Body.Close() }()
 	answer, _ := io.ReadAll(response.Body)
+	checkContract(t, request, body, response, answer)
 	return Response{response.StatusCode, response.Header, string(answer)}
 }
 

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"example.com/orderflow/api"
 	"example.com/orderflow/internal/web"
 )
 
@@ -47,6 +49,7 @@ func (a *App) adminHandler(s settings, registry *prometheus.Registry) http.Handl
 		web.Write(w, http.StatusOK, map[string]string{"status": "ok"})
 	})
 	router.Get("/readyz", a.ready)
+	router.Get("/openapi.yaml", serveOpenAPI(api.Admin))
 	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	router.With(deadline, a.requireMigrated).Handle("/messaging/*", a.Bus.AdminHandler(s.AdminToken))
 	a.Admin = web.NewRouter() // served nowhere, unless there is a token to guard it
@@ -56,13 +59,13 @@ func (a *App) adminHandler(s settings, registry *prometheus.Registry) http.Handl
 	return router
 }
 
-func serveOpenAPI(document []byte) http.HandlerFunc {
+func serveOpenAPI(document string) http.HandlerFunc {
 	return web.Handle(func(w http.ResponseWriter, _ *http.Request) error {
-		if document == nil {
+		if document == "" {
 			return web.Refuse(http.StatusNotFound, "This service has no OpenAPI document.")
 		}
 		w.Header().Set("Content-Type", "application/yaml")
-		_, _ = w.Write(document)
+		_, _ = io.WriteString(w, document)
 		return nil
 	})
 }

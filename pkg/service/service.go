@@ -43,7 +43,7 @@ type Spec struct {
 	// Settings optionally points to a struct with env tags, which is filled before setup runs.
 	Settings any
 	// OpenAPI, if set, is served at /openapi.yaml.
-	OpenAPI []byte
+	OpenAPI string
 	// OwnLogin leaves API_TOKEN and the request deadline off the public routes, for a service that sets its own.
 	OwnLogin bool
 }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"example.com/orderflow/api"
 	migrations "example.com/orderflow/db/migrations/notification"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/messaging"
@@ -13,7 +14,7 @@ import (
 func main() {
 	var settings mailer.Settings
 	service.Main(service.Spec{
-		Name: "notification", Port: 8081, Migrations: migrations.Files, Settings: &settings, Subscriptions: events.Subscriptions(),
+		Name: "notification", Port: 8081, Migrations: migrations.Files, OpenAPI: api.Notification, Settings: &settings, Subscriptions: events.Subscriptions(),
 	}, func(app *service.App) error {
 		mail, err := mailer.New(settings)
 		if err != nil {

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"example.com/orderflow/api"
 	migrations "example.com/orderflow/db/migrations/ops"
 	"example.com/orderflow/pkg/messaging/operator"
 	"example.com/orderflow/pkg/service"
@@ -14,7 +15,7 @@ import (
 func main() {
 	var settings ops.Settings
 	service.Main(service.Spec{
-		Name: "ops", Port: 8083, Migrations: migrations.Files, Settings: &settings, OwnLogin: true,
+		Name: "ops", Port: 8083, Migrations: migrations.Files, OpenAPI: api.Ops, Settings: &settings, OwnLogin: true,
 	}, func(app *service.App) error {
 		services, err := fleet.Parse(settings.Services, settings.AdminToken)
 		if err != nil {

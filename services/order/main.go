@@ -4,6 +4,7 @@ package main
 import (
 	"time"
 
+	"example.com/orderflow/api"
 	migrations "example.com/orderflow/db/migrations/order"
 	"example.com/orderflow/internal/loop"
 	"example.com/orderflow/pkg/events"
@@ -17,7 +18,7 @@ func main() {
 		KeyTTL time.Duration `env:"IDEMPOTENCY_TTL" envDefault:"24h"`
 	}
 	service.Main(service.Spec{
-		Name: "order", Port: 8080, Migrations: migrations.Files, Settings: &settings,
+		Name: "order", Port: 8080, Migrations: migrations.Files, OpenAPI: api.Order, Settings: &settings,
 		Exchange: events.OrderExchange, Subscriptions: events.Subscriptions(),
 	}, func(app *service.App) error {
 		book := orders.NewBook(app.Pool, app.Bus, settings.KeyTTL)

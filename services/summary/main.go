@@ -2,6 +2,7 @@
 package main
 
 import (
+	"example.com/orderflow/api"
 	migrations "example.com/orderflow/db/migrations/summary"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/messaging"
@@ -11,7 +12,7 @@ import (
 
 func main() {
 	service.Main(service.Spec{
-		Name: "summary", Port: 8082, Migrations: migrations.Files, Subscriptions: events.Subscriptions(),
+		Name: "summary", Port: 8082, Migrations: migrations.Files, OpenAPI: api.Summary, Subscriptions: events.Subscriptions(),
 	}, func(app *service.App) error {
 		app.Bus.Subscribe(events.SummaryQueue, messaging.On(summaries.OnCreated), messaging.On(summaries.OnUpdated))
 		summaries.Mount(app.Router, app.Pool)

@@ -63,6 +63,9 @@ func (s *Service) blame(err error) error {
 	if err == nil {
 		return nil
 	}
+	if failed := new(*url.Error); errors.As(err, failed) {
+		err = (*failed).Err // without the URL, which says nothing to an operator
+	}
 	return &UnreachableError{s.Name, err}
 }
 

@@ -1,0 +1,227 @@
+openapi: 3.0.3
+info:
+  title: Admin API
+  version: "1"
+  description: Served on each service's admin port. Only a publisher has the outbox routes, and only notification the email routes.
+servers: [{url: "http://127.0.0.1:9080"}]
+security: [{token: []}]
+paths:
+  /healthz:
+    get:
+      operationId: health
+      summary: Say that the process is up.
+      security: []
+      responses:
+        "200": {description: It is., content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /readyz:
+    get:
+      operationId: ready
+      summary: Say whether it can work, or which dependency is at fault.
+      security: []
+      responses:
+        "200": {description: Ready., content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
+        "503": {description: Not ready., content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Serve Prometheus metrics.
+      security: []
+      responses:
+        "200": {description: The text format., content: {text/plain: {schema: {type: string}}}}
+  /messaging/status:
+    get:
+      operationId: messagingStatus
+      summary: Describe the outbox and the subscriptions.
+      responses:
+        "200": {description: The status., content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/inbox/search:
+    post:
+      operationId: searchInbox
+      summary: Read inbox rows.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/InboxSearch"}}}}
+      responses:
+        "200": {description: The rows., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/InboxRow"}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/outbox:
+    get:
+      operationId: findOutbox
+      summary: Find up to 1000 events by message, aggregate or correlation id.
+      parameters: [{name: id, in: query, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: The rows., content: {application/json: {schema: {$ref: "#/components/schemas/OutboxRows"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/outbox/published:
+    get:
+      operationId: listPublished
+      summary: Read the 1000 events after the seq given as the cursor.
+      parameters: [{$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200": {description: The rows., content: {application/json: {schema: {$ref: "#/components/schemas/OutboxRows"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/outbox/parked:
+    get:
+      operationId: listParked
+      summary: Read the 1000 parked rows after the position given as the cursor.
+      parameters: [{$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200": {description: The rows., content: {application/json: {schema: {$ref: "#/components/schemas/OutboxRows"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/outbox/parked/{id}/retry:
+    post:
+      operationId: unpark
+      summary: Make a parked row pending again.
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/outbox/resend:
+    post:
+      operationId: resendEvents
+      summary: Send published events to one queue.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Resend"}}}}
+      responses:
+        "200": {description: Confirmed., content: {application/json: {schema: {$ref: "#/components/schemas/Resent"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /emails/failed:
+    get:
+      operationId: listFailedEmails
+      summary: List the emails that were given up on.
+      parameters: [{$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/FailedEmailPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /emails/failed/{id}/retry:
+    post:
+      operationId: retryEmail
+      summary: Make a failed email pending again.
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: ADMIN_TOKEN.}
+  parameters:
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
+    cursor: {name: cursor, in: query, allowEmptyValue: true, description: The next_cursor of the page before., schema: {type: string}}
+  responses:
+    Problem:
+      description: A refusal that names its cause. 503 means that the database is unavailable.
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+  schemas:
+    Health:
+      type: object
+      required: [status]
+      properties:
+        status: {type: string}
+        database: {type: string}
+        broker: {type: string}
+    Status:
+      type: object
+      required: [now, subscriptions, handled_per_second, inbox_retention_seconds]
+      properties:
+        now: {type: string, format: date-time}
+        outbox: {$ref: "#/components/schemas/Outbox"}
+        subscriptions: {type: array, items: {$ref: "#/components/schemas/Subscription"}}
+        handled_per_second: {type: number}
+        inbox_retention_seconds: {type: number}
+    Outbox:
+      type: object
+      required: [exchange, pending, parked, oldest_pending_seconds, head, published_per_second]
+      properties:
+        exchange: {type: string}
+        pending: {type: integer, format: int64}
+        parked: {type: integer, format: int64}
+        oldest_pending_seconds: {type: number}
+        head: {type: integer, format: int64}
+        published_per_second: {type: number}
+        problem: {type: string}
+    Subscription:
+      type: object
+      required: [queue, exchange, pattern, since, consumes, behind, max_length]
+      properties:
+        queue: {type: string}
+        exchange: {type: string}
+        pattern: {type: string}
+        since: {type: string, format: date-time}
+        consumes: {type: boolean}
+        behind: {type: boolean}
+        max_length: {type: integer, format: int64}
+        retry_queues: {type: array, items: {type: string}}
+    OutboxRows: {type: array, items: {$ref: "#/components/schemas/OutboxRow"}}
+    OutboxRow:
+      type: object
+      required: [position, message_id, exchange, type, aggregate_id, correlation_id, causation_id, created_at, attempts]
+      properties:
+        position: {type: integer, format: int64}
+        message_id: {type: string}
+        exchange: {type: string}
+        type: {type: string}
+        aggregate_id: {type: string}
+        correlation_id: {type: string}
+        causation_id: {type: string}
+        created_at: {type: string, format: date-time}
+        attempts: {type: integer, format: int64}
+        last_error: {type: string}
+        parked_at: {type: string, format: date-time}
+        published_at: {type: string, format: date-time}
+        seq: {type: integer, format: int64}
+    InboxSearch:
+      type: object
+      required: [message_ids]
+      properties:
+        message_ids: {type: array, items: {type: string}}
+        aggregate_id: {type: string}
+    InboxRow:
+      type: object
+      required: [message_id, queue, type, aggregate_id, status, attempts, duplicates, first_seen_at, updated_at]
+      properties:
+        message_id: {type: string}
+        queue: {type: string}
+        type: {type: string}
+        aggregate_id: {type: string}
+        status: {type: string, enum: [processed, retrying, dead_lettered]}
+        attempts: {type: integer, format: int64}
+        duplicates: {type: integer, format: int64}
+        last_error: {type: string}
+        first_seen_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+        retry_at: {type: string, format: date-time}
+        processed_at: {type: string, format: date-time}
+    Resend:
+      type: object
+      required: [queue, message_ids]
+      properties:
+        queue: {type: string}
+        message_ids: {type: array, items: {type: string}}
+    Resent:
+      type: object
+      required: [sent, gone]
+      properties:
+        sent: {type: array, items: {type: string}}
+        gone: {type: array, items: {type: string}}
+    FailedEmail:
+      type: object
+      required: [id, order_id, attempts, last_error]
+      properties:
+        id: {type: string}
+        order_id: {type: string}
+        attempts: {type: integer, format: int64}
+        last_error: {type: string}
+    FailedEmailPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/FailedEmail"}}
+        next_cursor: {type: string, nullable: true}
+    Problem:
+      description: An RFC 9457 problem detail.
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string}

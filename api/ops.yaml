@@ -1,0 +1,364 @@
+openapi: 3.0.3
+info:
+  title: Ops API
+  version: "1"
+  description: What orderctl calls. The reason in a request goes to the audit log. Answers may gain fields.
+servers: [{url: "http://127.0.0.1:8083"}]
+security: [{login: []}]
+paths:
+  /api/status:
+    get:
+      operationId: status
+      summary: Report backlogs, queue depths and dead letters.
+      responses:
+        "200": {description: The status., content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/trace:
+    get:
+      operationId: trace
+      summary: Follow a message, an order or a correlation id.
+      parameters: [{name: id, in: query, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: The journeys., content: {application/json: {schema: {$ref: "#/components/schemas/Trace"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/dead-letters:
+    get:
+      operationId: listDeadLetters
+      summary: List the parking lot, newest first.
+      parameters: [{name: state, in: query, allowEmptyValue: true, schema: {type: string, enum: [parked, replayed, discarded, all]}}, {name: queue, in: query, allowEmptyValue: true, schema: {type: string}}, {name: cause, in: query, allowEmptyValue: true, schema: {type: string}}, {name: type, in: query, allowEmptyValue: true, schema: {type: string}}, {name: error, in: query, allowEmptyValue: true, schema: {type: string}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/LetterPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/dead-letters/{id}:
+    get:
+      operationId: showDeadLetter
+      summary: Read one with personal data masked.
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: The letter., content: {application/json: {schema: {$ref: "#/components/schemas/LetterDetail"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/dead-letters/{id}/reveal:
+    post:
+      operationId: revealDeadLetter
+      summary: Read one whole.
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Why"}}}}
+      responses:
+        "200": {description: The letter., content: {application/json: {schema: {$ref: "#/components/schemas/LetterDetail"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/dead-letters/replay:
+    post:
+      operationId: replay
+      summary: Send letters back to the queue they died in.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Selection"}}}}
+      responses:
+        "200": {description: What happened to each., content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/dead-letters/discard:
+    post:
+      operationId: discard
+      summary: Give letters up.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Selection"}}}}
+      responses:
+        "200": {description: What happened to each., content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/reconcile:
+    post:
+      operationId: reconcile
+      summary: Find and mend gaps now.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Reconcile"}}}}
+      responses:
+        "200": {description: The report., content: {application/json: {schema: {$ref: "#/components/schemas/Reconciled"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/resend:
+    post:
+      operationId: resend
+      summary: Send retained events to one queue.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Resend"}}}}
+      responses:
+        "200": {description: The counts., content: {application/json: {schema: {$ref: "#/components/schemas/Resent"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/stuck:
+    get:
+      operationId: listStuck
+      summary: List parked outbox rows and failed emails.
+      responses:
+        "200": {description: The list., content: {application/json: {schema: {$ref: "#/components/schemas/StuckList"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/stuck/{id}/retry:
+    post:
+      operationId: retryStuck
+      summary: Give one another go.
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Why"}}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/audit:
+    get:
+      operationId: audit
+      summary: Read the audit log, newest first.
+      parameters: [{name: actor, in: query, allowEmptyValue: true, schema: {type: string}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/AuditEntryPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/tail:
+    get:
+      operationId: tail
+      summary: Stream events as they are published, at most once.
+      responses:
+        "200": {description: One event a line., content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Event"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+components:
+  securitySchemes:
+    login: {type: http, scheme: basic, description: An entry of OPS_USERS.}
+  parameters:
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
+    cursor: {name: cursor, in: query, allowEmptyValue: true, description: The next_cursor of the page before., schema: {type: string}}
+  responses:
+    Problem:
+      description: A refusal that names its cause. 503 means that the database is unavailable.
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+  schemas:
+    Status:
+      type: object
+      required: [producers, queues, dlq, dead_letters, unreachable]
+      properties:
+        producers: {type: array, items: {$ref: "#/components/schemas/Producer"}}
+        queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}
+        dlq: {type: integer, format: int64}
+        dead_letters: {type: object, additionalProperties: {type: integer}}
+        unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
+    Producer:
+      type: object
+      required: [service, exchange, pending, parked, oldest_pending_seconds, head, published_per_second]
+      properties:
+        service: {type: string}
+        exchange: {type: string}
+        pending: {type: integer, format: int64}
+        parked: {type: integer, format: int64}
+        oldest_pending_seconds: {type: number}
+        head: {type: integer, format: int64}
+        published_per_second: {type: number}
+        problem: {type: string}
+    Queue:
+      type: object
+      required: [queue, service, exchange, patterns, ready, max_length, retrying, consumers, handled_per_second]
+      properties:
+        queue: {type: string}
+        service: {type: string}
+        exchange: {type: string}
+        patterns: {type: array, items: {type: string}}
+        ready: {type: integer, format: int64}
+        max_length: {type: integer, format: int64}
+        retrying: {type: integer, format: int64}
+        consumers: {type: integer, format: int64}
+        handled_per_second: {type: number}
+    Unreachable:
+      type: object
+      required: [service, error]
+      properties:
+        service: {type: string}
+        error: {type: string}
+    Trace:
+      type: object
+      required: [messages, unreachable, truncated]
+      properties:
+        messages: {type: array, items: {$ref: "#/components/schemas/Journey"}}
+        unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
+        truncated: {type: boolean}
+    Journey:
+      type: object
+      required: [message_id, type, aggregate_id, correlation_id, steps, verdicts]
+      properties:
+        message_id: {type: string}
+        type: {type: string}
+        aggregate_id: {type: string}
+        correlation_id: {type: string}
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        verdicts: {type: array, items: {$ref: "#/components/schemas/Verdict"}}
+    Step:
+      type: object
+      required: [at, service, text]
+      properties:
+        at: {type: string, format: date-time}
+        service: {type: string}
+        text: {type: string}
+    Verdict:
+      type: object
+      required: [subscriber, queue, state, text]
+      properties:
+        subscriber: {type: string}
+        queue: {type: string}
+        state: {type: string, enum: [never_published, unroutable, waiting, retrying, dead_lettered, handled, duplicate_ignored, discarded, not_subscribed, unknown]}
+        text: {type: string}
+    Letter:
+      type: object
+      required: [id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at, size]
+      properties:
+        id: {type: string}
+        message_id: {type: string}
+        type: {type: string}
+        aggregate_id: {type: string}
+        correlation_id: {type: string}
+        queue: {type: string}
+        reason: {type: string, enum: [failed, unreadable, overflowed, expired, unroutable]}
+        error: {type: string}
+        attempts: {type: integer, format: int64}
+        written_at: {type: string, format: date-time}
+        state: {type: string, enum: [parked, replayed, discarded]}
+        arrivals: {type: integer, format: int64}
+        parked_at: {type: string, format: date-time}
+        resolved_at: {type: string, format: date-time}
+        resolved_by: {type: string}
+        size: {type: integer, format: int64}
+    LetterPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Letter"}}
+        next_cursor: {type: string, nullable: true}
+    LetterDetail:
+      type: object
+      required: [id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at, size, headers, body, revealed]
+      properties:
+        id: {type: string}
+        message_id: {type: string}
+        type: {type: string}
+        aggregate_id: {type: string}
+        correlation_id: {type: string}
+        queue: {type: string}
+        reason: {type: string, enum: [failed, unreadable, overflowed, expired, unroutable]}
+        error: {type: string}
+        attempts: {type: integer, format: int64}
+        written_at: {type: string, format: date-time}
+        state: {type: string, enum: [parked, replayed, discarded]}
+        arrivals: {type: integer, format: int64}
+        parked_at: {type: string, format: date-time}
+        resolved_at: {type: string, format: date-time}
+        resolved_by: {type: string}
+        size: {type: integer, format: int64}
+        headers: {type: object, additionalProperties: {type: string}}
+        body: {type: string}
+        revealed: {type: boolean}
+        body_base64: {type: string}
+    Why:
+      type: object
+      properties:
+        reason: {type: string}
+    Selection:
+      description: Give ids, or else filters or all. A dry run's up_to leaves out letters that arrived after it.
+      type: object
+      properties:
+        ids: {type: array, items: {type: string}}
+        queue: {type: string}
+        cause: {type: string}
+        type: {type: string}
+        error: {type: string}
+        all: {type: boolean}
+        up_to: {type: string}
+        dry_run: {type: boolean}
+        force: {type: boolean}
+        reason: {type: string}
+    Outcome:
+      type: object
+      required: [dry_run, counts, items, up_to]
+      properties:
+        dry_run: {type: boolean}
+        counts: {type: object, additionalProperties: {type: integer}}
+        items: {type: array, items: {$ref: "#/components/schemas/LetterOutcome"}}
+        up_to: {type: string}
+    LetterOutcome:
+      type: object
+      required: [id, message_id, queue, outcome]
+      properties:
+        id: {type: string}
+        message_id: {type: string}
+        queue: {type: string}
+        outcome: {type: string, enum: [replayed, discarded, already handled, refused]}
+        note: {type: string}
+    Reconcile:
+      type: object
+      properties:
+        dry_run: {type: boolean}
+        grace: {type: string, example: 30s}
+        reason: {type: string}
+    Reconciled:
+      type: object
+      required: [dry_run, checked, gaps, resent, skipped]
+      properties:
+        dry_run: {type: boolean}
+        checked: {type: integer, format: int64}
+        gaps: {type: integer, format: int64}
+        resent: {type: integer, format: int64}
+        skipped: {type: array, items: {type: string}}
+    Resend:
+      type: object
+      required: [queue]
+      properties:
+        queue: {type: string}
+        aggregate_id: {type: string}
+        from: {type: string, format: date-time}
+        to: {type: string, format: date-time}
+        all: {type: boolean}
+        dry_run: {type: boolean}
+        force: {type: boolean}
+        reason: {type: string}
+    Resent:
+      type: object
+      required: [dry_run, sent, too_old]
+      properties:
+        dry_run: {type: boolean}
+        sent: {type: integer, format: int64}
+        too_old: {type: integer, format: int64}
+    StuckList:
+      type: object
+      required: [items, unreachable]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Stuck"}}
+        unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
+    Stuck:
+      type: object
+      required: [kind, service, id, aggregate_id, attempts, error]
+      properties:
+        kind: {type: string, enum: [outbox, email]}
+        service: {type: string}
+        id: {type: string}
+        aggregate_id: {type: string}
+        attempts: {type: integer, format: int64}
+        error: {type: string}
+    AuditEntry:
+      type: object
+      required: [id, at, actor, action, queue, message_ids, reason]
+      properties:
+        id: {type: string}
+        at: {type: string, format: date-time}
+        actor: {type: string}
+        action: {type: string, enum: [replay, discard, reveal, resend, retry, return, reconcile, abandon]}
+        queue: {type: string}
+        message_ids: {type: array, items: {type: string}}
+        reason: {type: string}
+    AuditEntryPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
+        next_cursor: {type: string, nullable: true}
+    Event:
+      type: object
+      required: [at, type, message_id, aggregate_id, correlation_id]
+      properties:
+        at: {type: string, format: date-time}
+        type: {type: string}
+        message_id: {type: string}
+        aggregate_id: {type: string}
+        correlation_id: {type: string}
+    Problem:
+      description: An RFC 9457 problem detail.
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string}

@@ -1,0 +1,44 @@
+groups:
+  - name: orderflow
+    rules:
+      - alert: OutboxStuck
+        expr: max by (service) (messaging_outbox_oldest_pending_age_seconds) > 60 or max by (service) (messaging_outbox_parked) > 0
+        for: 2m
+        annotations:
+          summary: "{{ $labels.service }} has events that it cannot publish."
+          runbook: docs/operations.md#outbox-stuck
+      - alert: NoConsumer
+        expr: max by (queue) (ops_queue_consumers) == 0
+        for: 2m
+        annotations:
+          summary: "Nothing is consuming {{ $labels.queue }}."
+          runbook: docs/operations.md#no-consumer
+      - alert: DeadLettersWaiting
+        expr: max by (reason) (ops_parked_messages) > 0
+        for: 10m
+        annotations:
+          summary: "Dead letters are waiting: {{ $labels.reason }}."
+          runbook: docs/operations.md#dead-letters-waiting
+      - alert: RetryStorm
+        expr: sum by (queue) (rate(messaging_retries_total[5m])) > 1
+        for: 5m
+        annotations:
+          summary: "{{ $labels.queue }} is retrying more than one message a second."
+          runbook: docs/operations.md#retry-storm
+      - alert: GapFound
+        expr: sum(increase(ops_gaps_found_total[30m])) > 0 or sum(increase(ops_gaps_abandoned_total[30m])) > 0
+        annotations:
+          summary: "Published events were missing from a subscriber."
+          runbook: docs/operations.md#gap-found
+      - alert: EmailsFailing
+        expr: sum(increase(notification_emails_total{outcome="failed"}[30m])) > 0 or sum(rate(notification_emails_total{outcome="retry"}[5m])) > sum(rate(notification_emails_total{outcome="sent"}[5m]))
+        for: 5m
+        annotations:
+          summary: "Emails are being refused, or cannot be sent."
+          runbook: docs/operations.md#emails-failing
+      - alert: ServiceDown
+        expr: max by (service) (up{job="orderflow"}) == 0
+        for: 2m
+        annotations:
+          summary: "No replica of {{ $labels.service }} answers."
+          runbook: docs/operations.md#service-down
