@@ -43,7 +43,7 @@ func Migrate(ctx context.Context, databaseURL string) error {
 }
 
 // New checks the configuration. It connects to nothing, so it works while the servers are down.
-// The pool needs five connections for each subscribed queue and one for the relay to run at full speed.
+// The pool needs five connections for each subscribed queue and two for the relay to run at full speed.
 func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 	config = config.withDefaults()
 	if err := config.validate(); err != nil {

@@ -17,7 +17,7 @@ const (
 	// maxBatch is how many messages may share a transaction.
 	maxBatch = 64
 	// batchTime is how long a transaction should take. Slow handlers get smaller batches, down to one message.
-	batchTime = 50 * time.Millisecond
+	batchTime = 250 * time.Millisecond
 	// gatherTime is the longest a message waits for company while another transaction is running.
 	gatherTime = 5 * time.Millisecond
 )

@@ -107,7 +107,7 @@ func (c *consumer) claim(ctx context.Context, tx Tx, batch []*delivery) (duplica
 		params.Types = append(params.Types, d.Type)
 		params.AggregateIds = append(params.AggregateIds, d.aggregateID)
 	}
-	rows, err := store.New(tx).ClaimInbox(ctx, params)
+	rows, err := store.New(tx.state().readAhead()).ClaimInbox(ctx, params)
 	if err != nil {
 		// No handler has run, so whatever went wrong is not a message's fault.
 		return nil, fmt.Errorf("%w: claim in the inbox: %w", postgres.ErrUnavailable, err)

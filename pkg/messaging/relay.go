@@ -1,11 +1,13 @@
 package messaging
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +23,10 @@ const (
 	relayBatchBytes = 4 << 20
 	// relayPoll is the fallback for rows that no wake-up announces: retries, and those of a replica that died.
 	relayPoll = 2 * time.Second
+	// relayGather is the pause after a batch of several rows. Under load it makes fewer, larger batches for
+	// the database, the broker and the consumers. A relay that finds one row at a time never pauses.
+	relayGather = 20 * time.Millisecond
+	relayBusy   = 4
 )
 
 // relay moves committed outbox rows to the broker.
@@ -34,10 +40,6 @@ type relay struct {
 	registered bool
 	// limit falls to one row after a failure, so that a blocked broker is probed and not flooded with copies.
 	limit int32
-	// after lets a long drain skip the index entries it has left dead. It is dropped every relayPoll, since
-	// a row behind it may commit late or fall due again.
-	after   int64
-	rewound time.Time
 }
 
 func newRelay(b *Bus) *relay {
@@ -56,7 +58,7 @@ func (r *relay) notify() {
 	r.wake.Notify()
 }
 
-// step publishes one batch.
+// step publishes what is due, for up to relayPoll.
 func (r *relay) step(ctx context.Context) (more bool, err error) {
 	if !r.registered {
 		if err := r.bus.register(ctx, r.sender.Topology.Bindings); err != nil {
@@ -70,73 +72,110 @@ func (r *relay) step(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 
-	ctx, stop := loop.Linger(ctx, drainGrace)
-	defer stop()
-	ctx, cancel := context.WithTimeout(ctx, broker.ConfirmTimeout+idleMargin)
-	defer cancel()
 	if !r.expecting.Swap(false) {
-		if due, err := store.New(r.bus.pool).AnyDue(ctx); err != nil || !due {
+		asking, cancel := context.WithTimeout(ctx, queryTimeout)
+		defer cancel()
+		if due, err := store.New(r.bus.pool).AnyDue(asking); err != nil || !due {
 			return false, err
 		}
 	}
-	if more, err = r.publishBatch(ctx); err != nil {
-		r.limit, r.after = 1, 0
-		return false, err
+	if more, err = r.drain(ctx); err != nil {
+		r.limit = 1
+		return false, fmt.Errorf("relay a batch: %w", err)
 	}
-	r.limit = relayBatch
-	if more {
+	if r.limit = relayBatch; more {
 		r.expecting.Store(true)
 	}
 	return more, nil
 }
 
-// publishBatch holds its row locks from the claim to the mark. If the process dies in between, the locks
-// go and the rows are sent again under the same ids.
-func (r *relay) publishBatch(ctx context.Context) (more bool, err error) {
-	if time.Since(r.rewound) > relayPoll {
-		r.after, r.rewound = 0, time.Now()
+// batch is one transaction of the relay. Its channels close as it passes each stage, or fails.
+type batch struct {
+	claimed, sent, done chan struct{}
+	rows                []store.ClaimOutboxRow
+	full                bool
+	err                 error
+}
+
+// drain overlaps batches while they come back full: the next is claimed and the last is marked while the
+// broker works on this one. Each starts after the one before, which skips the index entries that a long
+// drain leaves dead. The next drain starts from the top, for rows that committed late or fell due again.
+func (r *relay) drain(ctx context.Context) (more bool, err error) {
+	var previous *batch
+	for began := time.Now(); ; {
+		current := &batch{claimed: make(chan struct{}), sent: make(chan struct{}), done: make(chan struct{})}
+		go r.relay(ctx, current, previous)
+		<-current.claimed
+		if previous != nil {
+			<-previous.done
+			err = previous.err
+		}
+		if err != nil || !current.full || r.limit == 1 || ctx.Err() != nil || time.Since(began) > relayPoll {
+			<-current.done
+			if !current.full && len(current.rows) >= relayBusy {
+				loop.Sleep(ctx, relayGather)
+			}
+			return current.full || previous != nil, cmp.Or(err, current.err)
+		}
+		previous = current
 	}
-	var rows []store.ClaimOutboxRow
+}
+
+// relay holds its row locks from the claim to the mark. If the process dies in between, the locks go and
+// the rows are sent again under the same ids.
+func (r *relay) relay(ctx context.Context, b, previous *batch) {
+	claimed, sent := sync.OnceFunc(func() { close(b.claimed) }), sync.OnceFunc(func() { close(b.sent) })
+	defer close(b.done)
+	defer sent()
+	defer claimed()
+	ctx, stop := loop.Linger(ctx, drainGrace)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, broker.ConfirmTimeout+idleMargin)
+	defer cancel()
+
+	claim := store.ClaimOutboxParams{MaxRows: r.limit, MaxBytes: relayBatchBytes}
+	if previous != nil {
+		claim.After = previous.rows[len(previous.rows)-1].Position
+	}
 	var results []error
-	err = r.bus.InTx(ctx, func(tx Tx) (err error) {
-		rows, err = store.New(tx).ClaimOutbox(ctx, store.ClaimOutboxParams{After: r.after, MaxRows: r.limit, MaxBytes: relayBatchBytes})
-		if err != nil || len(rows) == 0 {
+	err := r.bus.transact(ctx, func(tx Tx) (err error) {
+		if err := store.New(tx.Deferred()).PlanOnce(ctx); err != nil {
 			return err
 		}
-		results = r.publish(ctx, rows)
-		return mark(ctx, store.New(tx.Deferred()), rows, results)
+		if b.rows, err = store.New(tx.state().readAhead()).ClaimOutbox(ctx, claim); err != nil || len(b.rows) == 0 {
+			return err
+		}
+		size := 0
+		for _, row := range b.rows {
+			size += len(row.Body)
+		}
+		b.full = len(b.rows) == int(claim.MaxRows) || size >= relayBatchBytes
+		if claimed(); previous != nil {
+			<-previous.sent // which keeps the order written
+		}
+		results = r.publish(ctx, b.rows, sent)
+		return mark(ctx, store.New(tx.Deferred()), b.rows, results)
 	})
-	if err != nil {
-		return false, fmt.Errorf("relay a batch: %w", err)
-	}
-
-	size := 0
-	for i, row := range rows {
-		size += len(row.Body)
-		if results[i] != nil && !concernsOneMessage(results[i]) {
-			return false, results[i]
+	for _, result := range results {
+		if !concernsOneMessage(result) {
+			err = cmp.Or(err, result)
 		}
 	}
-	if len(rows) == int(r.limit) || size >= relayBatchBytes {
-		r.after = rows[len(rows)-1].Position
-		return true, nil
-	}
-	skipped := r.after != 0
-	r.after = 0
-	return skipped, nil
+	b.err = err
 }
 
 func concernsOneMessage(err error) bool {
 	return errors.Is(err, broker.ErrNeverAccepted) || errors.Is(err, broker.ErrReturned) || errors.Is(err, broker.ErrNacked)
 }
 
-func (r *relay) publish(ctx context.Context, rows []store.ClaimOutboxRow) []error {
+func (r *relay) publish(ctx context.Context, rows []store.ClaimOutboxRow, sent func()) []error {
 	messages := make([]broker.Outgoing, len(rows))
 	for i, row := range rows {
 		messages[i] = broker.Outgoing{Message: r.message(row), Exchange: row.Exchange, RoutingKey: row.Type}
 	}
 	began := time.Now()
 	results := r.sender.Send(ctx, messages)
+	sent()
 	r.bus.metrics.published(rows, results, time.Since(began))
 	for i, row := range rows {
 		recordSendSpan(ctx, messages[i], began, results[i])

@@ -21,9 +21,14 @@ import (
 
 func TestRolledBackTransactionLeavesNoEvent(t *testing.T) {
 	r := newRig(t)
+	r.Exec(db, "CREATE TABLE late (n int UNIQUE INITIALLY DEFERRED)")
 	producer, refusal := r.producer(), errors.New("no")
 	for _, end := range []func(messaging.Tx) error{
 		func(messaging.Tx) error { return refusal },
+		func(tx messaging.Tx) error {
+			_, err := tx.Deferred().Exec(t.Context(), "INSERT INTO late VALUES (1), (1)")
+			return err
+		},
 		func(tx messaging.Tx) error { _, _ = tx.Exec(t.Context(), "SELECT 1/0"); return nil },
 		func(tx messaging.Tx) error { _, err := tx.Deferred().Exec(t.Context(), "SELECT 1/0"); return err },
 	} {

@@ -72,9 +72,6 @@ func (b *Bus) transact(ctx context.Context, f func(Tx) error) error {
 	defer conn.Release()
 
 	t := &transaction{bus: b, conn: conn.Conn()}
-	idleLimit := max(b.config.HandlerTimeout, broker.ConfirmTimeout) + idleMargin
-	t.queued.Queue("BEGIN")
-	t.queued.Queue(fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = %d", idleLimit.Milliseconds()))
 	if err = f(t); err == nil {
 		err = t.commit(ctx)
 	}
@@ -92,32 +89,49 @@ func (b *Bus) transact(ctx context.Context, f func(Tx) error) error {
 	return err
 }
 
-// transaction holds statements back, BEGIN included, until something needs an answer.
+// transaction holds statements back until something needs an answer.
 type transaction struct {
 	bus         *Bus
 	conn        *pgx.Conn
 	queued      pgx.Batch
+	begun       bool
 	failed      error // of a queued statement; whoever flushed it may have ignored the error
 	afterCommit []func()
 	queue       string // being consumed, if any
 }
 
+// take returns the queued statements, with BEGIN before them if they are the first.
+func (t *transaction) take() *pgx.Batch {
+	batch := &pgx.Batch{}
+	if !t.begun {
+		t.begun = true
+		idleLimit := max(t.bus.config.HandlerTimeout, broker.ConfirmTimeout) + idleMargin
+		batch.Queue("BEGIN")
+		batch.Queue(fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = %d", idleLimit.Milliseconds()))
+	}
+	batch.QueuedQueries = append(batch.QueuedQueries, t.queued.QueuedQueries...)
+	t.queued = pgx.Batch{}
+	return batch
+}
+
 func (t *transaction) flush(ctx context.Context) error {
-	if t.failed == nil && t.queued.Len() > 0 {
-		batch := t.queued
-		t.queued = pgx.Batch{}
-		t.failed = t.conn.SendBatch(ctx, &batch).Close()
+	if batch := t.take(); t.failed == nil && batch.Len() > 0 {
+		t.failed = t.conn.SendBatch(ctx, batch).Close()
 	}
 	return t.failed
 }
 
 func (t *transaction) commit(ctx context.Context) error {
-	t.queued.Queue("COMMIT").Exec(func(tag pgconn.CommandTag) error {
-		if tag.String() != "COMMIT" {
-			return errors.New("the transaction was rolled back: a statement failed and its error was ignored")
-		}
-		return nil
-	})
+	if t.begun {
+		t.queued.Queue("COMMIT").Exec(func(tag pgconn.CommandTag) error {
+			if tag.String() != "COMMIT" {
+				return errors.New("the transaction was rolled back: a statement failed and its error was ignored")
+			}
+			return nil
+		})
+	}
+	// If everything was deferred, it is all in this batch, which the server runs as one transaction unasked.
+	t.begun = true
 	return t.flush(ctx)
 }
 
@@ -168,6 +182,36 @@ func (t *transaction) Deferred() Tx         { return deferred{transaction: t} }
 func (t *transaction) Guarded() Tx          { return deferred{transaction: t, guard: true} }
 func (t *transaction) AfterCommit(f func()) { t.afterCommit = append(t.afterCommit, f) }
 func (t *transaction) state() *transaction  { return t }
+
+// readAhead returns a view for the library's own queries, which travel in one round trip with whatever is
+// queued. A user's query cannot: it may need a table that a queued statement is about to create.
+func (t *transaction) readAhead() Tx { return readAhead{t} }
+
+type readAhead struct{ *transaction }
+
+func (t readAhead) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	batch := t.take()
+	batch.Queue(sql, args...)
+	results := t.conn.SendBatch(ctx, batch)
+	for range batch.Len() - 1 {
+		_, _ = results.Exec() // a failure is the query's too
+	}
+	rows, err := results.Query()
+	if err != nil {
+		_ = results.Close()
+	}
+	return batchRows{rows, results}, err
+}
+
+type batchRows struct {
+	pgx.Rows
+	results pgx.BatchResults
+}
+
+func (r batchRows) Close() {
+	r.Rows.Close()
+	_ = r.results.Close()
+}
 
 type deferred struct {
 	*transaction

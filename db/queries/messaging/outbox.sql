@@ -8,6 +8,12 @@ SELECT EXISTS (
     SELECT FROM messaging_outbox WHERE published_seq IS NULL AND parked_at IS NULL AND next_attempt_at <= now()
 );
 
+-- name: PlanOnce :exec
+-- For this transaction, plan each statement once and by its index. Planning a claim costs more than running
+-- it, and a plan made while the table was small would otherwise scan all of it for as long as it is cached.
+SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
+       set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true);
+
 -- name: ClaimOutbox :many
 -- Locks due rows in the order written, and returns as many as fit in max_bytes (at least one).
 SELECT position, message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,

@@ -50,7 +50,7 @@ func NewDialer(urls string) (*Dialer, error) {
 // Conn is one connection. Whoever dials it must close it.
 type Conn struct {
 	amqp    *amqp.Connection
-	socket  net.Conn
+	socket  *socket
 	blocked atomic.Bool
 	onError func(scope string)
 }
@@ -83,11 +83,14 @@ func (d *Dialer) dial(ctx context.Context, url, name string) (*Conn, error) {
 	c.amqp, err = amqp.DialConfig(url, amqp.Config{
 		Heartbeat:  heartbeat,
 		Properties: properties,
-		Dial: func(network, addr string) (socket net.Conn, err error) {
-			if c.socket, err = new(net.Dialer).DialContext(ctx, network, addr); err == nil {
-				disarm = context.AfterFunc(ctx, c.abort)
+		Dial: func(network, addr string) (net.Conn, error) {
+			plain, err := new(net.Dialer).DialContext(ctx, network, addr)
+			if err != nil {
+				return nil, err
 			}
-			return c.socket, err
+			c.socket = &socket{Conn: plain}
+			disarm = context.AfterFunc(ctx, c.abort)
+			return c.socket, nil
 		},
 	})
 	disarm()

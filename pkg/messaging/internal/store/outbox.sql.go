@@ -201,6 +201,18 @@ func (q *Queries) OutboxBacklog(ctx context.Context, countLimit int32) (OutboxBa
 	return i, err
 }
 
+const planOnce = `-- name: PlanOnce :exec
+SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
+       set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true)
+`
+
+// For this transaction, plan each statement once and by its index. Planning a claim costs more than running
+// it, and a plan made while the table was small would otherwise scan all of it for as long as it is cached.
+func (q *Queries) PlanOnce(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, planOnce)
+	return err
+}
+
 const pruneOutbox = `-- name: PruneOutbox :execrows
 DELETE FROM messaging_outbox
 WHERE message_id = ANY(ARRAY(

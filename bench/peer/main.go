@@ -1,0 +1,78 @@
+// Command peer is the same three services built on Watermill. It takes its role from the name it is run
+// under, and its tuning from WATERMILL. It has the services' own tables and statements, and is spared their
+// validation, logs, metrics, retries and trace records.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"log"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill"
+	"github.com/ThreeDotsLabs/watermill/message"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	notification "example.com/orderflow/db/migrations/notification"
+	order "example.com/orderflow/db/migrations/order"
+	summary "example.com/orderflow/db/migrations/summary"
+	"example.com/orderflow/internal/postgres"
+)
+
+// tuning leaves Watermill's default in place of each zero.
+type tuning struct {
+	tables, batch, channels int
+	poll                    time.Duration
+	handlers, prefetch      int
+}
+
+type peer struct {
+	tuning
+	role   string
+	pool   *pgxpool.Pool
+	router *message.Router
+}
+
+func main() {
+	ctx := context.Background()
+	p := peer{role: filepath.Base(os.Args[0]), tuning: map[string]tuning{
+		"defaults":   {tables: 1, handlers: 1},
+		"throughput": {tables: 64, batch: 500, channels: 64, poll: 100 * time.Millisecond, handlers: 16, prefetch: 64},
+		"balanced":   {tables: 16, batch: 500, channels: 16, poll: 50 * time.Millisecond, handlers: 16, prefetch: 64},
+		"latency":    {tables: 1, batch: 500, channels: 1, poll: 2 * time.Millisecond, handlers: 16, prefetch: 64},
+	}[os.Getenv("WATERMILL")]}
+	url := os.Getenv("DATABASE_URL")
+	check(postgres.Migrate(ctx, url, p.role, map[string]fs.FS{"order": order.Files, "summary": summary.Files, "notification": notification.Files}[p.role]))
+	p.pool = must(pgxpool.New(ctx, fmt.Sprint(url, "&pool_max_conns=", p.tables+16)))
+	p.router = must(message.NewRouter(message.RouterConfig{}, watermill.NopLogger{}))
+	if p.role == "order" {
+		p.produce()
+	} else {
+		p.consume(ctx)
+	}
+	go func() { check(p.router.Run(ctx)) }()
+	<-p.router.Running()
+	check(http.ListenAndServe(os.Getenv("ADMIN_ADDR"), http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
+}
+
+// statement reads the SQL that the real service runs out of sqlc's output, so the two cannot drift apart.
+func (p peer) statement(file, name string) string {
+	source := must(os.ReadFile(filepath.Join(os.Getenv("CHECKOUT"), "services", p.role, "internal", "store", file+".sql.go")))
+	return string(regexp.MustCompile("const " + name + " = `([^`]*)`").FindSubmatch(source)[1])
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}

@@ -1,0 +1,190 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/smtp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
+
+	"example.com/orderflow/bench/wire"
+	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/pkg/events"
+)
+
+const (
+	pipelineOrders = 4000
+	latencyOrders  = 400
+	emails         = 800
+)
+
+// backlog gives each contender a few seconds of work.
+func backlog(c contender, fast, tuned, slow int) int {
+	switch c {
+	case defaults:
+		return slow
+	case throughput:
+		return tuned
+	}
+	return fast
+}
+
+func (b *bench) relay(name string, c contender) {
+	t, n := b.newTrial(c, "quorum"), backlog(c, 40_000, 25_000, 600)
+	defer t.end()
+	t.prepare("order")
+	if c == bare {
+		b.results.add(name, string(c), "messages/s", t.publish(events.OrderExchange, "order.created", n))
+		return
+	}
+	t.fillOutbox(n)
+	if c == oldSnapshot {
+		holder := must(pgx.Connect(b.ctx, t.DatabaseURL("order")))
+		defer func() { _ = holder.Close(context.Background()) }()
+		must(holder.Exec(b.ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM orders"))
+	}
+	b.results.add(name, string(c), "messages/s", t.drainOutbox(n))
+}
+
+func (t *trial) drainOutbox(n int) (perSecond float64) {
+	check(t.Service("order").Launch())
+	perSecond = t.await(n, func() int { return t.depth(events.SummaryQueue) })
+	t.await(n, func() int { return t.depth(events.NotificationQueue) })
+	if !t.watermill {
+		t.await(n, func() int { return t.count("order", "SELECT count(published_seq) FROM messaging_outbox") })
+	}
+	return perSecond
+}
+
+func (b *bench) consumer(name string, c contender) {
+	t, n := b.newTrial(c, "quorum"), backlog(c, 30_000, 8000, 1200)
+	defer t.end()
+	t.prepare("summary")
+	t.publish("", events.SummaryQueue, n)
+	if c != bare {
+		b.results.add(name, string(c), "messages/s", t.drainSummaries(n))
+		return
+	}
+	check(t.ch.Qos(256, 0, false))
+	deliveries, began := must(t.ch.Consume(events.SummaryQueue, "", false, false, false, false, nil)), time.Now()
+	for i := range n {
+		if delivery := <-deliveries; i%64 == 0 {
+			check(delivery.Ack(true))
+		}
+	}
+	b.results.add(name, string(c), "messages/s", float64(n)/time.Since(began).Seconds())
+}
+
+func (t *trial) drainSummaries(n int) (perSecond float64) {
+	check(t.Service("summary").Launch())
+	perSecond = t.await(n, func() int { return min(n, t.count("summary", "SELECT coalesce(max(position), 0) FROM summaries")) })
+	t.await(n, func() int { return t.count("summary", "SELECT count(*) FROM history") })
+	return perSecond
+}
+
+// latency compares the server's own commit timestamps, at 100 orders a second.
+func (b *bench) latency(name string, c contender) {
+	const warmUp = 30
+	t, n := b.newTrial(c, "quorum"), backlog(c, latencyOrders, latencyOrders, latencyOrders/2)
+	defer t.end()
+	t.up("order", "summary", "notification")
+	t.post(warmUp+n, 10*time.Millisecond)
+	t.await(warmUp+n, func() int { return t.count("summary", "SELECT count(*) FROM history") })
+	commits := func(service, sql string) []time.Time {
+		return must(pgx.CollectRows(must(t.dbs[service].Query(b.ctx, sql)), pgx.RowTo[time.Time]))[warmUp:]
+	}
+	placed := commits("order", "SELECT pg_xact_commit_timestamp(xmin) FROM orders ORDER BY id")
+	var delays []float64
+	for i, handled := range commits("summary", "SELECT pg_xact_commit_timestamp(xmin) FROM summaries ORDER BY order_id") {
+		delays = append(delays, handled.Sub(placed[i]).Seconds()*1000)
+	}
+	slices.Sort(delays)
+	b.results.add(name+" median", string(c), "ms", delays[n/2])
+	b.results.add(name+" p99", string(c), "ms", delays[n*99/100-1])
+}
+
+func (b *bench) pipeline(name string, c contender) {
+	var env []string
+	if c == reconciling {
+		env = []string{"RECONCILE_INTERVAL=1s", "RECONCILE_GRACE=500ms"}
+	}
+	t := b.newTrial(c, strings.TrimPrefix(name, "pipeline "), env...)
+	defer t.end()
+	b.results.add(name, string(c), "orders/s", t.runPipeline(pipelineOrders))
+}
+
+// runPipeline times n orders from the first request to the last commit of both consumers.
+func (t *trial) runPipeline(n int) (perSecond float64) {
+	t.up("order", "summary", "notification")
+	if !t.watermill {
+		t.up("ops")
+	}
+	var began time.Time
+	for _, orders := range []int{n / 20, n} { // the first lot opens connections and prepares statements
+		var last string
+		check(t.dbs["summary"].QueryRow(t.b.ctx, "SELECT coalesce(max(order_id), '') FROM summaries").Scan(&last))
+		began = time.Now()
+		t.post(orders, 0)
+		t.await(orders, func() int { return t.count("summary", "SELECT count(*) FROM history WHERE order_id > $1", last) })
+		t.await(orders, func() int {
+			return t.count("notification", "SELECT count(*) FROM notifications WHERE order_id > $1", last)
+		})
+	}
+	return float64(n) / time.Since(began).Seconds()
+}
+
+// email gives the bare client the sender's own email, and as many connections.
+func (b *bench) email(name string, c contender) {
+	mailpit := b.servers.Endpoints.Mailpit + "/api/v1"
+	t := b.newTrial(c, "quorum", "SMTP_URL="+b.servers.Endpoints.SMTP)
+	defer t.end()
+	received := func() int {
+		var info struct{ Total int }
+		check(stack.Call(b.ctx, http.MethodGet, mailpit+"/messages?limit=1", &info))
+		time.Sleep(4 * pollEvery)
+		return info.Total
+	}
+	send := func(n int) float64 {
+		check(stack.Call(b.ctx, http.MethodDelete, mailpit+"/messages", nil))
+		t.prepare("notification")
+		must(t.dbs["notification"].Exec(b.ctx, `INSERT INTO notifications (id, order_id, content, message_id, correlation_id, traceparent)
+			SELECT id::uuid, id, format($2, id)::bytea, id, id, '' FROM (SELECT `+orderID+` AS id FROM generate_series(1, $1::int) n) ids`, n, wire.Event))
+		check(t.Service("notification").Launch())
+		return t.await(n, received)
+	}
+	if c != bare {
+		b.results.add(name, string(c), "emails/s", send(emails))
+		return
+	}
+	send(1)
+	response := must(http.Get(mailpit + "/message/latest/raw"))
+	defer func() { _ = response.Body.Close() }()
+	raw := must(io.ReadAll(response.Body))
+	check(stack.Call(b.ctx, http.MethodDelete, mailpit+"/messages", nil))
+	var group errgroup.Group
+	for range 4 {
+		client := must(smtp.Dial(strings.TrimPrefix(b.servers.Endpoints.SMTP, "smtp://")))
+		group.Go(func() error {
+			for range emails / 4 {
+				_, _ = client.Mail("orders@example.com"), client.Rcpt("ada@example.com")
+				w, err := client.Data()
+				if err != nil {
+					return fmt.Errorf("bare client: %w", err)
+				}
+				_, _ = w.Write(raw)
+				if err := w.Close(); err != nil {
+					return err
+				}
+			}
+			return client.Quit()
+		})
+	}
+	b.results.add(name, string(c), "emails/s", t.await(emails, received))
+	check(group.Wait())
+}

@@ -1,0 +1,214 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	amqp "github.com/rabbitmq/amqp091-go"
+	"golang.org/x/sync/errgroup"
+
+	"example.com/orderflow/bench/wire"
+	"example.com/orderflow/internal/loop"
+	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/pkg/events"
+)
+
+const (
+	pollEvery  = 20 * time.Millisecond
+	stallLimit = time.Minute
+	inFlight   = 1000
+	clients    = 32
+)
+
+type contender string
+
+const (
+	orderflow   contender = "orderflow"
+	oldSnapshot contender = "orderflow under an old snapshot"
+	reconciling contender = "orderflow reconciling every second"
+	bare        contender = "bare"
+	defaults    contender = "watermill defaults"
+	throughput  contender = "watermill throughput"
+	balanced    contender = "watermill balanced"
+	latency     contender = "watermill latency"
+)
+
+// trial is one contender on fresh databases and a fresh virtual host.
+type trial struct {
+	*stack.System
+	b         *bench
+	watermill bool
+	dbs       map[string]*pgx.Conn
+	conn      *amqp.Connection
+	ch        *amqp.Channel
+}
+
+func (b *bench) newTrial(c contender, topology string, env ...string) *trial {
+	b.trials++
+	name := fmt.Sprint("trial", b.trials)
+	tuning, watermill := strings.CutPrefix(string(c), "watermill ")
+	t := &trial{b: b, watermill: watermill, dbs: map[string]*pgx.Conn{}, System: &stack.System{
+		Endpoints: b.servers.Endpoints, Name: name, VHost: name, Logs: filepath.Join(b.dir, name), Bin: filepath.Join(b.dir, strings.Fields(string(c))[0]),
+		// With no mail server the sender backs off, and leaves the machine to what is being measured.
+		Env: append([]string{"TOPOLOGY=" + topology, "WATERMILL=" + tuning, "CHECKOUT=" + must(filepath.Abs("..")), "SMTP_URL=smtp://127.0.0.1:1"}, env...),
+	}}
+	if c == bare {
+		t.Bin = filepath.Join(b.dir, "orderflow") // only to declare the topology
+	}
+	check(t.Provision(b.ctx))
+	t.conn = must(amqp.Dial(t.AMQPURL()))
+	t.ch = must(t.conn.Channel())
+	return t
+}
+
+func (t *trial) end() {
+	t.Stop()
+	_ = t.conn.Close()
+	var services []string
+	for service, db := range t.dbs {
+		services = append(services, service)
+		_ = db.Close(t.b.ctx)
+	}
+	check(t.Drop(t.b.ctx, services...))
+	check(os.RemoveAll(t.Logs))
+}
+
+func (t *trial) up(services ...string) {
+	for _, service := range services {
+		if t.dbs[service] == nil {
+			check(t.Provision(t.b.ctx, service))
+			t.dbs[service] = must(pgx.Connect(t.b.ctx, t.DatabaseURL(service)))
+		}
+	}
+	check(t.Start(t.b.ctx, services...))
+}
+
+// prepare has the services migrate and declare, and stops them again.
+func (t *trial) prepare(services ...string) {
+	t.up(services...)
+	if services[0] == "order" { // which is ready before it has declared
+		t.await(1, func() int {
+			ch := must(t.conn.Channel())
+			defer func() { _ = ch.Close() }()
+			_, err := ch.QueueDeclarePassive(events.NotificationQueue, true, false, false, false, nil)
+			return map[bool]int{true: 1}[err == nil]
+		})
+		time.Sleep(5 * pollEvery)
+	}
+	t.Stop()
+}
+
+func (t *trial) count(service, sql string, args ...any) (n int) {
+	check(t.dbs[service].QueryRow(t.b.ctx, sql, args...).Scan(&n))
+	return n
+}
+
+func (t *trial) depth(queue string) int {
+	return must(t.ch.QueueDeclarePassive(queue, true, false, false, false, nil)).Messages
+}
+
+// await waits for progress to reach exactly n, and returns its rate from the first sign of it.
+func (t *trial) await(n int, progress func() int) (perSecond float64) {
+	var began time.Time
+	first, last, moved := 0, 0, time.Now()
+	for last != n {
+		if !loop.Sleep(t.b.ctx, pollEvery) || time.Since(moved) > stallLimit {
+			check(fmt.Errorf("%s stopped at %d, want %d", t.Name, last, n))
+		}
+		if now := progress(); now != last {
+			if last, moved = now, time.Now(); first == 0 {
+				first, began = now, moved
+			}
+		}
+	}
+	return float64(n-first) / moved.Sub(began).Seconds()
+}
+
+// orderID is SQL for an id that rises with n, as version 7 UUIDs do.
+const orderID = "('00000000-0000-7000-8000-' || lpad(n::text, 12, '0'))"
+
+// fillOutbox writes a backlog straight into the contender's outbox.
+func (t *trial) fillOutbox(n int) {
+	if !t.watermill {
+		must(t.dbs["order"].Exec(t.b.ctx, `INSERT INTO messaging_outbox (message_id, exchange, type, aggregate_id, correlation_id, causation_id, traceparent, body)
+			SELECT id::uuid, 'order', 'order.created', id, id, id, $3, format($2, id)::bytea FROM (SELECT `+orderID+` AS id FROM generate_series(1, $1::int) n) ids`,
+			n, wire.Event, wire.Traceparent))
+		return
+	}
+	tables := t.count("order", "SELECT count(*) FROM pg_tables WHERE tablename LIKE 'watermill_outbox%'")
+	for table := range tables {
+		must(t.dbs["order"].Exec(t.b.ctx, fmt.Sprintf(`INSERT INTO watermill_outbox%d (uuid, payload, metadata)
+			SELECT %s, format($2, %[2]s)::json, $3 FROM generate_series($4::int, $1::int, $5::int) n`, table, orderID),
+			n, wire.Event, must(json.Marshal(wire.Headers(uuid.NewString(), uuid.NewString()))), table+1, tables))
+	}
+}
+
+// publish is the bare broker: confirmed publishes from memory, with a window of them in flight.
+func (t *trial) publish(exchange, key string, n int) (perSecond float64) {
+	messages := make([]amqp.Publishing, n)
+	for i := range messages {
+		id := uuid.Must(uuid.NewV7()).String()
+		messages[i] = amqp.Publishing{
+			DeliveryMode: amqp.Persistent, MessageId: id, CorrelationId: id, Type: "order.created", ContentType: "application/json",
+			Timestamp: time.Now(), Headers: amqp.Table{}, Body: fmt.Appendf(nil, wire.Event, id),
+		}
+		for name, value := range wire.Headers(id, id) {
+			messages[i].Headers[name] = value
+		}
+	}
+	ch := must(t.conn.Channel())
+	check(ch.Confirm(false))
+	confirms, began := make([]*amqp.DeferredConfirmation, n), time.Now()
+	for i := range n + inFlight {
+		if i >= inFlight && !confirms[i-inFlight].Wait() {
+			check(fmt.Errorf("message %d was not confirmed", i-inFlight))
+		}
+		if i < n {
+			confirms[i] = must(ch.PublishWithDeferredConfirm(exchange, key, true, false, messages[i]))
+		}
+	}
+	return float64(n) / time.Since(began).Seconds()
+}
+
+// post places n orders. With an interval, order i is due at i intervals, however slow the earlier ones
+// were. It writes to the socket itself, to take as little of the machine as it can.
+func (t *trial) post(n int, interval time.Duration) {
+	request := fmt.Appendf(nil, "POST /orders HTTP/1.1\r\nHost: bench\r\nContent-Length: %d\r\n\r\n%s", len(wire.Request), wire.Request)
+	addr, began := strings.TrimPrefix(t.Service("order").URL, "http://"), time.Now()
+	var next atomic.Int64
+	var group errgroup.Group
+	for range clients {
+		conn := must(net.Dial("tcp", addr))
+		group.Go(func() error {
+			defer func() { _ = conn.Close() }()
+			for reader := bufio.NewReader(conn); ; {
+				i := next.Add(1)
+				if i > int64(n) {
+					return nil
+				}
+				time.Sleep(time.Until(began.Add(time.Duration(i) * interval)))
+				_, _ = conn.Write(request)
+				response, err := http.ReadResponse(reader, nil)
+				if err != nil {
+					return err
+				}
+				_, _ = io.Copy(io.Discard, response.Body)
+				if _ = response.Body.Close(); response.StatusCode != http.StatusCreated {
+					return fmt.Errorf("POST /orders: %s", response.Status)
+				}
+			}
+		})
+	}
+	check(group.Wait())
+}
