@@ -1,8 +1,10 @@
 # Non-empty where a Docker engine answers and Compose is installed. `make run DOCKER=` does without.
 DOCKER ?= $(shell docker info >/dev/null 2>&1 && scripts/compose version >/dev/null 2>&1 && echo yes)
 DEVCTL = go run ./cmd/devctl
+# The tests that only the faults tag builds.
+FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/^func \(Test[A-Za-z]*\).*/\1/p' | paste -sd '|' -)
 
-.PHONY: help run build test smoke lint generate
+.PHONY: help run build test test-faults test-oldest chaos smoke lint generate bench dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -16,17 +18,37 @@ build: ## Build every program into bin/
 
 test: ## Run the tests against real servers, with the race detector
 	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
-	go test -race -count=1 -parallel 4 ./...
+	$(if $(DOCKER),,TEST_SERVERS=local) go test -race -count=1 -parallel 6 ./...
+
+test-faults: ## Run the slow tests: killed servers, the cluster, the browser, the docs and the generator
+	@$(DEVCTL) install postgres rabbitmq-server mailpit pgbouncer promtool chromium golangci-lint
+	TEST_SERVERS=local go test -tags faults -count=1 -parallel 4 -timeout 20m -v -run '^($(FAULT_TESTS))$$' ./tests
+
+test-oldest: ## Run the messaging tests on Debian's PostgreSQL and RabbitMQ, which must be installed
+	mailpit=$$($(DEVCTL) which mailpit) && PATH="$$PATH:$$(dirname "$$mailpit")" ORDERFLOW_TOOLS=/nonexistent TEST_SERVERS=local \
+		go test -count=1 -parallel 6 ./pkg/messaging/...
+
+chaos: build ## Run one short seed of load and faults
+	@bin/devctl install
+	bin/devctl chaos --seed 1 --duration 20s --topology quorum --no-reconcile
 
 smoke: ## Check the Compose system (needs Docker)
 	scripts/smoke
 
-lint: ## Run the compiler, go vet, golangci-lint and sqlc diff
-	@$(DEVCTL) install golangci-lint
+lint: ## Run the compiler, go vet, golangci-lint, actionlint and sqlc diff
+	@$(DEVCTL) install golangci-lint actionlint
 	go build ./...
 	go vet -tags faults ./...
-	"$$($(DEVCTL) which golangci-lint)" run
+	lint=$$($(DEVCTL) which golangci-lint) && "$$lint" run && cd bench && go vet ./... && "$$lint" run
+	"$$($(DEVCTL) which actionlint)"
 	go tool sqlc diff
 
 generate: ## Regenerate the sqlc code
 	go tool sqlc generate
+
+bench: ## Measure against Watermill and the bare broker; pass flags in ARGS
+	@$(DEVCTL) install
+	cd bench && go run . $(ARGS)
+
+dist: ## Build archives for Linux and macOS into dist/
+	scripts/dist

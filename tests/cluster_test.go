@@ -55,7 +55,7 @@ func TestLiveSystemMovesFromClassicToQuorum(t *testing.T) {
 	testkit.Await(t, "the old queues", 0, func() (waiting int) {
 		status := ctlJSON[opsapi.Status](s, "status")
 		for _, queue := range status.Queues {
-			waiting += queue.Ready + queue.Retrying
+			waiting += min(queue.Consumers, 1) * (queue.Ready + queue.Retrying)
 		}
 		return waiting + status.DLQ
 	})

@@ -65,7 +65,7 @@ func TestRemovedBindingIsRestoredAndItsGapMended(t *testing.T) {
 	converge(s, 11)
 	assert.Equal(t, 10.0, testkit.Metric(t, s.Service("ops"), "ops_gaps_found_total"))
 	assert.Zero(t, s.Int("summary", "SELECT sum(duplicates) FROM messaging_inbox"), "only the queue with the gap is sent to")
-	s.AwaitInt(0, "ops", "SELECT count(*) FROM open_events")
+	s.AwaitInt(0, "ops", "SELECT count(*) FROM open_events WHERE "+ownQueues)
 	testkit.Await(t, "the binding", true, func() bool {
 		bindings := testkit.Do(t, "GET", s.Endpoints.Management+"/api/queues/"+s.VHost+"/"+events.NotificationQueue+"/bindings", "")
 		return strings.Contains(bindings.Body, "order.created")
@@ -98,7 +98,8 @@ func TestBacklogRetryAndDiscardAreNotGapsButLostOnesAre(t *testing.T) {
 	assert.Equal(t, []int{4, 0}, []int{report.Checked, report.Gaps})
 	s.AwaitInt(1, "summary", "SELECT count(*) FROM history")
 	s.AwaitInt(0, "summary", "SELECT count(*) FROM messaging_subscriptions WHERE behind_at > now() - interval '3 seconds'")
-	assert.Equal(t, opsapi.Reconciled{Skipped: []string{}}, reconcile(s), "nothing is read twice")
+	report = reconcile(s)
+	assert.Equal(t, []int{0, 0}, []int{report.Checked, report.Gaps}, "nothing is read twice")
 
 	// Now lose the retry, and the copy that a replay sends.
 	purge(s, events.SummaryQueue+".retry.1h0m0s")

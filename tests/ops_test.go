@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,7 +21,9 @@ import (
 )
 
 const (
-	parked      = "SELECT count(*) FROM dead_letters WHERE state = 'parked'"
+	// ownQueues leaves out the queues of services that have been added since, which these tests do not start.
+	ownQueues   = "queue IN ('', '" + events.SummaryQueue + "', '" + events.NotificationQueue + "')"
+	parked      = "SELECT count(*) FROM dead_letters WHERE state = 'parked' AND " + ownQueues
 	breakIt     = "ALTER TABLE history ADD CONSTRAINT broken CHECK (false) NOT VALID"
 	fixIt       = "ALTER TABLE history DROP CONSTRAINT broken"
 	asAdmin     = "Authorization: Basic YWRtaW46YWRtaW4="
@@ -111,7 +114,7 @@ func TestTraceGivesTheRightVerdict(t *testing.T) {
 		t.Helper()
 		testkit.Await(t, "the verdict", state, func() string {
 			verdicts := testkit.Get[opsapi.Trace](t, s.Service("ops").URL+"/api/trace?id="+id, asAdmin).Messages[0].Verdicts
-			return verdicts[len(verdicts)-1].State
+			return verdicts[max(0, slices.IndexFunc(verdicts, func(v opsapi.Verdict) bool { return v.Subscriber == "summary" }))].State
 		})
 		assert.Contains(t, ctl(s, "trace", id), line)
 	}
@@ -137,8 +140,7 @@ func TestTraceGivesTheRightVerdict(t *testing.T) {
 	await(poisoned, "discarded", "summary: discarded by admin")
 
 	require.NoError(t, s.OnChannel(func(ch *amqp.Channel) error {
-		require.NoError(t, ch.QueueUnbind(events.SummaryQueue, "order.#", events.OrderExchange, nil))
-		return ch.Publish(events.OrderExchange, "order.updated", false, false, amqp.Publishing{MessageId: "stray"})
+		return ch.Publish(events.OrderExchange, "nobody.listens", false, false, amqp.Publishing{MessageId: "stray"})
 	}))
 	s.AwaitInt(1, "ops", parked)
 	await("stray", "unroutable", "unroutable: no queue was bound to it")
@@ -160,7 +162,7 @@ func TestNothingInTheDeadLetterQueueStopsOps(t *testing.T) {
 	)
 	// These headers fit a frame until the message overflows and the broker adds x-death.
 	s.Publish("", events.SummaryQueue, amqp.Publishing{MessageId: "wide", Headers: amqp.Table{"padding": strings.Repeat("x", 131_000)}}, amqp.Publishing{})
-	s.AwaitInt(5, "ops", parked)
+	s.AwaitInt(5, "ops", "SELECT count(*) FROM dead_letters")
 
 	output := ctl(s, "dlq", "list") + ctl(s, "dlq", "list", "--json") + ctl(s, "trace", "odd")
 	for _, letter := range letters(s) {

@@ -27,7 +27,7 @@ type devCommand struct {
 
 func (devCommand) Help() string {
 	return "Ports and service settings come from the environment and from .env in the current folder. " +
-		"A server or service that exits is started again. Each one's process id is in the data folder, under pids/."
+		"A server or service that exits is started again, unless the data folder has a file pids/NAME.hold. Its process id is in pids/NAME."
 }
 
 func (c devCommand) Run(ctx context.Context) error {
@@ -38,7 +38,7 @@ func (c devCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Join(c.Data, "pids"), 0o755); err != nil {
+	if err := os.MkdirAll(c.Data, 0o755); err != nil {
 		return err
 	}
 	lock := flock.New(filepath.Join(c.Data, "lock"))
@@ -116,10 +116,11 @@ func (c devCommand) supervise(ctx context.Context, servers *stack.Servers, syste
 		processes[replica.Name] = &replica.Process
 	}
 	pids, written := filepath.Join(c.Data, "pids"), map[string]int{}
+	_, _ = os.RemoveAll(pids), os.Mkdir(pids, 0o755)
 	defer func() { _ = os.RemoveAll(pids) }()
 	for {
 		for name, process := range processes {
-			if !process.Running() {
+			if _, err := os.Stat(filepath.Join(pids, name+".hold")); err != nil && !process.Running() {
 				fmt.Println(name, "exited; starting it again. Its log is", process.LogFile)
 				if err := process.Launch(); err != nil {
 					fmt.Println(err)

@@ -16,6 +16,7 @@ import (
 
 type cli struct {
 	Dev     devCommand     `cmd:"" help:"Run the system without Docker, until Ctrl-C."`
+	New     newCommand     `cmd:"" help:"Add a service to the repository."`
 	Chaos   chaosCommand   `cmd:"" help:"Run load and faults on a private stack, and check that nothing was lost or doubled."`
 	Install installCommand `cmd:"" help:"Install the servers and tools that are missing."`
 	Which   whichCommand   `cmd:"" help:"Print the path of an installed server or tool."`

@@ -188,6 +188,7 @@ func (r *run) settle(ctx context.Context) error {
 
 func (r *run) quiet(ctx context.Context) bool {
 	status, err := web.Get[opsapi.Status](ctx, r.ops(0), "/api/status")
+	delete(status.DeadLetters, "unroutable") // the events of an added service that nothing subscribes to yet
 	waiting := status.DLQ + len(status.DeadLetters) + len(status.Unreachable)
 	for _, producer := range status.Producers {
 		waiting += int(producer.Pending + producer.Parked)

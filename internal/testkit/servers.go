@@ -116,7 +116,7 @@ func Binary(t testing.TB, name string) string {
 	root := Root(t)
 	build, _ := shared.builds.LoadOrStore(name, sync.OnceValue(func() error {
 		source := "./services/" + name
-		if strings.HasSuffix(name, "ctl") {
+		if _, err := os.Stat(filepath.Join(root, source)); err != nil {
 			source = "./cmd/" + name
 		}
 		info, _ := debug.ReadBuildInfo()

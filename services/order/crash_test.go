@@ -120,8 +120,14 @@ func TestServiceWaitsForItsDatabaseAndSaysSo(t *testing.T) {
 func TestClassicQueuesOverflowIntoTheDeadLetterQueue(t *testing.T) {
 	c := start(t)
 	c.Place(1000)
-	c.AwaitDepth(1400, "dlq")
+	shed := 0 // 700 from each queue that takes order.created
+	for _, subscription := range events.Subscriptions() {
+		if subscription.Pattern == "order.#" || subscription.Pattern == "order.created" {
+			shed += 700
+		}
+	}
+	c.AwaitDepth(shed, "dlq")
 	assert.Equal(t, []int{300, 300}, []int{c.Depth(events.SummaryQueue), c.Depth(events.NotificationQueue)})
 	c.Publish(events.OrderExchange, "nobody.listens", amqp.Publishing{MessageId: "stray"})
-	c.AwaitDepth(1401, "dlq")
+	c.AwaitDepth(shed+1, "dlq")
 }

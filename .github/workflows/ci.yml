@@ -1,0 +1,27 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [test, test-faults, chaos, lint, smoke, dist]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      # The runner's conda supplies the servers and linters.
+      - run: go run ./cmd/devctl install --pinned
+        if: matrix.target == 'test-faults' || matrix.target == 'chaos'
+      - run: make ${{ matrix.target }}
