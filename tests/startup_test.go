@@ -2,11 +2,13 @@
 package tests
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -66,6 +68,20 @@ func TestFailedMigrationLeavesTheDatabaseOpen(t *testing.T) {
 	require.ErrorContains(t, s.Prepare("summary", 0).Start(t.Context()), `"totals" already exists`)
 	s.Exec("summary", "DROP TABLE totals")
 	s.Up("summary")
+}
+
+func TestConnectionLostDuringMigrationIsWaitedOut(t *testing.T) {
+	s := newSystem(t)
+	database := testkit.Proxy(t, s.DatabaseURL("summary"))
+	require.NoError(t, database.Slow(10*time.Millisecond))
+	service := s.Prepare("summary", 0, "DATABASE_URL="+database.URL)
+	require.NoError(t, service.Launch())
+	for cut := range 12 { // each lands a little further into the start
+		time.Sleep(time.Duration(cut) * 40 * time.Millisecond)
+		require.NoError(t, errors.Join(database.Cut(), database.Slow(10*time.Millisecond)))
+	}
+	require.True(t, service.Running())
+	require.NoError(t, service.Start(t.Context()))
 }
 
 func TestWrongSettingStopsTheProgramAndIsNamed(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	customers      = 16
-	requestTimeout = 2 * time.Second
+	customers      = 32
+	requestTimeout = time.Second
 	retryPause     = 50 * time.Millisecond
 )
 
@@ -30,13 +30,14 @@ func (r *run) load(ctx, storm context.Context) {
 	for customer := range uint64(customers) {
 		random := rand.New(rand.NewPCG(r.Seed, customer))
 		shopping.Go(func() {
+			replica := int(customer)
 			for n := 0; storm.Err() == nil; n++ {
 				reference := fmt.Sprint(customer, "-", n)
 				var order events.Order
 				for step, next := 0, create(random, reference); next.method != "" && storm.Err() == nil; step++ {
 					<-pace.C
 					var err error
-					if order, err = r.write(ctx, fmt.Sprint(reference, "-", step), next); err != nil {
+					if order, err = r.write(ctx, &replica, fmt.Sprint(reference, "-", step), next); err != nil {
 						r.fail(err)
 						return
 					}
@@ -80,10 +81,10 @@ func change(random *rand.Rand, order events.Order) request {
 	return request{http.MethodPost, path + map[events.Status]string{events.Created: "/pay", events.Paid: "/ship", events.Shipped: "/deliver"}[order.Status], ""}
 }
 
-// write tries the replicas in turn, and enters the answer in the ledger.
-func (r *run) write(ctx context.Context, key string, call request) (order events.Order, err error) {
-	for try := rand.IntN(replicas); ; try++ {
-		api := web.Client{BaseURL: r.system.Replica("order", try%replicas).URL, Header: http.Header{"Idempotency-Key": {key}}}
+// write stays with a replica until it fails, as a connection would, and enters the answer in the ledger.
+func (r *run) write(ctx context.Context, replica *int, key string, call request) (order events.Order, err error) {
+	for ; ; *replica++ {
+		api := web.Client{BaseURL: r.system.Replica("order", *replica%replicas).URL, Header: http.Header{"Idempotency-Key": {key}}}
 		attempt, cancel := context.WithTimeout(ctx, requestTimeout)
 		order, err = web.Exchange[events.Order](attempt, api, call.method, call.path, []byte(call.body))
 		cancel()
@@ -101,7 +102,7 @@ func (r *run) write(ctx context.Context, key string, call request) (order events
 // timeRecovery places an order, and waits for its summary.
 func (r *run) timeRecovery(ctx context.Context, n int) {
 	began, reference := time.Now(), fmt.Sprint("probe-", n)
-	order, err := r.write(ctx, reference, create(rand.New(rand.NewPCG(r.Seed, uint64(n))), reference))
+	order, err := r.write(ctx, new(n), reference, create(rand.New(rand.NewPCG(r.Seed, uint64(n))), reference))
 	if err != nil {
 		r.fail(err)
 		return

@@ -32,7 +32,7 @@ func Migrate(ctx context.Context, url, owner string, files fs.FS) error {
 	db := stdlib.OpenDB(*config.ConnConfig)
 	defer func() { _ = db.Close() }()
 	if err := db.PingContext(ctx); err != nil {
-		return err
+		return cause(err)
 	}
 	source, err := iofs.New(files, ".")
 	if err != nil {
@@ -57,15 +57,19 @@ func Migrate(ctx context.Context, url, owner string, files fs.FS) error {
 	return nil
 }
 
-// cause digs out the driver's error, so that callers can tell an outage from a bad migration.
+// cause digs out the driver's error, so that callers can tell an outage from a bad migration. Only the
+// server can say that a migration is bad; a lost connection shows up under too many names to list.
 func cause(err error) error {
 	var byValue database.Error
 	var byPointer *database.Error
 	switch {
 	case errors.As(err, &byValue) && byValue.OrigErr != nil:
-		return byValue.OrigErr
+		err = byValue.OrigErr
 	case errors.As(err, &byPointer) && byPointer.OrigErr != nil:
-		return byPointer.OrigErr
+		err = byPointer.OrigErr
+	}
+	if !HasCode(err, "") {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	return err
 }
