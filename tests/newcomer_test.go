@@ -64,7 +64,11 @@ func (w *workspace) dev() *stack.Process {
 	require.NoError(w.t, os.WriteFile(filepath.Join(w.dir, ".env"), []byte(env), 0o644))
 	dev := &stack.Process{Path: "/bin/sh", Args: []string{"-c", `cd "$0" && exec bin/devctl dev`, w.dir}, Env: os.Environ(), LogFile: filepath.Join(w.t.TempDir(), "log")}
 	require.NoError(w.t, dev.Launch())
-	w.t.Cleanup(dev.Stop)
+	w.t.Cleanup(func() {
+		if dev.Stop(); w.t.Failed() {
+			w.t.Log(dev.LogTail())
+		}
+	})
 	testkit.Await(w.t, "devctl dev", true, func() bool { return strings.Contains(dev.Log(), "Orderflow is ready") || !dev.Running() })
 	require.True(w.t, dev.Running(), dev.Log())
 	return dev

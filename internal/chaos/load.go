@@ -17,7 +17,7 @@ import (
 
 const (
 	customers      = 32
-	requestTimeout = time.Second
+	requestTimeout = 3 * time.Second
 	retryPause     = 50 * time.Millisecond
 )
 

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	// ReadTimeout bounds a request that only looks, and BulkTimeout one that may send many messages.
+	// ReadTimeout bounds a request that only looks.
 	ReadTimeout = 30 * time.Second
+	// BulkTimeout bounds one that may send many messages.
 	BulkTimeout = time.Hour
 	// tailStall ends the tail of a reader that has stopped reading, whose events would pile up in memory.
 	tailStall = 5 * time.Second
