@@ -25,8 +25,9 @@ test-faults: ## Run the slow tests: killed servers, the cluster, the browser, th
 	TEST_SERVERS=local go test -tags faults -count=1 -parallel 4 -timeout 20m -v -run '^($(FAULT_TESTS))$$' ./tests
 
 test-oldest: ## Run the messaging tests on Debian's PostgreSQL and RabbitMQ, which must be installed
-	mailpit=$$($(DEVCTL) which mailpit) && PATH="$$PATH:$$(dirname "$$mailpit")" ORDERFLOW_TOOLS=/nonexistent TEST_SERVERS=local \
-		go test -count=1 -parallel 6 ./pkg/messaging/...
+	tools=$$(mktemp -d) && trap 'rm -r "$$tools"' EXIT && chmod 755 "$$tools" && mkdir "$$tools/bin" && \
+		ln -s "$$($(DEVCTL) which mailpit)" "$$tools/bin" && \
+		ORDERFLOW_TOOLS=$$tools TEST_SERVERS=local go test -race -count=1 -parallel 6 ./pkg/messaging/...
 
 chaos: build ## Run one short seed of load and faults
 	@bin/devctl install

@@ -94,7 +94,7 @@ func script(t *testing.T, page string) (joined string) {
 
 func TestReadmeAndTourWorkWhenPasted(t *testing.T) {
 	w := checkout(t)
-	w.sh("make build")
+	w.sh("make build; bin/devctl install")
 	dev := w.dev()
 	w.sh(expect + script(t, "../README.md") + script(t, "../docs/tour.md"))
 

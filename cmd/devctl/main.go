@@ -34,11 +34,14 @@ func main() {
 }
 
 type installCommand struct {
-	Programs []string `arg:"" optional:"" default:"postgres,rabbitmq-server,mailpit" help:"Also known: golangci-lint, actionlint, pgbouncer, promtool, chromium. Default: ${default}."`
+	Programs []string `arg:"" optional:"" help:"By default postgres, rabbitmq-server and mailpit. Also known: golangci-lint, actionlint, pgbouncer, promtool, chromium."`
 	Pinned   bool     `help:"Take the project's own versions from conda-forge even if others are installed."`
 }
 
 func (c installCommand) Run(ctx context.Context) error {
+	if len(c.Programs) == 0 {
+		c.Programs = []string{"postgres", "rabbitmq-server", "mailpit"}
+	}
 	return stack.Install(ctx, os.Stderr, c.Pinned, c.Programs...)
 }
 
