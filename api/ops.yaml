@@ -313,9 +313,10 @@ components:
         too_old: {type: integer, format: int64}
     StuckList:
       type: object
-      required: [items, unreachable]
+      required: [items, truncated, unreachable]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Stuck"}}
+        truncated: {type: boolean, description: A service has more than 200 of one kind. The rest appear as these are retried.}
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
     Stuck:
       type: object

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/uuid"
 	amqp "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -125,6 +126,61 @@ func TestDeadLetterLostBeforeItWasParkedIsAGap(t *testing.T) {
 	converge(s, 1)
 }
 
+func TestUnroutableLettersAreFollowedToTheQueuesThatTakeThem(t *testing.T) {
+	s := newSystem(t, withoutHeal)
+	s.Up("summary", "ops")
+	s.Service("summary").Stop()
+	s.Up("order")
+	s.Service("order").Stop()
+	require.NoError(t, s.OnChannel(func(ch *amqp.Channel) error {
+		return ch.QueueUnbind(events.SummaryQueue, "order.#", events.OrderExchange, nil)
+	}))
+	unroutable := func(inOutbox bool) (id string) {
+		id = uuid.NewString()
+		message := testkit.Message(id, events.OrderUpdated{Order: testkit.Order(id, 1, events.Created)})
+		require.NoError(t, s.OnChannel(func(ch *amqp.Channel) error {
+			return ch.Publish(events.OrderExchange, "order.updated", false, false, message)
+		}))
+		if inOutbox {
+			s.Exec("order", `INSERT INTO messaging_outbox (message_id, exchange, type, aggregate_id, correlation_id, body, published_at, published_seq)
+				SELECT $1::text::uuid, 'order', 'order.updated', $1, $1, $2, now(), count(*) + 1 FROM messaging_outbox`, id, message.Body)
+		}
+		s.AwaitInt(1, "ops", parked+" AND message_id = $1", id)
+		return id
+	}
+	healed, discarded, lost := unroutable(true), unroutable(true), unroutable(false)
+	s.Up("order", "summary")
+
+	ctl(s, "dlq", "discard", discarded)
+	assert.Equal(t, 1, reconcile(s).Resent)
+	s.AwaitInt(1, "summary", "SELECT count(*) FROM history")
+	assert.Contains(t, ctl(s, "dlq", "replay", healed), "1 already handled")
+
+	// No outbox has the third, so when its replay is lost the next copy must come from the parking lot.
+	s.Service("summary").Stop()
+	ctl(s, "dlq", "replay", lost)
+	purge(s, events.SummaryQueue)
+	s.Up("summary")
+	assert.Equal(t, 1, reconcile(s).Resent)
+	s.AwaitInt(1, "summary", "SELECT count(*) FROM history WHERE message_id = $1", lost)
+}
+
+func TestSubscriberThatOnlyOpsRemembersIsReconciled(t *testing.T) {
+	s := newSystem(t, withoutHeal)
+	s.Up("order", "summary", "ops")
+	ctl(s, "status")
+	s.Service("summary").Stop()
+	s.Place(3)
+	s.AwaitInt(0, "order", unpublished)
+	// Make it as if order had been built before summary subscribed.
+	s.Exec("order", "DELETE FROM messaging_subscriptions WHERE queue = $1", events.SummaryQueue)
+	purge(s, events.SummaryQueue)
+	assert.Equal(t, 3, reconcile(s).Checked)
+	s.Up("summary")
+	assert.Equal(t, 3, reconcile(s).Resent)
+	s.AwaitInt(3, "summary", "SELECT count(*) FROM history")
+}
+
 func TestNewSubscriberGetsOlderEventsOnlyWhenAsked(t *testing.T) {
 	s := newSystem(t, withoutHeal)
 	s.Up("order", "ops")
@@ -171,6 +227,7 @@ func TestOldestMessageThatCanBeReplayedHasOneEffect(t *testing.T) {
 	s.AwaitInt(1, "summary", "SELECT sum(duplicates) FROM messaging_inbox")
 	assert.Equal(t, 2, s.Int("summary", "SELECT count(*) FROM history"))
 	assert.Equal(t, 1, s.Int("ops", parked), "neither pruning nor healing touches the old one")
+	assert.Contains(t, ctl(s, "trace", "old"), "it needs a forced replay")
 	ctl(s, "dlq", "replay", "old", "--force")
 	s.AwaitInt(3, "summary", "SELECT count(*) FROM history")
 }

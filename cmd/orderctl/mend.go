@@ -81,6 +81,9 @@ func (stuckListCommand) Run(s *session) error {
 		table("ID\tKIND\tSERVICE\tABOUT\tATTEMPTS\tERROR", list.Items, func(i opsapi.Stuck) []any {
 			return []any{i.ID, i.Kind, i.Service, i.AggregateID, i.Attempts, brief(i.Error)}
 		})
+		if list.Truncated {
+			say("There are more. They appear as these are retried.")
+		}
 		sayUnreachable(list.Unreachable)
 	})
 }

@@ -219,9 +219,10 @@ type Stuck struct {
 	Error       string `json:"error"`
 }
 
-// StuckList holds up to 200 of each kind from each service.
+// StuckList holds up to 200 of each kind from each service. Truncated says that there are more.
 type StuckList struct {
 	Items       []Stuck       `json:"items"`
+	Truncated   bool          `json:"truncated"`
 	Unreachable []Unreachable `json:"unreachable"`
 }
 

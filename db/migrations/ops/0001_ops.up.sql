@@ -37,7 +37,10 @@ CREATE TABLE queues (
     service         text NOT NULL,
     since           timestamptz NOT NULL,
     max_length      integer NOT NULL,
-    inbox_retention interval NOT NULL
+    inbox_retention interval NOT NULL,
+    -- Its bindings, as pairs at the same index.
+    exchanges       text[] NOT NULL,
+    patterns        text[] NOT NULL
 );
 
 -- How far reconciliation has read each outbox.

@@ -56,9 +56,12 @@ FROM dead_letters WHERE state = 'parked' GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2,
 SELECT reason, count(*) AS count FROM dead_letters WHERE state = 'parked' GROUP BY reason;
 
 -- name: PruneLetters :execrows
+-- Keeps a letter that an open event may need another copy of, for as long as one could be sent.
 DELETE FROM dead_letters
 WHERE id = ANY(ARRAY(
     SELECT d.id FROM dead_letters d WHERE d.state <> 'parked' AND d.resolved_at < now() - @retention::interval
-      AND NOT EXISTS (SELECT FROM open_events o WHERE o.queue = d.queue AND o.message_id = d.message_id)
+      AND NOT EXISTS (
+          SELECT FROM open_events o JOIN queues q ON q.name = o.queue WHERE o.letter_id = d.id AND o.written_at > now() - q.inbox_retention
+      )
     LIMIT @max_rows FOR UPDATE SKIP LOCKED
 ));

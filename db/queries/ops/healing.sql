@@ -5,9 +5,10 @@ SELECT pg_try_advisory_xact_lock(hashtext(@name::text));
 SELECT * FROM queues ORDER BY name;
 
 -- name: SaveQueue :exec
-INSERT INTO queues (name, service, since, max_length, inbox_retention) VALUES ($1, $2, $3, $4, $5)
+INSERT INTO queues (name, service, since, max_length, inbox_retention, exchanges, patterns) VALUES ($1, $2, $3, $4, $5, $6, $7)
 ON CONFLICT (name) DO UPDATE
-SET service = excluded.service, since = excluded.since, max_length = excluded.max_length, inbox_retention = excluded.inbox_retention;
+SET service = excluded.service, since = excluded.since, max_length = excluded.max_length, inbox_retention = excluded.inbox_retention,
+    exchanges = excluded.exchanges, patterns = excluded.patterns;
 
 -- name: GetCursor :one
 SELECT coalesce((SELECT seq FROM cursors WHERE service = $1), 0)::bigint;
@@ -20,9 +21,16 @@ INSERT INTO open_events (queue, producer, message_id, written_at, sent_at)
 SELECT @queue, @producer, unnest(@message_ids::text[]), unnest(@written_at::timestamptz[]), unnest(@sent_at::timestamptz[])
 ON CONFLICT (queue, message_id) DO UPDATE SET sent_at = greatest(open_events.sent_at, excluded.sent_at);
 
+-- name: OpenLetter :exec
+INSERT INTO open_events (queue, message_id, letter_id, written_at, sent_at)
+SELECT unnest(@queues::text[]), message_id, id, written_at, now() FROM dead_letters WHERE id = @id
+ON CONFLICT (queue, message_id) DO UPDATE SET letter_id = excluded.letter_id, sent_at = excluded.sent_at;
+
 -- name: ListOpen :many
+-- An unroutable letter has no queue. Discarding it gives the event up for all of them.
 SELECT o.message_id, o.producer, o.letter_id, o.written_at, o.sent_at, EXISTS (
-    SELECT FROM dead_letters d WHERE d.message_id = o.message_id AND d.queue = o.queue AND d.state <> 'replayed'
+    SELECT FROM dead_letters d WHERE d.message_id = o.message_id
+      AND (d.queue = o.queue AND d.state <> 'replayed' OR d.queue = '' AND d.state = 'discarded')
 ) AS accounted_for
 FROM open_events o
 WHERE o.queue = @queue AND o.message_id >= @start

@@ -131,13 +131,13 @@ func (s *Service) Resend(ctx context.Context, queue string, ids []string) (admin
 	return post[adminapi.Resent](ctx, s, writeTimeout, "/messaging/outbox/resend", adminapi.Resend{Queue: queue, MessageIDs: ids})
 }
 
-// FailedEmails is empty for a service that sends none.
-func (s *Service) FailedEmails(ctx context.Context) ([]adminapi.FailedEmail, error) {
+// FailedEmails reads the first page, which is empty for a service that sends none.
+func (s *Service) FailedEmails(ctx context.Context) (web.Page[adminapi.FailedEmail], error) {
 	page, err := get[web.Page[adminapi.FailedEmail]](ctx, s, fmt.Sprint("/emails/failed?limit=", web.MaxLimit))
 	if notFound(err) {
-		return nil, nil
+		return page, nil
 	}
-	return page.Items, err
+	return page, err
 }
 
 // Retry gives a parked outbox row or a failed email another go, and reports whether the service had one.

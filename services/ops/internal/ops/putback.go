@@ -60,11 +60,18 @@ func (o *Ops) returnShed(ctx context.Context) (more bool, err error) {
 }
 
 func (o *Ops) returnTo(ctx context.Context, q *workQueue) (returned bool, err error) {
-	letters, err := asLetters(o.queries.ListShed(ctx, store.ListShedParams{Queue: q.Name, NotBefore: q.horizon(), MaxRows: q.batch()}))
-	if err != nil || len(letters) == 0 {
+	shed := func(limit int32) ([]opsapi.Letter, error) {
+		return asLetters(o.queries.ListShed(ctx, store.ListShedParams{Queue: q.Name, NotBefore: q.horizon(), MaxRows: limit}))
+	}
+	if waiting, err := shed(1); len(waiting) == 0 {
 		return false, err
 	}
 	if room, err := o.awaitRoom(ctx, q); !room {
+		return false, err
+	}
+	// Chosen after the wait, during which an operator may have discarded some.
+	letters, err := shed(q.batch())
+	if err != nil {
 		return false, err
 	}
 	failures, err := o.putBack(ctx, Actor{Automatic, "the queue has a consumer and room again"}, "return", q, letters)

@@ -92,6 +92,9 @@ func (p *pass) readOutbox(ctx context.Context, s *survey, from producer) error {
 	}
 	if cursor > from.Head { // the producer's database was restored from a backup
 		cursor = 0
+		if err := p.queries.SetCursor(ctx, store.SetCursorParams{Service: from.Name}); err != nil {
+			return err
+		}
 	}
 	for cursor < from.Head && !p.outOfTime() {
 		events, err := from.Published(ctx, cursor)
@@ -120,9 +123,8 @@ func (p *pass) readOutbox(ctx context.Context, s *survey, from producer) error {
 }
 
 func (p *pass) open(ctx context.Context, q *workQueue, producer string, events []adminapi.OutboxRow) error {
-	horizon := q.horizon()
 	events = slices.DeleteFunc(slices.Clone(events), func(e adminapi.OutboxRow) bool {
-		return !q.takes(e) || e.PublishedAt.Before(q.Since) || e.CreatedAt.Before(horizon)
+		return !q.takes(e.Exchange, e.Type) || e.PublishedAt.Before(q.Since)
 	})
 	if q.consumer != nil && len(events) > 0 {
 		// Nearly all are processed by now. If the consumer does not answer, they are all opened, which is safe.

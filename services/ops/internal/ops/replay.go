@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"slices"
 
-	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/web"
 	"example.com/orderflow/services/ops/internal/store"
@@ -28,25 +27,20 @@ func (o *Ops) Replay(ctx context.Context, by Actor, selection opsapi.Selection) 
 	}
 	return o.eachBatch(ctx, selection, func(letters []opsapi.Letter, note noter) error {
 		q := cmp.Or(s.queue(letters[0].Queue), &workQueue{Queue: store.Queue{Name: letters[0].Queue, InboxRetention: assumedRetention}})
-		var inbox map[string]adminapi.InboxRow
-		caveat := ""
-		if q.consumer != nil {
-			inbox, err = q.consumer.Inbox(ctx, q.Name, messageIDs(letters))
+		prospects, err := o.prospects(ctx, s, q, letters)
+		if err != nil {
+			return err
 		}
-		if q.Name != "" && (q.consumer == nil || err != nil) {
-			caveat = "its consumer cannot be asked whether it is already handled"
-		}
-
 		var handled, send []opsapi.Letter
 		for _, letter := range letters {
-			switch {
-			case inbox[letter.MessageID].Status == adminapi.InboxProcessed:
+			switch p := prospects[letter.ID]; {
+			case p.handled:
 				handled = append(handled, letter)
 				note(letter, opsapi.AlreadyHandled, "nothing to send")
-			case letter.WrittenAt.Before(q.horizon()) && !selection.Force:
+			case p.tooOld && !selection.Force:
 				note(letter, opsapi.Refused, "too old for the inbox to recognize a duplicate; force it if it never took effect")
 			case selection.DryRun:
-				note(letter, opsapi.Replayed, caveat)
+				note(letter, opsapi.Replayed, p.caveat)
 			default:
 				send = append(send, letter)
 			}
@@ -57,12 +51,20 @@ func (o *Ops) Replay(ctx context.Context, by Actor, selection opsapi.Selection) 
 		if err := o.resolve(ctx, by, "replay", opsapi.Replayed, false, handled); err != nil {
 			return err
 		}
+		// Sending opens an event for a letter's own queue. An unroutable letter has none, so name those it will reach.
+		for _, letter := range send {
+			if letter.Queue == "" {
+				if err := o.queries.OpenLetter(ctx, store.OpenLetterParams{ID: letter.ID, Queues: prospects[letter.ID].lacking}); err != nil {
+					return err
+				}
+			}
+		}
 		failures, err := o.putBack(ctx, by, "replay", q, send)
 		for _, letter := range send {
 			if failure := failures[letter.ID]; failure != nil {
 				note(letter, opsapi.Refused, failure.Error())
 			} else {
-				note(letter, opsapi.Replayed, caveat)
+				note(letter, opsapi.Replayed, prospects[letter.ID].caveat)
 			}
 		}
 		return err

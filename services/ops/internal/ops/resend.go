@@ -30,7 +30,7 @@ func (o *Ops) Resend(ctx context.Context, by Actor, request opsapi.Resend) (opsa
 		return result, web.Refuse(http.StatusNotFound, "No service subscribes with the queue %q.", request.Queue)
 	}
 	producers := slices.DeleteFunc(s.producers, func(p producer) bool {
-		return !slices.ContainsFunc(q.bindings, func(b adminapi.Subscription) bool { return b.Exchange == p.Exchange })
+		return !slices.ContainsFunc(q.bindings, func(b binding) bool { return b.exchange == p.Exchange })
 	})
 	if len(producers) == 0 {
 		return result, web.Refuse(http.StatusServiceUnavailable, "The service that publishes to %s cannot be reached.", q.Name)
@@ -39,7 +39,7 @@ func (o *Ops) Resend(ctx context.Context, by Actor, request opsapi.Resend) (opsa
 	for _, from := range producers {
 		send := func(events []adminapi.OutboxRow) error {
 			events = slices.DeleteFunc(events, func(e adminapi.OutboxRow) bool {
-				if !q.takes(e) || e.PublishedAt == nil || request.AggregateID != "" && e.AggregateID != request.AggregateID ||
+				if !q.takes(e.Exchange, e.Type) || e.PublishedAt == nil || request.AggregateID != "" && e.AggregateID != request.AggregateID ||
 					e.CreatedAt.Before(request.From) || !request.To.IsZero() && e.CreatedAt.After(request.To) {
 					return true
 				}

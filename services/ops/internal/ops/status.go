@@ -42,8 +42,8 @@ func (o *Ops) Status(ctx context.Context) (opsapi.Status, error) {
 			Queue: q.Name, Service: q.Service, Patterns: []string{}, Ready: measured.Ready, Consumers: measured.Consumers,
 			MaxLength: int(q.MaxLength), HandledPerSecond: q.handledPerSecond,
 		}
-		for _, binding := range q.bindings {
-			shown.Exchange, shown.Patterns = binding.Exchange, append(shown.Patterns, binding.Pattern)
+		for _, b := range q.bindings {
+			shown.Exchange, shown.Patterns = b.exchange, append(shown.Patterns, b.pattern)
 		}
 		for _, retryQueue := range q.retryQueues {
 			shown.Retrying += o.measure(ctx, s, retryQueue).Ready
@@ -71,6 +71,7 @@ func (o *Ops) Stuck(ctx context.Context) (opsapi.StuckList, error) {
 		if err != nil {
 			s.miss(p.Name, err)
 		}
+		list.Truncated = list.Truncated || len(rows) > web.MaxLimit
 		for _, row := range rows[:min(len(rows), web.MaxLimit)] {
 			list.Items = append(list.Items, opsapi.Stuck{
 				Kind: "outbox", Service: p.Name, ID: row.MessageID, AggregateID: row.AggregateID, Attempts: row.Attempts, Error: row.LastError,
@@ -82,7 +83,8 @@ func (o *Ops) Stuck(ctx context.Context) (opsapi.StuckList, error) {
 		if err != nil {
 			s.miss(service.Name, err)
 		}
-		for _, email := range emails {
+		list.Truncated = list.Truncated || emails.NextCursor != nil
+		for _, email := range emails.Items {
 			list.Items = append(list.Items, opsapi.Stuck{
 				Kind: "email", Service: service.Name, ID: email.ID, AggregateID: email.OrderID, Attempts: email.Attempts, Error: email.LastError,
 			})
@@ -114,7 +116,7 @@ func (o *Ops) Tail(ctx context.Context, listening func(), see func(opsapi.Event)
 	var subscriptions []messaging.Subscription
 	for _, q := range s.queues {
 		for _, b := range q.bindings {
-			subscriptions = append(subscriptions, messaging.Subscription{Exchange: b.Exchange, Pattern: b.Pattern})
+			subscriptions = append(subscriptions, messaging.Subscription{Exchange: b.exchange, Pattern: b.pattern})
 		}
 	}
 	if subscriptions == nil {

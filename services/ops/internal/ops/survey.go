@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -35,13 +36,15 @@ type producer struct {
 
 type workQueue struct {
 	store.Queue
-	bindings []adminapi.Subscription
+	bindings []binding
 	// consumer is nil if the queue's service did not answer.
 	consumer         *fleet.Service
 	behind           bool
 	retryQueues      []string
 	handledPerSecond float64
 }
+
+type binding struct{ exchange, pattern string }
 
 func (o *Ops) survey(ctx context.Context) (*survey, error) {
 	statuses, failures := make([]adminapi.Status, len(o.services)), make([]error, len(o.services))
@@ -78,7 +81,8 @@ func (o *Ops) survey(ctx context.Context) (*survey, error) {
 		}
 	}
 	for _, q := range s.queues {
-		if !slices.Contains(remembered, q.Queue) {
+		q.syncBindings(s.missed(q.Service))
+		if !slices.ContainsFunc(remembered, func(row store.Queue) bool { return reflect.DeepEqual(row, q.Queue) }) {
 			if err := o.queries.SaveQueue(ctx, store.SaveQueueParams(q.Queue)); err != nil {
 				return nil, fmt.Errorf("remember queue %s: %w", q.Name, err)
 			}
@@ -106,14 +110,30 @@ func (q *workQueue) learn(subscription adminapi.Subscription, service *fleet.Ser
 		q.Since = subscription.Since
 	}
 	q.MaxLength = int32(subscription.MaxLength)
-	if !slices.ContainsFunc(q.bindings, func(b adminapi.Subscription) bool {
-		return b.Exchange == subscription.Exchange && b.Pattern == subscription.Pattern
-	}) {
-		q.bindings = append(q.bindings, subscription)
-	}
+	q.bind(binding{subscription.Exchange, subscription.Pattern})
 	if subscription.Consumes {
 		q.Service, q.InboxRetention = service.Name, time.Duration(status.InboxRetentionSeconds*float64(time.Second))
 		q.consumer, q.behind, q.retryQueues, q.handledPerSecond = service, subscription.Behind, subscription.RetryQueues, status.HandledPerSecond
+	}
+}
+
+func (q *workQueue) bind(b binding) {
+	if !slices.Contains(q.bindings, b) {
+		q.bindings = append(q.bindings, b)
+	}
+}
+
+// syncBindings brings the stored bindings up to date. Those of a consumer that is away still count, since
+// it may be the only one that knows of them.
+func (q *workQueue) syncBindings(away bool) {
+	if away {
+		for i, exchange := range q.Exchanges {
+			q.bind(binding{exchange, q.Patterns[i]})
+		}
+	}
+	q.Exchanges, q.Patterns = []string{}, []string{}
+	for _, b := range q.bindings {
+		q.Exchanges, q.Patterns = append(q.Exchanges, b.exchange), append(q.Patterns, b.pattern)
 	}
 }
 
@@ -143,9 +163,9 @@ func (s *survey) missed(service string) bool {
 func (q *workQueue) horizon() time.Time { return time.Now().Add(-q.InboxRetention / 10 * 9) }
 
 // takes reports whether the queue is bound to an event.
-func (q *workQueue) takes(event adminapi.OutboxRow) bool {
-	return slices.ContainsFunc(q.bindings, func(b adminapi.Subscription) bool {
-		return b.Exchange == event.Exchange && topicMatches(strings.Split(b.Pattern, "."), strings.Split(event.Type, "."))
+func (q *workQueue) takes(exchange, routingKey string) bool {
+	return slices.ContainsFunc(q.bindings, func(b binding) bool {
+		return b.exchange == exchange && topicMatches(strings.Split(b.pattern, "."), strings.Split(routingKey, "."))
 	})
 }
 

@@ -19,7 +19,7 @@ func (e *evidence) journey(s *survey, measured map[string]operator.Queue) opsapi
 	if row := e.outbox; row != nil {
 		j.Type, j.AggregateID, j.CorrelationID = row.Type, row.AggregateID, row.CorrelationID
 		for _, q := range s.queues {
-			if q.takes(*row) {
+			if q.takes(row.Exchange, row.Type) {
 				queues = append(queues, q.Name)
 			}
 		}
@@ -108,6 +108,9 @@ func (e *evidence) verdict(s *survey, queue string, measured operator.Queue) (st
 	case letter.State == opsapi.Parked && letter.Queue == "":
 		return "unroutable", fmt.Sprintf("unroutable: no queue was bound to it; it is dead letter %d", letter.ID)
 	case letter.State == opsapi.Parked && (letter.Reason == "overflowed" || letter.Reason == "expired"):
+		if q != nil && letter.WrittenAt.Before(q.horizon()) {
+			return "dead_lettered", fmt.Sprintf("dead-lettered (%s) as %d, and too old to go back by itself; it needs a forced replay", letter.Reason, letter.ID)
+		}
 		return "dead_lettered", fmt.Sprintf("dead-lettered (%s) as %d; it goes back by itself once its queue has a consumer and room", letter.Reason, letter.ID)
 	case letter.State == opsapi.Parked:
 		return "dead_lettered", fmt.Sprintf("dead-lettered (%s) as %d, and waiting for an operator: %s", letter.Reason, letter.ID, firstLine(letter.Error))

@@ -395,7 +395,9 @@ const pruneLetters = `-- name: PruneLetters :execrows
 DELETE FROM dead_letters
 WHERE id = ANY(ARRAY(
     SELECT d.id FROM dead_letters d WHERE d.state <> 'parked' AND d.resolved_at < now() - $1::interval
-      AND NOT EXISTS (SELECT FROM open_events o WHERE o.queue = d.queue AND o.message_id = d.message_id)
+      AND NOT EXISTS (
+          SELECT FROM open_events o JOIN queues q ON q.name = o.queue WHERE o.letter_id = d.id AND o.written_at > now() - q.inbox_retention
+      )
     LIMIT $2 FOR UPDATE SKIP LOCKED
 ))
 `
@@ -405,6 +407,7 @@ type PruneLettersParams struct {
 	MaxRows   int32
 }
 
+// Keeps a letter that an open event may need another copy of, for as long as one could be sent.
 func (q *Queries) PruneLetters(ctx context.Context, arg PruneLettersParams) (int64, error) {
 	result, err := q.db.Exec(ctx, pruneLetters, arg.Retention, arg.MaxRows)
 	if err != nil {

@@ -70,7 +70,8 @@ func (q *Queries) GetCursor(ctx context.Context, service string) (int64, error) 
 
 const listOpen = `-- name: ListOpen :many
 SELECT o.message_id, o.producer, o.letter_id, o.written_at, o.sent_at, EXISTS (
-    SELECT FROM dead_letters d WHERE d.message_id = o.message_id AND d.queue = o.queue AND d.state <> 'replayed'
+    SELECT FROM dead_letters d WHERE d.message_id = o.message_id
+      AND (d.queue = o.queue AND d.state <> 'replayed' OR d.queue = '' AND d.state = 'discarded')
 ) AS accounted_for
 FROM open_events o
 WHERE o.queue = $1 AND o.message_id >= $2
@@ -92,6 +93,7 @@ type ListOpenRow struct {
 	AccountedFor bool
 }
 
+// An unroutable letter has no queue. Discarding it gives the event up for all of them.
 func (q *Queries) ListOpen(ctx context.Context, arg ListOpenParams) ([]ListOpenRow, error) {
 	rows, err := q.db.Query(ctx, listOpen, arg.Queue, arg.Start, arg.MaxRows)
 	if err != nil {
@@ -120,7 +122,7 @@ func (q *Queries) ListOpen(ctx context.Context, arg ListOpenParams) ([]ListOpenR
 }
 
 const listQueues = `-- name: ListQueues :many
-SELECT name, service, since, max_length, inbox_retention FROM queues ORDER BY name
+SELECT name, service, since, max_length, inbox_retention, exchanges, patterns FROM queues ORDER BY name
 `
 
 func (q *Queries) ListQueues(ctx context.Context) ([]Queue, error) {
@@ -138,6 +140,8 @@ func (q *Queries) ListQueues(ctx context.Context) ([]Queue, error) {
 			&i.Since,
 			&i.MaxLength,
 			&i.InboxRetention,
+			&i.Exchanges,
+			&i.Patterns,
 		); err != nil {
 			return nil, err
 		}
@@ -188,10 +192,27 @@ func (q *Queries) OpenEvents(ctx context.Context, arg OpenEventsParams) error {
 	return err
 }
 
+const openLetter = `-- name: OpenLetter :exec
+INSERT INTO open_events (queue, message_id, letter_id, written_at, sent_at)
+SELECT unnest($1::text[]), message_id, id, written_at, now() FROM dead_letters WHERE id = $2
+ON CONFLICT (queue, message_id) DO UPDATE SET letter_id = excluded.letter_id, sent_at = excluded.sent_at
+`
+
+type OpenLetterParams struct {
+	Queues []string
+	ID     int64
+}
+
+func (q *Queries) OpenLetter(ctx context.Context, arg OpenLetterParams) error {
+	_, err := q.db.Exec(ctx, openLetter, arg.Queues, arg.ID)
+	return err
+}
+
 const saveQueue = `-- name: SaveQueue :exec
-INSERT INTO queues (name, service, since, max_length, inbox_retention) VALUES ($1, $2, $3, $4, $5)
+INSERT INTO queues (name, service, since, max_length, inbox_retention, exchanges, patterns) VALUES ($1, $2, $3, $4, $5, $6, $7)
 ON CONFLICT (name) DO UPDATE
-SET service = excluded.service, since = excluded.since, max_length = excluded.max_length, inbox_retention = excluded.inbox_retention
+SET service = excluded.service, since = excluded.since, max_length = excluded.max_length, inbox_retention = excluded.inbox_retention,
+    exchanges = excluded.exchanges, patterns = excluded.patterns
 `
 
 type SaveQueueParams struct {
@@ -200,6 +221,8 @@ type SaveQueueParams struct {
 	Since          time.Time
 	MaxLength      int32
 	InboxRetention time.Duration
+	Exchanges      []string
+	Patterns       []string
 }
 
 func (q *Queries) SaveQueue(ctx context.Context, arg SaveQueueParams) error {
@@ -209,6 +232,8 @@ func (q *Queries) SaveQueue(ctx context.Context, arg SaveQueueParams) error {
 		arg.Since,
 		arg.MaxLength,
 		arg.InboxRetention,
+		arg.Exchanges,
+		arg.Patterns,
 	)
 	return err
 }

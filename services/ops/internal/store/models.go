@@ -24,4 +24,6 @@ type Queue struct {
 	Since          time.Time
 	MaxLength      int32
 	InboxRetention time.Duration
+	Exchanges      []string
+	Patterns       []string
 }
