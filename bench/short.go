@@ -163,7 +163,8 @@ func (b *bench) email(name string, c contender) {
 		return
 	}
 	send(1)
-	response := must(http.Get(mailpit + "/message/latest/raw"))
+	response, err := http.Get(mailpit + "/message/latest/raw")
+	check(err)
 	defer func() { _ = response.Body.Close() }()
 	raw := must(io.ReadAll(response.Body))
 	check(stack.Call(b.ctx, http.MethodDelete, mailpit+"/messages", nil))

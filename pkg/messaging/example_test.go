@@ -33,7 +33,7 @@ func Example() {
 	defer pool.Close()
 
 	bus, err := messaging.New(pool, messaging.Config{
-		Name: "billing", URL: os.Getenv("AMQP_URL"), Exchange: "invoice", Topology: messaging.Topology{Quorum: true},
+		Name: "billing", URL: os.Getenv("AMQP_URL"), Exchange: "invoice",
 		Subscriptions: []messaging.Subscription{{Queue: "invoice-ledger-queue", Exchange: "invoice", Pattern: "invoice.issued"}},
 	})
 	check(err)
