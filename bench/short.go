@@ -21,7 +21,7 @@ import (
 const (
 	pipelineOrders = 4000
 	latencyOrders  = 400
-	emails         = 800
+	emails         = 2000
 )
 
 // backlog gives each contender a few seconds of work.
