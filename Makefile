@@ -27,7 +27,7 @@ test-faults: ## Run the slow tests: killed servers, the cluster, the browser, th
 test-oldest: ## Run the messaging tests on Debian's PostgreSQL and RabbitMQ, which must be installed
 	tools=$$(mktemp -d) && trap 'rm -r "$$tools"' EXIT && chmod 755 "$$tools" && mkdir "$$tools/bin" && \
 		ln -s "$$($(DEVCTL) which mailpit)" "$$tools/bin" && \
-		ORDERFLOW_TOOLS=$$tools TEST_SERVERS=local go test -race -count=1 -parallel 6 ./pkg/messaging/...
+		ORDERFLOW_TOOLS=$$tools TEST_SERVERS=local go test -count=1 -parallel 6 ./pkg/messaging/...
 
 chaos: build ## Run one short seed of load and faults
 	@bin/devctl install

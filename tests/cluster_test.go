@@ -26,16 +26,18 @@ import (
 func TestClusterLosesNothingWhenAnyNodeIsKilled(t *testing.T) {
 	servers, s := ownServers(t, stack.Options{RabbitNodes: 3}, quorum)
 	s.Up("order", "summary", "notification")
-	placed, stop := traffic(s)
-	for _, node := range servers.Rabbits {
+	for i, node := range servers.Rabbits {
+		if i > 0 {
+			require.NoError(t, servers.Rabbits[i-1].Start(t.Context()))
+		}
+		placed, stop := traffic(s)
 		awaitFlow(s, placed)
 		node.Kill()
 		killed := time.Now()
 		awaitFlow(s, placed)
 		t.Logf("flow resumed %.1f s after %s was killed", time.Since(killed).Seconds(), node.Name)
-		require.NoError(t, node.Start(t.Context()))
+		converge(s, stop())
 	}
-	converge(s, stop())
 }
 
 // The steps are those of docs/scaling.md.

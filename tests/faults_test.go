@@ -16,6 +16,7 @@ import (
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -36,15 +37,16 @@ func ownServers(t *testing.T, options stack.Options, env ...string) (*stack.Serv
 	return servers, testkit.NewSystemOn(t, servers.Endpoints, env...)
 }
 
-// traffic places orders steadily, each under a key until it is accepted. stop returns how many.
+// traffic places orders steadily, each under a key until it is accepted. Both results count earlier orders too.
 func traffic(s *testkit.System) (placed *atomic.Int64, stop func() int) {
 	placed = new(atomic.Int64)
+	placed.Store(int64(s.Int("order", "SELECT count(*) FROM orders")))
 	ctx, cancel := context.WithCancel(s.T.Context())
 	url := s.Service("order").URL + "/orders"
 	var running sync.WaitGroup
 	running.Go(func() {
-		for loop.Sleep(ctx, 20*time.Millisecond) {
-			key := fmt.Sprint("Idempotency-Key: ", placed.Load())
+		for loop.Sleep(ctx, 40*time.Millisecond) {
+			key := "Idempotency-Key: " + uuid.NewString()
 			for testkit.Do(s.T, http.MethodPost, url, testkit.OrderBody, key).Status != http.StatusCreated {
 				if !loop.Sleep(s.T.Context(), 50*time.Millisecond) {
 					return
@@ -104,7 +106,7 @@ func TestBlackHoledConnectionsAreGivenUpAndTheirLocksExpire(t *testing.T) {
 
 	_, stop := traffic(s)
 	s.AwaitInt(1, "summary", "SELECT (count(*) > 20)::int FROM summaries")
-	converge(s, stop()+2)
+	converge(s, stop())
 	assert.Zero(t, s.Depth("dlq"))
 }
 

@@ -60,6 +60,8 @@ func newRabbit(dir string, epmd *Process, i, nodes int, ports RabbitPorts, free 
 			"RABBITMQ_MNESIA_BASE=" + r.Data, "RABBITMQ_LOG_BASE=" + home, "RABBITMQ_LOGS=-", "RABBITMQ_CONFIG_FILE=" + r.Config,
 			"RABBITMQ_ENABLED_PLUGINS_FILE=" + filepath.Join(home, "plugins"), "RABBITMQ_CONF_ENV_FILE=" + filepath.Join(home, "none"),
 			"RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=-kernel inet_dist_use_interface {127,0,0,1}", "ERL_CRASH_DUMP_SECONDS=0",
+			// By default each node pins its threads to cores, as if it had the machine to itself.
+			"RABBITMQ_SCHEDULER_BIND_TYPE=u",
 			// Makes the start script exec the server, so that signals reach it.
 			"RUNNING_UNDER_SYSTEMD=true",
 		}, epmd.Env...),
