@@ -12,6 +12,7 @@ x-node: &node
     RABBITMQ_DEFAULT_USER: orderflow
     RABBITMQ_DEFAULT_PASS: orderflow
     RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS: -setcookie local-cluster-cookie
+    RABBITMQ_CTL_ERL_ARGS: -setcookie local-cluster-cookie
   healthcheck:
     test: [CMD, bash, -c, "exec 3<>/dev/tcp/127.0.0.1/5672"]
     interval: 3s
