@@ -130,6 +130,7 @@ func TestUnroutableLettersAreFollowedToTheQueuesThatTakeThem(t *testing.T) {
 	s := newSystem(t, withoutHeal)
 	s.Up("summary", "ops")
 	s.Service("summary").Stop()
+	s.Prepare("order", 0, "AMQP_URL=amqp://127.0.0.1:1") // so that it binds nothing
 	s.Up("order")
 	s.Service("order").Stop()
 	require.NoError(t, s.OnChannel(func(ch *amqp.Channel) error {
@@ -149,7 +150,11 @@ func TestUnroutableLettersAreFollowedToTheQueuesThatTakeThem(t *testing.T) {
 		return id
 	}
 	healed, discarded, lost := unroutable(true), unroutable(true), unroutable(false)
+	s.Prepare("order", 0, "AMQP_URL="+s.AMQPURL())
 	s.Up("order", "summary")
+	// Forget any subscriber that has been added since, which this test does not start.
+	s.AwaitDepth(0, events.NotificationQueue)
+	s.Exec("order", "DELETE FROM messaging_subscriptions WHERE queue <> $1", events.SummaryQueue)
 
 	ctl(s, "dlq", "discard", discarded)
 	assert.Equal(t, 1, reconcile(s).Resent)

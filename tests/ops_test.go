@@ -32,6 +32,15 @@ const (
 
 func upAll(s *testkit.System) { s.Up("order", "summary", "notification", "ops") }
 
+// watchOnly keeps ops from waiting for word from services that have been added since.
+func watchOnly(s *testkit.System, services ...string) {
+	var watched []string
+	for _, name := range services {
+		watched = append(watched, name+"="+s.Service(name).AdminURL)
+	}
+	s.Prepare("ops", 0, "OPS_SERVICES="+strings.Join(watched, ","))
+}
+
 func orderctl(s *testkit.System, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.T.Context(), testkit.Binary(s.T, "orderctl"), args...)
 	cmd.Env = []string{"OPS_URL=" + s.Service("ops").URL, "OPS_USER=" + stack.OpsUser, "OPS_PASSWORD=" + stack.OpsPassword, "GORACE=atexit_sleep_ms=0"}
@@ -209,6 +218,7 @@ func TestOpsNeedsALoginAndRefusesOtherSites(t *testing.T) {
 func TestParkedRowsAndFailedEmailsCanBeRetried(t *testing.T) {
 	mail := testkit.NewMailServer(t, func(try int) int { return map[int]int{1: 550}[try] })
 	s := newSystem(t, "SMTP_URL="+mail.URL)
+	watchOnly(s, "order", "notification")
 	upAll(s)
 	s.Place(1)
 	s.Exec("order", "INSERT INTO messaging_outbox (message_id, exchange, type, aggregate_id, correlation_id, body) "+

@@ -11,6 +11,7 @@ import (
 
 	toxiproxy "github.com/Shopify/toxiproxy/v2"
 	"github.com/Shopify/toxiproxy/v2/toxics"
+	"github.com/cenkalti/backoff/v5"
 	"github.com/rs/zerolog"
 
 	"example.com/orderflow/internal/stack"
@@ -25,8 +26,11 @@ const (
 	ToClient Direction = "downstream"
 )
 
-// blackHoleOpens is how long a new black hole takes to catch the connections that exist.
-const blackHoleOpens = 100 * time.Millisecond
+const (
+	// blackHoleOpens is how long a new black hole takes to catch the connections that exist.
+	blackHoleOpens = 100 * time.Millisecond
+	listenPatience = 10 * time.Second
+)
 
 // Proxy forwards one loopback port to one server.
 type Proxy struct {
@@ -48,7 +52,15 @@ func New(target string) (*Proxy, error) {
 	p.inner = toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), listen, listen, u.Host)
 	u.Host = listen
 	p.URL = u.String()
-	return p, p.inner.Start()
+	return p, p.listen()
+}
+
+// listen waits for the port. A child process that another goroutine is starting holds a copy of every
+// socket until it execs, which can keep a listener alive for a moment after it was closed here.
+func (p *Proxy) listen() error {
+	_, err := backoff.Retry(context.Background(), func() (struct{}, error) { return struct{}{}, p.inner.Start() },
+		backoff.WithMaxElapsedTime(listenPatience))
+	return err
 }
 
 // Down closes every connection and refuses new ones.
@@ -60,7 +72,7 @@ func (p *Proxy) Down() {
 // Cut closes every connection, ends every other fault, and accepts new connections.
 func (p *Proxy) Cut() error {
 	p.Down()
-	return p.inner.Start()
+	return p.listen()
 }
 
 // Swallow drops everything that travels in one direction.
