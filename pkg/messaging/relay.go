@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	relayBatch      = 500
+	relayBatch      = broker.MaxSend
 	relayBatchBytes = 4 << 20
 	// relayPoll is the fallback for rows that no wake-up announces: retries, and those of a replica that died.
 	relayPoll = 2 * time.Second
