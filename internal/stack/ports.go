@@ -79,7 +79,9 @@ func Call(ctx context.Context, method, url string, into any) error {
 	if err != nil {
 		return err
 	}
-	response, err := http.DefaultClient.Do(request)
+	// RabbitMQ closes idle connections after a few seconds, and Go does not repeat a PUT that meets one closing.
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	response, err := client.Do(request)
 	if err != nil {
 		return err
 	}
