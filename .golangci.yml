@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [faults]
+  build-tags: [faults, releases]
 linters:
   enable: [bodyclose, copyloopvar, errorlint, gochecknoinits, misspell, nilnesserr, revive, unconvert, unparam, usestdlibvars, wastedassign]
   settings:

@@ -4,10 +4,10 @@ DEVCTL = go run ./cmd/devctl
 # The tests that only the faults tag builds.
 FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/^func \(Test[A-Za-z]*\).*/\1/p' | paste -sd '|' -)
 
-.PHONY: help run build test test-faults test-oldest chaos smoke lint generate bench dist
+.PHONY: help run build test test-faults test-oldest test-releases chaos smoke lint generate bench dist
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 run: ## Run the whole system: with Compose if Docker answers, else with devctl dev
 	@if [ -n "$(DOCKER)" ]; then exec scripts/run-compose; fi; \
@@ -29,6 +29,10 @@ test-oldest: ## Run the messaging tests on Debian's PostgreSQL and RabbitMQ, whi
 		ln -s "$$($(DEVCTL) which mailpit)" "$$tools/bin" && \
 		ORDERFLOW_TOOLS=$$tools TEST_SERVERS=local go test -count=1 -parallel 6 ./pkg/messaging/...
 
+test-releases: ## Hold today's API and stored data to every release (needs the git history)
+	@$(DEVCTL) install
+	TEST_SERVERS=local scripts/test-releases
+
 chaos: build ## Run one short seed of load and faults
 	@bin/devctl install
 	bin/devctl chaos --seed 1 --duration 20s --topology quorum --no-reconcile
@@ -39,7 +43,7 @@ smoke: ## Check the Compose system (needs Docker)
 lint: ## Run the compiler, go vet, golangci-lint, actionlint and sqlc diff
 	@$(DEVCTL) install golangci-lint actionlint
 	go build ./...
-	go vet -tags faults ./...
+	go vet -tags faults,releases ./...
 	lint=$$($(DEVCTL) which golangci-lint) && "$$lint" run && cd bench && go vet ./... && "$$lint" run
 	"$$($(DEVCTL) which actionlint)"
 	go tool sqlc diff

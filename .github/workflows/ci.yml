@@ -15,13 +15,15 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, test-faults, chaos, lint, smoke, dist]
+        target: [test, test-faults, test-releases, chaos, lint, smoke, dist]
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # test-releases builds earlier commits
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
       # The runner's conda supplies the servers and linters.
       - run: go run ./cmd/devctl install --pinned
-        if: matrix.target == 'test-faults' || matrix.target == 'chaos'
+        if: matrix.target == 'test-faults' || matrix.target == 'test-releases' || matrix.target == 'chaos'
       - run: make ${{ matrix.target }}

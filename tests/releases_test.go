@@ -1,0 +1,172 @@
+//go:build releases
+
+package tests
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/pkg/events"
+)
+
+// Today's binaries are replica 0 of each service, and the released ones replica 1.
+const releasedReplica = 1
+
+// upgrade is a system in which a release has left work at every stage.
+type upgrade struct {
+	*testkit.System
+	orders int
+	// writes are the requests that were made under a key, with the answers they got.
+	writes []keyedWrite
+}
+
+type keyedWrite struct{ method, path, body, key, answer string }
+
+func releasedBinary(t testing.TB, name string) string {
+	require.NotEmpty(t, os.Getenv("RELEASED_BIN"), "run this through make test-releases")
+	return filepath.Join(os.Getenv("RELEASED_BIN"), name)
+}
+
+// startReleased starts a released service, or starts it again with further settings.
+func (u *upgrade) startReleased(name string, env ...string) *stack.Service {
+	service := u.Prepare(name, releasedReplica, env...)
+	service.Path = releasedBinary(u.T, name)
+	service.Stop()
+	require.NoError(u.T, service.Start(u.T.Context()))
+	return service
+}
+
+func (u *upgrade) write(service *stack.Service, method, path, body string) testkit.Response {
+	key := strings.Repeat("k", len(u.writes)+1)
+	answer := testkit.Do(u.T, method, service.URL+path, body, "Idempotency-Key: "+key)
+	require.Less(u.T, answer.Status, http.StatusMultipleChoices, answer.Body)
+	u.writes = append(u.writes, keyedWrite{method, path, body, key, answer.Body})
+	return answer
+}
+
+func (u *upgrade) place(service *stack.Service, n int) (last events.Order) {
+	for range n {
+		last = testkit.Decode[events.Order](u.T, http.StatusCreated, u.write(service, "POST", "/orders", testkit.OrderBody))
+		u.orders++
+	}
+	return last
+}
+
+func (u *upgrade) assertRepeatsGetTheirFirstAnswers(service *stack.Service) {
+	for _, w := range u.writes {
+		again := testkit.Do(u.T, w.method, service.URL+w.path, w.body, "Idempotency-Key: "+w.key)
+		assert.Equal(u.T, w.answer, again.Body, "%s %s", w.method, w.path)
+	}
+}
+
+func leaveUnfinishedWork(t *testing.T, topology string) *upgrade {
+	u := &upgrade{System: newSystem(t, "TOPOLOGY="+topology, "RETRY_DELAYS="+strings.Repeat("8s,", 9)+"8s")}
+	refusing := testkit.NewMailServer(t, func(int) int { return 550 })
+	order := u.startReleased("order")
+	summary := u.startReleased("summary")
+	ops := u.startReleased("ops")
+
+	// Parked letters, and emails that failed for good.
+	u.startReleased("notification", "SMTP_URL="+refusing.URL)
+	u.Exec("summary", "ALTER TABLE history ADD CONSTRAINT broken CHECK (version / 0 = 1)")
+	u.place(order, 3)
+	u.AwaitInt(3, "ops", parked)
+	u.AwaitInt(3, "notification", "SELECT count(*) FROM notifications WHERE status = 'failed'")
+
+	// Retrying messages, and emails that wait for their server. One's sender has died.
+	notification := u.startReleased("notification", "SMTP_URL=smtp://127.0.0.1:1")
+	u.Exec("summary", fixIt+"; "+breakIt)
+	u.place(order, 4)
+	u.AwaitInt(4, "summary", "SELECT count(*) FROM messaging_inbox WHERE status = 'retrying'")
+	u.AwaitInt(7, "notification", "SELECT count(*) FROM notifications")
+	summary.Stop()
+	notification.Stop()
+	ops.Stop()
+	u.Exec("summary", fixIt)
+	u.Exec("notification", `UPDATE notifications SET status = 'sending', attempts = attempts + 1, due_at = now()
+		WHERE order_id = (SELECT max(order_id) FROM notifications)`)
+
+	// Queued messages.
+	u.place(order, 5)
+	u.AwaitInt(0, "order", unpublished)
+
+	// Pending outbox rows, among them each kind of write.
+	u.startReleased("order", "AMQP_URL=amqp://127.0.0.1:1")
+	path := "/orders/" + u.place(order, 6).ID
+	u.write(order, "PATCH", path, `{"shipping_address":"<1> Mill Lane"}`)
+	u.write(order, "PATCH", path, `{"items":[{"sku":"é","quantity":1,"unit_amount":0}]}`)
+	u.write(order, "POST", path+"/pay", "")
+	order.Stop()
+	require.Equal(t, 9, u.Int("order", unpublished))
+	return u
+}
+
+// finish does what needs a person, and waits for the rest.
+func (u *upgrade) finish(orderctlPath string) {
+	run := func(args ...string) {
+		cmd := orderctl(u.System, args...)
+		cmd.Path = orderctlPath
+		output, err := cmd.CombinedOutput()
+		require.NoError(u.T, err, string(output))
+	}
+	run("dlq", "replay", "--all")
+	failed := u.Text("notification", "SELECT string_agg(id::text, ' ') FROM notifications WHERE status = 'failed'")
+	run(append([]string{"stuck", "retry"}, strings.Fields(failed)...)...)
+
+	const changes = 3
+	u.AwaitInt(u.orders+changes, "summary", "SELECT count(DISTINCT message_id) FROM history")
+	u.AwaitInt(u.orders, "notification", "SELECT count(*) FROM notifications WHERE status = 'sent'")
+	u.AwaitInt(0, "ops", parked)
+	assert.Equal(u.T, u.orders+changes, u.Int("summary", "SELECT count(*) FROM history"))
+	assert.Equal(u.T, u.orders, u.Int("order", "SELECT count(*) FROM orders"))
+	for _, id := range strings.Fields(u.Text("order", "SELECT string_agg(id::text, ' ') FROM orders")) {
+		notification := u.Text("notification", "SELECT id::text FROM notifications WHERE order_id = $1", id)
+		assert.Equal(u.T, notification+"@example.com", u.AwaitEmail(id).MessageID)
+	}
+}
+
+func TestReleasedWorkIsFinishedByTodaysPrograms(t *testing.T) {
+	t.Parallel()
+	for _, topology := range []string{"classic", "quorum"} {
+		t.Run(topology, func(t *testing.T) {
+			u := leaveUnfinishedWork(t, topology)
+			upAll(u.System)
+			u.assertRepeatsGetTheirFirstAnswers(u.Service("order"))
+			u.finish(testkit.Binary(t, "orderctl"))
+		})
+	}
+}
+
+func TestReleasedReplicasWorkBesideTodays(t *testing.T) {
+	u := leaveUnfinishedWork(t, "classic")
+	old := u.startReleased("order", "AMQP_URL="+u.AMQPURL())
+	u.startReleased("summary")
+	u.startReleased("notification", "SMTP_URL="+u.Endpoints.SMTP)
+	u.startReleased("ops")
+	upAll(u.System) // which migrates under the running replicas
+
+	for range 30 {
+		u.place(old, 1)
+		u.place(u.Service("order"), 1)
+	}
+	u.assertRepeatsGetTheirFirstAnswers(old)
+	u.assertRepeatsGetTheirFirstAnswers(u.Service("order"))
+	u.finish(releasedBinary(t, "orderctl"))
+
+	// A rollback: the release starts on today's schema, and works alone.
+	for _, name := range []string{"order", "summary", "notification", "ops"} {
+		u.Service(name).Stop()
+		u.startReleased(name)
+	}
+	last := u.place(old, 1)
+	u.AwaitInt(1, "summary", "SELECT count(*) FROM history WHERE order_id = $1", last.ID)
+	u.AwaitEmail(last.ID)
+}
