@@ -18,7 +18,7 @@ build: ## Build every program into bin/
 
 test: ## Run the tests against real servers, with the race detector
 	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
-	$(if $(DOCKER),,TEST_SERVERS=local) go test -race -count=1 -parallel 6 ./...
+	$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers go test -race -count=1 -parallel 6 ./...
 
 test-faults: ## Run the slow tests: killed servers, the cluster, the browser, the docs and the generator
 	@$(DEVCTL) install postgres rabbitmq-server mailpit pgbouncer promtool chromium golangci-lint
@@ -27,7 +27,7 @@ test-faults: ## Run the slow tests: killed servers, the cluster, the browser, th
 test-oldest: ## Run the messaging tests on Debian's PostgreSQL and RabbitMQ, which must be installed
 	tools=$$(mktemp -d) && trap 'rm -r "$$tools"' EXIT && chmod 755 "$$tools" && mkdir "$$tools/bin" && \
 		ln -s "$$($(DEVCTL) which mailpit)" "$$tools/bin" && \
-		ORDERFLOW_TOOLS=$$tools TEST_SERVERS=local go test -count=1 -parallel 6 ./pkg/messaging/...
+		ORDERFLOW_TOOLS=$$tools TEST_SERVERS=local go run ./dev/withservers go test -count=1 -parallel 6 ./pkg/messaging/...
 
 test-releases: ## Hold today's API and stored data to every release (needs the git history)
 	@$(DEVCTL) install

@@ -9,9 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/orderflow/internal/loop"
-	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/loop"
 )
 
 // growth drains n rows through the relay and both consumers, then runs the pipeline on the tables that leaves.

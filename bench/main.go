@@ -14,7 +14,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/dev/stack"
 )
 
 type bench struct {

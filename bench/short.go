@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/orderflow/bench/wire"
-	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/pkg/events"
 )
 

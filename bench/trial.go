@@ -19,9 +19,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/orderflow/bench/wire"
-	"example.com/orderflow/internal/loop"
-	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/loop"
 )
 
 const (

@@ -6,7 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/chaos"
+	"example.com/orderflow/dev/chaos"
+	"example.com/orderflow/dev/ordertest"
 	"example.com/orderflow/pkg/events"
 )
 
@@ -19,7 +20,7 @@ func TestChaosCheckerCatchesALossAndADoubledEffect(t *testing.T) {
 		require.NoError(t, err)
 		return []int{findings.Lost, findings.AppliedTwice}
 	}
-	first := s.Place(1)
+	first := ordertest.Place(s, 1)
 	ledger.Enter(first)
 	converge(s, 1)
 	assert.Equal(t, []int{0, 0}, check())
@@ -32,7 +33,7 @@ func TestChaosCheckerCatchesALossAndADoubledEffect(t *testing.T) {
 
 	// A broker that drops a message, with nothing to mend the gap.
 	s.Service("summary").Stop()
-	ledger.Enter(s.Place(1))
+	ledger.Enter(ordertest.Place(s, 1))
 	s.Take(1, events.SummaryQueue)
 	s.Up("summary")
 	s.AwaitInt(2, "notification", "SELECT count(*) FROM notifications WHERE status = 'sent'")

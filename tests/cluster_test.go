@@ -17,9 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/stack"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/stack"
-	"example.com/orderflow/internal/testkit"
 )
 
 // Each node is killed in turn, so each queue's leader is among the victims. Ops is not running: nothing is mended.
@@ -69,7 +70,7 @@ func TestLiveSystemMovesFromClassicToQuorum(t *testing.T) {
 	awaitFlow(s, placed)
 	converge(s, stop())
 	assert.Zero(t, reconcile(s).Gaps)
-	assert.Contains(t, testkit.Do(t, "GET", s.Endpoints.Management+"/api/queues/"+replicated.VHost+"/order-summary-queue", "").Body, `"type":"quorum"`)
+	assert.Contains(t, ordertest.Do(t, "GET", s.Endpoints.Management+"/api/queues/"+replicated.VHost+"/order-summary-queue", "").Body, `"type":"quorum"`)
 }
 
 func TestBrokerAndDatabaseOverTLS(t *testing.T) {
@@ -106,7 +107,7 @@ func TestBrokerAndDatabaseOverTLS(t *testing.T) {
 			"DATABASE_URL="+strings.Replace(s.DatabaseURL(service), "sslmode=disable", "sslmode=verify-full&sslrootcert="+certFile, 1))
 	}
 	s.Up("order", "summary", "notification")
-	s.Place(3)
+	ordertest.Place(s, 3)
 	converge(s, 3)
 
 	untrusting := s.Prepare("summary", 1, amqps)

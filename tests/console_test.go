@@ -14,8 +14,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/stack"
-	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/stack"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/events"
 )
 
@@ -24,7 +25,7 @@ func TestConsoleInABrowser(t *testing.T) {
 	s := newSystem(t, "RETRY_DELAYS=0s")
 	upAll(s)
 	s.Exec("summary", breakIt)
-	order := s.Place(3)
+	order := ordertest.Place(s, 3)
 	s.Publish(events.OrderExchange, "order.updated", amqp.Publishing{MessageId: `<img src=x onerror="document.title='run'">`, Body: []byte("<script>")})
 	s.AwaitInt(4, "ops", parked)
 	s.Exec("summary", fixIt)
@@ -70,7 +71,7 @@ func TestConsoleInABrowser(t *testing.T) {
 	// The flow page follows the system without being reloaded.
 	see("flow", ".flow", chromedp.Click(`nav a[href="/"]`))
 	s.Service("notification").Stop()
-	s.Place(340)
+	ordertest.Place(s, 340)
 	s.AwaitInt(41, "ops", parked)
 	assert.Contains(t, see("flow", `//a[@href="/dead-letters?cause=overflowed" and .="40"]`), "no consumer")
 }

@@ -14,8 +14,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"example.com/orderflow/api"
-	"example.com/orderflow/internal/stack"
-	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/stack"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/events"
 )
 
@@ -27,13 +28,13 @@ func TestAPIsMatchTheirDocuments(t *testing.T) {
 	upAll(s)
 	for _, service := range []string{"order", "summary", "notification", "ops"} {
 		var documented, served []string
-		for path, item := range testkit.LoadContract(testkit.Do(t, "GET", s.Service(service).URL+"/openapi.yaml", "").Body).Paths.Map() {
+		for path, item := range ordertest.LoadContract(ordertest.Do(t, "GET", s.Service(service).URL+"/openapi.yaml", "").Body).Paths.Map() {
 			for method := range item.Operations() {
 				documented = append(documented, method+" "+path)
 			}
 		}
 		// Every route has a series from the start.
-		for _, match := range regexp.MustCompile(`http_requests_total{code="5xx",method="(\w+)",route="(.*)"}`).FindAllStringSubmatch(testkit.Do(t, "GET", s.Service(service).AdminURL+"/metrics", "").Body, -1) {
+		for _, match := range regexp.MustCompile(`http_requests_total{code="5xx",method="(\w+)",route="(.*)"}`).FindAllStringSubmatch(ordertest.Do(t, "GET", s.Service(service).AdminURL+"/metrics", "").Body, -1) {
 			if match[2] != "/openapi.yaml" && (service != "ops" || strings.HasPrefix(match[2], "/api/")) {
 				served = append(served, match[1]+" "+match[2])
 			}
@@ -42,14 +43,14 @@ func TestAPIsMatchTheirDocuments(t *testing.T) {
 	}
 
 	s.Exec("summary", breakIt)
-	order := s.Place(1)
+	order := ordertest.Place(s, 1)
 	s.AwaitInt(1, "ops", parked)
 	s.AwaitInt(1, "notification", "SELECT count(*) FROM notifications WHERE status = 'failed'")
 	message, email := letters(s)[0].MessageID, s.Text("notification", "SELECT id::text FROM notifications")
 	call := func(base, login string, calls ...string) {
 		for _, call := range calls {
 			path, body, post := strings.Cut(call, " ")
-			answer := testkit.Do(t, map[bool]string{true: "POST", false: "GET"}[post], base+path, body, login)
+			answer := ordertest.Do(t, map[bool]string{true: "POST", false: "GET"}[post], base+path, body, login)
 			assert.Contains(t, []int{200, 204}, answer.Status, "%s: %s", call, answer.Body)
 		}
 	}
@@ -65,7 +66,7 @@ func TestAPIsMatchTheirDocuments(t *testing.T) {
 func TestPublishedMessagesMatchAsyncAPI(t *testing.T) {
 	s := newSystem(t)
 	s.Up("order")
-	testkit.Do(t, "POST", s.Service("order").URL+"/orders/"+s.Place(1).ID+"/pay", "")
+	ordertest.Do(t, "POST", s.Service("order").URL+"/orders/"+ordertest.Place(s, 1).ID+"/pay", "")
 
 	source, err := os.ReadFile("../api/events.yaml")
 	require.NoError(t, err)
@@ -95,6 +96,6 @@ func TestPublishedMessagesMatchAsyncAPI(t *testing.T) {
 		var body any
 		require.NoError(t, json.Unmarshal(delivery.Body, &body))
 		schema := strings.TrimPrefix(message.Payload["$ref"], "order.yaml#/components/schemas/")
-		assert.NoError(t, testkit.LoadContract(api.Order).Components.Schemas[schema].Value.VisitJSON(body))
+		assert.NoError(t, ordertest.LoadContract(api.Order).Components.Schemas[schema].Value.VisitJSON(body))
 	}
 }

@@ -20,10 +20,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/loop"
-	"example.com/orderflow/internal/stack"
-	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/stack"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/loop"
 )
 
 const (
@@ -47,7 +48,7 @@ func traffic(s *testkit.System) (placed *atomic.Int64, stop func() int) {
 	running.Go(func() {
 		for loop.Sleep(ctx, 40*time.Millisecond) {
 			key := "Idempotency-Key: " + uuid.NewString()
-			for testkit.Do(s.T, http.MethodPost, url, testkit.OrderBody, key).Status != http.StatusCreated {
+			for ordertest.Do(s.T, http.MethodPost, url, ordertest.Body, key).Status != http.StatusCreated {
 				if !loop.Sleep(s.T.Context(), 50*time.Millisecond) {
 					return
 				}
@@ -70,7 +71,7 @@ func TestDumpWithPendingRowsConvergesOnANewServer(t *testing.T) {
 	old := testkit.NewSystem(t)
 	old.Prepare("order", 0, "AMQP_URL=amqp://127.0.0.1:1")
 	old.Up("order")
-	old.Place(30)
+	ordertest.Place(old, 30)
 	old.Stop()
 
 	postgres, err := stack.Find("postgres")
@@ -81,7 +82,7 @@ func TestDumpWithPendingRowsConvergesOnANewServer(t *testing.T) {
 		filepath.Dir(postgres), old.DatabaseURL("order"), restored.DatabaseURL("order")).CombinedOutput()
 	require.NoError(t, err, string(output))
 	restored.Up("order", "summary", "notification")
-	restored.Place(1)
+	ordertest.Place(restored, 1)
 	converge(restored, 31)
 }
 
@@ -97,10 +98,10 @@ func TestBlackHoledConnectionsAreGivenUpAndTheirLocksExpire(t *testing.T) {
 	s.Endpoints = direct
 
 	// Hold the relay between its claim and its mark, so that the dead connection has row locks.
-	s.Place(1)
+	ordertest.Place(s, 1)
 	converge(s, 1)
 	require.NoError(t, broker.BlackHole())
-	s.Place(1)
+	ordertest.Place(s, 1)
 	s.AwaitInt(1, "order", "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle in transaction' AND backend_xid IS NOT NULL")
 	require.NoError(t, database.BlackHole())
 
@@ -113,13 +114,13 @@ func TestBlackHoledConnectionsAreGivenUpAndTheirLocksExpire(t *testing.T) {
 func TestMemoryAlarmStopsNeitherOrdersNorAcksNorShutdown(t *testing.T) {
 	servers, s := ownServers(t, stack.Options{}, "RETRY_DELAYS=0s")
 	s.Up("order")
-	s.Place(20)
+	ordertest.Place(s, 20)
 	s.AwaitDepth(20, events.SummaryQueue)
 	// The broker lets a connection's first publish through. The later dead letters wait for the alarm to end.
 	s.Publish("", events.SummaryQueue, make([]amqp.Publishing, 5)...)
-	s.Publish("", events.SummaryQueue, testkit.Message("behind it", events.OrderUpdated{Order: testkit.Order("o", 1, events.Created)}))
+	s.Publish("", events.SummaryQueue, testkit.Message("behind it", events.OrderUpdated{Order: ordertest.Order("o", 1, events.Created)}))
 	require.NoError(t, servers.Rabbits[0].Alarm(true))
-	s.Place(20)
+	ordertest.Place(s, 20)
 	testkit.Await(t, "blocked", 1, func() float64 { return testkit.Metric(t, s.Service("order"), "messaging_publisher_blocked") })
 
 	s.Up("summary")
@@ -127,7 +128,7 @@ func TestMemoryAlarmStopsNeitherOrdersNorAcksNorShutdown(t *testing.T) {
 	testkit.Await(t, "acks", true, func() bool {
 		return testkit.Metric(t, s.Service("summary"), `messaging_acks_total{queue="order-summary-queue"}`) >= 21
 	})
-	s.Place(20)
+	ordertest.Place(s, 20)
 	s.Stop()
 	for _, replica := range s.Replicas() {
 		assert.NotContains(t, replica.Log(), "did not stop in time")
@@ -185,7 +186,7 @@ func TestBrokerThatLosesItsDataIsRefilled(t *testing.T) {
 	servers, s := ownServers(t, stack.Options{}, quickHealing()...)
 	s.VHost = "" // the one virtual host that a wiped broker has
 	s.Up("order", "ops")
-	s.Place(400)
+	ordertest.Place(s, 400)
 	s.AwaitInt(0, "order", unpublished)
 	servers.Rabbits[0].Kill()
 	require.NoError(t, os.RemoveAll(servers.Rabbits[0].Data))
@@ -223,11 +224,11 @@ func TestSystemWorksBehindPgBouncer(t *testing.T) {
 	t.Cleanup(bouncer.Kill)
 
 	s.Up("order", "ops")
-	s.Place(350)
+	ordertest.Place(s, 350)
 	s.AwaitInt(100, "ops", parked)
 	purge(s, events.SummaryQueue)
 	s.Up("summary", "notification")
 	converge(s, 350)
-	assert.Equal(t, 200, testkit.Do(t, "POST", s.Service("order").URL+"/orders/"+s.Text("order", "SELECT min(id::text) FROM orders")+"/pay", "", "Idempotency-Key: k").Status)
+	assert.Equal(t, 200, ordertest.Do(t, "POST", s.Service("order").URL+"/orders/"+s.Text("order", "SELECT min(id::text) FROM orders")+"/pay", "", "Idempotency-Key: k").Status)
 	s.AwaitInt(351, "summary", "SELECT count(*) FROM history")
 }

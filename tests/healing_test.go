@@ -13,8 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/testkit"
 	"example.com/orderflow/pkg/events"
 )
 
@@ -34,7 +35,7 @@ func TestOverflowedOrdersComeBackWithNoOperator(t *testing.T) {
 	s := newSystem(t)
 	s.Up("order", "ops")
 	require.NoError(t, s.Prepare("ops", 1, s.Service("ops").Env[len(s.Service("ops").Env)-1]).Start(t.Context()))
-	s.Place(2000)
+	ordertest.Place(s, 2000)
 	s.AwaitInt(3400, "ops", parked+" AND reason = 'overflowed'")
 	s.Up("summary", "notification")
 	converge(s, 2000)
@@ -47,7 +48,7 @@ func TestOverflowedOrdersComeBackWithNoOperator(t *testing.T) {
 func TestExpiredOrdersComeBackWithNoOperator(t *testing.T) {
 	s := newSystem(t, "QUEUE_TTL=1s")
 	s.Up("order", "ops")
-	s.Place(5)
+	ordertest.Place(s, 5)
 	s.AwaitInt(10, "ops", parked+" AND reason = 'expired'")
 	s.Up("summary", "notification")
 	converge(s, 5)
@@ -57,18 +58,18 @@ func TestExpiredOrdersComeBackWithNoOperator(t *testing.T) {
 func TestRemovedBindingIsRestoredAndItsGapMended(t *testing.T) {
 	s := newSystem(t, quickHealing()...)
 	upAll(s)
-	s.Place(1)
+	ordertest.Place(s, 1)
 	converge(s, 1)
 	require.NoError(t, s.OnChannel(func(ch *amqp.Channel) error {
 		return ch.QueueUnbind(events.NotificationQueue, "order.created", events.OrderExchange, nil)
 	}))
-	s.Place(10)
+	ordertest.Place(s, 10)
 	converge(s, 11)
 	assert.Equal(t, 10.0, testkit.Metric(t, s.Service("ops"), "ops_gaps_found_total"))
 	assert.Zero(t, s.Int("summary", "SELECT sum(duplicates) FROM messaging_inbox"), "only the queue with the gap is sent to")
 	s.AwaitInt(0, "ops", "SELECT count(*) FROM open_events WHERE "+ownQueues)
 	testkit.Await(t, "the binding", true, func() bool {
-		bindings := testkit.Do(t, "GET", s.Endpoints.Management+"/api/queues/"+s.VHost+"/"+events.NotificationQueue+"/bindings", "")
+		bindings := ordertest.Do(t, "GET", s.Endpoints.Management+"/api/queues/"+s.VHost+"/"+events.NotificationQueue+"/bindings", "")
 		return strings.Contains(bindings.Body, "order.created")
 	})
 }
@@ -77,13 +78,13 @@ func TestBacklogRetryAndDiscardAreNotGapsButLostOnesAre(t *testing.T) {
 	s := newSystem(t, withoutHeal, "RETRY_DELAYS=1h")
 	upAll(s)
 	s.Exec("summary", "ALTER TABLE history ADD CONSTRAINT broken CHECK (version / 0 = 1)")
-	s.Place(1)
+	ordertest.Place(s, 1)
 	s.AwaitInt(1, "ops", parked)
 	ctl(s, "dlq", "discard", "--all")
-	s.Place(1)
+	ordertest.Place(s, 1)
 	s.AwaitInt(1, "ops", parked)
 	s.Exec("summary", fixIt+"; "+breakIt)
-	s.Place(1)
+	ordertest.Place(s, 1)
 	s.AwaitDepth(1, events.SummaryQueue+".retry.1h0m0s")
 	s.Exec("summary", fixIt)
 
@@ -92,7 +93,7 @@ func TestBacklogRetryAndDiscardAreNotGapsButLostOnesAre(t *testing.T) {
 	require.NoError(t, err)
 	_, err = lock.Exec(t.Context(), "LOCK history")
 	require.NoError(t, err)
-	s.Place(1)
+	ordertest.Place(s, 1)
 	s.AwaitInt(0, "order", unpublished)
 	report := reconcile(s)
 	require.NoError(t, lock.Rollback(t.Context()))
@@ -119,7 +120,7 @@ func TestDeadLetterLostBeforeItWasParkedIsAGap(t *testing.T) {
 	s := newSystem(t, append(quickHealing(), "RETRY_DELAYS=0s")...)
 	s.Up("order", "summary", "notification")
 	s.Exec("summary", breakIt)
-	s.Place(1)
+	ordertest.Place(s, 1)
 	s.Take(1, "dlq")
 	s.Exec("summary", fixIt)
 	s.Up("ops")
@@ -138,7 +139,7 @@ func TestUnroutableLettersAreFollowedToTheQueuesThatTakeThem(t *testing.T) {
 	}))
 	unroutable := func(inOutbox bool) (id string) {
 		id = uuid.NewString()
-		message := testkit.Message(id, events.OrderUpdated{Order: testkit.Order(id, 1, events.Created)})
+		message := testkit.Message(id, events.OrderUpdated{Order: ordertest.Order(id, 1, events.Created)})
 		require.NoError(t, s.OnChannel(func(ch *amqp.Channel) error {
 			return ch.Publish(events.OrderExchange, "order.updated", false, false, message)
 		}))
@@ -175,7 +176,7 @@ func TestSubscriberThatOnlyOpsRemembersIsReconciled(t *testing.T) {
 	s.Up("order", "summary", "ops")
 	ctl(s, "status")
 	s.Service("summary").Stop()
-	s.Place(3)
+	ordertest.Place(s, 3)
 	s.AwaitInt(0, "order", unpublished)
 	// Make it as if order had been built before summary subscribed.
 	s.Exec("order", "DELETE FROM messaging_subscriptions WHERE queue = $1", events.SummaryQueue)
@@ -189,7 +190,7 @@ func TestSubscriberThatOnlyOpsRemembersIsReconciled(t *testing.T) {
 func TestNewSubscriberGetsOlderEventsOnlyWhenAsked(t *testing.T) {
 	s := newSystem(t, withoutHeal)
 	s.Up("order", "ops")
-	s.Place(400)
+	ordertest.Place(s, 400)
 	s.AwaitInt(200, "ops", parked)
 	// Make it as if summary had not existed yet.
 	purge(s, events.SummaryQueue)
@@ -212,7 +213,7 @@ func TestOldestMessageThatCanBeReplayedHasOneEffect(t *testing.T) {
 	upAll(s)
 	// Both were handled, and a copy of each is parked. The inbox keeps 30 days, and replays stop at 27.
 	for id, days := range map[string]string{"young": "26 days 23 hours", "old": "31 days"} {
-		message := testkit.Message(id, events.OrderUpdated{Order: testkit.Order(id, 1, events.Created)})
+		message := testkit.Message(id, events.OrderUpdated{Order: ordertest.Order(id, 1, events.Created)})
 		s.Publish("", events.SummaryQueue, message)
 		message.Headers = amqp.Table{"x-failed-queue": events.SummaryQueue, "x-failed-reason": "failed"}
 		s.Publish("dlx", "order.updated", message)
@@ -240,18 +241,18 @@ func TestOldestMessageThatCanBeReplayedHasOneEffect(t *testing.T) {
 func TestImportIsSafeToRunAgainAndNamesRefusedLines(t *testing.T) {
 	s := newSystem(t)
 	s.Up("order")
-	other := strings.Replace(testkit.OrderBody, "PO-1001", "PO-1002", 1)
+	other := strings.Replace(ordertest.Body, "PO-1001", "PO-1002", 1)
 	file := filepath.Join(t.TempDir(), "orders.jsonl")
 	args := []string{"import", file, "--url", s.Service("order").URL}
 	write := func(content string) { require.NoError(t, os.WriteFile(file, []byte(content), 0o600)) }
 
-	write(fmt.Sprintf("%[1]s\n\n%[1]s\n%s\n%s\n{", testkit.OrderBody, strings.Replace(other, ":6", ":-6", 1), strings.Repeat("x", 3<<20)))
+	write(fmt.Sprintf("%[1]s\n\n%[1]s\n%s\n%s\n{", ordertest.Body, strings.Replace(other, ":6", ":-6", 1), strings.Repeat("x", 3<<20)))
 	assert.Regexp(t, `line 4: /items/0/quantity must be.*\nline 5: .*1 MiB.\nline 6: .*not valid JSON.*\n2 created, 0 already imported, 3 refused`, ctlFails(s, args...))
 
 	s.Exec("order", "UPDATE idempotency_keys SET created_at = now() - interval '1 year'")
 	s.Service("order").Stop()
 	s.Up("order")
-	corrected, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(other + "\r\n" + testkit.OrderBody + "\r\n " + testkit.OrderBody + "\r\n")
+	corrected, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(other + "\r\n" + ordertest.Body + "\r\n " + ordertest.Body + "\r\n")
 	write(corrected)
 	assert.Equal(t, "1 created, 2 already imported, 0 refused.\n", ctl(s, args...))
 	assert.Equal(t, 3, s.Int("order", "SELECT count(*) FROM orders"))

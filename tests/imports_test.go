@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/dev/testkit"
 )
 
 const module = "example.com/orderflow"
@@ -21,10 +21,12 @@ func TestImportsPointOneWay(t *testing.T) {
 		from, except, to string
 		deep             bool
 	}{
-		{from: "^pkg/messaging", to: "^(pkg/(service|events)|services|api|db/migrations/[^m])", deep: true},
-		{from: "^(pkg|internal|cmd)/", to: "^services/"},
-		{from: "^(pkg|services|cmd/orderctl)", to: "^internal/(testkit|stack|chaos|proxy|generate)|testcontainers|testify", deep: true},
-		{from: ".", except: "^(pkg/messaging/internal/broker|internal/testkit)$", to: "amqp091"},
+		{from: "^pkg/(messaging|loop|web)", to: "^(pkg/(service|events)|services|api|db/migrations/[^m])", deep: true},
+		{from: "^(pkg|internal|cmd|dev)/", to: "^services/"},
+		{from: "^internal/", to: "^pkg/", deep: true},
+		{from: "^(pkg|internal|services|cmd/orderctl)", to: "^dev/|testcontainers|testify", deep: true},
+		{from: "^dev/testkit", to: "^(pkg/events|api)$", deep: true},
+		{from: ".", except: "^(pkg/messaging/internal/broker|dev/testkit)$", to: "amqp091"},
 		{from: "^cmd/orderctl", to: "^pkg/messaging|amqp091", deep: true},
 	} {
 		cmd := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .`+map[bool]string{true: "Deps", false: "Imports"}[rule.deep]+` " "}}`, "./...")

@@ -15,8 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/stack"
-	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/stack"
+	"example.com/orderflow/dev/testkit"
 )
 
 const monitoring = "../deploy/monitoring/"
@@ -39,7 +40,7 @@ func TestShippedMonitoringWorksAgainstARealPrometheus(t *testing.T) {
 	check("", "test", "rules", monitoring+"alerts_test.yml")
 	swaps := []string{"15s", "1s", "rabbitmq:15692", stack.Addr(servers.Rabbits[0].Ports.Metrics), "rule_files: [alerts.yml]", ""}
 	for _, service := range []string{"order", "summary", "notification", "ops"} {
-		check(testkit.Do(t, "GET", s.Service(service).AdminURL+"/metrics", "").Body, "check", "metrics")
+		check(ordertest.Do(t, "GET", s.Service(service).AdminURL+"/metrics", "").Body, "check", "metrics")
 		swaps = append(swaps, `"`+service+":9080", `"`+strings.TrimPrefix(s.Service(service).AdminURL, "http://"))
 	}
 
@@ -68,7 +69,7 @@ func TestShippedMonitoringWorksAgainstARealPrometheus(t *testing.T) {
 	require.Greater(t, len(queries), 30)
 	for _, query := range queries {
 		testkit.Await(t, "a result for "+query, true, func() bool {
-			return strings.Contains(testkit.Do(t, "GET", "http://"+addr+"/api/v1/query?query="+url.QueryEscape(query), "").Body, `"value":[`)
+			return strings.Contains(ordertest.Do(t, "GET", "http://"+addr+"/api/v1/query?query="+url.QueryEscape(query), "").Body, `"value":[`)
 		})
 	}
 }

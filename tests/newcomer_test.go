@@ -15,8 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/stack"
-	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/stack"
+	"example.com/orderflow/dev/testkit"
 )
 
 // workspace is a folder with a shell, as a newcomer has.
@@ -113,7 +114,7 @@ func TestGeneratedServiceWorksInARenamedRepositoryOnExistingData(t *testing.T) {
 	w := checkout(t)
 	w.sh("scripts/rename example.org/team/shop; make build; git add -A")
 	dev := w.dev()
-	id := w.sh(`curl -sf localhost:8080/orders -d "$1" | cut -d'"' -f4`, testkit.OrderBody)
+	id := w.sh(`curl -sf localhost:8080/orders -d "$1" | cut -d'"' -f4`, ordertest.Body)
 	dev.Stop()
 
 	for arguments, why := range map[string]string{

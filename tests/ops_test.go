@@ -13,11 +13,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/stack"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/stack"
-	"example.com/orderflow/internal/testkit"
-	"example.com/orderflow/internal/web"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/web"
 )
 
 const (
@@ -77,7 +78,7 @@ func TestFailedMessageIsListedAndReplayedWithOneEffect(t *testing.T) {
 	s := newSystem(t, "RETRY_DELAYS=0s")
 	upAll(s)
 	s.Exec("summary", breakIt)
-	order := s.Place(1)
+	order := ordertest.Place(s, 1)
 	s.AwaitInt(1, "ops", parked)
 	letter := letters(s)[0]
 	id := fmt.Sprint(letter.ID)
@@ -122,13 +123,13 @@ func TestTraceGivesTheRightVerdict(t *testing.T) {
 	await := func(id, state, line string) {
 		t.Helper()
 		testkit.Await(t, "the verdict", state, func() string {
-			verdicts := testkit.Get[opsapi.Trace](t, s.Service("ops").URL+"/api/trace?id="+id, asAdmin).Messages[0].Verdicts
+			verdicts := ordertest.Get[opsapi.Trace](t, s.Service("ops").URL+"/api/trace?id="+id, asAdmin).Messages[0].Verdicts
 			return verdicts[max(0, slices.IndexFunc(verdicts, func(v opsapi.Verdict) bool { return v.Subscriber == "summary" }))].State
 		})
 		assert.Contains(t, ctl(s, "trace", id), line)
 	}
 
-	created := testkit.Do(t, "POST", s.Service("order").URL+"/orders", testkit.OrderBody, "X-Correlation-Id: request-1")
+	created := ordertest.Do(t, "POST", s.Service("order").URL+"/orders", ordertest.Body, "X-Correlation-Id: request-1")
 	order := testkit.Decode[events.Order](t, 201, created)
 	await(order.ID, "never_published", "summary: never published: pending in the outbox (cause: connect to the broker")
 	s.Service("summary").Stop()
@@ -140,9 +141,9 @@ func TestTraceGivesTheRightVerdict(t *testing.T) {
 	await(s.Text("summary", "SELECT message_id FROM history"), "duplicate_ignored", "summary: handled once; 1 duplicate ignored")
 
 	s.Exec("summary", breakIt)
-	await(s.Place(1).ID, "retrying", "summary: retrying: attempt 1 failed")
+	await(ordertest.Place(s, 1).ID, "retrying", "summary: retrying: attempt 1 failed")
 	s.Exec("summary", "ALTER TABLE history DROP CONSTRAINT broken, ADD CONSTRAINT broken CHECK (version / 0 = 1) NOT VALID")
-	poisoned := s.Place(1).ID
+	poisoned := ordertest.Place(s, 1).ID
 	s.AwaitInt(1, "ops", parked)
 	await(poisoned, "dead_lettered", "waiting for an operator: guard: ERROR: division by zero")
 	ctl(s, "dlq", "discard", "--cause", "failed")
@@ -159,7 +160,7 @@ func TestTraceGivesTheRightVerdict(t *testing.T) {
 func TestNothingInTheDeadLetterQueueStopsOps(t *testing.T) {
 	s := newSystem(t, "QUEUE_MAX_LENGTH=1")
 	s.Up("order", "ops")
-	s.Place(1)
+	ordertest.Place(s, 1)
 	s.AwaitDepth(1, events.SummaryQueue)
 	hostile := "\x00\xff\x1b[2J\u009b\u202e<script>"
 	s.Publish("dlx", hostile,
@@ -188,7 +189,7 @@ func TestNothingInTheDeadLetterQueueStopsOps(t *testing.T) {
 func TestPersonalDataIsMaskedUntilRevealed(t *testing.T) {
 	s := newSystem(t, "QUEUE_TTL=1ms")
 	s.Up("order", "ops")
-	s.Place(1)
+	ordertest.Place(s, 1)
 	s.AwaitInt(2, "ops", parked+" AND reason = 'expired'")
 	id := fmt.Sprint(letters(s)[0].ID)
 	masked := ctl(s, "dlq", "show", id)
@@ -203,13 +204,13 @@ func TestOpsNeedsALoginAndRefusesOtherSites(t *testing.T) {
 	s.Up("ops")
 	url := s.Service("ops").URL
 	for _, path := range []string{"/", "/api/status", "/api/tail", "/dead-letters"} {
-		assert.Equal(t, 401, testkit.Do(t, "GET", url+path, "").Status)
-		assert.Equal(t, 401, testkit.Do(t, "GET", url+path, "", "Authorization: Basic Og==").Status, "an empty name and password")
+		assert.Equal(t, 401, ordertest.Do(t, "GET", url+path, "").Status)
+		assert.Equal(t, 401, ordertest.Do(t, "GET", url+path, "", "Authorization: Basic Og==").Status, "an empty name and password")
 	}
 	for _, path := range []string{"/api/dead-letters/discard", "/dead-letters/discard?all=1"} {
-		assert.Equal(t, 403, testkit.Do(t, "POST", url+path, `{"all":true}`, asAdmin, "Sec-Fetch-Site: cross-site").Status)
-		assert.Equal(t, 403, testkit.Do(t, "POST", url+path, `{"all":true}`, asAdmin, "Origin: http://elsewhere.example").Status)
-		assert.Equal(t, 200, testkit.Do(t, "POST", url+path, `{"all":true}`, asAdmin).Status)
+		assert.Equal(t, 403, ordertest.Do(t, "POST", url+path, `{"all":true}`, asAdmin, "Sec-Fetch-Site: cross-site").Status)
+		assert.Equal(t, 403, ordertest.Do(t, "POST", url+path, `{"all":true}`, asAdmin, "Origin: http://elsewhere.example").Status)
+		assert.Equal(t, 200, ordertest.Do(t, "POST", url+path, `{"all":true}`, asAdmin).Status)
 	}
 	assert.Contains(t, ctlFails(s, "status", "--password", "wrong"), "OPS_PASSWORD")
 	assert.Contains(t, ctl(s, "status"), "summary cannot be reached")
@@ -220,11 +221,11 @@ func TestParkedRowsAndFailedEmailsCanBeRetried(t *testing.T) {
 	s := newSystem(t, "SMTP_URL="+mail.URL)
 	watchOnly(s, "order", "notification")
 	upAll(s)
-	s.Place(1)
+	ordertest.Place(s, 1)
 	s.Exec("order", "INSERT INTO messaging_outbox (message_id, exchange, type, aggregate_id, correlation_id, body) "+
 		"VALUES (gen_random_uuid(), 'order', 'order.updated', 'o', repeat('c', 300), '')")
 	testkit.Await(t, "stuck work", 2, func() int {
-		return len(testkit.Get[opsapi.StuckList](t, s.Service("ops").URL+"/api/stuck", asAdmin).Items)
+		return len(ordertest.Get[opsapi.StuckList](t, s.Service("ops").URL+"/api/stuck", asAdmin).Items)
 	})
 	s.Exec("order", "UPDATE messaging_outbox SET correlation_id = 'c'")
 	for _, stuck := range ctlJSON[opsapi.StuckList](s, "stuck").Items {
@@ -239,7 +240,7 @@ func TestParkedRowsAndFailedEmailsCanBeRetried(t *testing.T) {
 func TestTailShowsEventsAndTakesNone(t *testing.T) {
 	s := newSystem(t)
 	s.Up("order", "ops")
-	s.Place(1)
+	ordertest.Place(s, 1)
 	s.AwaitDepth(1, events.SummaryQueue)
 	tail := orderctl(s, "tail", "--json")
 	stdout, _ := tail.StdoutPipe()
@@ -249,7 +250,7 @@ func TestTailShowsEventsAndTakesNone(t *testing.T) {
 	_, err := stderr.Read(make([]byte, 1)) // it says when it is watching
 	require.NoError(t, err)
 
-	order := s.Place(1)
+	order := ordertest.Place(s, 1)
 	var event opsapi.Event
 	require.NoError(t, json.NewDecoder(stdout).Decode(&event))
 	assert.Equal(t, []string{"order.created", order.ID}, []string{event.Type, event.AggregateID})

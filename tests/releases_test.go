@@ -12,8 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/stack"
-	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/stack"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/events"
 )
 
@@ -46,7 +47,7 @@ func (u *upgrade) startReleased(name string, env ...string) *stack.Service {
 
 func (u *upgrade) write(service *stack.Service, method, path, body string) testkit.Response {
 	key := strings.Repeat("k", len(u.writes)+1)
-	answer := testkit.Do(u.T, method, service.URL+path, body, "Idempotency-Key: "+key)
+	answer := ordertest.Do(u.T, method, service.URL+path, body, "Idempotency-Key: "+key)
 	require.Less(u.T, answer.Status, http.StatusMultipleChoices, answer.Body)
 	u.writes = append(u.writes, keyedWrite{method, path, body, key, answer.Body})
 	return answer
@@ -54,7 +55,7 @@ func (u *upgrade) write(service *stack.Service, method, path, body string) testk
 
 func (u *upgrade) place(service *stack.Service, n int) (last events.Order) {
 	for range n {
-		last = testkit.Decode[events.Order](u.T, http.StatusCreated, u.write(service, "POST", "/orders", testkit.OrderBody))
+		last = testkit.Decode[events.Order](u.T, http.StatusCreated, u.write(service, "POST", "/orders", ordertest.Body))
 		u.orders++
 	}
 	return last
@@ -62,7 +63,7 @@ func (u *upgrade) place(service *stack.Service, n int) (last events.Order) {
 
 func (u *upgrade) assertRepeatsGetTheirFirstAnswers(service *stack.Service) {
 	for _, w := range u.writes {
-		again := testkit.Do(u.T, w.method, service.URL+w.path, w.body, "Idempotency-Key: "+w.key)
+		again := ordertest.Do(u.T, w.method, service.URL+w.path, w.body, "Idempotency-Key: "+w.key)
 		assert.Equal(u.T, w.answer, again.Body, "%s %s", w.method, w.path)
 	}
 }

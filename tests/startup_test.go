@@ -13,7 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -39,7 +40,7 @@ func TestOrdersPlacedBeforeAnyConsumerHasRunAreHandled(t *testing.T) {
 		t.Run(topology, func(t *testing.T) {
 			s := newSystem(t, "TOPOLOGY="+topology)
 			s.Up("order")
-			order := s.Place(20)
+			order := ordertest.Place(s, 20)
 			s.AwaitInt(0, "order", "SELECT count(*) FROM messaging_outbox WHERE published_at IS NULL")
 			s.Up("summary", "notification")
 			converge(s, 20)

@@ -19,7 +19,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
-	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/events"
 )
 
@@ -29,7 +30,7 @@ func TestEachMishapMovesItsMetric(t *testing.T) {
 	s.Prepare("order", 0, "AMQP_URL="+broker.URL)
 	s.Prepare("summary", 0, "AMQP_URL="+broker.URL)
 	s.Up("order", "summary", "ops")
-	order := s.Place(1)
+	order := ordertest.Place(s, 1)
 	s.AwaitInt(1, "summary", "SELECT count(*) FROM history")
 	// moves checks that each "service series" is at zero, and is above it after the mishap.
 	moves := func(mishap func(), series ...string) {
@@ -48,7 +49,7 @@ func TestEachMishapMovesItsMetric(t *testing.T) {
 	}
 
 	moves(func() { ctl(s, "resend", "--queue", events.SummaryQueue, "--order", order.ID) }, `summary messaging_consumed_total{outcome="duplicate",QUEUE}`)
-	moves(func() { s.Exec("summary", breakIt); s.Place(1) },
+	moves(func() { s.Exec("summary", breakIt); ordertest.Place(s, 1) },
 		`summary messaging_retries_total{QUEUE}`, `summary messaging_failed_transactions_total{QUEUE}`, `summary messaging_consumed_total{outcome="failure",QUEUE}`,
 		`summary messaging_dead_letters_total{QUEUE,reason="failed"}`, `ops ops_parked_messages{reason="failed"}`)
 	moves(func() {
@@ -58,11 +59,11 @@ func TestEachMishapMovesItsMetric(t *testing.T) {
 		s.Exec("order", "INSERT INTO messaging_outbox (message_id, exchange, type, aggregate_id, correlation_id, body) VALUES (gen_random_uuid(), 'dead-end', 't', 'a', 'c', '')")
 	}, `order messaging_publish_failures_total{reason="returned"}`, "order messaging_publish_retries_total")
 	s.Exec("order", "DELETE FROM messaging_outbox WHERE exchange = 'dead-end'")
-	moves(func() { broker.Down(); s.Place(1) }, "order messaging_outbox_pending", "order messaging_outbox_oldest_pending_age_seconds",
+	moves(func() { broker.Down(); ordertest.Place(s, 1) }, "order messaging_outbox_pending", "order messaging_outbox_oldest_pending_age_seconds",
 		`order messaging_broker_errors_total{scope="connection"}`, `summary messaging_broker_errors_total{scope="connection"}`)
 
-	testkit.Await(t, "readiness", 503, func() int { return testkit.Do(t, "GET", s.Service("summary").AdminURL+"/readyz", "").Status })
-	assert.Regexp(t, `^{"status":"not ready","broker":"not consuming`, testkit.Do(t, "GET", s.Service("summary").AdminURL+"/readyz", "").Body)
+	testkit.Await(t, "readiness", 503, func() int { return ordertest.Do(t, "GET", s.Service("summary").AdminURL+"/readyz", "").Status })
+	assert.Regexp(t, `^{"status":"not ready","broker":"not consuming`, ordertest.Do(t, "GET", s.Service("summary").AdminURL+"/readyz", "").Body)
 	assert.Equal(t, 3.0, testkit.Metric(t, s.Service("order"), `http_requests_total{code="2xx",method="POST",route="/orders"}`))
 }
 
@@ -131,8 +132,8 @@ func TestOneOrderIsOneTraceWithNoPersonalData(t *testing.T) {
 	s.Up("order", "summary", "ops")
 	s.Exec("summary", breakIt)
 	const traceID = "0af7651916cd43dd8448eb211c80319c"
-	testkit.Do(t, "POST", s.Service("order").URL+"/orders", testkit.OrderBody, "Traceparent: 00-"+traceID+"-b7ad6b7169203331-01", "X-Correlation-Id: request-1")
-	testkit.Do(t, "POST", s.Service("order").URL+"/orders?who=ada@example.com", strings.Replace(testkit.OrderBody, "@", "@@", 1))
+	ordertest.Do(t, "POST", s.Service("order").URL+"/orders", ordertest.Body, "Traceparent: 00-"+traceID+"-b7ad6b7169203331-01", "X-Correlation-Id: request-1")
+	ordertest.Do(t, "POST", s.Service("order").URL+"/orders?who=ada@example.com", strings.Replace(ordertest.Body, "@", "@@", 1))
 	s.AwaitInt(1, "ops", parked)
 	s.Exec("summary", fixIt)
 	ctl(s, "dlq", "replay", "--all")

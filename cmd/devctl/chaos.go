@@ -10,8 +10,8 @@ import (
 	"os"
 	"time"
 
-	"example.com/orderflow/internal/chaos"
-	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/dev/chaos"
+	"example.com/orderflow/dev/stack"
 )
 
 type chaosCommand struct {

@@ -15,8 +15,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/joho/godotenv"
 
-	"example.com/orderflow/internal/loop"
-	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/dev/stack"
+	"example.com/orderflow/pkg/loop"
 )
 
 const superviseEvery = time.Second

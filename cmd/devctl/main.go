@@ -10,7 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/internal/version"
 )
 

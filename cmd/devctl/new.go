@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"example.com/orderflow/internal/generate"
+	"example.com/orderflow/dev/generate"
 )
 
 type newCommand struct {

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 )
 
 type dlqCommand struct {

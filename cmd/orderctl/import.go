@@ -19,7 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 )
 
 const (

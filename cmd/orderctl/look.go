@@ -11,7 +11,7 @@ import (
 	"strconv"
 
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 )
 
 type statusCommand struct{}

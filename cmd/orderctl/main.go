@@ -15,7 +15,7 @@ import (
 
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/version"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 )
 
 type cli struct {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 )
 
 type reconcileCommand struct {

@@ -102,11 +102,3 @@ type Resent struct {
 	Sent []string `json:"sent"`
 	Gone []string `json:"gone"`
 }
-
-// FailedEmail is an email that its sender has given up on.
-type FailedEmail struct {
-	ID        string `json:"id"`
-	OrderID   string `json:"order_id"`
-	Attempts  int32  `json:"attempts"`
-	LastError string `json:"last_error"`
-}

@@ -11,9 +11,9 @@ import (
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/web"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/store"
+	"example.com/orderflow/pkg/web"
 )
 
 // AdminHandler serves, under /messaging/, the API through which the ops service traces, reconciles and

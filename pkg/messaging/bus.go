@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	migrations "example.com/orderflow/db/migrations/messaging"
-	"example.com/orderflow/internal/loop"
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )

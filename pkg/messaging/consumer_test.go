@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/proxy"
-	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/dev/proxy"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/messaging"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"example.com/orderflow/internal/loop"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 )
 

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/adminapi"
-	"example.com/orderflow/internal/loop"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/text"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )

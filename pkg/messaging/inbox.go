@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"example.com/orderflow/internal/loop"
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
 

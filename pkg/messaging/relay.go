@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.com/orderflow/internal/loop"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/tracing"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/proxy"
-	"example.com/orderflow/internal/stack"
-	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/dev/proxy"
+	"example.com/orderflow/dev/stack"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/messaging"
 )
 

@@ -14,7 +14,7 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/messaging"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"example.com/orderflow/internal/loop"
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 )
 

@@ -20,8 +20,8 @@ import (
 
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/tracing"
-	"example.com/orderflow/internal/web"
 	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/web"
 )
 
 const (

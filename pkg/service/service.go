@@ -19,8 +19,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
-	"example.com/orderflow/internal/loop"
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging"
 )
 

@@ -8,9 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/testkit"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/web"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -28,7 +29,7 @@ func start(t *testing.T, env ...string) *testkit.System {
 }
 
 func create(s *testkit.System, change func(*events.Order)) string {
-	order := testkit.Order(rand.Text(), 1, events.Created)
+	order := ordertest.Order(rand.Text(), 1, events.Created)
 	if change != nil {
 		change(&order)
 	}
@@ -39,7 +40,7 @@ func create(s *testkit.System, change func(*events.Order)) string {
 func await(s *testkit.System, id string, want notification) {
 	s.T.Helper()
 	testkit.Await(s.T, "the notification", want, func() notification {
-		return append(testkit.Get[web.Page[notification]](s.T, s.Service("notification").URL+"/notifications?order_id="+id).Items, notification{})[0]
+		return append(ordertest.Get[web.Page[notification]](s.T, s.Service("notification").URL+"/notifications?order_id="+id).Items, notification{})[0]
 	})
 }
 

@@ -12,9 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"example.com/orderflow/internal/testkit"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/web"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -34,7 +35,7 @@ func start(t *testing.T, env ...string) client {
 }
 
 func (c client) do(method, path, body string, headers ...string) testkit.Response {
-	return testkit.Do(c.T, method, c.Service("order").URL+path, body, headers...)
+	return ordertest.Do(c.T, method, c.Service("order").URL+path, body, headers...)
 }
 
 func (c client) post(path, body string, headers ...string) testkit.Response {
@@ -43,7 +44,7 @@ func (c client) post(path, body string, headers ...string) testkit.Response {
 
 func TestEventBodyIsTheOrderAsTheAPIReturnsIt(t *testing.T) {
 	c := start(t)
-	created := c.post("/orders", testkit.OrderBody, "X-Correlation-Id: request-1")
+	created := c.post("/orders", ordertest.Body, "X-Correlation-Id: request-1")
 	order := testkit.Decode[events.Order](t, 201, created)
 	assert.Equal(t, int64(1530), order.TotalAmount)
 	assert.Equal(t, `"1"`, created.Header.Get("ETag"))
@@ -62,7 +63,7 @@ func TestEventBodyIsTheOrderAsTheAPIReturnsIt(t *testing.T) {
 
 func TestEachRealChangeWritesOneEvent(t *testing.T) {
 	c := start(t)
-	path := "/orders/" + c.Place(1).ID
+	path := "/orders/" + ordertest.Place(c.System, 1).ID
 	const items = `{"items":[{"sku":"A","quantity":2,"unit_amount":5}]}`
 	for _, step := range []struct {
 		method, suffix, body string
@@ -79,16 +80,16 @@ func TestEachRealChangeWritesOneEvent(t *testing.T) {
 	}
 	assert.Equal(t, 10, c.Int("order", "SELECT total_amount FROM orders"))
 
-	refusal := testkit.Decode[web.Problem](t, 409, c.post("/orders/"+c.Place(1).ID+"/deliver", ""))
-	assert.Equal(t, "created", refusal.CurrentStatus)
-	assert.Equal(t, []string{"pay", "cancel"}, refusal.AllowedMoves)
+	refusal := c.post("/orders/"+ordertest.Place(c.System, 1).ID+"/deliver", "")
+	assert.Equal(t, 409, refusal.Status)
+	assert.Contains(t, refusal.Body, `"allowed_moves":["pay","cancel"],"current_status":"created"`)
 	assert.Equal(t, 404, c.post("/orders/nope/pay", "").Status)
 	assert.Equal(t, []string{"GET", "PATCH"}, c.do("DELETE", path, "").Header.Values("Allow"))
 }
 
 func TestSimultaneousChangesGetAVersionEach(t *testing.T) {
 	c := start(t)
-	path := "/orders/" + c.Place(1).ID
+	path := "/orders/" + ordertest.Place(c.System, 1).ID
 	var all sync.WaitGroup
 	for i := range 20 {
 		all.Go(func() { assert.Equal(t, 200, c.do("PATCH", path, fmt.Sprintf(`{"shipping_address":"%d"}`, i)).Status) })
@@ -101,7 +102,7 @@ func TestOrderAndEventCommitTogetherOrNotAtAll(t *testing.T) {
 	c := start(t)
 	for _, table := range []string{"orders", "messaging_outbox", "idempotency_keys"} {
 		c.Exec("order", "ALTER TABLE "+table+" ADD CONSTRAINT broken CHECK (false)")
-		assert.Equal(t, 500, c.post("/orders", testkit.OrderBody, "Idempotency-Key: k").Status)
+		assert.Equal(t, 500, c.post("/orders", ordertest.Body, "Idempotency-Key: k").Status)
 		c.Exec("order", "ALTER TABLE "+table+" DROP CONSTRAINT broken")
 		assert.Zero(t, c.Int("order", countOrders)+c.Int("order", countEvents), table)
 	}
@@ -114,7 +115,7 @@ func TestIdempotencyKeyGivesTheFirstAnswer(t *testing.T) {
 	answers := make([]testkit.Response, 50)
 	var all sync.WaitGroup
 	for i := range answers {
-		all.Go(func() { answers[i] = c.post("/orders", testkit.OrderBody, "Idempotency-Key: k") })
+		all.Go(func() { answers[i] = c.post("/orders", ordertest.Body, "Idempotency-Key: k") })
 	}
 	all.Wait()
 	for _, answer := range answers {
@@ -130,10 +131,10 @@ func TestIdempotencyKeyGivesTheFirstAnswer(t *testing.T) {
 	assert.Equal(t, 412, c.post(path+"/ship", "", `If-Match: "1"`).Status)
 	assert.Equal(t, 200, c.post(path+"/ship", "", `If-Match: "1", "2"`).Status)
 	assert.Equal(t, paid.Body, c.post(path+"/pay", "", "Idempotency-Key: pay", `If-Match: "1"`).Body)
-	assert.Equal(t, answers[0].Body, c.post("/orders", " "+testkit.OrderBody, `Idempotency-Key: "k"`).Body)
+	assert.Equal(t, answers[0].Body, c.post("/orders", " "+ordertest.Body, `Idempotency-Key: "k"`).Body)
 
 	assert.Equal(t, 422, c.post(path+"/deliver", "", "Idempotency-Key: pay").Status)
-	assert.Equal(t, 422, c.post("/orders", strings.Replace(testkit.OrderBody, "255", "256", 1), "Idempotency-Key: k").Status)
+	assert.Equal(t, 422, c.post("/orders", strings.Replace(ordertest.Body, "255", "256", 1), "Idempotency-Key: k").Status)
 	assert.Equal(t, 3, c.Int("order", countEvents))
 	assert.Equal(t, 51.0, testkit.Metric(t, c.Service("order"), "order_idempotent_replays_total"))
 	assert.Equal(t, 2.0, testkit.Metric(t, c.Service("order"), "order_idempotency_conflicts_total"))
@@ -141,8 +142,8 @@ func TestIdempotencyKeyGivesTheFirstAnswer(t *testing.T) {
 
 func TestIdempotencyKeysExpire(t *testing.T) {
 	c := start(t)
-	c.post("/orders", testkit.OrderBody, "Idempotency-Key: old")
-	c.post("/orders", testkit.OrderBody, "Idempotency-Key: young")
+	c.post("/orders", ordertest.Body, "Idempotency-Key: old")
+	c.post("/orders", ordertest.Body, "Idempotency-Key: young")
 	c.Exec("order", "UPDATE idempotency_keys SET created_at = now() - CASE key WHEN 'old' THEN interval '25 hours' ELSE '23 hours' END")
 	c.Service("order").Stop()
 	c.Up("order")
@@ -152,7 +153,7 @@ func TestIdempotencyKeysExpire(t *testing.T) {
 
 func TestBodiesAsPeopleSendThemMeanTheSame(t *testing.T) {
 	c := start(t)
-	clean := strings.Replace(testkit.OrderBody, "Ada Lovelace", "Zoë 李 🎉", 1)
+	clean := strings.Replace(ordertest.Body, "Ada Lovelace", "Zoë 李 🎉", 1)
 	first := c.post("/orders", clean, "Idempotency-Key: same")
 	require.Contains(t, first.Body, "Zoë 李 🎉")
 	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean + "\r\n")
@@ -167,7 +168,7 @@ func TestBodiesAsPeopleSendThemMeanTheSame(t *testing.T) {
 
 func TestBadBodiesAreRefusedWithTheirCause(t *testing.T) {
 	c := start(t)
-	with := func(from, to string) string { return strings.Replace(testkit.OrderBody, from, to, 1) }
+	with := func(from, to string) string { return strings.Replace(ordertest.Body, from, to, 1) }
 	lines := func(n int) string {
 		return with(`"items":[`, `"items":[`+strings.Repeat(`{"sku":"A B","quantity":1,"unit_amount":0},`, n-1))
 	}
@@ -176,7 +177,7 @@ func TestBadBodiesAreRefusedWithTheirCause(t *testing.T) {
 		status int
 		cause  string
 	}{
-		{"", 400, "empty"}, {"{", 400, "EOF"}, {testkit.OrderBody + "{}", 400, "follows"}, {"null", 422, "object"}, {"[]", 422, "object"},
+		{"", 400, "empty"}, {"{", 400, "EOF"}, {ordertest.Body + "{}", 400, "follows"}, {"null", 422, "object"}, {"[]", 422, "object"},
 		{with("Ada L", "\xe9"), 400, "UTF-8"}, {with("Ada L", `\ud800`), 400, "surrogate"}, {with("Ada L", `\u0000`), 422, "/customer/name must not hold NUL"},
 		{with(`"currency"`, `"currency":"EUR","currency"`), 400, "duplicate"}, {with("reference", "ref"), 422, "/ref is an unknown field"},
 		{with("255", "2.55"), 422, "minor units"}, {with("255", `"255"`), 422, "without quotes"}, {with("255", "null"), 422, "unit_amount is required"},
@@ -202,7 +203,7 @@ func TestListPagesNewestFirst(t *testing.T) {
 	c := start(t)
 	var want, got []string
 	for range 6 {
-		want = append([]string{c.Place(1).ID}, want...)
+		want = append([]string{ordertest.Place(c.System, 1).ID}, want...)
 	}
 	for cursor := new(""); cursor != nil; {
 		page := testkit.Decode[web.Page[events.Order]](t, 200, c.do("GET", "/orders?limit=3&cursor="+*cursor, ""))
@@ -222,13 +223,13 @@ func TestListPagesNewestFirst(t *testing.T) {
 
 func TestTokensGuardBothPorts(t *testing.T) {
 	c := start(t, "API_TOKEN=secret")
-	assert.Equal(t, 401, c.post("/orders", testkit.OrderBody).Status)
-	assert.Equal(t, 401, c.post("/orders", testkit.OrderBody, "Authorization: Bearer wrong").Status)
-	assert.Equal(t, 201, c.post("/orders", testkit.OrderBody, "Authorization: Bearer secret").Status)
+	assert.Equal(t, 401, c.post("/orders", ordertest.Body).Status)
+	assert.Equal(t, 401, c.post("/orders", ordertest.Body, "Authorization: Bearer wrong").Status)
+	assert.Equal(t, 201, c.post("/orders", ordertest.Body, "Authorization: Bearer secret").Status)
 	status := c.Service("order").AdminURL + "/messaging/status"
-	assert.Equal(t, 401, testkit.Do(t, "GET", status, "", "Authorization: Bearer secret").Status)
+	assert.Equal(t, 401, ordertest.Do(t, "GET", status, "", "Authorization: Bearer secret").Status)
 
 	c.Prepare("order", 0, "ADMIN_TOKEN=").Stop()
 	c.Up("order")
-	assert.Equal(t, 404, testkit.Do(t, "GET", status, "", "Authorization: Bearer ").Status)
+	assert.Equal(t, 404, ordertest.Do(t, "GET", status, "", "Authorization: Bearer ").Status)
 }

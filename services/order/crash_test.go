@@ -9,8 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/proxy"
-	"example.com/orderflow/internal/testkit"
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/proxy"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/events"
 )
 
@@ -41,7 +42,7 @@ func TestKillAfterTheCommitLosesNoEvent(t *testing.T) {
 	broker.Down()
 	c.Prepare("order", 0, "AMQP_URL="+broker.URL)
 	c.Up("order") // ready, and taking orders, without a broker
-	c.Place(3)
+	ordertest.Place(c.System, 3)
 	c.Service("order").Kill()
 	require.NoError(t, broker.Cut())
 	c.Up("order")
@@ -51,7 +52,7 @@ func TestKillAfterTheCommitLosesNoEvent(t *testing.T) {
 func TestKillBetweenConfirmAndMarkRepeatsTheSameID(t *testing.T) {
 	c := start(t)
 	release := c.hold("SELECT pg_advisory_xact_lock('messaging_published_seq'::regclass::oid::bigint)")
-	c.Place(1)
+	ordertest.Place(c.System, 1)
 	c.killMidStatement()
 	release()
 	require.Equal(t, 1, c.Depth(events.SummaryQueue))
@@ -68,11 +69,11 @@ func TestKeyRetriedAfterAKillMakesOneOrder(t *testing.T) {
 	// One connection, whose statements are prepared by the first order, sends each later one in a single trip.
 	c.Prepare("order", 0, "DATABASE_URL="+database.URL+"&pool_max_conns=1")
 	c.Up("order")
-	c.post("/orders", testkit.OrderBody, "Idempotency-Key: first")
+	c.post("/orders", ordertest.Body, "Idempotency-Key: first")
 	c.AwaitInt(1, "order", countEvents+" WHERE published_at IS NOT NULL")
 	var request sync.WaitGroup
 	unanswered := func(key string) {
-		request.Go(func() { assert.Zero(t, c.post("/orders", testkit.OrderBody, "Idempotency-Key: "+key).Status) })
+		request.Go(func() { assert.Zero(t, c.post("/orders", ordertest.Body, "Idempotency-Key: "+key).Status) })
 	}
 
 	release := c.hold("INSERT INTO idempotency_keys VALUES ('after', '', '')")
@@ -85,7 +86,7 @@ func TestKeyRetriedAfterAKillMakesOneOrder(t *testing.T) {
 	request.Wait()
 	require.NoError(t, database.Cut())
 	c.Up("order")
-	assert.Equal(t, "true", c.post("/orders", testkit.OrderBody, "Idempotency-Key: after").Header.Get("Idempotent-Replayed"))
+	assert.Equal(t, "true", c.post("/orders", ordertest.Body, "Idempotency-Key: after").Header.Get("Idempotent-Replayed"))
 
 	release = c.hold("INSERT INTO idempotency_keys VALUES ('before', '', '')")
 	unanswered("before")
@@ -94,7 +95,7 @@ func TestKeyRetriedAfterAKillMakesOneOrder(t *testing.T) {
 	release()
 	require.Equal(t, 2, c.Int("order", countOrders))
 	c.Up("order")
-	assert.Equal(t, 201, c.post("/orders", testkit.OrderBody, "Idempotency-Key: before").Status)
+	assert.Equal(t, 201, c.post("/orders", ordertest.Body, "Idempotency-Key: before").Status)
 	assert.Equal(t, []int{3, 3}, []int{c.Int("order", countOrders), c.Int("order", countEvents)})
 }
 
@@ -105,21 +106,21 @@ func TestServiceWaitsForItsDatabaseAndSaysSo(t *testing.T) {
 	database.Down()
 	order := c.Prepare("order", 0, "DATABASE_URL="+database.URL)
 	require.NoError(t, order.Launch())
-	testkit.Await(t, "the answer before any database", 503, func() int { return c.post("/orders", testkit.OrderBody).Status })
+	testkit.Await(t, "the answer before any database", 503, func() int { return c.post("/orders", ordertest.Body).Status })
 	require.NoError(t, database.Cut())
 	c.Up("order")
-	path := "/orders/" + c.Place(1).ID
+	path := "/orders/" + ordertest.Place(c.System, 1).ID
 
 	database.Down()
 	assert.Equal(t, 503, c.do("GET", path, "").Status)
-	assert.Equal(t, 503, c.post("/orders", testkit.OrderBody).Status)
-	assert.Contains(t, testkit.Decode[map[string]string](t, 503, testkit.Do(t, "GET", order.AdminURL+"/readyz", "")), "database")
-	assert.Equal(t, 200, testkit.Do(t, "GET", order.AdminURL+"/healthz", "").Status)
+	assert.Equal(t, 503, c.post("/orders", ordertest.Body).Status)
+	assert.Contains(t, testkit.Decode[map[string]string](t, 503, ordertest.Do(t, "GET", order.AdminURL+"/readyz", "")), "database")
+	assert.Equal(t, 200, ordertest.Do(t, "GET", order.AdminURL+"/healthz", "").Status)
 }
 
 func TestClassicQueuesOverflowIntoTheDeadLetterQueue(t *testing.T) {
 	c := start(t)
-	c.Place(1000)
+	ordertest.Place(c.System, 1000)
 	shed := 0 // 700 from each queue that takes order.created
 	for _, subscription := range events.Subscriptions() {
 		if subscription.Pattern == "order.#" || subscription.Pattern == "order.created" {

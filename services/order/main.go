@@ -6,8 +6,8 @@ import (
 
 	"example.com/orderflow/api"
 	migrations "example.com/orderflow/db/migrations/order"
-	"example.com/orderflow/internal/loop"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/service"
 	"example.com/orderflow/services/order/internal/httpapi"
 	"example.com/orderflow/services/order/internal/orders"

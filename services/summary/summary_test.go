@@ -10,10 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/proxy"
-	"example.com/orderflow/internal/testkit"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/proxy"
+	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/web"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -38,7 +39,7 @@ type entry struct {
 // life returns an order's events, and the summary that they must end in.
 func life(id string, states ...events.Status) (messages []amqp.Publishing, want summary) {
 	for i, status := range states {
-		order := testkit.Order(id, int64(i+1), status)
+		order := ordertest.Order(id, int64(i+1), status)
 		message := testkit.Message(fmt.Sprint(id, "/", i+1), events.OrderUpdated{Order: order})
 		if i == 0 {
 			message.Type = "order.created"
@@ -57,7 +58,7 @@ func start(t *testing.T) *testkit.System {
 }
 
 func get(s *testkit.System, id string) summary {
-	return testkit.Get[summary](s.T, s.Service("summary").URL+"/summaries/"+id)
+	return ordertest.Get[summary](s.T, s.Service("summary").URL+"/summaries/"+id)
 }
 
 func permutations(n int) [][]int {
@@ -90,7 +91,7 @@ func TestEveryArrivalOrderEndsInTheSameSummary(t *testing.T) {
 		require.Equal(t, want, get(s, want.OrderID))
 	}
 	assert.JSONEq(t, `{"totals":[{"currency":"GBP","status":"delivered","orders":120,"total_amount":153000}]}`,
-		testkit.Do(t, "GET", s.Service("summary").URL+"/stats", "").Body)
+		ordertest.Do(t, "GET", s.Service("summary").URL+"/stats", "").Body)
 }
 
 func TestRandomReorderingAndDuplicationAcrossReplicasChangesNothing(t *testing.T) {
@@ -120,7 +121,7 @@ func TestRandomReorderingAndDuplicationAcrossReplicasChangesNothing(t *testing.T
 	for _, want := range wants {
 		require.Equal(t, want, get(s, want.OrderID))
 	}
-	assert.Len(t, testkit.Get[web.Page[summary]](t, s.Service("summary").URL+"/summaries?limit=200").Items, len(wants))
+	assert.Len(t, ordertest.Get[web.Page[summary]](t, s.Service("summary").URL+"/summaries?limit=200").Items, len(wants))
 }
 
 func TestImpossibleStateIsDeadLetteredAtOnce(t *testing.T) {
@@ -172,7 +173,7 @@ func TestStatsFoldAndDoNotOverflow(t *testing.T) {
 	s.Exec("summary", "INSERT INTO summaries (order_id, status, version, currency, total_amount, item_count) "+
 		"SELECT n, 'paid', 1, 'JPY', 9007199254740991, 1 FROM generate_series(1, 3000) n")
 	const want = `{"totals":[{"currency":"JPY","status":"paid","orders":3000,"total_amount":27021597764222973000}]}` + "\n"
-	assert.Equal(t, want, testkit.Do(t, "GET", s.Service("summary").URL+"/stats", "").Body)
+	assert.Equal(t, want, ordertest.Do(t, "GET", s.Service("summary").URL+"/stats", "").Body)
 	s.AwaitInt(1, "summary", "SELECT count(*) FROM totals")
-	assert.Equal(t, want, testkit.Do(t, "GET", s.Service("summary").URL+"/stats", "").Body)
+	assert.Equal(t, want, ordertest.Do(t, "GET", s.Service("summary").URL+"/stats", "").Body)
 }

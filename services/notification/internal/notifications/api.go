@@ -6,8 +6,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/google/uuid"
 
-	"example.com/orderflow/internal/adminapi"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/notification/internal/store"
 )
 
@@ -43,14 +42,21 @@ func (s *Sender) list(r *http.Request) (page web.Page[notification], err error) 
 	return web.NewPage(paging, rows, func(row store.ListNotificationsRow) (notification, uuid.UUID) { return notification(row), row.ID }), err
 }
 
-func (s *Sender) listFailed(r *http.Request) (page web.Page[adminapi.FailedEmail], err error) {
+type failedEmail struct {
+	ID        string `json:"id"`
+	OrderID   string `json:"order_id"`
+	Attempts  int32  `json:"attempts"`
+	LastError string `json:"last_error"`
+}
+
+func (s *Sender) listFailed(r *http.Request) (page web.Page[failedEmail], err error) {
 	paging, err := web.ReadPaging(r, uuid.Max, uuid.Parse)
 	if err != nil {
 		return page, err
 	}
 	rows, err := s.queries.ListFailed(r.Context(), store.ListFailedParams{Before: paging.Cursor, MaxRows: paging.Fetch()})
-	return web.NewPage(paging, rows, func(row store.ListFailedRow) (adminapi.FailedEmail, uuid.UUID) {
-		return adminapi.FailedEmail{ID: row.ID.String(), OrderID: row.OrderID, Attempts: row.Attempts, LastError: row.LastError}, row.ID
+	return web.NewPage(paging, rows, func(row store.ListFailedRow) (failedEmail, uuid.UUID) {
+		return failedEmail{ID: row.ID.String(), OrderID: row.OrderID, Attempts: row.Attempts, LastError: row.LastError}, row.ID
 	}), err
 }
 

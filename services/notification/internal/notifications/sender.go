@@ -15,9 +15,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.opentelemetry.io/otel/trace"
 
-	"example.com/orderflow/internal/loop"
 	"example.com/orderflow/internal/tracing"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/services/notification/internal/mailer"
 	"example.com/orderflow/services/notification/internal/store"
 )

@@ -17,7 +17,7 @@ import (
 
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/httpapi"
 	"example.com/orderflow/services/ops/internal/ops"
 	"example.com/orderflow/services/ops/internal/store"

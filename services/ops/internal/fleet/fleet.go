@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/adminapi"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 )
 
 const (
@@ -131,9 +131,17 @@ func (s *Service) Resend(ctx context.Context, queue string, ids []string) (admin
 	return post[adminapi.Resent](ctx, s, writeTimeout, "/messaging/outbox/resend", adminapi.Resend{Queue: queue, MessageIDs: ids})
 }
 
+// FailedEmail is an email that notification has given up on.
+type FailedEmail struct {
+	ID        string `json:"id"`
+	OrderID   string `json:"order_id"`
+	Attempts  int32  `json:"attempts"`
+	LastError string `json:"last_error"`
+}
+
 // FailedEmails reads the first page, which is empty for a service that sends none.
-func (s *Service) FailedEmails(ctx context.Context) (web.Page[adminapi.FailedEmail], error) {
-	page, err := get[web.Page[adminapi.FailedEmail]](ctx, s, fmt.Sprint("/emails/failed?limit=", web.MaxLimit))
+func (s *Service) FailedEmails(ctx context.Context) (web.Page[FailedEmail], error) {
+	page, err := get[web.Page[FailedEmail]](ctx, s, fmt.Sprint("/emails/failed?limit=", web.MaxLimit))
 	if notFound(err) {
 		return page, nil
 	}

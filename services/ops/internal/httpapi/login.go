@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/ops"
 )
 

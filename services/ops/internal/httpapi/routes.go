@@ -12,7 +12,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/ops"
 )
 

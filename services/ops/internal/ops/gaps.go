@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/adminapi"
-	"example.com/orderflow/internal/loop"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/operator"
 	"example.com/orderflow/services/ops/internal/store"
 )

@@ -16,8 +16,8 @@ import (
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/web"
 	"example.com/orderflow/pkg/messaging/operator"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/store"
 )
 

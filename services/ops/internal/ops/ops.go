@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"example.com/orderflow/internal/loop"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/operator"
 	"example.com/orderflow/services/ops/internal/fleet"
 	"example.com/orderflow/services/ops/internal/store"

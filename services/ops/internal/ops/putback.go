@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/adminapi"
-	"example.com/orderflow/internal/loop"
 	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/operator"
 	"example.com/orderflow/services/ops/internal/store"
 )

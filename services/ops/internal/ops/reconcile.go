@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/adminapi"
-	"example.com/orderflow/internal/loop"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/loop"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/store"
 )
 

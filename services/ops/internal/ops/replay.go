@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/store"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/store"
 )
 

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/web"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/messaging/operator"
+	"example.com/orderflow/pkg/web"
 )
 
 const brokerName = "broker"

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/order/internal/orders"
 )
 

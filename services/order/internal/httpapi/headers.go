@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/web"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/order/internal/orders"
 )
 

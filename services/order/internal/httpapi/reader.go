@@ -12,8 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"example.com/orderflow/internal/web"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/web"
 )
 
 // reader walks a JSON body and collects every bad field, where Unmarshal would stop at the first.

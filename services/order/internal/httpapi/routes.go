@@ -14,8 +14,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"example.com/orderflow/internal/web"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/order/internal/orders"
 )
 
@@ -128,7 +128,7 @@ func (a api) answer(w http.ResponseWriter, status int, result orders.Result, err
 	case errors.As(err, &state):
 		problem := web.Refuse(http.StatusConflict, "Cannot %s: it is %s. Allowed moves: %s.",
 			state.Wanted, state.Current, cmp.Or(strings.Join(state.Allowed(), ", "), "none"))
-		problem.CurrentStatus, problem.AllowedMoves = string(state.Current), state.Allowed()
+		problem.Extensions = map[string]any{"current_status": state.Current, "allowed_moves": state.Allowed()}
 		return problem
 	case err != nil:
 		return err

@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/summary/internal/store"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"example.com/orderflow/internal/loop"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/services/summary/internal/store"
 )
 

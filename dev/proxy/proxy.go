@@ -14,7 +14,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/rs/zerolog"
 
-	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/dev/stack"
 )
 
 // Direction is one half of a connection.

@@ -18,7 +18,7 @@ import (
 
 const (
 	subscriptionsFile = "pkg/events/subscriptions.go"
-	catalogFile       = "internal/stack/catalog.go"
+	catalogFile       = "dev/stack/catalog.go"
 	composeFile       = "docker-compose.yml"
 	clusterFile       = "deploy/cluster/compose.yml"
 )

@@ -1,7 +1,6 @@
-package testkit
+package ordertest
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"example.com/orderflow/api"
+	"example.com/orderflow/dev/testkit"
 )
 
 // LoadContract parses an OpenAPI document and makes it strict: the documents allow new fields, but a test
@@ -49,9 +49,25 @@ var contracts = sync.OnceValue(func() (all []routers.Router) {
 	return all
 })
 
-// checkContract holds every answer that a test gets to its OpenAPI document, and every accepted request too.
-func checkContract(t testing.TB, request *http.Request, body string, response *http.Response, answer []byte) {
+// Do is testkit.Do, with the answer held to its OpenAPI document, and an accepted request too.
+func Do(t testing.TB, method, url, body string, headers ...string) testkit.Response {
 	t.Helper()
+	response := testkit.Do(t, method, url, body, headers...)
+	if response.Status != 0 {
+		checkContract(t, body, response)
+	}
+	return response
+}
+
+// Get is testkit.Get, checked as Do is.
+func Get[T any](t testing.TB, url string, headers ...string) T {
+	t.Helper()
+	return testkit.Decode[T](t, http.StatusOK, Do(t, http.MethodGet, url, "", headers...))
+}
+
+func checkContract(t testing.TB, body string, response testkit.Response) {
+	t.Helper()
+	request := response.Request
 	for _, router := range contracts() {
 		route, params, err := router.FindRoute(request)
 		if err != nil {
@@ -63,11 +79,11 @@ func checkContract(t testing.TB, request *http.Request, body string, response *h
 			AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, IncludeResponseStatus: true,
 			ExcludeRequestBody: !json.Valid([]byte(body)), // it has a byte-order mark, which OpenAPI cannot describe
 		}}
-		if response.StatusCode < http.StatusMultipleChoices {
+		if response.Status < http.StatusMultipleChoices {
 			assert.NoError(t, openapi3filter.ValidateRequest(t.Context(), input))
 		}
 		assert.NoError(t, openapi3filter.ValidateResponse(t.Context(), &openapi3filter.ResponseValidationInput{
-			RequestValidationInput: input, Status: response.StatusCode, Header: response.Header, Body: io.NopCloser(bytes.NewReader(answer)), Options: input.Options,
+			RequestValidationInput: input, Status: response.Status, Header: response.Header, Body: io.NopCloser(strings.NewReader(response.Body)), Options: input.Options,
 		}))
 	}
 }

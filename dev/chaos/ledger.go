@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/orderflow/internal/stack"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/web"
 )
 
 const maxProblems = 20

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/proxy"
-	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/dev/proxy"
+	"example.com/orderflow/dev/stack"
 )
 
 const (
@@ -31,7 +31,9 @@ type System struct {
 
 // NewSystem makes a system on the package's servers. Each of env is a NAME=value for every service.
 func NewSystem(t testing.TB, env ...string) *System {
-	s := NewSystemOn(t, endpoints(t), env...)
+	endpoints, err := sharedEndpoints()
+	require.NoError(t, err)
+	s := NewSystemOn(t, endpoints, env...)
 	t.Cleanup(func() {
 		s.close()
 		var services []string
@@ -45,7 +47,7 @@ func NewSystem(t testing.TB, env ...string) *System {
 
 // NewSystemOn makes a system on servers of the test's own.
 func NewSystemOn(t testing.TB, endpoints stack.Endpoints, env ...string) *System {
-	name := "test_" + strings.ToLower(rand.Text()[:10])
+	name := uniqueName()
 	s := &System{T: t, pools: map[string]*pgxpool.Pool{}, System: &stack.System{
 		Endpoints: endpoints, Name: name, VHost: name, Bin: filepath.Join(shared.dir, "bin"), Logs: t.TempDir(),
 		Env: append([]string{"GORACE=atexit_sleep_ms=0"}, env...),
@@ -62,6 +64,8 @@ func NewSystemOn(t testing.TB, endpoints stack.Endpoints, env ...string) *System
 	})
 	return s
 }
+
+func uniqueName() string { return "test_" + strings.ToLower(rand.Text()[:10]) }
 
 func (s *System) close() {
 	s.Stop()

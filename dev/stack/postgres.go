@@ -13,8 +13,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/orderflow/internal/loop"
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/pkg/loop"
 )
 
 const restartTries = 20

@@ -9,10 +9,10 @@ import (
 	"syscall"
 	"time"
 
-	"example.com/orderflow/internal/loop"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/web"
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/loop"
+	"example.com/orderflow/pkg/web"
 )
 
 const (

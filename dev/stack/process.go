@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"example.com/orderflow/internal/loop"
+	"example.com/orderflow/pkg/loop"
 )
 
 const (

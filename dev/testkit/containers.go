@@ -9,7 +9,7 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 	"github.com/testcontainers/testcontainers-go/wait"
 
-	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/dev/stack"
 )
 
 const containerTimeout = 3 * time.Minute

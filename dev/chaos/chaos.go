@@ -13,11 +13,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/orderflow/internal/loop"
+	"example.com/orderflow/dev/proxy"
+	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/proxy"
-	"example.com/orderflow/internal/stack"
-	"example.com/orderflow/internal/web"
+	"example.com/orderflow/pkg/loop"
+	"example.com/orderflow/pkg/web"
 )
 
 const (

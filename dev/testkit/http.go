@@ -12,28 +12,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/stack"
-	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/dev/stack"
 )
-
-// OrderBody is the order that the contract uses as its example.
-const OrderBody = `{"reference":"PO-1001","customer":{"email":"ada@example.com","name":"Ada Lovelace"},` +
-	`"shipping_address":"12 Mill Lane, Leeds","currency":"GBP",` +
-	`"items":[{"sku":"85123A","name":"Tea light holder","quantity":6,"unit_amount":255}]}`
-
-// Order is a valid order, for an event published by hand.
-func Order(id string, version int64, status events.Status) events.Order {
-	return events.Order{
-		ID: id, Version: version, Status: status, Currency: "GBP", TotalAmount: 255 * version,
-		Customer: events.Customer{Email: "ada@example.com"}, Items: []events.Item{{SKU: "85123A", Quantity: version, UnitAmount: 255}},
-	}
-}
 
 // Response is an answer, read whole. Status is 0 if none came.
 type Response struct {
-	Status int
-	Header http.Header
-	Body   string
+	Status  int
+	Header  http.Header
+	Body    string
+	Request *http.Request
 }
 
 // Do makes a request. Each header is "Name: value". It may be called from any goroutine.
@@ -54,8 +41,7 @@ func Do(t testing.TB, method, url, body string, headers ...string) Response {
 	}
 	defer func() { _ = response.Body.Close() }()
 	answer, _ := io.ReadAll(response.Body)
-	checkContract(t, request, body, response, answer)
-	return Response{response.StatusCode, response.Header, string(answer)}
+	return Response{Status: response.StatusCode, Header: response.Header, Body: string(answer), Request: request}
 }
 
 // Decode requires the status and decodes the body.
@@ -70,15 +56,6 @@ func Decode[T any](t testing.TB, status int, r Response) (value T) {
 func Get[T any](t testing.TB, url string, headers ...string) T {
 	t.Helper()
 	return Decode[T](t, http.StatusOK, Do(t, http.MethodGet, url, "", headers...))
-}
-
-// Place places n orders, and returns the last.
-func (s *System) Place(n int) (order events.Order) {
-	s.T.Helper()
-	for range n {
-		order = Decode[events.Order](s.T, http.StatusCreated, Do(s.T, http.MethodPost, s.Service("order").URL+"/orders", OrderBody))
-	}
-	return order
 }
 
 // Metric reads one series, written as /metrics writes it. It is -1 if the series is absent.
@@ -102,9 +79,9 @@ func (s *System) Emails(subject string) []Email {
 	return Get[struct{ Messages []Email }](s.T, s.Endpoints.Mailpit+"/api/v1/search?query="+query).Messages
 }
 
-// AwaitEmail waits for the one email about an order, and returns it whole.
-func (s *System) AwaitEmail(orderID string) Email {
+// AwaitEmail waits for the one email whose subject has the text, and returns it whole.
+func (s *System) AwaitEmail(subject string) Email {
 	s.T.Helper()
-	Await(s.T, "emails about "+orderID, 1, func() int { return len(s.Emails(orderID)) })
-	return Get[Email](s.T, s.Endpoints.Mailpit+"/api/v1/message/"+s.Emails(orderID)[0].ID)
+	Await(s.T, "emails about "+subject, 1, func() int { return len(s.Emails(subject)) })
+	return Get[Email](s.T, s.Endpoints.Mailpit+"/api/v1/message/"+s.Emails(subject)[0].ID)
 }

@@ -8,11 +8,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"strings"
 
 	"github.com/go-chi/chi/v5"
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/orderflow/internal/postgres"
 )
@@ -27,9 +30,8 @@ type Problem struct {
 	Status int          `json:"status"`
 	Detail string       `json:"detail"`
 	Errors []FieldError `json:"errors,omitempty"`
-	// CurrentStatus and AllowedMoves explain a refused change of state.
-	CurrentStatus string   `json:"current_status,omitempty"`
-	AllowedMoves  []string `json:"allowed_moves,omitzero"`
+	// Extensions are further members of the problem's JSON object.
+	Extensions map[string]any `json:",inline"`
 }
 
 // FieldError locates one bad field with a JSON pointer.
@@ -95,7 +97,9 @@ func WriteProblem(w http.ResponseWriter, problem *Problem) {
 		w.Header().Set("Retry-After", "1")
 	}
 	w.WriteHeader(problem.Status)
-	_ = json.NewEncoder(w).Encode(problem)
+	// This encoder, unlike the standard one, can put Extensions beside the other members.
+	_ = jsonv2.MarshalWrite(w, problem, jsonv2.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	_, _ = io.WriteString(w, "\n")
 }
 
 // NewRouter returns a router whose own refusals are problem details too.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/stack"
+	"example.com/orderflow/dev/stack"
 )
 
 // shared is what the tests of one package share. It is made on first use and removed by Main.
@@ -43,28 +43,52 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-// endpoints uses servers named by URL, else containers if Docker answers, else private processes.
-func endpoints(t testing.TB) stack.Endpoints {
-	require.NotEmpty(t, shared.dir, "the package needs: func TestMain(m *testing.M) { testkit.Main(m) }")
-	shared.once.Do(func() {
-		switch ctx := context.Background(); {
-		case os.Getenv("TEST_POSTGRES_URL") != "":
-			shared.endpoints, shared.err = named()
-		case os.Getenv("TEST_SERVERS") != "local" && exec.Command("docker", "info").Run() == nil:
-			shared.endpoints, shared.stop, shared.err = startContainers(ctx)
-		default:
-			var servers *stack.Servers
-			if servers, shared.err = stack.NewServers(shared.dir, stack.Options{PostgresSettings: []string{roomForTests}}); shared.err == nil {
-				shared.endpoints, shared.stop, shared.err = servers.Endpoints, servers.Discard, servers.Start(ctx)
-			}
-		}
-	})
-	require.NoError(t, shared.err)
-	return shared.endpoints
+func sharedEndpoints() (stack.Endpoints, error) {
+	if shared.dir == "" {
+		return stack.Endpoints{}, errors.New("the package needs: func TestMain(m *testing.M) { testkit.Main(m) }")
+	}
+	shared.once.Do(func() { shared.endpoints, shared.stop, shared.err = start(context.Background()) })
+	return shared.endpoints, shared.err
+}
+
+// start uses servers named by URL, else containers if Docker answers, else private processes. Call stop even
+// if it fails.
+func start(ctx context.Context) (_ stack.Endpoints, stop func(), err error) {
+	nothing := func() {}
+	if os.Getenv("TEST_POSTGRES_URL") != "" {
+		endpoints, err := named()
+		return endpoints, nothing, err
+	}
+	if os.Getenv("TEST_SERVERS") != "local" && exec.Command("docker", "info").Run() == nil {
+		return startContainers(ctx)
+	}
+	dir, err := stack.TempDir("test")
+	if err != nil {
+		return stack.Endpoints{}, nothing, err
+	}
+	remove := func() { _ = os.RemoveAll(dir) }
+	servers, err := stack.NewServers(dir, stack.Options{PostgresSettings: []string{roomForTests}})
+	if err != nil {
+		return stack.Endpoints{}, remove, err
+	}
+	return servers.Endpoints, func() { servers.Discard(); remove() }, servers.Start(ctx)
+}
+
+// StartServers starts servers for the tests of several packages, and returns the variables that name them.
+// Call stop even if it fails.
+func StartServers(ctx context.Context) (env []string, stop func(), err error) {
+	e, stop, err := start(ctx)
+	if err != nil {
+		return nil, stop, err
+	}
+	return []string{
+		"TEST_POSTGRES_URL=" + e.Postgres, "TEST_AMQP_URL=" + e.AMQP[0], "TEST_RABBITMQ_HTTP_URL=" + e.Management,
+		"TEST_SMTP_URL=" + e.SMTP, "TEST_MAILPIT_URL=" + e.Mailpit,
+	}, stop, nil
 }
 
 // roomForTests lets several tests run whole systems at once.
-const roomForTests = "max_connections=400"
+const roomForTests = "max_connections=600"
 
 func named() (_ stack.Endpoints, err error) {
 	get := func(name string) string {
