@@ -37,11 +37,20 @@ func BadData(err error) bool { return HasCode(err, "22") }
 // Refusing reports a server that answers but cannot work: stopping, out of resources, or demoted to read-only.
 func Refusing(err error) bool { return HasCode(err, "08", "53", "57P", "25006") }
 
-// Unavailable reports whether an error from a database call means an outage.
-func Unavailable(err error) bool {
+// GaveUpWaiting reports a statement that the server cancelled, as at lock_timeout or statement_timeout.
+func GaveUpWaiting(err error) bool { return HasCode(err, "55P03", "57014") }
+
+// Down reports an error that can only mean that the database is unavailable.
+func Down(err error) bool {
 	var connect *pgconn.ConnectError
+	return errors.Is(err, ErrUnavailable) || Refusing(err) || GaveUpWaiting(err) || errors.As(err, &connect) ||
+		pgconn.Timeout(err) || pgconn.SafeToRetry(err)
+}
+
+// Unavailable reports whether an error from a database call means an outage. It is also true of a deadline or
+// a lost connection that has nothing to do with the database, so use Down where the source is not known.
+func Unavailable(err error) bool {
 	var network net.Error
-	return errors.Is(err, ErrUnavailable) || Refusing(err) || errors.As(err, &connect) || errors.As(err, &network) ||
-		errors.Is(err, context.DeadlineExceeded) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
-		pgconn.SafeToRetry(err)
+	connectionLost := errors.As(err, &network) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+	return Down(err) || connectionLost || errors.Is(err, context.DeadlineExceeded)
 }

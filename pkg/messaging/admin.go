@@ -12,6 +12,7 @@ import (
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/messaging/internal/broker"
+	"example.com/orderflow/pkg/messaging/internal/flow"
 	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/web"
 )
@@ -23,11 +24,11 @@ func (b *Bus) AdminHandler(token string) http.Handler {
 	if token == "" {
 		return router
 	}
-	a := admin{b, store.New(b.pool)}
+	a := admin{b, store.New(b.db.pool)}
 	router.Use(web.RequireToken(token))
 	router.Get("/messaging/status", web.JSON(a.status))
 	router.Post("/messaging/inbox/search", web.JSON(a.searchInbox))
-	if b.relay != nil {
+	if b.publisher != nil {
 		router.Get("/messaging/outbox", web.JSON(a.findOutbox))
 		router.Get("/messaging/outbox/published", web.JSON(a.listPublished))
 		router.Get("/messaging/outbox/parked", web.JSON(a.listParked))
@@ -71,15 +72,15 @@ func (a admin) status(r *http.Request) (status adminapi.Status, err error) {
 			status.Subscriptions = append(status.Subscriptions, shown)
 		}
 	}
-	if a.relay == nil {
+	if a.publisher == nil {
 		return status, nil
 	}
-	backlog, err := a.queries.OutboxBacklog(r.Context(), backlogCountLimit)
+	backlog, err := a.queries.OutboxBacklog(r.Context(), store.BacklogCountLimit)
 	status.Outbox = &adminapi.OutboxStatus{
 		Exchange: a.config.Exchange, Pending: backlog.Pending, Parked: backlog.Parked, OldestSeconds: backlog.OldestSeconds,
 		Head: activity.Head, PublishedPerSecond: activity.PublishedPerSecond,
 	}
-	if problem := a.relay.health.get(); problem != nil {
+	if problem := a.publisher.health.get(); problem != nil {
 		status.Outbox.Problem = problem.Error()
 	}
 	return status, err
@@ -154,7 +155,7 @@ func (a admin) unpark(w http.ResponseWriter, r *http.Request) error {
 	if changed == 0 {
 		return web.Refuse(http.StatusNotFound, "No parked outbox row has this id.")
 	}
-	a.relay.notify()
+	a.db.doorbell.Ring()
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }
@@ -166,7 +167,7 @@ func (a admin) resend(r *http.Request) (adminapi.Resent, error) {
 	if err != nil {
 		return result, err
 	}
-	subscribed := slices.ContainsFunc(a.relay.sender.Topology.Bindings, func(b broker.Binding) bool { return b.Queue == request.Queue })
+	subscribed := slices.ContainsFunc(a.publisher.sender.Topology.Bindings, func(b broker.Binding) bool { return b.Queue == request.Queue })
 	if !subscribed || len(request.MessageIDs) > adminapi.MaxBatch {
 		return result, web.Refuse(http.StatusUnprocessableEntity, "Name a queue that subscribes to %s, and at most %d messages.", a.config.Exchange, adminapi.MaxBatch)
 	}
@@ -180,13 +181,13 @@ func (a admin) resend(r *http.Request) (adminapi.Resent, error) {
 		case err != nil:
 			return result, err
 		default:
-			batch = append(batch, broker.Outgoing{Message: a.relay.message(store.ClaimOutboxRow(row)), RoutingKey: request.Queue})
+			batch = append(batch, broker.Outgoing{Message: envelope(a.config.Name, store.ClaimOutboxRow(row)), RoutingKey: request.Queue})
 			size += len(row.Body)
 		}
-		if size < relayBatchBytes && i < len(request.MessageIDs)-1 {
+		if size < flow.MaxBytes && i < len(request.MessageIDs)-1 {
 			continue
 		}
-		for j, err := range a.relay.sender.Send(r.Context(), batch) {
+		for j, err := range a.publisher.sender.Send(r.Context(), batch) {
 			if err != nil {
 				return result, web.Refuse(http.StatusServiceUnavailable, "Re-sending %s failed: %v.", batch[j].ID, err)
 			}

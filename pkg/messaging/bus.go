@@ -4,36 +4,31 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	migrations "example.com/orderflow/db/migrations/messaging"
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/internal/prune"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/broker"
-	"example.com/orderflow/pkg/messaging/internal/store"
-)
-
-const (
-	// drainGrace is how long work in progress may go on after Run's context ends.
-	drainGrace = 5 * time.Second
-	// queryTimeout bounds the library's own statements, so that a dead connection cannot hold a loop.
-	queryTimeout = 10 * time.Second
+	"example.com/orderflow/pkg/messaging/internal/commits"
+	"example.com/orderflow/pkg/messaging/internal/crashes"
+	"example.com/orderflow/pkg/messaging/internal/flow"
+	"example.com/orderflow/pkg/messaging/internal/telemetry"
 )
 
 // Bus is one service's outbox, relay and consumers.
 type Bus struct {
 	config    Config
-	pool      *pgxpool.Pool
+	db        *database
 	dialer    *broker.Dialer
-	log       *slog.Logger
-	metrics   *metrics
-	relay     *relay // nil without Config.Exchange
+	publisher *publisher // nil without Config.Exchange
 	consumers []*consumer
+	commits   *commits.Watch
+	crashes   *crashes.Watch
 }
 
 // Migrate creates or upgrades the messaging_* tables, which have a migration history of their own.
@@ -53,31 +48,93 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 	if err != nil {
 		return nil, fmt.Errorf("messaging: Config.URL: %w", err)
 	}
-	b := &Bus{config: config, pool: pool, dialer: dialer, log: config.Logger, metrics: newMetrics(config.Metrics)}
-	dialer.OnError = b.metrics.brokerError
+	db := &database{
+		pool:     pool,
+		log:      config.Logger,
+		metrics:  telemetry.NewMetrics(config.Metrics),
+		timeout:  config.HandlerTimeout,
+		exchange: config.Exchange,
+		doorbell: flow.NewDoorbell(),
+	}
+	dialer.OnError = db.metrics.BrokerError
+
+	b := &Bus{
+		config:  config,
+		db:      db,
+		dialer:  dialer,
+		commits: commits.NewWatch(pool, db.doorbell.Ring),
+		crashes: crashes.NewWatch(pool),
+	}
 	if config.Exchange != "" {
-		b.relay = newRelay(b)
+		b.publisher = newPublisher(db, dialer, config)
 	}
 	return b, nil
+}
+
+// InTx runs f in a transaction, and commits if f returns nil. After a deadlock or a serialization failure
+// it runs f again, so f must have no effect outside tx. The server ends a transaction that sits idle for
+// longer than Config.HandlerTimeout (at least 10 s) plus 5 s, which frees the locks of a dead client.
+func (b *Bus) InTx(ctx context.Context, f func(tx Tx) error) error {
+	return b.db.retryCollisions(ctx, func() error { return inTx(ctx, b.db, f) })
 }
 
 // Subscribe has Run consume a queue from Config.Subscriptions, with one handler for each event type.
 // Call it before Run. It panics on a mistake in that wiring.
 func (b *Bus) Subscribe(queue string, handlers ...Handler) {
-	if !slices.ContainsFunc(b.config.Subscriptions, func(s Subscription) bool { return s.Queue == queue }) {
-		panic(fmt.Sprintf("messaging: queue %q is not in Config.Subscriptions", queue))
+	b.SubscribeWith(queue, Options{}, handlers...)
+}
+
+// SubscribeWith is Subscribe with settings for this queue alone.
+func (b *Bus) SubscribeWith(queue string, options Options, handlers ...Handler) {
+	c, err := b.newConsumer(queue, options, handlers)
+	if err != nil {
+		panic(fmt.Sprintf("messaging: queue %q: %v", queue, err))
+	}
+	b.consumers = append(b.consumers, c)
+}
+
+func (b *Bus) newConsumer(queue string, options Options, handlers []Handler) (*consumer, error) {
+	topology := b.config.topology(func(s Subscription) bool { return s.Queue == queue })
+	if len(topology.Bindings) == 0 {
+		return nil, errors.New("it is not in Config.Subscriptions")
 	}
 	if b.consumerOf(queue) != nil {
-		panic(fmt.Sprintf("messaging: queue %q is subscribed twice", queue))
+		return nil, errors.New("it is subscribed twice")
 	}
-	b.consumers = append(b.consumers, newConsumer(b, queue, handlers))
+	if err := options.validate(); err != nil {
+		return nil, err
+	}
+	byType := map[string]Handler{}
+	for _, handler := range handlers {
+		if _, twice := byType[handler.eventType]; twice {
+			return nil, fmt.Errorf("it has two handlers for %q", handler.eventType)
+		}
+		byType[handler.eventType] = handler
+	}
+
+	options = options.withDefaults(b.config.HandlerTimeout, b.config.RetryDelays)
+	topology.RetryDelays = options.RetryDelays
+	c := &consumer{
+		subscriber: &subscriber{
+			db:      b.db,
+			queue:   queue,
+			options: options,
+			crashes: b.crashes,
+			log:     b.db.log.With("queue", queue, "consumer_name", b.config.Name),
+		},
+		handlers: byType,
+		dialer:   b.dialer,
+		service:  b.config.Name,
+		topology: topology,
+		prefetch: broker.Prefetch{Count: b.config.Prefetch, Bytes: b.config.PrefetchBytes},
+	}
+	c.metrics = b.db.metrics.ForQueue(queue, c.stalled, c.oldest)
+	return c, nil
 }
 
 func (b *Bus) consumerOf(queue string) *consumer {
-	for _, c := range b.consumers {
-		if c.queue == queue {
-			return c
-		}
+	if i := slices.IndexFunc(b.consumers, func(c *consumer) bool { return c.queue == queue }); i >= 0 {
+		return b.consumers[i]
 	}
 	return nil
 }
@@ -86,64 +143,26 @@ func (b *Bus) consumerOf(queue string) *consumer {
 // in progress five seconds to finish. Whatever is left goes back to its queue or stays in the outbox.
 func (b *Bus) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	start := func(job loop.Job) { running.Go(func() { job.Run(ctx) }) }
-	if b.relay != nil {
-		defer b.relay.sender.Close()
-		start(loop.Job{Name: "relay", Log: b.log, Every: relayPoll, Wake: b.relay.wake, Step: b.relay.step})
+	start := func(run func(context.Context)) { running.Go(func() { run(ctx) }) }
+	if b.publisher != nil {
+		start(b.publisher.run)
+		start(b.commits.Job(b.db.log).Run)
 	}
 	for _, c := range b.consumers {
-		start(loop.Job{Name: "consumer", Log: c.log, Step: c.consume})
-		start(loop.Job{Name: "backlog report", Log: c.log, Every: behindAfter, Step: c.reportBehind})
+		start(c.run)
 	}
-	start(loop.Job{Name: "pruning", Log: b.log, Every: pruneEvery, Step: b.prune})
+	expired := pruning(b.db, b.config.OutboxRetention, b.config.InboxRetention)
+	start(loop.Job{Name: "pruning", Log: b.db.log, Every: prune.Every, Step: expired.Step}.Run)
 	running.Wait()
 }
 
-// Ready returns nil once every subscribed queue is being consumed. The relay has no say: a producer can
-// take work while the broker is down.
+// Ready returns nil while every subscribed queue is being consumed. A consumer that holds messages, and has
+// finished none for five seconds longer than its handlers' timeout, is not ready: see [ErrStalled].
+// The relay has no say, since a producer can take work while the broker is down.
 func (b *Bus) Ready() error {
 	var problems []error
 	for _, c := range b.consumers {
-		if err := c.health.get(); err != nil {
-			problems = append(problems, fmt.Errorf("not consuming %s: %w", c.queue, err))
-		}
+		problems = append(problems, c.ready())
 	}
 	return errors.Join(problems...)
-}
-
-// register records when each queue was first known. It runs before the queue is declared or published
-// to, so that reconciliation never takes a lost event for one from before the subscription.
-func (b *Bus) register(ctx context.Context, bindings []broker.Binding) error {
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	var queues []string
-	for _, binding := range bindings {
-		queues = append(queues, binding.Queue)
-	}
-	if err := store.New(b.pool).RegisterSubscriptions(ctx, queues); err != nil {
-		return fmt.Errorf("register subscriptions: %w", err)
-	}
-	return nil
-}
-
-// health is the last word from a loop on its link to the broker.
-type health struct {
-	mu      sync.Mutex
-	started bool
-	err     error
-}
-
-func (h *health) set(err error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.started, h.err = true, err
-}
-
-func (h *health) get() error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if !h.started {
-		return errors.New("not connected yet")
-	}
-	return h.err
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -31,7 +30,8 @@ type Config struct {
 	RetryDelays []time.Duration
 	// Prefetch is how many unacked messages each consumer holds. The default is 256.
 	Prefetch int
-	// HandlerTimeout ends a handler's context. The default is 15 seconds.
+	// HandlerTimeout ends each handler's context. The statements that it deferred get as long again.
+	// The default is 15 seconds.
 	HandlerTimeout time.Duration
 	// OutboxRetention is how long published events are kept. The default is 7 days.
 	OutboxRetention time.Duration
@@ -42,6 +42,12 @@ type Config struct {
 	Logger *slog.Logger
 	// Metrics, if set, receives the messaging_* metrics.
 	Metrics prometheus.Registerer
+
+	// NoRetries dead-letters a message at its first failure. RetryDelays must then be empty.
+	NoRetries bool
+	// PrefetchBytes bounds the bodies of the unacked messages that each consumer holds, give or take one
+	// message. The default is 16 MiB.
+	PrefetchBytes int
 }
 
 // Subscription binds a queue to the events of an exchange whose type matches a topic pattern.
@@ -65,12 +71,13 @@ type Topology struct {
 const day = 24 * time.Hour
 
 func (c Config) withDefaults() Config {
-	if len(c.RetryDelays) == 0 {
+	if len(c.RetryDelays) == 0 && !c.NoRetries {
 		c.RetryDelays = []time.Duration{0, 10 * time.Second, time.Minute}
 	}
 	c.Topology.MaxLength = cmp.Or(c.Topology.MaxLength, 300)
 	c.Topology.TTL = cmp.Or(c.Topology.TTL, day)
 	c.Prefetch = cmp.Or(c.Prefetch, 256)
+	c.PrefetchBytes = cmp.Or(c.PrefetchBytes, broker.DefaultPrefetchBytes)
 	c.HandlerTimeout = cmp.Or(c.HandlerTimeout, 15*time.Second)
 	c.OutboxRetention = cmp.Or(c.OutboxRetention, 7*day)
 	c.InboxRetention = cmp.Or(c.InboxRetention, 30*day)
@@ -79,15 +86,20 @@ func (c Config) withDefaults() Config {
 }
 
 func (c Config) validate() error {
+	negativeSize := min(c.Topology.MaxLength, c.PrefetchBytes) < 0
+	negativeDuration := min(c.Topology.TTL, c.HandlerTimeout, c.OutboxRetention) < 0 || anyNegative(c.RetryDelays)
 	switch {
 	case c.Name == "":
 		return errors.New("Config.Name is required")
 	case c.Prefetch < 0 || c.Prefetch > math.MaxUint16:
 		return fmt.Errorf("Config.Prefetch must be from 1 to %d", math.MaxUint16)
-	case c.Topology.MaxLength < 0 || min(c.Topology.TTL, c.HandlerTimeout, c.OutboxRetention, slices.Min(c.RetryDelays)) < 0:
+	case negativeSize || negativeDuration:
 		return errors.New("Config holds a negative length or duration")
+	case c.NoRetries && len(c.RetryDelays) > 0:
+		return errors.New("Config has both NoRetries and RetryDelays")
 	case c.InboxRetention <= c.OutboxRetention:
-		return errors.New("Config.InboxRetention must be longer than OutboxRetention, or a re-sent event could take effect twice")
+		return errors.New("Config.InboxRetention must be longer than OutboxRetention, " +
+			"or a re-sent event could take effect twice")
 	}
 	for _, s := range c.Subscriptions {
 		if s.Queue == "" || s.Exchange == "" || s.Pattern == "" {

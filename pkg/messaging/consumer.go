@@ -3,121 +3,153 @@ package messaging
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/tracing"
+	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/broker"
+	"example.com/orderflow/pkg/messaging/internal/dispatch"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
 
-// behindAfter is how long a consumer may hold a delivery before it reports a backlog.
-const behindAfter = time.Second
+const (
+	// behindAfter is how long a consumer may hold a delivery before it reports a backlog.
+	behindAfter = time.Second
+	// stallMargin is how much longer than its handlers' timeout a consumer may go without finishing a message.
+	stallMargin = 5 * time.Second
+)
 
-// consumer keeps one queue consumed. Deliveries go through dispatch.go to inbox.go, and on to failure.go
-// if they fail.
+// ErrStalled is wrapped by [Bus.Ready] while a consumer holds messages and finishes none of them.
+var ErrStalled = errors.New("no progress")
+
+// consumer keeps one queue connected to its inbox.
 type consumer struct {
-	bus      *Bus
-	queue    string
+	*subscriber
 	handlers map[string]Handler
+	dialer   *broker.Dialer
+	service  string
 	topology broker.Topology
-	log      *slog.Logger
-	metrics  consumerMetrics
-	health   health
-	// oldest is the unacked delivery that has been held longest, if any.
-	oldest atomic.Pointer[delivery]
+	prefetch broker.Prefetch
+
+	health health
+	// stream is nil between connections.
+	stream atomic.Pointer[broker.Stream]
 }
 
-func newConsumer(b *Bus, queue string, handlers []Handler) *consumer {
-	c := &consumer{
-		bus: b, queue: queue, handlers: map[string]Handler{}, metrics: b.metrics.forQueue(queue),
-		topology: b.config.topology(func(s Subscription) bool { return s.Queue == queue }),
-		log:      b.log.With("queue", queue, "consumer_name", b.config.Name),
-	}
-	c.topology.RetryDelays = b.config.RetryDelays
-	for _, handler := range handlers {
-		if _, twice := c.handlers[handler.eventType]; twice {
-			panic(fmt.Sprintf("messaging: queue %q has two handlers for %q", queue, handler.eventType))
-		}
-		c.handlers[handler.eventType] = handler
-	}
-	return c
+func (c *consumer) run(ctx context.Context) {
+	var jobs sync.WaitGroup
+	jobs.Go(func() { loop.Job{Name: "consumer", Log: c.log, Step: c.consume}.Run(ctx) })
+	jobs.Go(func() {
+		loop.Job{Name: "backlog report", Log: c.log, Every: behindAfter, Step: c.reportBehind}.Run(ctx)
+	})
+	jobs.Wait()
 }
 
 // consume handles deliveries for the life of one connection.
 func (c *consumer) consume(ctx context.Context) (connected bool, err error) {
 	defer func() { c.health.set(cmp.Or(err, ctx.Err())) }()
-	if err := c.bus.register(ctx, c.topology.Bindings); err != nil {
+	if err := register(ctx, c.db, c.topology.Bindings); err != nil {
 		return false, err
 	}
-	conn, err := c.bus.dialer.Dial(ctx, c.bus.config.Name+" consumer")
+	conn, err := c.dialer.Dial(ctx, c.service+" consumer")
 	if err != nil {
 		return false, err
 	}
-	// Closing hands every unacked delivery back to the queue.
-	defer conn.Close()
+	defer conn.Close() // which hands every unacked delivery back to the queue
 	if err := conn.Declare(ctx, c.topology); err != nil {
 		return false, err
 	}
-	deliveries, err := conn.Consume(ctx, c.queue, c.bus.config.Prefetch)
+	stream, err := conn.Consume(ctx, c.queue, c.prefetch)
 	if err != nil {
 		return false, err
 	}
+	c.stream.Store(stream)
+	defer c.stream.Store(nil)
 	c.health.set(nil)
 	c.log.InfoContext(ctx, "consuming")
-	return true, c.dispatch(ctx, conn, deliveries)
+	return true, c.serve(ctx, stream)
+}
+
+// serve runs until ctx or the stream ends, and returns once the work in progress has.
+func (c *consumer) serve(ctx context.Context, stream *broker.Stream) error {
+	// Fetching stops first. Transactions that have begun get a little longer.
+	fetching, stopFetching := context.WithCancelCause(ctx)
+	defer stopFetching(nil)
+	working, stopWorking := loop.Linger(fetching, drainGrace)
+	defer stopWorking()
+
+	sender := &broker.Sender{Dialer: c.dialer, Name: c.service + " retries", Topology: c.topology}
+	courier := broker.NewCourier(sender, c.prefetch.Count, c.log)
+	in := inbox{
+		subscriber: c.subscriber,
+		stream:     stream,
+		retrier:    &retrier{subscriber: c.subscriber, stream: stream, courier: courier},
+	}
+
+	decoded := make(chan *delivery, c.prefetch.Count)
+	var helpers sync.WaitGroup
+	helpers.Go(func() { courier.Run(working, stream.Ended) })
+	helpers.Go(func() {
+		err := c.receive(fetching, stream, decoded)
+		c.health.set(err)
+		stopFetching(err)
+	})
+
+	limits := dispatch.Limits{Workers: c.options.Workers, MaxBatch: c.options.MaxBatch}
+	dispatch.Run(fetching, limits, decoded, func(batch []*delivery) dispatch.Outcome { return in.process(working, batch) })
+	courier.Finish()
+	helpers.Wait()
+	return context.Cause(fetching)
+}
+
+// receive decodes deliveries until ctx or the stream ends, and says which did.
+func (c *consumer) receive(ctx context.Context, stream *broker.Stream, decoded chan<- *delivery) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-stream.Ended:
+			return broker.ErrDeliveriesEnded
+		case d := <-stream.Deliveries:
+			if d.Redelivered {
+				c.metrics.Redeliveries.Inc()
+			}
+			decoded <- newDelivery(d, c.handlers) // there is room for the whole prefetch
+		}
+	}
+}
+
+func (c *consumer) progress() broker.Progress {
+	if stream := c.stream.Load(); stream != nil {
+		return stream.Progress()
+	}
+	return broker.Progress{}
+}
+
+func (c *consumer) oldest() time.Duration { return c.progress().Oldest }
+
+func (c *consumer) stalled() bool { return c.progress().SinceAck > c.options.Timeout+stallMargin }
+
+func (c *consumer) ready() error {
+	if err := c.health.get(); err != nil {
+		return fmt.Errorf("not consuming %s: %w", c.queue, err)
+	}
+	if c.stalled() {
+		return fmt.Errorf("%w on %s: it holds messages, and has finished none for %s",
+			ErrStalled, c.queue, c.progress().SinceAck.Round(time.Second))
+	}
+	return nil
 }
 
 // reportBehind lets reconciliation tell a slow consumer from a lost message.
-func (c *consumer) reportBehind(ctx context.Context) (bool, error) {
-	if oldest := c.oldest.Load(); oldest == nil || time.Since(oldest.received) < behindAfter {
+func (c *consumer) reportBehind(ctx context.Context) (more bool, err error) {
+	if c.oldest() < behindAfter {
 		return false, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	return false, store.New(c.bus.pool).MarkBehind(ctx, c.queue)
-}
-
-// delivery is one message on its way through a consumer.
-type delivery struct {
-	broker.Delivery
-	received    time.Time
-	aggregateID string
-	call        func(context.Context, Tx) error
-	unreadable  error
-	// settled means that its effect, its retry or its dead letter is durable, so it may be acked.
-	settled bool
-}
-
-func (c *consumer) receive(from broker.Delivery) *delivery {
-	d := &delivery{Delivery: from, received: time.Now()}
-	d.unreadable = decode(d, c.handlers)
-	if d.Redelivered {
-		c.metrics.redeliveries.Inc()
-	}
-	return d
-}
-
-// attempt comes from our own header. The broker's redelivered flag is also set on messages that were only prefetched.
-func (d *delivery) attempt() int { return d.Failure.Attempts + 1 }
-
-func (d *delivery) correlationID() string { return text.Bounded(d.CorrelationID, broker.MaxName) }
-
-// traced returns ctx within the message's trace.
-func (d *delivery) traced(ctx context.Context) context.Context {
-	return tracing.Restore(ctx, d.Headers[broker.HeaderTraceparent], d.Headers[broker.HeaderTracestate])
-}
-
-func (c *consumer) report(ctx context.Context, level slog.Level, what string, d *delivery, more ...slog.Attr) {
-	if !c.log.Enabled(ctx, level) {
-		return
-	}
-	c.log.LogAttrs(d.traced(ctx), level, what, append([]slog.Attr{
-		slog.String("message_id", d.ID), slog.String("correlation_id", d.CorrelationID),
-		slog.String("causation_id", d.Headers[broker.HeaderCausationID]), slog.String("routing_key", d.Type),
-		slog.String("aggregate_id", d.aggregateID), slog.Int("attempt", d.attempt()), slog.Bool("redelivered", d.Redelivered),
-	}, more...)...)
+	return false, store.New(c.db.pool).MarkBehind(ctx, c.queue)
 }

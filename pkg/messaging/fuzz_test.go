@@ -24,8 +24,9 @@ func FuzzIncomingMessage(f *testing.F) {
 	f.Add("id", "fuzzed", "", []byte(`{"ID":"\ud800"}`))
 	handlers := map[string]Handler{"fuzzed": On(func(context.Context, Tx, Message[fuzzed]) error { return nil })}
 	f.Fuzz(func(t *testing.T, id, eventType, version string, body []byte) {
-		d := &delivery{Delivery: broker.Read(amqp.Delivery{MessageId: id, Type: eventType, Body: body, Headers: amqp.Table{"schema_version": version}})}
-		if err := decode(d, handlers); err == nil {
+		raw := amqp.Delivery{MessageId: id, Type: eventType, Body: body, Headers: amqp.Table{"schema_version": version}}
+		d := newDelivery(broker.Read(raw), handlers)
+		if d.unreadable == nil {
 			require.True(t, text.Storable(d.ID) && text.Storable(d.Type))
 			require.NotNil(t, d.call)
 		}

@@ -2,29 +2,24 @@ package messaging
 
 import (
 	"context"
-	"fmt"
 	"time"
 
+	"example.com/orderflow/internal/prune"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
 
-const (
-	pruneEvery = time.Minute
-	pruneBatch = 1000
-)
-
-// prune deletes one batch of each table's expired rows. Pending and parked outbox rows never expire.
-func (b *Bus) prune(ctx context.Context) (more bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	queries := store.New(b.pool)
-	outbox, err := queries.PruneOutbox(ctx, store.PruneOutboxParams{Retention: b.config.OutboxRetention, MaxRows: pruneBatch})
-	if err != nil {
-		return false, fmt.Errorf("prune the outbox: %w", err)
+// pruning deletes expired rows. Pending and parked outbox rows never expire.
+func pruning(db *database, outboxRetention, inboxRetention time.Duration) prune.Tables {
+	queries := store.New(db.pool)
+	return prune.Tables{
+		"the outbox": func(ctx context.Context, limit int32) (int64, error) {
+			return queries.PruneOutbox(ctx, store.PruneOutboxParams{Retention: outboxRetention, MaxRows: limit})
+		},
+		"the inbox": func(ctx context.Context, limit int32) (int64, error) {
+			return queries.PruneInbox(ctx, store.PruneInboxParams{Retention: inboxRetention, MaxRows: limit})
+		},
+		"unfinished starts": func(ctx context.Context, limit int32) (int64, error) {
+			return queries.PruneStarts(ctx, store.PruneStartsParams{Retention: inboxRetention, MaxRows: limit})
+		},
 	}
-	inbox, err := queries.PruneInbox(ctx, store.PruneInboxParams{Retention: b.config.InboxRetention, MaxRows: pruneBatch})
-	if err != nil {
-		return false, fmt.Errorf("prune the inbox: %w", err)
-	}
-	return max(outbox, inbox) == pruneBatch, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"example.com/orderflow/api"
+	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
 )
 
@@ -75,6 +76,8 @@ type readiness struct {
 	Status   string `json:"status"`
 	Database string `json:"database,omitempty"`
 	Broker   string `json:"broker,omitempty"`
+	// Consumer is set for one that is connected, and makes no progress.
+	Consumer string `json:"consumer,omitempty"`
 }
 
 func (a *App) ready(w http.ResponseWriter, r *http.Request) {
@@ -91,10 +94,14 @@ func (a *App) ready(w http.ResponseWriter, r *http.Request) {
 		problems = append(problems, check())
 	}
 	// Nothing tries the broker before the migrations are done, so until then it is not to blame.
-	if err := errors.Join(problems...); err != nil && a.migrated.Load() {
+	switch err := errors.Join(problems...); {
+	case err == nil || !a.migrated.Load():
+	case errors.Is(err, messaging.ErrStalled):
+		answer.Consumer = err.Error()
+	default:
 		answer.Broker = err.Error()
 	}
-	if cmp.Or(answer.Database, answer.Broker) != "" {
+	if cmp.Or(answer.Database, answer.Broker, answer.Consumer) != "" {
 		web.Write(w, http.StatusServiceUnavailable, answer)
 		return
 	}

@@ -28,28 +28,29 @@ const (
 
 // settings are those of every service. docs/settings.md explains them.
 type settings struct {
-	DatabaseURL          string          `env:"DATABASE_URL,notEmpty"`
-	MigrationDatabaseURL string          `env:"MIGRATION_DATABASE_URL"`
-	AMQPURL              string          `env:"AMQP_URL,notEmpty"`
-	HTTPAddr             string          `env:"HTTP_ADDR"`
-	AdminAddr            string          `env:"ADMIN_ADDR"`
-	AdminToken           string          `env:"ADMIN_TOKEN"`
-	APIToken             string          `env:"API_TOKEN"`
-	Topology             string          `env:"TOPOLOGY" envDefault:"classic"`
-	QueueMaxLength       int             `env:"QUEUE_MAX_LENGTH" envDefault:"300"`
-	QueueTTL             time.Duration   `env:"QUEUE_TTL" envDefault:"24h"`
-	RetryDelays          []time.Duration `env:"RETRY_DELAYS" envDefault:"0s,10s,1m"`
-	Prefetch             int             `env:"PREFETCH" envDefault:"256"`
-	HandlerTimeout       time.Duration   `env:"HANDLER_TIMEOUT" envDefault:"15s"`
-	OutboxRetention      time.Duration   `env:"OUTBOX_RETENTION" envDefault:"168h"`
-	InboxRetention       time.Duration   `env:"INBOX_RETENTION" envDefault:"720h"`
-	LogLevel             slog.Level      `env:"LOG_LEVEL" envDefault:"info"`
+	DatabaseURL          string        `env:"DATABASE_URL,notEmpty"`
+	MigrationDatabaseURL string        `env:"MIGRATION_DATABASE_URL"`
+	AMQPURL              string        `env:"AMQP_URL,notEmpty"`
+	HTTPAddr             string        `env:"HTTP_ADDR"`
+	AdminAddr            string        `env:"ADMIN_ADDR"`
+	AdminToken           string        `env:"ADMIN_TOKEN"`
+	APIToken             string        `env:"API_TOKEN"`
+	Topology             string        `env:"TOPOLOGY" envDefault:"classic"`
+	QueueMaxLength       int           `env:"QUEUE_MAX_LENGTH" envDefault:"300"`
+	QueueTTL             time.Duration `env:"QUEUE_TTL" envDefault:"24h"`
+	RetryDelays          retryDelays   `env:"RETRY_DELAYS" envDefault:"0s,10s,1m"`
+	Prefetch             int           `env:"PREFETCH" envDefault:"256"`
+	PrefetchBytes        int           `env:"PREFETCH_BYTES" envDefault:"16777216"`
+	HandlerTimeout       time.Duration `env:"HANDLER_TIMEOUT" envDefault:"15s"`
+	OutboxRetention      time.Duration `env:"OUTBOX_RETENTION" envDefault:"168h"`
+	InboxRetention       time.Duration `env:"INBOX_RETENTION" envDefault:"720h"`
+	LogLevel             slog.Level    `env:"LOG_LEVEL" envDefault:"info"`
 }
 
 // parseEnv fills the struct that into points to, and names the variable behind each mistake.
 func parseEnv(into any) error {
 	err := env.ParseWithOptions(into, env.Options{FuncMap: map[reflect.Type]env.ParserFunc{
-		reflect.TypeFor[time.Duration](): parseDuration,
+		reflect.TypeFor[time.Duration](): func(s string) (any, error) { return parseDuration(s) },
 	}})
 	var all env.AggregateError
 	if !errors.As(err, &all) {
@@ -66,12 +67,30 @@ func parseEnv(into any) error {
 	return errors.Join(all.Errors...)
 }
 
-func parseDuration(s string) (any, error) {
+func parseDuration(s string) (time.Duration, error) {
 	d, err := time.ParseDuration(strings.TrimSpace(s))
 	if err != nil || d < 0 {
-		return nil, fmt.Errorf("%q is not a duration such as 0s, 500ms, 1m or 168h", s)
+		return 0, fmt.Errorf("%q is not a duration such as 0s, 500ms, 1m or 168h", s)
 	}
 	return d, nil
+}
+
+// retryDelays is written as durations with commas, or as "none".
+type retryDelays []time.Duration
+
+func (r *retryDelays) UnmarshalText(written []byte) error {
+	*r = nil
+	if strings.EqualFold(strings.TrimSpace(string(written)), "none") {
+		return nil
+	}
+	for part := range strings.SplitSeq(string(written), ",") {
+		delay, err := parseDuration(part)
+		if err != nil {
+			return fmt.Errorf(`%w; for no retries, write "none" alone`, err)
+		}
+		*r = append(*r, delay)
+	}
+	return nil
 }
 
 func loadSettings(spec Spec) (settings, error) {
@@ -95,6 +114,7 @@ func loadSettings(spec Spec) (settings, error) {
 	require(s.QueueMaxLength > 0, "QUEUE_MAX_LENGTH must be at least 1")
 	require(s.QueueTTL >= time.Millisecond, "QUEUE_TTL must be at least 1ms")
 	require(s.Prefetch > 0 && s.Prefetch <= math.MaxUint16, "PREFETCH must be from 1 to 65535")
+	require(s.PrefetchBytes > 0, "PREFETCH_BYTES must be at least 1")
 	require(s.HandlerTimeout > 0, "HANDLER_TIMEOUT must be above 0")
 	require(s.OutboxRetention > 0, "OUTBOX_RETENTION must be above 0")
 	require(s.InboxRetention > s.OutboxRetention, "INBOX_RETENTION must be longer than OUTBOX_RETENTION, or a re-sent event could take effect twice")
@@ -124,7 +144,8 @@ func (s settings) messaging(spec Spec) messaging.Config {
 	return messaging.Config{
 		Name: spec.Name, URL: s.AMQPURL, Exchange: spec.Exchange, Subscriptions: spec.Subscriptions,
 		Topology:    messaging.Topology{Quorum: s.Topology == "quorum", MaxLength: s.QueueMaxLength, TTL: s.QueueTTL},
-		RetryDelays: s.RetryDelays, Prefetch: s.Prefetch, HandlerTimeout: s.HandlerTimeout,
+		RetryDelays: s.RetryDelays, NoRetries: len(s.RetryDelays) == 0,
+		Prefetch: s.Prefetch, PrefetchBytes: s.PrefetchBytes, HandlerTimeout: s.HandlerTimeout,
 		OutboxRetention: s.OutboxRetention, InboxRetention: s.InboxRetention,
 	}
 }

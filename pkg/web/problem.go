@@ -17,6 +17,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"example.com/orderflow/internal/outage"
 	"example.com/orderflow/internal/postgres"
 )
 
@@ -55,12 +56,24 @@ func Explain(r *http.Request, err error) *Problem {
 		return problem
 	case errors.Is(r.Context().Err(), context.Canceled):
 		return Refuse(statusClientGone, "The request was cancelled.")
+	case errors.Is(err, outage.ErrBroker):
+		return unavailable(r, "The broker is unavailable.", err)
+	case postgres.Down(err):
+		return unavailable(r, "The database is unavailable.", err)
 	case postgres.Unavailable(err):
-		slog.WarnContext(r.Context(), "request failed: the database is unavailable", "error", err)
-		return Refuse(http.StatusServiceUnavailable, "The database is unavailable. Try again, with the same Idempotency-Key for a write.")
+		return unavailable(r, "A server that this service depends on did not answer.", err)
 	}
 	slog.ErrorContext(r.Context(), "request failed", "error", err)
 	return Refuse(http.StatusInternalServerError, "The request failed. The service's log has the cause.")
+}
+
+func unavailable(r *http.Request, what string, err error) *Problem {
+	slog.WarnContext(r.Context(), "request failed", "cause", what, "error", err)
+	advice := "Try again."
+	if r.Header.Get("Idempotency-Key") != "" {
+		advice = "Try again, with the same Idempotency-Key."
+	}
+	return Refuse(http.StatusServiceUnavailable, "%s %s", what, advice)
 }
 
 // Handle adapts a handler that returns its error.

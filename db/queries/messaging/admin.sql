@@ -24,7 +24,7 @@ UPDATE messaging_outbox SET parked_at = NULL, next_attempt_at = now() WHERE mess
 
 -- name: GetPublished :one
 SELECT position, message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
-       traceparent, tracestate, body, created_at, attempts
+       traceparent, tracestate, headers, body, created_at, attempts
 FROM messaging_outbox WHERE message_id = $1 AND published_seq IS NOT NULL;
 
 -- name: FindInbox :many

@@ -1,16 +1,19 @@
 -- name: ClaimInbox :many
--- Claim before handling: a second copy waits on this insert. A SELECT would let both through.
--- The row says 'processed' from the start because nobody sees it unless the handler's writes commit too.
-INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, status, processed_at)
-SELECT unnest(@message_ids::text[]), @queue, unnest(@types::text[]), unnest(@aggregate_ids::text[]), 'processed', now()
-ON CONFLICT (message_id, queue) DO UPDATE
-SET status = 'processed',
-    duplicates = i.duplicates + (i.status = 'processed')::integer,
-    attempts = i.attempts + (i.status <> 'processed')::integer,
-    processed_at = coalesce(i.processed_at, now()),
-    retry_at = NULL,
-    updated_at = now()
-RETURNING message_id, duplicates > 0 AS duplicate;
+-- Returns the ids that were processed already. A new row says 'processed' from the start, because nobody
+-- sees it unless the handler's writes commit too.
+WITH claimed AS (
+    INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, status, processed_at)
+    SELECT unnest(@message_ids::text[]), @queue, unnest(@types::text[]), unnest(@aggregate_ids::text[]), 'processed', now()
+    ON CONFLICT (message_id, queue) DO UPDATE
+    SET status = 'processed',
+        duplicates = i.duplicates + (i.status = 'processed')::integer,
+        attempts = i.attempts + (i.status <> 'processed')::integer,
+        processed_at = coalesce(i.processed_at, now()),
+        retry_at = NULL,
+        updated_at = now()
+    RETURNING message_id, duplicates
+)
+SELECT message_id FROM claimed WHERE duplicates > 0;
 
 -- name: RecordFailure :exec
 -- Never overwrites 'processed': another replica may have succeeded with a second copy meanwhile.

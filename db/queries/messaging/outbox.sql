@@ -1,7 +1,14 @@
 -- name: Enqueue :exec
-INSERT INTO messaging_outbox
-    (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id, traceparent, tracestate, body)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10);
+INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
+                              traceparent, tracestate, headers, body)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11);
+
+-- name: EnqueueAndIdentify :one
+-- Enqueue, returning the id of the transaction.
+INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
+                              traceparent, tracestate, headers, body)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+RETURNING pg_current_xact_id()::text::bigint;
 
 -- name: AnyDue :one
 SELECT EXISTS (
@@ -14,10 +21,14 @@ SELECT EXISTS (
 SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
        set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true);
 
+-- name: TakeRelayTurn :many
+-- Waits for the turn, which is held until the commit.
+SELECT true AS taken FROM pg_advisory_xact_lock('messaging_outbox'::regclass::oid::bigint);
+
 -- name: ClaimOutbox :many
 -- Locks due rows in the order written, and returns as many as fit in max_bytes (at least one).
 SELECT position, message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
-       traceparent, tracestate, body, created_at, attempts
+       traceparent, tracestate, headers, body, created_at, attempts
 FROM (
     SELECT due.*, sum(length(due.body)) OVER (ORDER BY due.position ROWS UNBOUNDED PRECEDING) - length(due.body) AS bytes_before
     FROM (

@@ -21,7 +21,7 @@ const (
 	drainGather   = 10 * time.Millisecond
 )
 
-// Message is a message with the headers that the library carries along. Its strings may be any bytes.
+// Message is a message with the library's headers and its producer's own. Its strings may be any bytes.
 type Message struct {
 	ID            string
 	Type          string
@@ -34,6 +34,9 @@ type Message struct {
 
 // AggregateID is empty for a message that was published without the CloudEvents headers.
 func (m Message) AggregateID() string { return m.Headers[broker.HeaderSubject] }
+
+// OwnHeaders returns the headers that its producer added, which may hold anything.
+func (m Message) OwnHeaders() map[string]string { return broker.Message(m).OwnHeaders() }
 
 // DeadLetter is a message from the dead-letter queue.
 type DeadLetter struct {
@@ -98,39 +101,62 @@ func (b *Broker) Drain(ctx context.Context, keep func(context.Context, []DeadLet
 	if err := conn.Declare(ctx, b.topology); err != nil {
 		return err
 	}
-	deliveries, err := conn.Consume(ctx, DeadLetterQueue, drainPrefetch)
+	prefetch := broker.Prefetch{Count: drainPrefetch, Bytes: broker.DefaultPrefetchBytes}
+	stream, err := conn.Consume(ctx, DeadLetterQueue, prefetch)
 	if err != nil {
 		return err
 	}
 	b.draining.Store(true)
 	defer b.draining.Store(false)
 
-	var batch []DeadLetter
-	var last broker.Delivery
+	for {
+		batch, err := gather(ctx, stream)
+		if err != nil {
+			return err
+		}
+		if err := keep(ctx, deadLetters(batch)); err != nil {
+			return err
+		}
+		if err := stream.Ack(batch...); err != nil {
+			return err
+		}
+	}
+}
+
+// gather waits for a delivery, and returns it with those that follow within drainGather.
+func gather(ctx context.Context, stream *broker.Stream) (batch []*broker.Delivery, err error) {
 	var due <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
-		case raw, open := <-deliveries:
-			if !open {
-				return broker.ErrDeliveriesEnded
-			}
-			last = broker.Read(raw)
-			f := last.Failure
-			if batch = append(batch, DeadLetter{Message(last.Message), f.Queue, f.Reason, f.Error, f.Attempts, last.Exchange, last.RoutingKey}); due == nil {
+			return nil, ctx.Err()
+		case <-stream.Ended:
+			return nil, broker.ErrDeliveriesEnded
+		case <-due:
+			return batch, nil
+		case d := <-stream.Deliveries:
+			if batch == nil {
 				due = time.After(drainGather)
 			}
-		case <-due:
-			if err := keep(ctx, batch); err != nil {
-				return err
-			}
-			if err := last.Ack(true); err != nil {
-				return err
-			}
-			batch, due = nil, nil
+			batch = append(batch, d)
 		}
 	}
+}
+
+func deadLetters(batch []*broker.Delivery) []DeadLetter {
+	letters := make([]DeadLetter, len(batch))
+	for i, d := range batch {
+		letters[i] = DeadLetter{
+			Message:    Message(d.Message),
+			Queue:      d.Failure.Queue,
+			Reason:     d.Failure.Reason,
+			Error:      d.Failure.Error,
+			Attempts:   d.Failure.Attempts,
+			Exchange:   d.Exchange,
+			RoutingKey: d.RoutingKey,
+		}
+	}
+	return letters
 }
 
 // Send publishes at most 1,000 messages with fresh attempt counts, and returns nil for each that was
@@ -162,7 +188,9 @@ func (b *Broker) Inspect(ctx context.Context, queue string) (q Queue, err error)
 // Tail calls listening once it is bound, then see for each event that one of the subscriptions matches,
 // until ctx ends or see fails. It is at most once: a temporary queue, and no acks. It binds no wider than
 // the subscriptions do, or it would keep unroutable messages from the dead-letter queue.
-func (b *Broker) Tail(ctx context.Context, subscriptions []messaging.Subscription, listening func(), see func(Message) error) error {
+func (b *Broker) Tail(
+	ctx context.Context, subscriptions []messaging.Subscription, listening func(), see func(Message) error,
+) error {
 	conn, err := b.dialer.Dial(ctx, b.name+" tail")
 	if err != nil {
 		return err
@@ -172,24 +200,7 @@ func (b *Broker) Tail(ctx context.Context, subscriptions []messaging.Subscriptio
 	for _, s := range subscriptions {
 		bindings = append(bindings, broker.Binding(s))
 	}
-	deliveries, err := conn.Tap(ctx, bindings)
-	if err != nil {
-		return err
-	}
-	listening()
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case raw, open := <-deliveries:
-			if !open {
-				return broker.ErrDeliveriesEnded
-			}
-			if err := see(Message(broker.Read(raw).Message)); err != nil {
-				return err
-			}
-		}
-	}
+	return conn.Tap(ctx, bindings, listening, func(m broker.Message) error { return see(Message(m)) })
 }
 
 // Close closes the connections that Send and Inspect opened.

@@ -12,11 +12,14 @@ import (
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
+
+	"example.com/orderflow/internal/outage"
 )
 
 const (
-	// The client gives a silent connection up after one and a half heartbeats.
-	heartbeat    = 5 * time.Second
+	heartbeat = 5 * time.Second
+	// silenceLimit is when the client gives a silent connection up.
+	silenceLimit = heartbeat * 3 / 2
 	dialTimeout  = 4 * time.Second
 	callTimeout  = 10 * time.Second
 	closeTimeout = time.Second
@@ -69,7 +72,7 @@ func (d *Dialer) Dial(ctx context.Context, name string) (*Conn, error) {
 		d.OnError("connection")
 		failures = append(failures, err)
 	}
-	return nil, fmt.Errorf("connect to the broker: %w", errors.Join(failures...))
+	return nil, outage.Broker(fmt.Errorf("connect to the broker: %w", errors.Join(failures...)))
 }
 
 func (d *Dialer) dial(ctx context.Context, url, name string) (*Conn, error) {
@@ -88,7 +91,7 @@ func (d *Dialer) dial(ctx context.Context, url, name string) (*Conn, error) {
 			if err != nil {
 				return nil, err
 			}
-			c.socket = &socket{Conn: plain}
+			c.socket = newSocket(plain)
 			disarm = context.AfterFunc(ctx, c.abort)
 			return c.socket, nil
 		},
@@ -101,7 +104,9 @@ func (d *Dialer) dial(ctx context.Context, url, name string) (*Conn, error) {
 		return nil, err
 	}
 	allowLargeFrames(c.amqp)
-	go c.watch(c.amqp.NotifyBlocked(make(chan amqp.Blocking, 1)), c.amqp.NotifyClose(make(chan *amqp.Error, 1)))
+	blockings := c.amqp.NotifyBlocked(make(chan amqp.Blocking, 1))
+	closed := c.amqp.NotifyClose(make(chan *amqp.Error, 1))
+	go c.watch(blockings, closed)
 	return c, nil
 }
 
@@ -109,7 +114,8 @@ func (d *Dialer) dial(ctx context.Context, url, name string) (*Conn, error) {
 // x-death. The broker sends them oversized; the client would drop the connection each time, and that one
 // message would block its queue for good. The client has no setting for this, hence the reflection.
 func allowLargeFrames(conn *amqp.Connection) {
-	if limit := reflect.ValueOf(conn).Elem().FieldByName("maxFrameSize"); limit.IsValid() && limit.Type() == reflect.TypeFor[atomic.Uint32]() {
+	limit := reflect.ValueOf(conn).Elem().FieldByName("maxFrameSize")
+	if limit.IsValid() && limit.Type() == reflect.TypeFor[atomic.Uint32]() {
 		(*atomic.Uint32)(limit.Addr().UnsafePointer()).Add(largeFrameMargin)
 	}
 }
@@ -133,7 +139,7 @@ func (c *Conn) call(ctx context.Context, f func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, c.abort)()
-	return f()
+	return outage.Broker(f())
 }
 
 // onChannel runs f on a channel of its own, so that an error which closes the channel harms nothing else.

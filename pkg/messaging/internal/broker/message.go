@@ -11,21 +11,6 @@ import (
 	"example.com/orderflow/internal/text"
 )
 
-// Headers that travel with a message through every retry and replay. Nothing else is copied: an x-death
-// would trip the broker's cycle detection, and a CC would fan the message out again.
-const (
-	HeaderCausationID   = "causation_id"
-	HeaderSchemaVersion = "schema_version"
-	HeaderTraceparent   = "traceparent"
-	HeaderTracestate    = "tracestate"
-	HeaderID            = "ce-id"
-	HeaderType          = "ce-type"
-	HeaderSource        = "ce-source"
-	HeaderSubject       = "ce-subject"
-	HeaderTime          = "ce-time"
-	HeaderSpecVersion   = "ce-specversion"
-)
-
 // Headers that a consumer adds to a retry or a dead letter.
 const (
 	headerAttempts = "x-failed-attempts"
@@ -48,7 +33,6 @@ const (
 	MaxName = 255
 	// MaxError bounds an error text. Headers that nearly fill a frame block their queue once the broker adds x-death.
 	MaxError    = 1024
-	maxHeader   = 512
 	maxAttempts = 1 << 20
 )
 
@@ -61,6 +45,26 @@ type Message struct {
 	Timestamp     time.Time
 	Headers       map[string]string
 	Body          []byte
+}
+
+// Correlation is the correlation id, as text that can be stored.
+func (m Message) Correlation() string { return text.Bounded(m.CorrelationID, MaxName) }
+
+// Causation is the causation id, as text that can be stored.
+func (m Message) Causation() string { return text.Bounded(m.Headers[HeaderCausationID], MaxName) }
+
+// Time is when the event was written, or zero if the message does not say.
+func (m Message) Time() time.Time {
+	if written, err := time.Parse(time.RFC3339Nano, m.Headers[HeaderTime]); err == nil {
+		return written
+	}
+	return m.Timestamp
+}
+
+// SchemaVersion is 1 for a message that has none, and not ok for one whose version is not a number.
+func (m Message) SchemaVersion() (version int, ok bool) {
+	version, err := strconv.Atoi(cmp.Or(m.Headers[HeaderSchemaVersion], "1"))
+	return version, err == nil
 }
 
 // Failure is a message's history of going wrong.
@@ -79,33 +83,37 @@ type Delivery struct {
 	Exchange    string
 	RoutingKey  string
 	Redelivered bool
-	raw         amqp.Delivery
+
+	// These belong to its Stream.
+	tag      uint64
+	received time.Time
+	settled  bool
 }
 
-// Ack settles the delivery, and with earlier every one before it on its channel.
-func (d Delivery) Ack(earlier bool) error { return d.raw.Ack(earlier) }
+// Attempt comes from our own header. The broker's redelivered flag is also set on messages that were only prefetched.
+func (d *Delivery) Attempt() int { return d.Failure.Attempts + 1 }
 
 // Read takes what it can from a delivery. No content makes it fail.
-func Read(raw amqp.Delivery) Delivery {
-	d := Delivery{
+func Read(raw amqp.Delivery) *Delivery {
+	return &Delivery{
 		Message: Message{
-			ID: raw.MessageId, Type: cmp.Or(raw.Type, raw.RoutingKey), CorrelationID: raw.CorrelationId,
-			ContentType: raw.ContentType, Timestamp: raw.Timestamp, Headers: map[string]string{}, Body: raw.Body,
+			ID:            raw.MessageId,
+			Type:          cmp.Or(raw.Type, raw.RoutingKey),
+			CorrelationID: raw.CorrelationId,
+			ContentType:   raw.ContentType,
+			Timestamp:     raw.Timestamp,
+			Headers:       readHeaders(raw.Headers),
+			Body:          raw.Body,
 		},
-		Failure:  readFailure(raw.Headers),
-		Exchange: raw.Exchange, RoutingKey: raw.RoutingKey, Redelivered: raw.Redelivered,
-		raw: amqp.Delivery{Acknowledger: raw.Acknowledger, DeliveryTag: raw.DeliveryTag},
+		Failure:     readFailure(raw.Headers),
+		Exchange:    raw.Exchange,
+		RoutingKey:  raw.RoutingKey,
+		Redelivered: raw.Redelivered,
 	}
-	for _, name := range [...]string{HeaderCausationID, HeaderSchemaVersion, HeaderTraceparent, HeaderTracestate,
-		HeaderID, HeaderType, HeaderSource, HeaderSubject, HeaderTime, HeaderSpecVersion} {
-		if value := header(raw.Headers, name); value != "" {
-			d.Headers[name] = value[:min(len(value), maxHeader)]
-		}
-	}
-	return d
 }
 
-// readFailure prefers the broker's x-death to our own headers: republishing strips it, so one that is there is the later news.
+// readFailure prefers the broker's x-death to our own headers: republishing strips it, so one that is there
+// is the later news.
 func readFailure(headers amqp.Table) Failure {
 	attempts, _ := strconv.Atoi(header(headers, headerAttempts))
 	f := Failure{
@@ -131,20 +139,8 @@ func readFailure(headers amqp.Table) Failure {
 	return f
 }
 
-func header(headers amqp.Table, name string) string {
-	switch value := headers[name].(type) {
-	case nil:
-		return ""
-	case string:
-		return value
-	case []byte:
-		return string(value)
-	default:
-		return fmt.Sprint(value)
-	}
-}
-
-// Outgoing is a message with somewhere to go. An empty exchange with a queue's name as the key reaches that queue alone.
+// Outgoing is a message with somewhere to go. An empty exchange with a queue's name as the key reaches that
+// queue alone.
 type Outgoing struct {
 	Message
 	Exchange   string

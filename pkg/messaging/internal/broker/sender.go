@@ -9,6 +9,8 @@ import (
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
+
+	"example.com/orderflow/internal/outage"
 )
 
 const (
@@ -27,6 +29,17 @@ var (
 	ErrTimeout       = errors.New("no confirm from the broker in time")
 	ErrBlocked       = errors.New("the broker is blocking publishers: it has a memory or disk alarm")
 )
+
+// LinkFailure returns the first of Send's results that is not about its own message, or nil.
+func LinkFailure(results []error) error {
+	for _, err := range results {
+		aboutTheMessage := errors.Is(err, ErrNeverAccepted) || errors.Is(err, ErrReturned) || errors.Is(err, ErrNacked)
+		if err != nil && !aboutTheMessage {
+			return err
+		}
+	}
+	return nil
+}
 
 // Sender publishes on a connection of its own, which it opens when needed. A connection shared with a
 // consumer would stop that consumer's acks during a broker alarm.
@@ -56,6 +69,31 @@ func (s *Sender) Prepare(ctx context.Context) error {
 	return s.prepare(ctx)
 }
 
+// Redeclare is Prepare with the topology declared whether or not that is due.
+func (s *Sender) Redeclare(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.declared = time.Time{}
+	return s.prepare(ctx)
+}
+
+// Measure is Conn.Inspect in one round trip, for a queue of the sender's topology.
+func (s *Sender) Measure(ctx context.Context, queue string) (ready, consumers int, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.prepare(ctx); err != nil {
+		return 0, 0, err
+	}
+	err = s.conn.Load().call(ctx, func() error {
+		ready, consumers, err = measure(s.ch, queue)
+		return err
+	})
+	if err != nil {
+		s.declared = time.Time{}
+	}
+	return ready, consumers, err
+}
+
 func (s *Sender) prepare(ctx context.Context) (err error) {
 	conn := s.conn.Load()
 	if conn == nil || conn.amqp.IsClosed() {
@@ -66,7 +104,7 @@ func (s *Sender) prepare(ctx context.Context) (err error) {
 		s.declared, s.ch = time.Time{}, nil
 	}
 	if conn.blocked.Load() {
-		return ErrBlocked
+		return outage.Broker(ErrBlocked)
 	}
 	if time.Since(s.declared) > RedeclareEvery {
 		if err := conn.Declare(ctx, s.Topology); err != nil {
@@ -168,7 +206,7 @@ func (s *Sender) send(ctx context.Context, messages []Outgoing) []error {
 			results[i], s.declared = ErrReturned, time.Time{}
 		case !acked[i]:
 			if unconfirmed == nil {
-				unconfirmed = s.explain(ctx, conn)
+				unconfirmed = outage.Broker(s.explain(ctx, conn))
 			}
 			results[i] = unconfirmed
 		}

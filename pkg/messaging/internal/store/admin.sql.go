@@ -157,7 +157,7 @@ func (q *Queries) FindOutbox(ctx context.Context, arg FindOutboxParams) ([]FindO
 
 const getPublished = `-- name: GetPublished :one
 SELECT position, message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
-       traceparent, tracestate, body, created_at, attempts
+       traceparent, tracestate, headers, body, created_at, attempts
 FROM messaging_outbox WHERE message_id = $1 AND published_seq IS NOT NULL
 `
 
@@ -172,6 +172,7 @@ type GetPublishedRow struct {
 	CausationID   string
 	Traceparent   string
 	Tracestate    string
+	Headers       string
 	Body          []byte
 	CreatedAt     time.Time
 	Attempts      int32
@@ -191,6 +192,7 @@ func (q *Queries) GetPublished(ctx context.Context, messageID uuid.UUID) (GetPub
 		&i.CausationID,
 		&i.Traceparent,
 		&i.Tracestate,
+		&i.Headers,
 		&i.Body,
 		&i.CreatedAt,
 		&i.Attempts,

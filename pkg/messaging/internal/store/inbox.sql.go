@@ -12,16 +12,19 @@ import (
 )
 
 const claimInbox = `-- name: ClaimInbox :many
-INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, status, processed_at)
-SELECT unnest($1::text[]), $2, unnest($3::text[]), unnest($4::text[]), 'processed', now()
-ON CONFLICT (message_id, queue) DO UPDATE
-SET status = 'processed',
-    duplicates = i.duplicates + (i.status = 'processed')::integer,
-    attempts = i.attempts + (i.status <> 'processed')::integer,
-    processed_at = coalesce(i.processed_at, now()),
-    retry_at = NULL,
-    updated_at = now()
-RETURNING message_id, duplicates > 0 AS duplicate
+WITH claimed AS (
+    INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, status, processed_at)
+    SELECT unnest($1::text[]), $2, unnest($3::text[]), unnest($4::text[]), 'processed', now()
+    ON CONFLICT (message_id, queue) DO UPDATE
+    SET status = 'processed',
+        duplicates = i.duplicates + (i.status = 'processed')::integer,
+        attempts = i.attempts + (i.status <> 'processed')::integer,
+        processed_at = coalesce(i.processed_at, now()),
+        retry_at = NULL,
+        updated_at = now()
+    RETURNING message_id, duplicates
+)
+SELECT message_id FROM claimed WHERE duplicates > 0
 `
 
 type ClaimInboxParams struct {
@@ -31,14 +34,9 @@ type ClaimInboxParams struct {
 	AggregateIds []string
 }
 
-type ClaimInboxRow struct {
-	MessageID string
-	Duplicate bool
-}
-
-// Claim before handling: a second copy waits on this insert. A SELECT would let both through.
-// The row says 'processed' from the start because nobody sees it unless the handler's writes commit too.
-func (q *Queries) ClaimInbox(ctx context.Context, arg ClaimInboxParams) ([]ClaimInboxRow, error) {
+// Returns the ids that were processed already. A new row says 'processed' from the start, because nobody
+// sees it unless the handler's writes commit too.
+func (q *Queries) ClaimInbox(ctx context.Context, arg ClaimInboxParams) ([]string, error) {
 	rows, err := q.db.Query(ctx, claimInbox,
 		arg.MessageIds,
 		arg.Queue,
@@ -49,13 +47,13 @@ func (q *Queries) ClaimInbox(ctx context.Context, arg ClaimInboxParams) ([]Claim
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ClaimInboxRow
+	var items []string
 	for rows.Next() {
-		var i ClaimInboxRow
-		if err := rows.Scan(&i.MessageID, &i.Duplicate); err != nil {
+		var message_id string
+		if err := rows.Scan(&message_id); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, message_id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -27,11 +27,11 @@ func (q *Queries) AnyDue(ctx context.Context) (bool, error) {
 
 const claimOutbox = `-- name: ClaimOutbox :many
 SELECT position, message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
-       traceparent, tracestate, body, created_at, attempts
+       traceparent, tracestate, headers, body, created_at, attempts
 FROM (
-    SELECT due.message_id, due.position, due.exchange, due.type, due.schema_version, due.aggregate_id, due.correlation_id, due.causation_id, due.traceparent, due.tracestate, due.body, due.created_at, due.attempts, due.last_error, due.next_attempt_at, due.parked_at, due.published_at, due.published_seq, sum(length(due.body)) OVER (ORDER BY due.position ROWS UNBOUNDED PRECEDING) - length(due.body) AS bytes_before
+    SELECT due.message_id, due.position, due.exchange, due.type, due.schema_version, due.aggregate_id, due.correlation_id, due.causation_id, due.traceparent, due.tracestate, due.body, due.created_at, due.attempts, due.last_error, due.next_attempt_at, due.parked_at, due.published_at, due.published_seq, due.headers, sum(length(due.body)) OVER (ORDER BY due.position ROWS UNBOUNDED PRECEDING) - length(due.body) AS bytes_before
     FROM (
-        SELECT o.message_id, o.position, o.exchange, o.type, o.schema_version, o.aggregate_id, o.correlation_id, o.causation_id, o.traceparent, o.tracestate, o.body, o.created_at, o.attempts, o.last_error, o.next_attempt_at, o.parked_at, o.published_at, o.published_seq FROM messaging_outbox o
+        SELECT o.message_id, o.position, o.exchange, o.type, o.schema_version, o.aggregate_id, o.correlation_id, o.causation_id, o.traceparent, o.tracestate, o.body, o.created_at, o.attempts, o.last_error, o.next_attempt_at, o.parked_at, o.published_at, o.published_seq, o.headers FROM messaging_outbox o
         WHERE o.published_seq IS NULL AND o.parked_at IS NULL AND o.next_attempt_at <= now() AND o.position > $1
         ORDER BY o.position
         LIMIT $2
@@ -59,6 +59,7 @@ type ClaimOutboxRow struct {
 	CausationID   string
 	Traceparent   string
 	Tracestate    string
+	Headers       string
 	Body          []byte
 	CreatedAt     time.Time
 	Attempts      int32
@@ -85,6 +86,7 @@ func (q *Queries) ClaimOutbox(ctx context.Context, arg ClaimOutboxParams) ([]Cla
 			&i.CausationID,
 			&i.Traceparent,
 			&i.Tracestate,
+			&i.Headers,
 			&i.Body,
 			&i.CreatedAt,
 			&i.Attempts,
@@ -100,9 +102,9 @@ func (q *Queries) ClaimOutbox(ctx context.Context, arg ClaimOutboxParams) ([]Cla
 }
 
 const enqueue = `-- name: Enqueue :exec
-INSERT INTO messaging_outbox
-    (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id, traceparent, tracestate, body)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
+                              traceparent, tracestate, headers, body)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 `
 
 type EnqueueParams struct {
@@ -115,6 +117,7 @@ type EnqueueParams struct {
 	CausationID   string
 	Traceparent   string
 	Tracestate    string
+	Headers       string
 	Body          []byte
 }
 
@@ -129,9 +132,51 @@ func (q *Queries) Enqueue(ctx context.Context, arg EnqueueParams) error {
 		arg.CausationID,
 		arg.Traceparent,
 		arg.Tracestate,
+		arg.Headers,
 		arg.Body,
 	)
 	return err
+}
+
+const enqueueAndIdentify = `-- name: EnqueueAndIdentify :one
+INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
+                              traceparent, tracestate, headers, body)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+RETURNING pg_current_xact_id()::text::bigint
+`
+
+type EnqueueAndIdentifyParams struct {
+	MessageID     uuid.UUID
+	Exchange      string
+	Type          string
+	SchemaVersion int32
+	AggregateID   string
+	CorrelationID string
+	CausationID   string
+	Traceparent   string
+	Tracestate    string
+	Headers       string
+	Body          []byte
+}
+
+// Enqueue, returning the id of the transaction.
+func (q *Queries) EnqueueAndIdentify(ctx context.Context, arg EnqueueAndIdentifyParams) (int64, error) {
+	row := q.db.QueryRow(ctx, enqueueAndIdentify,
+		arg.MessageID,
+		arg.Exchange,
+		arg.Type,
+		arg.SchemaVersion,
+		arg.AggregateID,
+		arg.CorrelationID,
+		arg.CausationID,
+		arg.Traceparent,
+		arg.Tracestate,
+		arg.Headers,
+		arg.Body,
+	)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const lockPublishedSeq = `-- name: LockPublishedSeq :exec
@@ -236,4 +281,29 @@ func (q *Queries) PruneOutbox(ctx context.Context, arg PruneOutboxParams) (int64
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const takeRelayTurn = `-- name: TakeRelayTurn :many
+SELECT true AS taken FROM pg_advisory_xact_lock('messaging_outbox'::regclass::oid::bigint)
+`
+
+// Waits for the turn, which is held until the commit.
+func (q *Queries) TakeRelayTurn(ctx context.Context) ([]bool, error) {
+	rows, err := q.db.Query(ctx, takeRelayTurn)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []bool
+	for rows.Next() {
+		var taken bool
+		if err := rows.Scan(&taken); err != nil {
+			return nil, err
+		}
+		items = append(items, taken)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -138,6 +138,9 @@ func (o *Ops) named(ctx context.Context, id string) ([]opsapi.Letter, error) {
 func (o *Ops) Show(ctx context.Context, id string) (opsapi.LetterDetail, error) {
 	detail, body, err := o.detail(ctx, id)
 	detail.Body = mask(body)
+	for name := range (operator.Message{Headers: detail.Headers}).OwnHeaders() {
+		detail.Headers[name] = masked
+	}
 	return detail, err
 }
 

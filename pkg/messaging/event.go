@@ -1,0 +1,42 @@
+package messaging
+
+import (
+	"fmt"
+
+	"example.com/orderflow/internal/text"
+	"example.com/orderflow/pkg/messaging/internal/broker"
+)
+
+// Event is a fact that one service tells others. Its JSON form is the message body. Define it on a struct
+// type with value receivers. Two more methods are optional:
+//
+//	SchemaVersion() int   the version of the body's shape (default 1); subscribers dead-letter a higher one
+//	Validate() error      called on receipt; an error dead-letters the message as unreadable
+type Event interface {
+	// EventType is the routing key, such as "parcel.scanned". It must not depend on the value.
+	EventType() string
+	// AggregateID names the thing that changed. A process handles one aggregate's messages one at a time.
+	AggregateID() string
+}
+
+func schemaVersion(event Event) int {
+	if versioned, ok := event.(interface{ SchemaVersion() int }); ok {
+		return versioned.SchemaVersion()
+	}
+	return 1
+}
+
+func validate(event Event) error {
+	if validated, ok := event.(interface{ Validate() error }); ok {
+		return validated.Validate()
+	}
+	return nil
+}
+
+// checkName refuses what the broker or the database could not carry.
+func checkName(what, name string) error {
+	if name == "" || len(name) > broker.MaxName || !text.Storable(name) {
+		return fmt.Errorf("%s must be text of 1 to %d bytes", what, broker.MaxName)
+	}
+	return nil
+}

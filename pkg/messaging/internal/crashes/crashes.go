@@ -1,0 +1,147 @@
+// Package crashes finds the message whose handler ends the process. It takes three deaths:
+//
+//  1. After the first, the broker redelivers all that the process held. Redelivered messages are noted in
+//     the database while they run. Others are not, so a healthy consumer pays nothing.
+//  2. After the second, those whose notes are left are suspects. Each runs with no other handler beside it.
+//  3. After the third, the one that was running alone has failed an attempt.
+//
+// Its retries are suspects from the start, so each costs one more death.
+package crashes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/semaphore"
+
+	"example.com/orderflow/pkg/loop"
+	"example.com/orderflow/pkg/messaging/internal/store"
+)
+
+const (
+	wholeProcess = math.MaxInt32
+	queryTimeout = 10 * time.Second
+	// forgetTimeout fits inside a shutdown, which must not pass for a death.
+	forgetTimeout = time.Second
+	// ackTime lets the ack of a message's last attempt reach the broker before its next ends the process.
+	ackTime = 250 * time.Millisecond
+)
+
+var (
+	// ErrDied is the failure of an attempt that the process did not outlive.
+	ErrDied = errors.New("the process ended while this message's handler was the only one running")
+	// ErrSuspect refuses a batch, because one of its messages must run alone.
+	ErrSuspect = errors.New("a message in the batch was running when a process ended")
+)
+
+// Message is a delivery that is about to run.
+type Message struct {
+	ID          string
+	Attempt     int32
+	Redelivered bool
+}
+
+// Watch covers all the handlers of one bus.
+type Watch struct {
+	queries *store.Queries
+	process uuid.UUID
+	running *semaphore.Weighted
+}
+
+// NewWatch returns a Watch for a process that has just started.
+func NewWatch(db store.DBTX) *Watch {
+	return &Watch{queries: store.New(db), process: uuid.New(), running: semaphore.NewWeighted(wholeProcess)}
+}
+
+// Enter waits until the batch may run. If it returns nil, call leave once the handlers have.
+func (w *Watch) Enter(ctx context.Context, queue string, batch []Message) (leave func(), err error) {
+	redelivered := slices.ContainsFunc(batch, func(m Message) bool { return m.Redelivered })
+	retried := slices.ContainsFunc(batch, func(m Message) bool { return m.Attempt > 1 })
+	suspect := false
+	if redelivered || retried {
+		if suspect, err = w.examine(ctx, queue, batch); err != nil {
+			return nil, err
+		}
+	}
+
+	share := int64(1)
+	if suspect {
+		share = wholeProcess
+	}
+	if err := w.running.Acquire(ctx, share); err != nil {
+		return nil, err
+	}
+	if !redelivered && !suspect {
+		return func() { w.running.Release(share) }, nil
+	}
+
+	leave = func() {
+		w.forget(queue, batch)
+		w.running.Release(share)
+	}
+	if err := w.note(ctx, queue, batch, suspect); err != nil {
+		leave()
+		return nil, err
+	}
+	return leave, nil
+}
+
+// examine reads the notes that other processes have left on the batch.
+func (w *Watch) examine(ctx context.Context, queue string, batch []Message) (suspect bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	notes, err := w.queries.ListUnfinishedStarts(ctx, store.ListUnfinishedStartsParams{
+		Queue: queue, MessageIds: ids(batch), Process: w.process,
+	})
+	switch {
+	case err != nil:
+		return false, fmt.Errorf("look for unfinished handlers: %w", err)
+	case len(notes) == 0:
+		return false, nil
+	case len(batch) > 1:
+		return false, ErrSuspect
+	}
+
+	m := batch[0]
+	thisAttemptDied := slices.Contains(notes, store.ListUnfinishedStartsRow{Attempt: m.Attempt, Alone: true})
+	if m.Redelivered && thisAttemptDied {
+		return false, ErrDied
+	}
+	if m.Attempt > 1 {
+		loop.Sleep(ctx, ackTime)
+	}
+	return true, nil
+}
+
+func (w *Watch) note(ctx context.Context, queue string, batch []Message, alone bool) error {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	params := store.NoteStartsParams{Queue: queue, MessageIds: ids(batch), Process: w.process, Alone: alone}
+	for _, m := range batch {
+		params.Attempts = append(params.Attempts, m.Attempt)
+	}
+	if err := w.queries.NoteStarts(ctx, params); err != nil {
+		return fmt.Errorf("note the start of handlers: %w", err)
+	}
+	return nil
+}
+
+// forget may fail. This process passes over its own notes, and to another they only make a suspect.
+func (w *Watch) forget(queue string, batch []Message) {
+	ctx, cancel := context.WithTimeout(context.Background(), forgetTimeout)
+	defer cancel()
+	_ = w.queries.ForgetStarts(ctx, store.ForgetStartsParams{Queue: queue, MessageIds: ids(batch)})
+}
+
+func ids(batch []Message) []string {
+	all := make([]string, len(batch))
+	for i, m := range batch {
+		all[i] = m.ID
+	}
+	return all
+}

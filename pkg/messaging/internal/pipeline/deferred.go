@@ -1,0 +1,80 @@
+package pipeline
+
+import (
+	"context"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// unknownCount is a command tag whose RowsAffected is -1. pgx reads only digits there, and these are -1 as
+// an unsigned number.
+const unknownCount = "DEFERRED 18446744073709551615"
+
+// Observer is told a deferred statement's result when that arrives, and returns the error that stands.
+type Observer func(pgconn.CommandTag, error) error
+
+// Defer holds a statement back, and answers that the number of rows is unknown. A statement that sqlc
+// generated to return that number is sent at once instead. The observer may be nil.
+func (l *Loan) Defer(ctx context.Context, sql string, args []any, observe Observer) (pgconn.CommandTag, error) {
+	if err := l.enter(); err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	defer l.leave()
+
+	statement := &pgx.QueuedQuery{SQL: sql, Arguments: args}
+	l.tx.queued = append(l.tx.queued, statement)
+	var tag pgconn.CommandTag
+	statement.Fn = func(results pgx.BatchResults) (err error) {
+		if tag, err = results.Exec(); observe != nil {
+			return observe(tag, err)
+		}
+		return err
+	}
+	if !wantsCount(sql) {
+		return pgconn.NewCommandTag(unknownCount), nil
+	}
+	err := l.tx.flush(ctx)
+	return tag, err
+}
+
+// wantsCount reads the comment that sqlc leaves at the top of each query.
+func wantsCount(sql string) bool {
+	firstLine, _, _ := strings.Cut(sql, "\n")
+	return strings.HasSuffix(firstLine, ":execrows") || strings.HasSuffix(firstLine, ":execresult")
+}
+
+// Eager is a loan for the library's own statements, in as few round trips as can be: Exec is deferred, and
+// Query travels with whatever is held back. A user's query cannot do that, since it may need a table that
+// a held-back statement is about to create.
+type Eager struct{ *Loan }
+
+// Exec is deferred.
+func (e Eager) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	return e.Defer(ctx, sql, args, nil)
+}
+
+// Query reports the failure of a held-back statement as its own.
+func (e Eager) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	if err := e.enter(); err != nil {
+		return failedRows{err}, err
+	}
+	defer e.leave()
+	if err := e.tx.usable(); err != nil {
+		return failedRows{err}, err
+	}
+
+	batch := e.tx.takeQueued()
+	heldBack := batch.Len()
+	batch.Queue(sql, args...)
+	results := e.tx.conn.SendBatch(ctx, batch)
+	for range heldBack {
+		_, _ = results.Exec() // the results keep the first error
+	}
+	rows, err := results.Query()
+	if err != nil {
+		_ = results.Close()
+	}
+	return batchRows{rows, results}, err
+}

@@ -1,0 +1,181 @@
+// Package pipeline is a transaction that saves round trips, and that survives whoever borrows it.
+//
+// Statements that need no answer are held back, and travel with the next one that does or with the commit.
+// Code reaches the transaction only through a [Loan], which can be taken away again.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	closeTimeout = 2 * time.Second
+
+	// What the server says of a connection's transaction.
+	statusNone   = 'I'
+	statusFailed = 'E'
+
+	// COMMIT runs a cursor WITH HOLD to its end, and this one raises an error. So while it is open, nobody
+	// can commit. A ROLLBACK drops it, which fails the next statement that names it.
+	seal      = "DECLARE messaging_seal NO SCROLL CURSOR WITH HOLD FOR SELECT messaging_refuse_commit()"
+	checkSeal = "MOVE 0 IN messaging_seal"
+	unseal    = "CLOSE messaging_seal"
+)
+
+var (
+	errIgnored = errors.New("the transaction was rolled back: a statement failed and its error was ignored")
+	errEnded   = errors.New("a handler must not run COMMIT or ROLLBACK: what it returns ends the transaction")
+)
+
+// Options shape a transaction.
+type Options struct {
+	// IdleLimit has the server end the transaction when its client falls silent, which frees its locks.
+	IdleLimit time.Duration
+	// Sealed refuses a COMMIT or ROLLBACK from a borrower. One would split the work of all the others.
+	Sealed bool
+}
+
+// Tx is a transaction on a connection of its own. Whoever opens it must close it.
+type Tx struct {
+	options Options
+	pooled  *pgxpool.Conn
+	conn    *pgx.Conn
+
+	// inUse is held for the length of each call, and guards the fields below. Nobody ever waits for it.
+	inUse  sync.Mutex
+	queued []*pgx.QueuedQuery
+	begun  bool
+	// savepoints counts those made, to name the next.
+	savepoints int
+	// failed is the error of a held-back statement. Whoever happened to send it may have ignored that.
+	failed error
+
+	// These belong to the owner.
+	abandoned bool
+	lost      bool
+	closed    bool
+}
+
+// Open takes a connection. BEGIN is held back like any other statement.
+func Open(ctx context.Context, pool *pgxpool.Pool, options Options) (*Tx, error) {
+	pooled, err := pool.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Tx{options: options, pooled: pooled, conn: pooled.Conn()}, nil
+}
+
+// takeQueued returns the held-back statements, after those that begin the transaction if they are the first.
+func (t *Tx) takeQueued() *pgx.Batch {
+	batch := &pgx.Batch{}
+	if !t.begun {
+		t.begun = true
+		batch.Queue("BEGIN")
+		batch.Queue(fmt.Sprint("SET LOCAL idle_in_transaction_session_timeout = ", t.options.IdleLimit.Milliseconds()))
+		if t.options.Sealed {
+			batch.Queue(seal)
+		}
+	}
+	batch.QueuedQueries = append(batch.QueuedQueries, t.queued...)
+	t.queued = nil
+	return batch
+}
+
+// usable returns the reason why nothing more may be sent, if there is one.
+func (t *Tx) usable() error {
+	endedByBorrower := t.options.Sealed && t.begun && t.status() == statusNone
+	if t.failed == nil && endedByBorrower {
+		t.failed = errEnded
+	}
+	return t.failed
+}
+
+// flush sends whatever is held back.
+func (t *Tx) flush(ctx context.Context) error {
+	if err := t.usable(); err != nil {
+		return err
+	}
+	batch := t.takeQueued()
+	if batch.Len() == 0 {
+		return nil
+	}
+	if t.options.Sealed {
+		batch.Queue(checkSeal)
+	}
+	t.failed = t.conn.SendBatch(ctx, batch).Close()
+	return t.failed
+}
+
+// Commit sends whatever is held back, and commits in the same round trip.
+func (t *Tx) Commit(ctx context.Context) error {
+	if !t.inUse.TryLock() {
+		return errShared
+	}
+	defer t.inUse.Unlock()
+	if err := t.usable(); err != nil {
+		return err
+	}
+	if t.status() == statusFailed {
+		return errIgnored
+	}
+
+	// With nothing sent yet there is no need for BEGIN: the server runs one batch as one transaction.
+	batch := &pgx.Batch{QueuedQueries: t.queued}
+	if t.begun {
+		if t.options.Sealed {
+			batch.Queue(unseal)
+		}
+		batch.Queue("COMMIT")
+	}
+	t.queued, t.failed = nil, ErrFinished
+	if batch.Len() == 0 {
+		return nil
+	}
+	return t.conn.SendBatch(ctx, batch).Close()
+}
+
+// Close rolls back unless the transaction has committed, and gives up the connection. It may be repeated.
+func (t *Tx) Close() {
+	if t.closed {
+		return
+	}
+	t.closed = true
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+
+	// The lock is kept, so that no call can follow.
+	stillInUse := t.abandoned || !t.inUse.TryLock()
+	if stillInUse {
+		t.lost = true
+		t.discard(ctx)
+		return
+	}
+	if !t.conn.IsClosed() && t.status() != statusNone {
+		_, _ = t.conn.Exec(ctx, "ROLLBACK") // on failure the pool drops the connection, to the same effect
+	}
+	t.lost = t.conn.IsClosed()
+	t.pooled.Release()
+}
+
+// discard ends a connection that another goroutine may be using, so it touches only the socket.
+func (t *Tx) discard(ctx context.Context) {
+	conn := t.pooled.Hijack().PgConn()
+	// A server that is running a statement does not notice a closed socket, and would keep its locks.
+	_ = conn.CancelRequest(ctx)
+	_ = conn.Conn().Close()
+}
+
+// Broken reports, before Close, that the connection has closed under a statement.
+func (t *Tx) Broken() bool { return !t.abandoned && t.conn.IsClosed() }
+
+// LostConnection reports, after Close, that the connection did not outlive the transaction.
+func (t *Tx) LostConnection() bool { return t.lost }
+
+func (t *Tx) status() byte { return t.conn.PgConn().TxStatus() }

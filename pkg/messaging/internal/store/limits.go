@@ -1,0 +1,4 @@
+package store
+
+// BacklogCountLimit keeps OutboxBacklog cheap however many rows are pending.
+const BacklogCountLimit = 10_000

@@ -1,0 +1,52 @@
+package messaging
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+)
+
+const (
+	defaultWorkers  = 4
+	defaultMaxBatch = 64
+)
+
+// Options are one queue's own settings. A field left at zero takes its default, or the one in Config.
+type Options struct {
+	// Workers is how many transactions run at once, each on a connection from the pool. The default is 4.
+	Workers int
+	// MaxBatch is how many messages may share a transaction. The default is 64, and 1 gives each its own.
+	MaxBatch int
+	// Timeout replaces Config.HandlerTimeout.
+	Timeout time.Duration
+	// RetryDelays replaces Config.RetryDelays and Config.NoRetries.
+	RetryDelays []time.Duration
+	// NoRetries dead-letters a message at its first failure.
+	NoRetries bool
+}
+
+func (o Options) validate() error {
+	switch {
+	case o.Workers < 0 || o.MaxBatch < 0 || o.Timeout < 0 || anyNegative(o.RetryDelays):
+		return errors.New("the options hold a negative number or duration")
+	case o.NoRetries && len(o.RetryDelays) > 0:
+		return errors.New("the options have both NoRetries and RetryDelays")
+	}
+	return nil
+}
+
+// withDefaults leaves RetryDelays empty if, and only if, there are no retries.
+func (o Options) withDefaults(timeout time.Duration, delays []time.Duration) Options {
+	o.Workers = cmp.Or(o.Workers, defaultWorkers)
+	o.MaxBatch = cmp.Or(o.MaxBatch, defaultMaxBatch)
+	o.Timeout = cmp.Or(o.Timeout, timeout)
+	if len(o.RetryDelays) == 0 && !o.NoRetries {
+		o.RetryDelays = delays
+	}
+	return o
+}
+
+func anyNegative(durations []time.Duration) bool {
+	return slices.ContainsFunc(durations, func(d time.Duration) bool { return d < 0 })
+}

@@ -1,0 +1,95 @@
+package messaging
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"example.com/orderflow/pkg/loop"
+	"example.com/orderflow/pkg/messaging/internal/broker"
+	"example.com/orderflow/pkg/messaging/internal/flow"
+	"example.com/orderflow/pkg/messaging/internal/store"
+)
+
+const (
+	// relayPoll is the fallback for rows that no wake-up announces: retries, and those of a replica that died.
+	relayPoll = 2 * time.Second
+	// stepTimeout allows for the wait for room in a capped queue, and then for the confirms.
+	stepTimeout = flow.Patience + broker.ConfirmTimeout + idleMargin
+)
+
+// publisher keeps the relay connected, and runs it whenever rows are due.
+type publisher struct {
+	relay
+	flow       flow.Flow
+	health     health
+	registered bool
+}
+
+func newPublisher(db *database, dialer *broker.Dialer, config Config) *publisher {
+	topology := config.topology(func(s Subscription) bool { return s.Exchange == config.Exchange })
+	topology.Exchanges = []string{config.Exchange}
+	sender := &broker.Sender{Dialer: dialer, Name: config.Name + " relay", Topology: topology}
+
+	p := &publisher{
+		relay: relay{db: db, sender: sender, service: config.Name},
+		flow:  flow.Flow{Pacer: flow.NewPacer(sender)},
+	}
+	up := func() bool { return p.health.get() == nil }
+	p.observe = db.metrics.ForRelay(db.pool, db.log, up, sender.Blocked)
+	return p
+}
+
+func (p *publisher) run(ctx context.Context) {
+	defer p.sender.Close()
+	loop.Job{Name: "relay", Log: p.db.log, Every: relayPoll, Wake: p.db.doorbell.Signal, Step: p.publishDue}.Run(ctx)
+}
+
+func (p *publisher) publishDue(ctx context.Context) (more bool, err error) {
+	// Connect before claiming, so that an outage costs no row an attempt.
+	if err := p.connect(ctx); err != nil {
+		return false, err
+	}
+	if due, err := p.anyDue(ctx); err != nil || !due {
+		return false, err
+	}
+	more, err = p.flow.Drain(ctx, p.boundedStep)
+	if err != nil {
+		return false, fmt.Errorf("relay a batch: %w", err)
+	}
+	if more {
+		p.db.doorbell.Ring()
+	}
+	return false, nil
+}
+
+func (p *publisher) connect(ctx context.Context) error {
+	if !p.registered {
+		if err := register(ctx, p.db, p.sender.Topology.Bindings); err != nil {
+			return err
+		}
+		p.registered = true
+	}
+	err := p.sender.Prepare(ctx)
+	p.health.set(err)
+	return err
+}
+
+// anyDue spares an idle service a whole transaction at every poll.
+func (p *publisher) anyDue(ctx context.Context) (bool, error) {
+	if p.db.doorbell.Answer() {
+		return true, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	return store.New(p.db.pool).AnyDue(ctx)
+}
+
+// boundedStep lets a step that has begun finish during a shutdown.
+func (p *publisher) boundedStep(ctx context.Context, batch *flow.Batch) error {
+	ctx, stop := loop.Linger(ctx, drainGrace)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	return p.step(ctx, batch)
+}
