@@ -1,9 +1,6 @@
 package httpapi
 
 import (
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -16,9 +13,8 @@ import (
 
 const maxKey = 255
 
-// idempotencyKey returns nil if the request has none. It hashes the body as it was understood, so a retry
-// that differs only in spacing, field order or encoding is the same request.
-func idempotencyKey[T events.Order | orders.Patch](r *http.Request, body T) (*orders.Key, error) {
+// idempotencyKey returns nil if the request has none.
+func idempotencyKey[V1 orderV1 | patchV1, Body any](r *http.Request, body Body) (*orders.Key, error) {
 	values := r.Header.Values("Idempotency-Key")
 	if len(values) == 0 {
 		return nil, nil
@@ -30,12 +26,8 @@ func idempotencyKey[T events.Order | orders.Patch](r *http.Request, body T) (*or
 	if len(values) > 1 || name == "" || len(name) > maxKey || !text.Storable(name) {
 		return nil, web.Refuse(http.StatusBadRequest, "Idempotency-Key must be one value of 1 to %d bytes of UTF-8 text.", maxKey)
 	}
-	hash := sha256.New()
-	_, _ = fmt.Fprintln(hash, r.Method, r.URL.Path)
-	if err := json.NewEncoder(hash).Encode(body); err != nil {
-		return nil, err
-	}
-	return &orders.Key{Name: name, RequestHash: hash.Sum(nil)}, nil
+	hash, err := fingerprint[V1](r.Method, r.URL.Path, body)
+	return &orders.Key{Name: name, RequestHash: hash}, err
 }
 
 func etag(order events.Order) string { return `"` + strconv.FormatInt(order.Version, 10) + `"` }

@@ -49,7 +49,7 @@ func (a api) create(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	key, err := idempotencyKey(r, order)
+	key, err := idempotencyKey[orderV1](r, order)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (a api) move(move orders.Move) func(http.ResponseWriter, *http.Request) err
 func (a api) change(w http.ResponseWriter, r *http.Request, change orders.Change) error {
 	// The path says which move it is, so only a patch adds anything to the key's hash.
 	patch, _ := change.(orders.Patch)
-	key, err := idempotencyKey(r, patch)
+	key, err := idempotencyKey[patchV1](r, patch)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,8 @@ func (a api) answer(w http.ResponseWriter, status int, result orders.Result, err
 	if err != nil {
 		return err
 	}
-	if result.Replayed {
+	if result.FirstAnswer != nil {
+		body = result.FirstAnswer
 		a.replays.Inc()
 		w.Header().Set("Idempotent-Replayed", "true")
 	}

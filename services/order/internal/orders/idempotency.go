@@ -33,8 +33,9 @@ type Key struct {
 // Result is the answer to a write.
 type Result struct {
 	Order events.Order
-	// Replayed means that this is the answer an earlier request with the key got.
-	Replayed bool
+	// FirstAnswer is set for a repeat. It is the body that the first request with the key got, which a later
+	// release would not write in quite the same way.
+	FirstAnswer []byte
 }
 
 // once runs write in a transaction that also takes the key, so a key is used up exactly when a change
@@ -65,7 +66,7 @@ func (b *Book) once(ctx context.Context, key *Key, write func(messaging.Tx) (eve
 	case !bytes.Equal(first.RequestHash, key.RequestHash):
 		return Result{}, ErrKeyReused
 	}
-	result := Result{Replayed: true}
+	result := Result{FirstAnswer: first.Response}
 	err = json.Unmarshal(first.Response, &result.Order)
 	return result, err
 }
