@@ -118,6 +118,7 @@ components:
         status: {type: string}
         database: {type: string}
         broker: {type: string}
+        consumer: {type: string, description: A consumer that holds messages and finishes none.}
     Status:
       type: object
       required: [now, subscriptions, handled_per_second, inbox_retention_seconds]

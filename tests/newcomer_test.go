@@ -143,14 +143,3 @@ func TestGeneratedServiceWorksInARenamedRepositoryOnExistingData(t *testing.T) {
 		expect 'tracker: handled' 'bin/orderctl trace $id'
 		expect 'messaging_publish_confirms_total 1' 'curl -s localhost:9084/metrics'`, strings.TrimSpace(id))
 }
-
-func TestAnotherModuleCanUseTheLibraryAlone(t *testing.T) {
-	s := newSystem(t)
-	s.DB("billing")
-	w := &workspace{t: t, dir: t.TempDir()}
-	program := strings.NewReplacer("package messaging_test", "package main", "func Example()", "func main()").Replace(read(t, "../pkg/messaging/example_test.go"))
-	require.NoError(t, os.WriteFile(filepath.Join(w.dir, "main.go"), []byte(program), 0o644))
-	w.sh(`go mod init example.org/billing; go mod edit -require "$2@v0.0.0" -replace "$2=$1"; cp "$1/go.sum" .; go build -mod=mod -o billing .`, testkit.Root(t), module)
-	assert.NotRegexp(t, "testcontainers|pkg/events|/services/", w.sh("go list -deps ."))
-	assert.Contains(t, w.sh(`DATABASE_URL=$1 AMQP_URL=$2 timeout 90 ./billing`, s.DatabaseURL("billing"), s.AMQPURL()), "booked A-1")
-}

@@ -13,6 +13,12 @@ groups:
         annotations:
           summary: "Nothing is consuming {{ $labels.queue }}."
           runbook: docs/operations.md#no-consumer
+      - alert: ConsumerStalled
+        expr: max by (queue) (messaging_consumer_stalled) > 0 or max by (queue) (messaging_consumer_oldest_unacked_age_seconds) > 600
+        for: 1m
+        annotations:
+          summary: "The consumer of {{ $labels.queue }} holds messages that it does not finish."
+          runbook: docs/operations.md#consumer-stalled
       - alert: DeadLettersWaiting
         expr: max by (reason) (ops_parked_messages) > 0
         for: 10m

@@ -64,3 +64,16 @@ tests:
         exp_alerts:
           - exp_labels: {service: ops}
             exp_annotations: {summary: "No replica of ops answers.", runbook: "docs/operations.md#service-down"}
+  - interval: 1m
+    input_series:
+      - {series: 'messaging_consumer_stalled{queue="q"}', values: 0x20 1x20}
+      - {series: 'messaging_consumer_oldest_unacked_age_seconds{queue="r"}', values: 5x20 60+60x20}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: ConsumerStalled}
+      - eval_time: 35m
+        alertname: ConsumerStalled
+        exp_alerts:
+          - exp_labels: {queue: q}
+            exp_annotations: {summary: "The consumer of q holds messages that it does not finish.", runbook: "docs/operations.md#consumer-stalled"}
+          - exp_labels: {queue: r}
+            exp_annotations: {summary: "The consumer of r holds messages that it does not finish.", runbook: "docs/operations.md#consumer-stalled"}

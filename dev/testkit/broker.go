@@ -6,8 +6,6 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/require"
-
-	"example.com/orderflow/pkg/messaging"
 )
 
 // OnChannel runs f on a connection of its own to the test's virtual host, as a foreign program would.
@@ -49,7 +47,7 @@ func (s *System) Publish(exchange, key string, messages ...amqp.Publishing) {
 }
 
 // Message is the least that a foreign publisher has to send for an event.
-func Message(id string, event messaging.Event) amqp.Publishing {
+func Message(id string, event interface{ EventType() string }) amqp.Publishing {
 	body, err := json.Marshal(event)
 	if err != nil {
 		panic(err)

@@ -2,6 +2,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"time"
@@ -19,7 +20,8 @@ const (
 // Job is one piece of background work.
 type Job struct {
 	Name string
-	Log  *slog.Logger
+	// Log is told of failures. It defaults to slog.Default.
+	Log *slog.Logger
 	// Every is the rest after a step that found nothing more to do.
 	Every time.Duration
 	// Wake, if set, ends the rest early.
@@ -42,7 +44,7 @@ func (j Job) Run(ctx context.Context) {
 		switch {
 		case ctx.Err() != nil:
 		case err != nil:
-			j.Log.WarnContext(ctx, j.Name+" failed; trying again", "error", err)
+			cmp.Or(j.Log, slog.Default()).WarnContext(ctx, j.Name+" failed; trying again", "error", err)
 			Sleep(ctx, waits.NextBackOff())
 		case !more:
 			select {

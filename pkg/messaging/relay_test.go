@@ -72,6 +72,7 @@ func TestOpenTransactionElsewhereDoesNotHoldEventsBack(t *testing.T) {
 
 func TestOneRelayPublishesInTheOrderWritten(t *testing.T) {
 	eachTopology(t, func(t *testing.T, r *rig) {
+		r.makeRoomFor(700)
 		r.producer().emit(700)
 		for i, delivery := range r.Take(700, queue) {
 			require.JSONEq(t, fmt.Sprintf(`{"parcel":"p%d","step":%[1]d}`, i), string(delivery.Body))
@@ -171,6 +172,7 @@ func TestNackedRowStaysPending(t *testing.T) {
 
 func TestFourRelaysNeverClaimTheSameRow(t *testing.T) {
 	r := newRig(t)
+	r.makeRoomFor(3000)
 	relays := []*node{r.producer(), r.producer(), r.producer(), r.producer()}
 	for i := range 12 {
 		relays[i%4].emit(250)
@@ -205,7 +207,6 @@ func TestDeletedQueueAndExchangeComeBack(t *testing.T) {
 
 func TestClassicTopologyIsTheContract(t *testing.T) {
 	r := newRig(t)
-	r.config.Topology = messaging.Topology{}
 	r.consumer(record)
 	arguments := func(kind, name string) map[string]any {
 		var object struct {

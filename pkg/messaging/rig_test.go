@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -18,7 +19,12 @@ import (
 	"example.com/orderflow/pkg/messaging"
 )
 
-func TestMain(m *testing.M) { testkit.Main(m) }
+func TestMain(m *testing.M) {
+	if os.Getenv(crashingConsumer) != "" {
+		runCrashingConsumer()
+	}
+	testkit.Main(m)
+}
 
 const (
 	db       = "app"
@@ -58,15 +64,28 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
+	return startRig(t)
+}
+
+func startRig(t testing.TB) *rig {
 	s := testkit.NewSystem(t)
 	s.Exec(db, "CREATE TABLE effects (seq serial, message_id text, parcel text, step int, attempt int)")
 	require.NoError(t, messaging.Migrate(t.Context(), s.DatabaseURL(db)))
-	return &rig{System: s, databaseURL: s.DatabaseURL(db), config: messaging.Config{
-		Name: "test", URL: s.AMQPURL(), Logger: slog.New(slog.DiscardHandler), Topology: messaging.Topology{MaxLength: 100_000},
-		RetryDelays:   []time.Duration{0, 50 * time.Millisecond},
-		Subscriptions: []messaging.Subscription{{Queue: queue, Exchange: exchange, Pattern: "parcel.#"}, {Queue: other, Exchange: exchange, Pattern: "parcel.scanned"}},
-	}}
+	return &rig{System: s, databaseURL: s.DatabaseURL(db), config: rigConfig(s.AMQPURL())}
 }
+
+// rigConfig is the defaults, but for shorter waits between retries.
+func rigConfig(url string) messaging.Config {
+	return messaging.Config{
+		Name: "test", URL: url, Logger: slog.New(slog.DiscardHandler), RetryDelays: []time.Duration{0, 50 * time.Millisecond},
+		Subscriptions: []messaging.Subscription{
+			{Queue: queue, Exchange: exchange, Pattern: "parcel.#"}, {Queue: other, Exchange: exchange, Pattern: "parcel.scanned"},
+		},
+	}
+}
+
+// makeRoomFor makes room for a test that fills a queue past its cap by hand, or with nothing reading it.
+func (r *rig) makeRoomFor(messages int) { r.config.Topology.MaxLength = messages }
 
 func eachTopology(t *testing.T, test func(*testing.T, *rig)) {
 	t.Parallel()
@@ -129,14 +148,14 @@ func (n *node) emit(count int) {
 	}))
 }
 
-// count adds up the series of a counter whose labels include the value.
+// count adds up the series of a counter or gauge whose labels include the value.
 func (n *node) count(name, label string) (sum int) {
 	families, err := n.metrics.Gather()
 	require.NoError(n.t, err)
 	for _, family := range families {
 		for _, series := range family.GetMetric() {
 			if family.GetName() == "messaging_"+name && strings.Contains(fmt.Sprint(series.GetLabel()), label) {
-				sum += int(series.GetCounter().GetValue())
+				sum += int(series.GetCounter().GetValue() + series.GetGauge().GetValue())
 			}
 		}
 	}

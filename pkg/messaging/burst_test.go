@@ -1,0 +1,78 @@
+package messaging_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/orderflow/pkg/messaging"
+)
+
+func TestBurstDoesNotShedFromAQueueWhoseConsumerKeepsUp(t *testing.T) {
+	t.Parallel()
+	for _, relays := range []int{1, 3} {
+		t.Run(fmt.Sprint(relays, " relays"), func(t *testing.T) {
+			r := newRig(t)
+			r.config.Subscriptions = r.config.Subscriptions[:1]
+			r.consumer(func(ctx context.Context, tx messaging.Tx, m message) error {
+				time.Sleep(time.Millisecond) // far slower than the relay
+				return record(ctx, tx, m)
+			})
+			var bursts sync.WaitGroup
+			for range relays {
+				producer := r.producer()
+				bursts.Go(func() { producer.emit(1000) })
+			}
+			bursts.Wait()
+			r.AwaitInt(1000*relays, db, effects)
+			assert.Zero(t, r.Depth("dlq"))
+		})
+	}
+}
+
+func TestStuckConsumerDoesNotHoldOtherSubscribersBack(t *testing.T) {
+	r := newRig(t)
+	stuck := r.node(false)
+	stuck.SubscribeWith(other, messaging.Options{Timeout: time.Hour}, messaging.On(func(context.Context, messaging.Tx, message) error {
+		<-t.Context().Done()
+		return nil
+	}))
+	stuck.start()
+	r.consumer(record)
+	r.producer().emit(1000)
+	r.AwaitInt(1000, db, effects)
+	r.AwaitDepth(1000-256-300, "dlq") // all that neither its prefetch nor its queue holds
+}
+
+type padded struct {
+	Step    int
+	Padding string
+}
+
+func (padded) EventType() string   { return "parcel.padded" }
+func (padded) AggregateID() string { return "p" }
+
+func TestLargeEventsArePublishedInTheOrderWritten(t *testing.T) {
+	r := newRig(t)
+	r.config.Topology.Quorum = true // where batches overlap
+	const n = 1500
+	producer, padding := r.producer(), strings.Repeat("x", 10_000)
+	require.NoError(t, producer.InTx(t.Context(), func(tx messaging.Tx) error {
+		for step := range n {
+			require.NoError(t, messaging.Enqueue(t.Context(), tx, padded{step, padding}))
+		}
+		return nil
+	}))
+	for want, delivery := range r.Take(n, queue) {
+		var got struct{ Step int }
+		require.NoError(t, json.Unmarshal(delivery.Body, &got))
+		require.Equal(t, want, got.Step)
+	}
+}
