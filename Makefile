@@ -1,6 +1,7 @@
 # Non-empty where a Docker engine answers and Compose is installed. `make run DOCKER=` does without.
 DOCKER ?= $(shell docker info >/dev/null 2>&1 && scripts/compose version >/dev/null 2>&1 && echo yes)
 DEVCTL = go run ./cmd/devctl
+GOTEST = go test -race -count=1 -parallel 6
 # The tests that only the faults tag builds.
 FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/^func \(Test[A-Za-z]*\).*/\1/p' | paste -sd '|' -)
 
@@ -18,7 +19,7 @@ build: ## Build every program into bin/
 
 test: ## Run the tests against real servers, with the race detector
 	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
-	$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers go test -race -count=1 -parallel 6 ./...
+	$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers sh -c '$(GOTEST) ./... && cd tests/outside && $(GOTEST) .'
 
 test-faults: ## Run the slow tests: killed servers, the cluster, the browser, the docs and the generator
 	@$(DEVCTL) install postgres rabbitmq-server mailpit pgbouncer promtool chromium golangci-lint
@@ -33,9 +34,10 @@ test-releases: ## Hold today's API and stored data to every release (needs the g
 	@$(DEVCTL) install
 	TEST_SERVERS=local scripts/test-releases
 
-chaos: build ## Run one short seed of load and faults
+chaos: build ## Run a short seed of load and faults on each topology
 	@bin/devctl install
-	bin/devctl chaos --seed 1 --duration 20s --topology quorum --no-reconcile
+	bin/devctl chaos --seed 1 --duration 15s
+	bin/devctl chaos --seed 2 --duration 15s --topology quorum --no-reconcile
 
 smoke: ## Check the Compose system (needs Docker)
 	scripts/smoke
@@ -44,7 +46,8 @@ lint: ## Run the compiler, go vet, golangci-lint, actionlint and sqlc diff
 	@$(DEVCTL) install golangci-lint actionlint
 	go build ./...
 	go vet -tags faults,releases ./...
-	lint=$$($(DEVCTL) which golangci-lint) && "$$lint" run && cd bench && go vet ./... && "$$lint" run
+	lint=$$($(DEVCTL) which golangci-lint) && "$$lint" run && for module in bench tests/outside; do \
+		(cd $$module && go vet ./... && "$$lint" run) || exit; done
 	"$$($(DEVCTL) which actionlint)"
 	go tool sqlc diff
 

@@ -38,9 +38,13 @@ func (c chaosCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
 	report, err := chaos.Run(ctx, chaos.Options{
 		Seed: *cmp.Or(c.Seed, new(rand.Uint64N(1_000_000))), Duration: c.Duration, Rate: c.Rate, Topology: c.Topology, Cluster: c.Cluster,
-		Reconcile: c.Reconcile && os.Getenv("RECONCILE_INTERVAL") != "0", Bin: bin, Progress: os.Stderr,
+		Reconcile: c.Reconcile && os.Getenv("RECONCILE_INTERVAL") != "0", Bin: bin, Drill: self, Progress: os.Stderr,
 	})
 	if err != nil {
 		return fmt.Errorf("seed %d, logs in %s: %w", report.Seed, report.Logs, err)
@@ -49,7 +53,7 @@ func (c chaosCommand) Run(ctx context.Context) error {
 		err = json.NewEncoder(os.Stdout).Encode(report)
 	} else {
 		fmt.Printf(chaosReport, report.Seed, report.Orders, report.Events, report.Faults, report.Redeliveries, report.Lost,
-			report.AppliedTwice, report.EmailsAgain, report.Reconciled, report.LongestRecovery, report.Logs)
+			report.AppliedTwice, report.BadMessages, report.EmailsAgain, report.Reconciled, report.LongestRecovery, report.Logs)
 		for _, problem := range report.Problems {
 			fmt.Println(problem)
 		}
@@ -68,6 +72,7 @@ faults                     %d
 redeliveries               %d
 lost                       %d
 applied twice              %d
+bad messages parked        %d
 emails sent again          %d
 re-sent by reconciliation  %d
 longest recovery           %.1f s

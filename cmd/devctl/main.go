@@ -10,6 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"example.com/orderflow/dev/chaos/drill"
 	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/internal/version"
 )
@@ -25,6 +26,10 @@ type cli struct {
 }
 
 func main() {
+	if os.Getenv(drill.Switch) != "" {
+		drill.Main()
+		return
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	command := kong.Parse(&cli{}, kong.Name("devctl"), kong.Description("Develop Orderflow."),
 		kong.Vars{"version": "devctl " + version.String()}, kong.BindTo(ctx, (*context.Context)(nil)))

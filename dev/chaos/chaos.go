@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/orderflow/dev/chaos/drill"
 	"example.com/orderflow/dev/proxy"
 	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/internal/opsapi"
@@ -37,7 +38,9 @@ type Options struct {
 	Cluster   bool
 	Reconcile bool
 	// Bin holds the service binaries.
-	Bin      string
+	Bin string
+	// Drill is a program that becomes the drill service when drill.Switch is set.
+	Drill    string
 	Progress io.Writer
 }
 
@@ -93,7 +96,12 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	defer calm()
 	patience, giveUp := context.WithTimeout(ctx, r.Duration+settleLimit)
 	defer giveUp()
-	var running sync.WaitGroup
+	restarting, stopRestarting := context.WithCancel(ctx)
+	var restarter, running sync.WaitGroup
+	defer restarter.Wait()
+	defer stopRestarting()
+	restarter.Go(func() { r.restartDrill(restarting) })
+	running.Go(func() { r.drill(patience, storm) })
 	running.Go(func() { r.load(patience, storm) })
 	running.Go(func() { r.inject(patience, storm) })
 	for loop.Sleep(storm, reportEvery) {
@@ -110,7 +118,7 @@ func Run(ctx context.Context, options Options) (Report, error) {
 }
 
 func (r *run) start(ctx context.Context, dir string) (err error) {
-	options := stack.Options{}
+	options := stack.Options{PostgresSettings: []string{"max_connections=200"}}
 	if r.Cluster {
 		options.RabbitNodes = 3
 	}
@@ -133,13 +141,18 @@ func (r *run) start(ctx context.Context, dir string) (err error) {
 		r.brokers, endpoints.AMQP = append(r.brokers, link), append(endpoints.AMQP, link.URL)
 	}
 	interval := map[bool]string{true: "2s", false: "0"}[r.Reconcile]
-	r.system = &stack.System{Endpoints: endpoints, Name: "chaos", Bin: r.Bin, Logs: r.report.Logs, Env: []string{
+	r.system = &stack.System{Endpoints: endpoints, Name: "chaos", Bin: r.Bin, Logs: r.report.Logs, Others: []string{drill.Name}, Env: []string{
 		"TOPOLOGY=" + r.Topology, "RECONCILE_INTERVAL=" + interval, "RECONCILE_GRACE=10s",
 	}}
-	if err := r.system.Provision(ctx, stack.Names()...); err != nil {
+	for i := range replicas {
+		replica := r.system.Replica(drill.Name, i)
+		replica.Path, replica.Env = r.Drill, append(replica.Env, drill.Env()...)
+	}
+	services := append(stack.Names(), r.system.Others...)
+	if err := r.system.Provision(ctx, services...); err != nil {
 		return err
 	}
-	for _, name := range stack.Names() {
+	for _, name := range services {
 		for i := range replicas {
 			if err := r.system.Replica(name, i).Start(ctx); err != nil {
 				return err
@@ -168,7 +181,7 @@ func (r *run) stop() {
 func (r *run) settle(ctx context.Context) error {
 	for deadline, clean := time.Now().Add(settleLimit), 0; clean < 2; {
 		findings, err := r.ledger.Check(ctx, r.system)
-		quiet := err == nil && r.quiet(ctx)
+		quiet := err == nil && r.quiet(ctx, findings.BadMessages)
 		if clean++; !quiet || findings.Lost > 0 {
 			clean = 0
 		}
@@ -186,9 +199,12 @@ func (r *run) settle(ctx context.Context) error {
 	return r.count(ctx)
 }
 
-func (r *run) quiet(ctx context.Context) bool {
+func (r *run) quiet(ctx context.Context, badMessages int) bool {
 	status, err := web.Get[opsapi.Status](ctx, r.ops(0), "/api/status")
 	delete(status.DeadLetters, "unroutable") // the events of an added service that nothing subscribes to yet
+	if status.DeadLetters["failed"] == int64(badMessages) {
+		delete(status.DeadLetters, "failed")
+	}
 	waiting := status.DLQ + len(status.DeadLetters) + len(status.Unreachable)
 	for _, producer := range status.Producers {
 		waiting += int(producer.Pending + producer.Parked)
@@ -222,6 +238,12 @@ func (r *run) ops(replica int) web.Client {
 
 func (r *run) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(r.Progress, "%6.1fs  %s\n", time.Since(r.began).Seconds(), fmt.Sprintf(format, args...))
+}
+
+func (r *run) countFault() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.report.Faults++
 }
 
 func (r *run) fail(err error) {

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
 
+	"example.com/orderflow/dev/chaos/drill"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/loop"
@@ -100,15 +102,13 @@ func (r *run) inject(ctx, storm context.Context) {
 				r.fail(fmt.Errorf("%s: %w", f.name, err))
 				return
 			}
-			r.mu.Lock()
-			r.report.Faults++
-			r.mu.Unlock()
+			r.countFault()
 			r.timeRecovery(ctx, n)
 		})
 	}
 	active.Wait()
 	for _, replica := range r.system.Replicas() {
-		if !replica.Running() {
+		if !replica.Running() && !strings.HasPrefix(replica.Name, drill.Name) {
 			r.fail(fmt.Errorf("%s exited by itself. Its log ends:\n%s", replica.Name, replica.LogTail()))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/orderflow/dev/chaos/drill"
 	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/web"
@@ -19,6 +20,7 @@ const maxProblems = 20
 type Ledger struct {
 	mu     sync.Mutex
 	orders map[string]events.Order
+	steps  []drill.Step
 }
 
 // NewLedger returns an empty ledger.
@@ -29,6 +31,13 @@ func (l *Ledger) Enter(order events.Order) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.orders[order.ID] = order
+}
+
+// EnterStep notes a step that the drill service has accepted.
+func (l *Ledger) EnterStep(step drill.Step) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.steps = append(l.steps, step)
 }
 
 // Size counts the orders, and the events that their versions stand for.
@@ -48,6 +57,8 @@ type Findings struct {
 	Events       int `json:"events"`
 	Lost         int `json:"lost"`
 	AppliedTwice int `json:"applied_twice"`
+	// BadMessages counts those whose handler can never succeed, and which must therefore be parked.
+	BadMessages int `json:"bad_messages"`
 	// EmailsAgain counts further copies under the same Message-ID, which SMTP cannot rule out.
 	EmailsAgain int      `json:"emails_sent_again"`
 	Problems    []string `json:"problems,omitempty"`
@@ -139,7 +150,8 @@ func (l *Ledger) Check(ctx context.Context, system *stack.System) (f Findings, e
 			f.require(got == totals[total{Currency: got.Currency, Status: got.Status}], "right totals for %s %s", got.Currency, got.Status)
 		}
 	}
-	return f, nil
+	err = l.checkSteps(ctx, system, &f)
+	return f, err
 }
 
 func listAll[T any](ctx context.Context, base, path string, key func(T) string) (map[string][]T, error) {

@@ -81,20 +81,29 @@ func change(random *rand.Rand, order events.Order) request {
 	return request{http.MethodPost, path + map[events.Status]string{events.Created: "/pay", events.Paid: "/ship", events.Shipped: "/deliver"}[order.Status], ""}
 }
 
-// write stays with a replica until it fails, as a connection would, and enters the answer in the ledger.
-func (r *run) write(ctx context.Context, replica *int, key string, call request) (order events.Order, err error) {
+// write enters the Order API's answer in the ledger.
+func (r *run) write(ctx context.Context, replica *int, key string, call request) (events.Order, error) {
+	order, err := insist[events.Order](ctx, r, "order", replica, key, call)
+	if err == nil {
+		r.ledger.Enter(order)
+	}
+	return order, err
+}
+
+// insist repeats a request until it is answered. It stays with a replica until that fails, as a connection would.
+func insist[T any](ctx context.Context, r *run, service string, replica *int, key string, call request) (T, error) {
 	for ; ; *replica++ {
-		api := web.Client{BaseURL: r.system.Replica("order", *replica%replicas).URL, Header: http.Header{"Idempotency-Key": {key}}}
+		api := web.Client{BaseURL: r.system.Replica(service, *replica%replicas).URL, Header: http.Header{"Idempotency-Key": {key}}}
 		attempt, cancel := context.WithTimeout(ctx, requestTimeout)
-		order, err = web.Exchange[events.Order](attempt, api, call.method, call.path, []byte(call.body))
+		answer, err := web.Exchange[T](attempt, api, call.method, call.path, []byte(call.body))
 		cancel()
 		if err == nil {
-			r.ledger.Enter(order)
-			return order, nil
+			return answer, nil
 		}
 		// Every request is legal, so the only fair refusal is a 503.
-		if errors.As(err, new(*web.Problem)) && !web.HasStatus(err, http.StatusServiceUnavailable) || !loop.Sleep(ctx, retryPause) {
-			return order, fmt.Errorf("%s %s: %w", call.method, call.path, err)
+		refused := errors.As(err, new(*web.Problem)) && !web.HasStatus(err, http.StatusServiceUnavailable)
+		if refused || !loop.Sleep(ctx, retryPause) {
+			return answer, fmt.Errorf("%s %s: %w", call.method, call.path, err)
 		}
 	}
 }

@@ -34,6 +34,8 @@ type System struct {
 	Bin, Logs string
 	// Env is given to every service, and overrides the local logins.
 	Env []string
+	// Others names services beside the catalog's, which ops is pointed at too.
+	Others []string
 	// PortsOf, if set, chooses the ports of each service's first replica.
 	PortsOf func(Entry) (public, admin int)
 
@@ -112,6 +114,11 @@ func (s *System) Replica(name string, index int) *Service {
 		}
 		if name == "ops" && entry.Name != name {
 			watched = append(watched, entry.Name+"="+s.Replica(entry.Name, index).AdminURL)
+		}
+	}
+	if name == "ops" {
+		for _, other := range s.Others {
+			watched = append(watched, other+"="+s.Replica(other, index).AdminURL)
 		}
 	}
 	r := &Service{URL: "http://" + Addr(public), AdminURL: "http://" + Addr(admin), of: name, index: index}
