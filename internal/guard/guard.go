@@ -12,10 +12,10 @@ import (
 // Grace is how long code may take to return after its context has ended.
 const Grace = time.Second
 
-var (
-	errAbandoned = errors.New("it ignored its context, and was left running")
-	errExited    = errors.New("it ended its goroutine without returning (runtime.Goexit)")
-)
+// ErrAbandoned means that the code may still be running.
+var ErrAbandoned = errors.New("it ignored its context, and was left running")
+
+var errExited = errors.New("it ended its goroutine without returning (runtime.Goexit)")
 
 // WithTimeout returns a context that ends after limit, and whose cause then says so.
 func WithTimeout(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
@@ -57,7 +57,7 @@ func await(ctx context.Context, result <-chan error) error {
 	case err := <-result:
 		return err
 	case <-time.After(Grace):
-		return errAbandoned
+		return ErrAbandoned
 	}
 }
 

@@ -40,6 +40,13 @@ func Refusing(err error) bool { return HasCode(err, "08", "53", "57P", "25006") 
 // GaveUpWaiting reports a statement that the server cancelled, as at lock_timeout or statement_timeout.
 func GaveUpWaiting(err error) bool { return HasCode(err, "55P03", "57014") }
 
+// Locked reports a lock that the server itself refused, as at lock_timeout or NOWAIT. The same code from a
+// RAISE does not count.
+func Locked(err error) bool {
+	var pgErr *pgconn.PgError
+	return errors.As(err, &pgErr) && pgErr.Code == "55P03" && pgErr.Routine != "exec_stmt_raise"
+}
+
 // Down reports an error that can only mean that the database is unavailable.
 func Down(err error) bool {
 	var connect *pgconn.ConnectError

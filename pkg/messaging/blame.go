@@ -44,12 +44,14 @@ type evidence struct {
 	testimony *witness.Testimony
 }
 
-// weigh puts the blame on err. The error's own code is never proof, since a handler can cause any of them.
+// weigh puts the blame on err. An error's code alone is never proof, since a handler can cause any of them.
 func (e evidence) weigh(err error) error {
 	couldBeTheDatabase := e.connectionLost || postgres.Refusing(err) || postgres.GaveUpWaiting(err)
 	switch {
 	case !e.handlerRan:
 		return blamedError{err, blameOutage}
+	case postgres.Locked(err):
+		return blamedError{err, blameLock}
 	case !couldBeTheDatabase:
 		return err
 	case e.testimony == nil:

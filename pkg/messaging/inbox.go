@@ -13,7 +13,7 @@ import (
 
 // inbox turns delivery at least once into an effect exactly once. It is a table with a row for each message
 // handled, and that row commits with the handler's writes. So a copy of a message finds the row if, and only
-// if, the effect has happened. consumer.go feeds it batches of messages.
+// if, the effect has happened. consumer.go feeds it batches, none of which holds two copies of a message.
 type inbox struct {
 	*subscriber
 	stream  *broker.Stream
@@ -24,7 +24,7 @@ type inbox struct {
 func (in *inbox) process(ctx context.Context, batch []*delivery) dispatch.Outcome {
 	err := in.supervise(ctx, batch, applyOnce) // in a transaction, which no handler can hang or crash
 	if err != nil {
-		return in.retrier.afterFailure(ctx, batch, err) // all of it has rolled back; see retry.go
+		return in.retrier.afterFailure(ctx, batch, err) // runs each again alone, to find the one at fault
 	}
 	in.ack(in.stream, batch...) // a crash before this brings them again, and they are then duplicates
 	return dispatch.Done

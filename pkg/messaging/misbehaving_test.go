@@ -262,6 +262,24 @@ func TestLockedRowsDoNotHoldUpOtherMessages(t *testing.T) {
 	r.AwaitInt(105, db, effects+" WHERE attempt = 1")
 }
 
+func TestAbandonedHandlerCannotWriteThroughAConnectionItKept(t *testing.T) {
+	r := newRig(t)
+	r.config.HandlerTimeout, r.config.RetryDelays, r.config.NoRetries = 200*time.Millisecond, nil, true
+	givenUp, wrote := make(chan struct{}), make(chan error)
+	r.consumer(func(_ context.Context, tx messaging.Tx, _ message) error {
+		conn := messaging.PgxTx(tx).Conn()
+		<-givenUp
+		_, err := conn.Exec(context.Background(), insertStep, 1)
+		wrote <- err
+		return nil
+	})
+	r.send("a")
+	r.AwaitDepth(1, "dlq")
+	close(givenUp)
+	assert.Error(t, <-wrote)
+	assert.Zero(t, r.Int(db, effects))
+}
+
 func TestConnectionsCutAgainAndAgainSpendNoAttempts(t *testing.T) {
 	r := newRig(t)
 	link := testkit.Proxy(t, r.databaseURL)

@@ -24,7 +24,7 @@ type relay struct {
 
 // step relays one batch, in one transaction.
 func (r *relay) step(ctx context.Context, batch *flow.Batch) error {
-	tx, err := r.db.begin(ctx, "", broker.ConfirmTimeout)
+	tx, err := r.db.begin(ctx, noQueue, broker.ConfirmTimeout)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (r *relay) step(ctx context.Context, batch *flow.Batch) error {
 // claim locks the oldest pending rows. It skips those that another relay has locked, so replicas share the
 // work, and a relay that dies frees its rows with its connection.
 func (r *relay) claim(ctx context.Context, tx *transaction, batch *flow.Batch) ([]store.ClaimOutboxRow, error) {
-	bounds, err := batch.Bounds(ctx, tx.queries())
+	bounds, err := batch.Bounds(ctx, tx.queries()) // how many rows, once the queues have room
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (r *relay) claim(ctx context.Context, tx *transaction, batch *flow.Batch) (
 	if err != nil {
 		return nil, fmt.Errorf("claim outbox rows: %w", err)
 	}
-	batch.Claimed(rows)
+	batch.Claimed(rows) // waits until the batch before has been sent, which keeps the order written
 	return rows, nil
 }
 
@@ -72,8 +72,8 @@ func (r *relay) publish(ctx context.Context, rows []store.ClaimOutboxRow, batch 
 	return results
 }
 
-// mark records each answer. A row that failed is tried again after a growing wait, unless the broker will
-// never take it: that one is parked for an operator, so that it cannot hold up the rest.
+// mark records each answer. A row that failed is tried again after a growing wait, and later rows pass it
+// meanwhile. One that the broker will never take is parked for an operator. These statements go with the commit.
 func (r *relay) mark(ctx context.Context, tx *transaction, rows []store.ClaimOutboxRow, results []error) error {
 	queries := tx.queries()
 	var confirmed []int64

@@ -38,6 +38,7 @@ func (r *retrier) afterFailure(ctx context.Context, batch []*delivery, cause err
 		d.ticket.Suspect = true // so that a witness watches its next run
 		return dispatch.Again
 	case blame == blameLock:
+		d.ticket.Suspect = true // so that such messages cannot take every worker
 		r.report(ctx, slog.LevelWarn, "waiting for someone else's lock", d, slog.Any("error", cause))
 		return dispatch.Later
 	}

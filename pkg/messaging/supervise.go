@@ -103,6 +103,9 @@ func (tx *supervisedTx) handle(ctx context.Context, d *delivery) error {
 	borrowed := lend(tx.transaction)
 	err := guard.Run(ctx, func(ctx context.Context) error { return d.call(ctx, borrowed) })
 	leftInUse := borrowed.End()
+	if errors.Is(err, guard.ErrAbandoned) {
+		tx.Distrust()
+	}
 	return cmp.Or(err, leftInUse, context.Cause(ctx))
 }
 

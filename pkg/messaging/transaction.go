@@ -27,6 +27,9 @@ const (
 	// idleMargin keeps the server's limit on idle transactions above our own deadlines.
 	idleMargin = 5 * time.Second
 
+	// noQueue is the queue of a transaction that is not a consumer's.
+	noQueue = ""
+
 	maxCollisions  = 10
 	collisionPause = 5 * time.Millisecond
 )

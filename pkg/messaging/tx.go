@@ -93,7 +93,7 @@ func (b borrowedTx) countGuard(tag pgconn.CommandTag, err error) error {
 
 // inTx is one try of Bus.InTx.
 func inTx(ctx context.Context, db *database, f func(Tx) error) error {
-	t, err := db.begin(ctx, "", db.timeout)
+	t, err := db.begin(ctx, noQueue, db.timeout)
 	if err != nil {
 		return err
 	}

@@ -131,7 +131,7 @@ func (w *Watch) note(ctx context.Context, queue string, batch []Message, alone b
 	return nil
 }
 
-// forget may fail. This process passes over its own notes, and to another they only make a suspect.
+// forget may fail. This process passes over its own notes; to another they cost the message one attempt at most.
 func (w *Watch) forget(queue string, batch []Message) {
 	ctx, cancel := context.WithTimeout(context.Background(), forgetTimeout)
 	defer cancel()

@@ -66,7 +66,7 @@ func (f *Flow) Drain(ctx context.Context, step Step) (more bool, err error) {
 	f.probing = err != nil
 
 	if f.Pacer != nil {
-		f.Pacer.sent(current.rows, current.full())
+		f.Pacer.sent(current.rows, current.full(), err)
 	}
 	if !current.full() && current.rows >= busyRows {
 		loop.Sleep(ctx, gatherTime)

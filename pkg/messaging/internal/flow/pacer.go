@@ -120,8 +120,8 @@ func (p *Pacer) backlogIsGrowing(ctx context.Context, tx *store.Queries) (bool, 
 }
 
 // sent accounts for a batch.
-func (p *Pacer) sent(rows int, full bool) {
-	if !full {
+func (p *Pacer) sent(rows int, full bool, err error) {
+	if !full || err != nil { // a backlog that grows during an outage is no queue's doing
 		p.reviewed = time.Time{}
 	}
 	switch trickle := !full && rows < busyRows; {

@@ -16,27 +16,37 @@ const unknownCount = "DEFERRED 18446744073709551615"
 type Observer func(pgconn.CommandTag, error) error
 
 // Defer holds a statement back, and answers that the number of rows is unknown. A statement that sqlc
-// generated to return that number is sent at once instead. The observer may be nil.
+// generated to return that number is sent at once instead, if the connection is free. The observer may be nil.
 func (l *Loan) Defer(ctx context.Context, sql string, args []any, observe Observer) (pgconn.CommandTag, error) {
-	if err := l.enter(); err != nil {
-		return pgconn.CommandTag{}, err
-	}
-	defer l.leave()
-
-	statement := &pgx.QueuedQuery{SQL: sql, Arguments: args}
-	l.tx.queued = append(l.tx.queued, statement)
 	var tag pgconn.CommandTag
-	statement.Fn = func(results pgx.BatchResults) (err error) {
+	statement := &pgx.QueuedQuery{SQL: sql, Arguments: args, Fn: func(results pgx.BatchResults) (err error) {
 		if tag, err = results.Exec(); observe != nil {
 			return observe(tag, err)
 		}
 		return err
+	}}
+	if err := l.holdBack(statement); err != nil {
+		return pgconn.CommandTag{}, err
 	}
-	if !wantsCount(sql) {
+	if !wantsCount(sql) || l.enter() != nil {
+		return pgconn.NewCommandTag(unknownCount), nil
+	}
+	defer l.leave()
+	if rowsAreOpen := l.tx.conn.PgConn().IsBusy(); rowsAreOpen {
 		return pgconn.NewCommandTag(unknownCount), nil
 	}
 	err := l.tx.flush(ctx)
 	return tag, err
+}
+
+func (l *Loan) holdBack(statement *pgx.QueuedQuery) error {
+	l.tx.queueing.Lock()
+	defer l.tx.queueing.Unlock()
+	if l.Ended() {
+		return ErrFinished
+	}
+	l.tx.queued = append(l.tx.queued, statement)
+	return nil
 }
 
 // wantsCount reads the comment that sqlc leaves at the top of each query.

@@ -30,7 +30,9 @@ func (t *Tx) Lend() *Loan { return &Loan{tx: t} }
 
 // End takes the transaction back. If the borrower is still using it, it can only be closed.
 func (l *Loan) End() error {
+	l.tx.queueing.Lock() // so that no statement is held back after this
 	l.ended.Store(true)
+	l.tx.queueing.Unlock()
 	if !l.tx.inUse.TryLock() {
 		l.tx.abandoned = true
 		return errRunning

@@ -49,18 +49,22 @@ type Tx struct {
 	conn    *pgx.Conn
 
 	// inUse is held for the length of each call, and guards the fields below. Nobody ever waits for it.
-	inUse  sync.Mutex
-	queued []*pgx.QueuedQuery
-	begun  bool
+	inUse sync.Mutex
+	begun bool
 	// savepoints counts those made, to name the next.
 	savepoints int
 	// failed is the error of a held-back statement. Whoever happened to send it may have ignored that.
 	failed error
 
+	// Statements can be held back at any time, even from inside another call.
+	queueing sync.Mutex
+	queued   []*pgx.QueuedQuery
+
 	// These belong to the owner.
-	abandoned bool
-	lost      bool
-	closed    bool
+	distrusted bool
+	abandoned  bool
+	lost       bool
+	closed     bool
 }
 
 // Open takes a connection. BEGIN is held back like any other statement.
@@ -83,9 +87,16 @@ func (t *Tx) takeQueued() *pgx.Batch {
 			batch.Queue(seal)
 		}
 	}
-	batch.QueuedQueries = append(batch.QueuedQueries, t.queued...)
-	t.queued = nil
+	batch.QueuedQueries = append(batch.QueuedQueries, t.dequeue()...)
 	return batch
+}
+
+func (t *Tx) dequeue() []*pgx.QueuedQuery {
+	t.queueing.Lock()
+	defer t.queueing.Unlock()
+	queued := t.queued
+	t.queued = nil
+	return queued
 }
 
 // usable returns the reason why nothing more may be sent, if there is one.
@@ -127,14 +138,14 @@ func (t *Tx) Commit(ctx context.Context) error {
 	}
 
 	// With nothing sent yet there is no need for BEGIN: the server runs one batch as one transaction.
-	batch := &pgx.Batch{QueuedQueries: t.queued}
+	batch := &pgx.Batch{QueuedQueries: t.dequeue()}
 	if t.begun {
 		if t.options.Sealed {
 			batch.Queue(unseal)
 		}
 		batch.Queue("COMMIT")
 	}
-	t.queued, t.failed = nil, ErrFinished
+	t.failed = ErrFinished
 	if batch.Len() == 0 {
 		return nil
 	}
@@ -152,8 +163,8 @@ func (t *Tx) Close() {
 
 	// The lock is kept, so that no call can follow.
 	stillInUse := t.abandoned || !t.inUse.TryLock()
-	if stillInUse {
-		t.lost = true
+	if stillInUse || t.distrusted {
+		t.lost = stillInUse
 		t.discard(ctx)
 		return
 	}
@@ -163,6 +174,9 @@ func (t *Tx) Close() {
 	t.lost = t.conn.IsClosed()
 	t.pooled.Release()
 }
+
+// Distrust keeps the connection out of the pool, for a borrower that is still running and may have got hold of it.
+func (t *Tx) Distrust() { t.distrusted = true }
 
 // discard ends a connection that another goroutine may be using, so it touches only the socket.
 func (t *Tx) discard(ctx context.Context) {

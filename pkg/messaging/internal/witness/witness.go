@@ -16,6 +16,8 @@ import (
 
 const (
 	lookEvery = 10 * time.Millisecond
+	// recentLooks is how long before its end a wait must be seen to explain a failure.
+	recentLooks = 25
 	// lookTimeout is how long a server that is in good order may take to answer.
 	lookTimeout = 3 * time.Second
 )
@@ -24,9 +26,9 @@ const (
 type Testimony int
 
 const (
-	// Healthy means that the server answered throughout, and never kept the transaction waiting.
+	// Healthy means that the server answered throughout, and that no lock explains the failure.
 	Healthy Testimony = iota
-	// Locked means that the transaction waited for someone else's lock.
+	// Locked means that the transaction waited for someone else's lock, at its end or for most of its time.
 	Locked
 	// Down means that the witness lost the server too.
 	Down
@@ -61,7 +63,7 @@ func (w *Witness) Watch(ctx context.Context, tx store.DBTX) error {
 }
 
 func (w *Witness) watch(backend int32) Testimony {
-	seen := Healthy
+	var looks, waits, lastWait int
 	for stopped := false; !stopped; {
 		select {
 		case <-w.stop:
@@ -74,11 +76,15 @@ func (w *Witness) watch(backend int32) Testimony {
 		if err != nil {
 			return Down
 		}
-		if waiting {
-			seen = Locked
+		if looks++; waiting {
+			waits, lastWait = waits+1, looks
 		}
 	}
-	return seen
+	waitedAtTheEnd := waits > 0 && looks-lastWait <= recentLooks
+	if waitedAtTheEnd || waits > looks/2 {
+		return Locked
+	}
+	return Healthy
 }
 
 // Close ends the watch, and says what was seen.
