@@ -21,6 +21,11 @@ sql:
           emit_pointers_for_null_types: true
         out: pkg/messaging/internal/store
   - engine: postgresql
+    schema: db/migrations/jobs
+    queries: db/queries/jobs
+    gen:
+      go: {<<: *go, out: pkg/jobs/internal/store}
+  - engine: postgresql
     schema: tests/outside/schema.sql
     queries: tests/outside/queries.sql
     gen:

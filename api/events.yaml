@@ -58,3 +58,5 @@ components:
         ce-subject: {type: string, description: The order's id.}
         ce-time: {type: string, format: date-time}
         ce-specversion: {type: string, enum: ["1.0"]}
+        sequence: {type: string, description: "The order's version."}
+        aggregate_began: {type: string, format: date-time, description: "The order's created_at."}

@@ -12,6 +12,7 @@ const (
 	InboxProcessed    = "processed"
 	InboxRetrying     = "retrying"
 	InboxDeadLettered = "dead_lettered"
+	InboxHeld         = "held"
 )
 
 // Status is one service's view of itself.
@@ -32,6 +33,8 @@ type OutboxStatus struct {
 	OldestSeconds      float64 `json:"oldest_pending_seconds"`
 	Head               int64   `json:"head"`
 	PublishedPerSecond float64 `json:"published_per_second"`
+	// SendsTo lists the other services' exchanges that it sends commands to.
+	SendsTo []string `json:"sends_to,omitempty"`
 	// Problem says why the relay cannot publish, if it cannot.
 	Problem string `json:"problem,omitempty"`
 }
@@ -47,6 +50,9 @@ type Subscription struct {
 	Behind bool `json:"behind"`
 	// MaxLength is where the queue overflows, or 0 if it has no cap.
 	MaxLength int `json:"max_length"`
+	// InOrder and Held are known to the consumer only.
+	InOrder bool  `json:"in_order,omitempty"`
+	Held    int64 `json:"held,omitempty"`
 	// RetryQueues is known to the consumer only.
 	RetryQueues []string `json:"retry_queues,omitempty"`
 }
@@ -83,6 +89,8 @@ type InboxRow struct {
 	UpdatedAt   time.Time  `json:"updated_at"`
 	RetryAt     *time.Time `json:"retry_at,omitempty"`
 	ProcessedAt *time.Time `json:"processed_at,omitempty"`
+	// PassedOver says why a processed message ran no handler, if it did not.
+	PassedOver string `json:"passed_over,omitempty"`
 }
 
 // InboxSearch asks for the rows of some messages, and of one aggregate if it is set.

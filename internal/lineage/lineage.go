@@ -11,6 +11,8 @@ type Lineage struct {
 	CorrelationID string
 	// CausationID is empty for work that a request started.
 	CausationID string
+	// AggregateID is what the work is about, if that is known.
+	AggregateID string
 	// Headers are the caller's own. The map is shared, so copy it before changing it.
 	Headers map[string]string
 }

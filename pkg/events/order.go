@@ -57,6 +57,9 @@ type Item struct {
 // AggregateID is the order's id.
 func (o Order) AggregateID() string { return o.ID }
 
+// Sequence numbers an order's events by its version, for subscribers that take them in order.
+func (o Order) Sequence() (number int64, began time.Time) { return o.Version, o.CreatedAt }
+
 // Validate refuses a received order that no subscriber could make sense of.
 func (o Order) Validate() error {
 	if o.Version < 1 || o.Currency == "" || o.TotalAmount < 0 {

@@ -28,11 +28,14 @@ func (b *Bus) AdminHandler(token string) http.Handler {
 	router.Use(web.RequireToken(token))
 	router.Get("/messaging/status", web.JSON(a.status))
 	router.Post("/messaging/inbox/search", web.JSON(a.searchInbox))
+	router.Get("/messaging/held", web.JSON(heldAdmin{b}.list))
+	router.Post("/messaging/held/skip", web.Handle(heldAdmin{b}.skip))
 	if b.publisher != nil {
 		router.Get("/messaging/outbox", web.JSON(a.findOutbox))
 		router.Get("/messaging/outbox/published", web.JSON(a.listPublished))
 		router.Get("/messaging/outbox/parked", web.JSON(a.listParked))
 		router.Post("/messaging/outbox/parked/{id}/retry", web.Handle(a.unpark))
+		router.Post("/messaging/outbox/parked/{id}/discard", web.Handle(a.discard))
 		router.Post("/messaging/outbox/resend", web.JSON(a.resend))
 	}
 	return router
@@ -68,6 +71,14 @@ func (a admin) status(r *http.Request) (status adminapi.Status, err error) {
 			}
 			if c := a.consumerOf(s.Queue); c != nil {
 				shown.Consumes, shown.RetryQueues = true, c.topology.RetryQueues()
+				shown.InOrder = c.options.InOrder
+			}
+			if shown.InOrder {
+				held, err := a.queries.CountHeld(r.Context(), s.Queue)
+				if err != nil {
+					return status, err
+				}
+				shown.Held = held.Events
 			}
 			status.Subscriptions = append(status.Subscriptions, shown)
 		}
@@ -78,7 +89,7 @@ func (a admin) status(r *http.Request) (status adminapi.Status, err error) {
 	backlog, err := a.queries.OutboxBacklog(r.Context(), store.BacklogCountLimit)
 	status.Outbox = &adminapi.OutboxStatus{
 		Exchange: a.config.Exchange, Pending: backlog.Pending, Parked: backlog.Parked, OldestSeconds: backlog.OldestSeconds,
-		Head: activity.Head, PublishedPerSecond: activity.PublishedPerSecond,
+		SendsTo: a.config.SendsTo, Head: activity.Head, PublishedPerSecond: activity.PublishedPerSecond,
 	}
 	if problem := a.publisher.health.get(); problem != nil {
 		status.Outbox.Problem = problem.Error()
@@ -149,13 +160,23 @@ func outboxRows[Row store.FindOutboxRow | store.ListPublishedRow | store.ListPar
 func (a admin) unpark(w http.ResponseWriter, r *http.Request) error {
 	id, _ := uuid.Parse(chi.URLParam(r, "id"))
 	changed, err := a.queries.Unpark(r.Context(), id)
+	a.db.doorbell.Ring()
+	return answerChange(w, changed, err)
+}
+
+func (a admin) discard(w http.ResponseWriter, r *http.Request) error {
+	id, _ := uuid.Parse(chi.URLParam(r, "id"))
+	changed, err := a.queries.DiscardParked(r.Context(), id)
+	return answerChange(w, changed, err)
+}
+
+func answerChange(w http.ResponseWriter, changed int64, err error) error {
 	if err != nil {
 		return err
 	}
 	if changed == 0 {
 		return web.Refuse(http.StatusNotFound, "No parked outbox row has this id.")
 	}
-	a.db.doorbell.Ring()
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }
@@ -167,9 +188,9 @@ func (a admin) resend(r *http.Request) (adminapi.Resent, error) {
 	if err != nil {
 		return result, err
 	}
-	subscribed := slices.ContainsFunc(a.publisher.sender.Topology.Bindings, func(b broker.Binding) bool { return b.Queue == request.Queue })
-	if !subscribed || len(request.MessageIDs) > adminapi.MaxBatch {
-		return result, web.Refuse(http.StatusUnprocessableEntity, "Name a queue that subscribes to %s, and at most %d messages.", a.config.Exchange, adminapi.MaxBatch)
+	// Any queue will do, since another team's subscription is not in our list. The broker returns what has no queue.
+	if checkName("", request.Queue) != nil || len(request.MessageIDs) > adminapi.MaxBatch {
+		return result, web.Refuse(http.StatusUnprocessableEntity, "Name a queue, and at most %d messages.", adminapi.MaxBatch)
 	}
 	var batch []broker.Outgoing
 	size := 0
@@ -188,6 +209,9 @@ func (a admin) resend(r *http.Request) (adminapi.Resent, error) {
 			continue
 		}
 		for j, err := range a.publisher.sender.Send(r.Context(), batch) {
+			if errors.Is(err, broker.ErrReturned) {
+				return result, web.Refuse(http.StatusUnprocessableEntity, "The broker has no queue %q.", request.Queue)
+			}
 			if err != nil {
 				return result, web.Refuse(http.StatusServiceUnavailable, "Re-sending %s failed: %v.", batch[j].ID, err)
 			}

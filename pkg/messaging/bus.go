@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -25,7 +26,7 @@ type Bus struct {
 	config    Config
 	db        *database
 	dialer    *broker.Dialer
-	publisher *publisher // nil without Config.Exchange
+	publisher *publisher // nil for a service that publishes nothing
 	consumers []*consumer
 	commits   *commits.Watch
 	crashes   *crashes.Watch
@@ -44,9 +45,12 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 	if err := config.validate(); err != nil {
 		return nil, fmt.Errorf("messaging: %w", err)
 	}
-	dialer, err := broker.NewDialer(config.URL)
-	if err != nil {
-		return nil, fmt.Errorf("messaging: Config.URL: %w", err)
+	dialer := &broker.Dialer{} // which is never used by a service that has only transactions and jobs
+	if config.URL != "" || config.needsBroker() {
+		var err error
+		if dialer, err = broker.NewDialer(config.URL); err != nil {
+			return nil, fmt.Errorf("messaging: Config.URL: %w", err)
+		}
 	}
 	db := &database{
 		pool:     pool,
@@ -54,6 +58,7 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 		metrics:  telemetry.NewMetrics(config.Metrics),
 		timeout:  config.HandlerTimeout,
 		exchange: config.Exchange,
+		sendsTo:  config.SendsTo,
 		doorbell: flow.NewDoorbell(),
 	}
 	dialer.OnError = db.metrics.BrokerError
@@ -65,7 +70,7 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 		commits: commits.NewWatch(pool, db.doorbell.Ring),
 		crashes: crashes.NewWatch(pool),
 	}
-	if config.Exchange != "" {
+	if len(config.exchanges()) > 0 {
 		b.publisher = newPublisher(db, dialer, config)
 	}
 	return b, nil
@@ -104,6 +109,11 @@ func (b *Bus) newConsumer(queue string, options Options, handlers []Handler) (*c
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
+	if options.InOrder {
+		if err := checkOrderable(topology.Bindings, handlers); err != nil {
+			return nil, err
+		}
+	}
 	byType := map[string]Handler{}
 	for _, handler := range handlers {
 		if _, twice := byType[handler.eventType]; twice {
@@ -123,13 +133,33 @@ func (b *Bus) newConsumer(queue string, options Options, handlers []Handler) (*c
 			log:     b.db.log.With("queue", queue, "consumer_name", b.config.Name),
 		},
 		handlers: byType,
+		turnCame: loop.NewSignal(),
 		dialer:   b.dialer,
 		service:  b.config.Name,
 		topology: topology,
 		prefetch: broker.Prefetch{Count: b.config.Prefetch, Bytes: b.config.PrefetchBytes},
 	}
 	c.metrics = b.db.metrics.ForQueue(queue, c.stalled, c.oldest)
+	if options.InOrder {
+		c.ordering = &ordering{turnCame: c.turnCame.Notify}
+		b.db.metrics.WatchHeld(b.db.pool, queue)
+	}
 	return c, nil
+}
+
+// checkOrderable refuses a queue that could wait for ever for a number that it is never sent.
+func checkOrderable(bindings []broker.Binding, handlers []Handler) error {
+	for _, binding := range bindings {
+		if binding.Pattern != "#" && !strings.HasSuffix(binding.Pattern, ".#") {
+			return fmt.Errorf(`InOrder needs patterns that end in "#", and %q could leave numbers out`, binding.Pattern)
+		}
+	}
+	for _, handler := range handlers {
+		if !handler.sequenced {
+			return fmt.Errorf("InOrder needs events with a Sequence method, and %s has none", handler.eventType)
+		}
+	}
+	return nil
 }
 
 func (b *Bus) consumerOf(queue string) *consumer {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -13,7 +14,8 @@ import (
 	"example.com/orderflow/pkg/messaging/internal/broker"
 )
 
-// Config describes one service's place on the bus. Only Name and URL are required.
+// Config describes one service's place on the bus. Name is required, and so is URL for a service that
+// publishes or subscribes.
 type Config struct {
 	// Name identifies the service in logs, on the broker and as the CloudEvents source.
 	Name string
@@ -48,6 +50,11 @@ type Config struct {
 	// PrefetchBytes bounds the bodies of the unacked messages that each consumer holds, give or take one
 	// message. The default is 16 MiB.
 	PrefetchBytes int
+	// SendsTo lists other services' exchanges, to which this one sends commands.
+	SendsTo []string
+	// OptionalEvents lists types, or patterns of them, on Exchange that may have no subscriber. Any other event
+	// that no queue takes is dead-lettered as unroutable.
+	OptionalEvents []string
 }
 
 // Subscription binds a queue to the events of an exchange whose type matches a topic pattern.
@@ -97,6 +104,8 @@ func (c Config) validate() error {
 		return errors.New("Config holds a negative length or duration")
 	case c.NoRetries && len(c.RetryDelays) > 0:
 		return errors.New("Config has both NoRetries and RetryDelays")
+	case len(c.OptionalEvents) > 0 && c.Exchange == "":
+		return errors.New("Config.OptionalEvents needs Config.Exchange")
 	case c.InboxRetention <= c.OutboxRetention:
 		return errors.New("Config.InboxRetention must be longer than OutboxRetention, " +
 			"or a re-sent event could take effect twice")
@@ -119,3 +128,10 @@ func (c Config) topology(matches func(Subscription) bool) broker.Topology {
 	}
 	return t
 }
+
+// exchanges lists those that the service publishes to.
+func (c Config) exchanges() []string {
+	return slices.DeleteFunc(append([]string{c.Exchange}, c.SendsTo...), func(name string) bool { return name == "" })
+}
+
+func (c Config) needsBroker() bool { return len(c.exchanges()) > 0 || len(c.Subscriptions) > 0 }

@@ -34,6 +34,9 @@ type consumer struct {
 	topology broker.Topology
 	prefetch broker.Prefetch
 
+	// turnCame wakes the releaser of an ordered queue.
+	turnCame loop.Signal
+
 	health health
 	// stream is nil between connections.
 	stream atomic.Pointer[broker.Stream]
@@ -52,6 +55,9 @@ func (c *consumer) run(ctx context.Context) {
 func (c *consumer) consume(ctx context.Context) (connected bool, err error) {
 	defer func() { c.health.set(cmp.Or(err, ctx.Err())) }()
 	if err := register(ctx, c.db, c.topology.Bindings); err != nil {
+		return false, err
+	}
+	if err := c.beginOrder(ctx); err != nil {
 		return false, err
 	}
 	conn, err := c.dialer.Dial(ctx, c.service+" consumer")
@@ -73,6 +79,17 @@ func (c *consumer) consume(ctx context.Context) (connected bool, err error) {
 	return true, c.serve(ctx, stream)
 }
 
+// beginOrder learns when an ordered queue first subscribed, which may be now.
+func (c *consumer) beginOrder(ctx context.Context) (err error) {
+	if c.ordering == nil || c.options.History {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	c.ordering.since, err = store.New(c.db.pool).BeginOrder(ctx, c.queue)
+	return err
+}
+
 // serve runs until ctx or the stream ends, and returns once the work in progress has.
 func (c *consumer) serve(ctx context.Context, stream *broker.Stream) error {
 	// Fetching stops first. Transactions that have begun get a little longer.
@@ -82,14 +99,15 @@ func (c *consumer) serve(ctx context.Context, stream *broker.Stream) error {
 	defer stopWorking()
 
 	sender := &broker.Sender{Dialer: c.dialer, Name: c.service + " retries", Topology: c.topology}
-	courier := broker.NewCourier(sender, c.prefetch.Count, c.log)
+	mostInHand := c.prefetch.Count + maxTaken
+	courier := broker.NewCourier(sender, mostInHand, c.log)
 	in := inbox{
 		subscriber: c.subscriber,
 		stream:     stream,
 		retrier:    &retrier{subscriber: c.subscriber, stream: stream, courier: courier},
 	}
 
-	decoded := make(chan *delivery, c.prefetch.Count)
+	decoded := make(chan *delivery, mostInHand)
 	var helpers sync.WaitGroup
 	helpers.Go(func() { courier.Run(working, stream.Ended) })
 	helpers.Go(func() {
@@ -97,6 +115,10 @@ func (c *consumer) serve(ctx context.Context, stream *broker.Stream) error {
 		c.health.set(err)
 		stopFetching(err)
 	})
+	if c.ordering != nil {
+		held := &releaser{subscriber: c.subscriber, handlers: c.handlers, wake: c.turnCame, to: decoded}
+		helpers.Go(func() { held.run(fetching) })
+	}
 
 	limits := dispatch.Limits{Workers: c.options.Workers, MaxBatch: c.options.MaxBatch}
 	dispatch.Run(fetching, limits, decoded, func(batch []*delivery) dispatch.Outcome { return in.process(working, batch) })
@@ -117,7 +139,7 @@ func (c *consumer) receive(ctx context.Context, stream *broker.Stream, decoded c
 			if d.Redelivered {
 				c.metrics.Redeliveries.Inc()
 			}
-			decoded <- newDelivery(d, c.handlers) // there is room for the whole prefetch
+			decoded <- newDelivery(d, c.handlers, c.options) // there is room for the whole prefetch
 		}
 	}
 }

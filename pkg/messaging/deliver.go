@@ -14,5 +14,5 @@ func (b *Bus) Deliver(ctx context.Context, queue string, message *broker.Deliver
 	if c == nil {
 		return fmt.Errorf("messaging: queue %q is not subscribed", queue)
 	}
-	return c.supervise(ctx, []*delivery{newDelivery(message, c.handlers)}, applyOnce)
+	return c.supervise(ctx, []*delivery{newDelivery(message, c.handlers, c.options)}, applyOnce)
 }

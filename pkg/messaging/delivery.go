@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 	"unicode/utf8"
 
 	"go.opentelemetry.io/otel/trace"
@@ -19,24 +20,47 @@ import (
 // maxMessageID is in characters.
 const maxMessageID = 128
 
+// fate is what a transaction does with a message.
+type fate int
+
+const (
+	fateHandle fate = iota
+	fateDuplicate
+	// fateHeld is an ordered subscriber's early event.
+	fateHeld
+	// fatePassedOver is processed without a handler, for good.
+	fatePassedOver
+)
+
 // delivery is one message on its way through a consumer.
 type delivery struct {
 	*broker.Delivery
+	// unreadable says why no handler can read it, if none can.
+	unreadable  error
 	aggregateID string
-	// Exactly one of call and unreadable is set.
-	call       handlerCall
-	unreadable error
+	businessKey string
+	// call is nil for a type that the subscriber does without.
+	call handlerCall
+	// number and began are read for an ordered subscriber only.
+	number int64
+	began  time.Time
 
 	ticket dispatch.Ticket
+	// settleHeld is set for a message that came from the table of held events, and not from the broker.
+	settleHeld func(failed bool)
+
 	// These are of the latest run.
-	span      trace.Span
-	duplicate bool
+	span       trace.Span
+	fate       fate
+	passedOver string
+	// failed means that it has spent an attempt, and its copy is on its way.
+	failed bool
 }
 
 // newDelivery reads a message. No content makes it fail: a message that no handler can read says so.
-func newDelivery(from *broker.Delivery, handlers map[string]Handler) *delivery {
+func newDelivery(from *broker.Delivery, handlers map[string]Handler, options Options) *delivery {
 	d := &delivery{Delivery: from}
-	d.unreadable = d.decode(handlers)
+	d.unreadable = d.decode(handlers, options)
 	likelyToFail := d.unreadable != nil || d.Attempt() > 1
 	d.ticket = dispatch.Ticket{ID: d.ID, Aggregate: d.aggregateID, Alone: likelyToFail}
 	return d
@@ -44,15 +68,27 @@ func newDelivery(from *broker.Delivery, handlers map[string]Handler) *delivery {
 
 func (d *delivery) Ticket() *dispatch.Ticket { return &d.ticket }
 
-func (d *delivery) decode(handlers map[string]Handler) (err error) {
+func (d *delivery) passOver(why string) { d.fate, d.passedOver = fatePassedOver, why }
+
+func (d *delivery) decode(handlers map[string]Handler, options Options) (err error) {
 	defer guard.Recover(&err) // the event's methods are the user's code
 	if !validMessageID(d.ID) {
 		return fmt.Errorf("message_id must be text of 1 to %d characters", maxMessageID)
 	}
-	handler, ok := handlers[d.Type]
-	if !ok {
-		return fmt.Errorf("no handler for type %q", d.Type)
+	handler, known := handlers[d.Type]
+	switch {
+	case known:
+		return d.decodeBody(handler, options.InOrder)
+	case options.InOrder:
+		return d.decodeHeaders()
+	case options.IgnoreUnknownTypes:
+		d.aggregateID = text.Bounded(d.Headers[broker.HeaderSubject], broker.MaxName)
+		return checkName("its type", d.Type)
 	}
+	return fmt.Errorf("no handler for type %q", d.Type)
+}
+
+func (d *delivery) decodeBody(handler Handler, inOrder bool) error {
 	if version, ok := d.SchemaVersion(); !ok || version > handler.version {
 		return fmt.Errorf("schema version %q is unknown: this subscriber reads up to %d",
 			d.Headers[broker.HeaderSchemaVersion], handler.version)
@@ -60,7 +96,6 @@ func (d *delivery) decode(handlers map[string]Handler) (err error) {
 	if !utf8.Valid(d.Body) { // the JSON decoder would silently replace such bytes
 		return errors.New("the body is not UTF-8")
 	}
-
 	event, call, err := handler.bind(d.Delivery)
 	if err != nil {
 		return err
@@ -69,11 +104,33 @@ func (d *delivery) decode(handlers map[string]Handler) (err error) {
 		return err
 	}
 	d.aggregateID = event.AggregateID()
+	if inOrder {
+		d.number, d.began = event.(sequenced).Sequence() // SubscribeWith has checked that
+		d.SetSequence(d.aggregateID, d.number)           // so that its dead letter would say what it blocks
+	}
 	if err := validate(event); err != nil {
 		return fmt.Errorf("the body is not a valid %s: %w", d.Type, err)
 	}
+	if inOrder && d.number < 1 {
+		return errors.New("its number must be from 1")
+	}
 	d.call = call
+	if d.businessKey = businessKey(event); d.businessKey != "" {
+		return checkName("the body's business key", d.businessKey)
+	}
 	return nil
+}
+
+// decodeHeaders reads a type that an ordered subscriber has no handler for, and which only moves the count on.
+func (d *delivery) decodeHeaders() error {
+	d.number, d.began = d.Sequence()
+	subject := d.Headers[broker.HeaderSubject]
+	if d.number < 1 || checkName("", subject) != nil {
+		return fmt.Errorf("no handler for type %q, and no %s and %s headers to count it by",
+			d.Type, broker.HeaderSubject, broker.HeaderSequence)
+	}
+	d.aggregateID = subject
+	return checkName("its type", d.Type)
 }
 
 func validMessageID(id string) bool {
@@ -85,6 +142,7 @@ func (d *delivery) handlerContext(ctx context.Context) context.Context {
 	return lineage.With(trace.ContextWithSpan(ctx, d.span), lineage.Lineage{
 		CorrelationID: cmp.Or(d.Correlation(), d.ID),
 		CausationID:   d.ID,
+		AggregateID:   d.aggregateID,
 		Headers:       d.OwnHeaders(),
 	})
 }

@@ -17,7 +17,7 @@
 // someone else's lock is tried again without spending an attempt.
 //
 // A handler may run more than once for a message, and only one run commits. So it must not call the outside
-// world: it records that the call is due, and other code makes it.
+// world: it adds a job, with package jobs, which makes the call after the commit.
 //
 // Call [Migrate] before [Bus.Run]. To learn the pattern, read outbox.go, relay.go, inbox.go and retry.go.
 package messaging

@@ -25,7 +25,7 @@ func FuzzIncomingMessage(f *testing.F) {
 	handlers := map[string]Handler{"fuzzed": On(func(context.Context, Tx, Message[fuzzed]) error { return nil })}
 	f.Fuzz(func(t *testing.T, id, eventType, version string, body []byte) {
 		raw := amqp.Delivery{MessageId: id, Type: eventType, Body: body, Headers: amqp.Table{"schema_version": version}}
-		d := newDelivery(broker.Read(raw), handlers)
+		d := newDelivery(broker.Read(raw), handlers, Options{})
 		if d.unreadable == nil {
 			require.True(t, text.Storable(d.ID) && text.Storable(d.Type))
 			require.NotNil(t, d.call)

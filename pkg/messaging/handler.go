@@ -31,6 +31,7 @@ type Message[T Event] struct {
 type Handler struct {
 	eventType string
 	version   int
+	sequenced bool
 	// bind decodes a delivery's body, and returns the event and the call that will handle it.
 	bind func(*broker.Delivery) (Event, handlerCall, error)
 }
@@ -56,7 +57,8 @@ func On[T Event](handle func(ctx context.Context, tx Tx, m Message[T]) error) Ha
 		return m.Event, func(ctx context.Context, tx Tx) error { return handle(ctx, tx, m) }, nil
 	}
 	var zero T
-	return Handler{eventType: zero.EventType(), version: schemaVersion(zero), bind: bind}
+	_, hasSequence := Event(zero).(sequenced)
+	return Handler{eventType: zero.EventType(), version: schemaVersion(zero), sequenced: hasSequence, bind: bind}
 }
 
 // Permanent marks an error that no retry can cure, so the message is dead-lettered at once. PostgreSQL's

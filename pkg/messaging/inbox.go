@@ -35,8 +35,11 @@ func applyOnce(ctx context.Context, tx *supervisedTx, batch []*delivery) error {
 	if err := claim(ctx, tx, batch); err != nil {
 		return fmt.Errorf("claim in the inbox: %w", err)
 	}
+	if err := tx.sift(ctx, batch); err != nil { // only for strict order and business keys
+		return err
+	}
 	for _, d := range byAggregate(batch) {
-		if d.duplicate {
+		if d.fate != fateHandle {
 			continue
 		}
 		if err := tx.handle(ctx, d); err != nil {
@@ -59,7 +62,10 @@ func claim(ctx context.Context, tx *supervisedTx, batch []*delivery) error {
 	}
 	duplicates, err := tx.queries().ClaimInbox(ctx, params)
 	for _, d := range batch {
-		d.duplicate = slices.Contains(duplicates, d.ID)
+		d.fate = fateHandle
+		if slices.Contains(duplicates, d.ID) {
+			d.fate = fateDuplicate
+		}
 	}
 	return err
 }
@@ -73,9 +79,9 @@ func byID(batch []*delivery) []*delivery {
 	})
 }
 
-// byAggregate keeps each aggregate's messages in the order they came.
+// byAggregate keeps each aggregate's messages in the order of their numbers, or else in the order they came.
 func byAggregate(batch []*delivery) []*delivery {
 	return slices.SortedStableFunc(slices.Values(batch), func(a, b *delivery) int {
-		return cmp.Compare(a.aggregateID, b.aggregateID)
+		return cmp.Or(cmp.Compare(a.aggregateID, b.aggregateID), cmp.Compare(a.number, b.number))
 	})
 }

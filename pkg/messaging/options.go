@@ -24,6 +24,17 @@ type Options struct {
 	RetryDelays []time.Duration
 	// NoRetries dead-letters a message at its first failure.
 	NoRetries bool
+
+	// InOrder hands each aggregate's events to their handlers by their numbers, however they arrive. An early
+	// event is held in the database, and a failing one holds back those after it. A type with no handler only
+	// moves the count on. The events need a Sequence method, and the queue's patterns must end in "#".
+	//
+	// Aggregates that began before the queue was first consumed in order are passed over, unless History is set.
+	InOrder bool
+	// History has an ordered subscriber take older aggregates too. Their earlier events must then be re-sent.
+	History bool
+	// IgnoreUnknownTypes acks a type that has no handler, where the default is to dead-letter it.
+	IgnoreUnknownTypes bool
 }
 
 func (o Options) validate() error {
@@ -32,6 +43,8 @@ func (o Options) validate() error {
 		return errors.New("the options hold a negative number or duration")
 	case o.NoRetries && len(o.RetryDelays) > 0:
 		return errors.New("the options have both NoRetries and RetryDelays")
+	case o.History && !o.InOrder:
+		return errors.New("the options have History without InOrder")
 	}
 	return nil
 }

@@ -6,6 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -27,7 +31,7 @@ const maxBody = 16 << 20
 // handler, it carries on the handled message's correlation id and headers, and names that message as its cause.
 func Enqueue(ctx context.Context, tx Tx, event Event) error {
 	t := tx.base().owner
-	row, err := newOutboxRow(ctx, t.db.exchange, event)
+	row, err := newOutboxRow(ctx, t.db, event)
 	if err != nil {
 		return err
 	}
@@ -40,9 +44,10 @@ func Enqueue(ctx context.Context, tx Tx, event Event) error {
 
 // newOutboxRow fixes all that the message will be. Its id is made here, once: every copy that is ever sent
 // has the same one, which is how an inbox knows them for copies.
-func newOutboxRow(ctx context.Context, exchange string, event Event) (store.EnqueueParams, error) {
-	if exchange == "" {
-		return store.EnqueueParams{}, errors.New("messaging: Enqueue needs Config.Exchange")
+func newOutboxRow(ctx context.Context, db *database, event Event) (store.EnqueueParams, error) {
+	exchange, err := exchangeOf(db, event)
+	if err != nil {
+		return store.EnqueueParams{}, err
 	}
 	body, err := json.Marshal(event)
 	if err != nil {
@@ -68,15 +73,52 @@ func newOutboxRow(ctx context.Context, exchange string, event Event) (store.Enqu
 		CausationID:   cmp.Or(from.CausationID, correlationID),
 		Traceparent:   traceparent,
 		Tracestate:    tracestate,
-		Headers:       lineage.EncodeHeaders(from.Headers),
+		Headers:       lineage.EncodeHeaders(withSequence(from.Headers, event)),
 		Body:          body,
 	}, nil
+}
+
+// exchangeOf is the service's own exchange, unless the event is a command that names its receiver's.
+func exchangeOf(db *database, event Event) (string, error) {
+	command, isCommand := event.(interface{ Exchange() string })
+	switch {
+	case !isCommand && db.exchange == "":
+		return "", errors.New("messaging: Enqueue needs Config.Exchange")
+	case !isCommand:
+		return db.exchange, nil
+	}
+	exchange := command.Exchange()
+	declared := exchange == db.exchange || slices.Contains(db.sendsTo, exchange)
+	if exchange == "" || !declared {
+		return "", fmt.Errorf("messaging: %s goes to %q, which is not in Config.SendsTo", event.EventType(), exchange)
+	}
+	return exchange, nil
+}
+
+// withSequence adds the event's number to its headers, for ordered subscribers that do not know its type.
+func withSequence(own map[string]string, event Event) map[string]string {
+	numbered, ok := event.(sequenced)
+	if !ok {
+		return own
+	}
+	number, began := numbered.Sequence()
+	headers := map[string]string{
+		broker.HeaderSequence: strconv.FormatInt(number, 10),
+		broker.HeaderBegan:    began.UTC().Format(time.RFC3339Nano),
+	}
+	maps.Copy(headers, own)
+	return headers
 }
 
 // checkSendable refuses now, while the caller can still roll back, what the broker would refuse later.
 func checkSendable(event Event, body []byte, headers map[string]string) error {
 	if len(body) > maxBody {
 		return fmt.Errorf("it is %d bytes; the limit is %d", len(body), maxBody)
+	}
+	if key := businessKey(event); key != "" {
+		if err := checkName("its business key", key); err != nil {
+			return err
+		}
 	}
 	return cmp.Or(
 		checkName("its type", event.EventType()),

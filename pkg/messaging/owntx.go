@@ -23,7 +23,7 @@ func (b *Bus) EnqueueSQL(ctx context.Context, tx *sql.Tx, event Event) error {
 }
 
 func (b *Bus) enqueueIn(ctx context.Context, tx store.DBTX, event Event) error {
-	row, err := newOutboxRow(ctx, b.db.exchange, event)
+	row, err := newOutboxRow(ctx, b.db, event)
 	if err != nil {
 		return err
 	}

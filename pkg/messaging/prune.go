@@ -18,6 +18,9 @@ func pruning(db *database, outboxRetention, inboxRetention time.Duration) prune.
 		"the inbox": func(ctx context.Context, limit int32) (int64, error) {
 			return queries.PruneInbox(ctx, store.PruneInboxParams{Retention: inboxRetention, MaxRows: limit})
 		},
+		"business keys": func(ctx context.Context, limit int32) (int64, error) {
+			return queries.PruneKeys(ctx, store.PruneKeysParams{Retention: inboxRetention, MaxRows: limit})
+		},
 		"unfinished starts": func(ctx context.Context, limit int32) (int64, error) {
 			return queries.PruneStarts(ctx, store.PruneStartsParams{Retention: inboxRetention, MaxRows: limit})
 		},

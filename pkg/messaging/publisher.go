@@ -3,6 +3,7 @@ package messaging
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"example.com/orderflow/pkg/loop"
@@ -27,8 +28,12 @@ type publisher struct {
 }
 
 func newPublisher(db *database, dialer *broker.Dialer, config Config) *publisher {
-	topology := config.topology(func(s Subscription) bool { return s.Exchange == config.Exchange })
-	topology.Exchanges = []string{config.Exchange}
+	topology := config.topology(func(s Subscription) bool { return slices.Contains(config.exchanges(), s.Exchange) })
+	topology.Exchanges = config.exchanges()
+	for _, pattern := range config.OptionalEvents {
+		sink := broker.Binding{Queue: config.Exchange + ".optional", Exchange: config.Exchange, Pattern: pattern}
+		topology.Optional = append(topology.Optional, sink)
+	}
 	sender := &broker.Sender{Dialer: dialer, Name: config.Name + " relay", Topology: topology}
 
 	p := &publisher{

@@ -111,6 +111,7 @@ func (r *retrier) record(ctx context.Context, f failure) error {
 // consumer: the copy waits there until it expires, back into this queue and no other.
 func (r *retrier) passOn(ctx context.Context, f failure) {
 	d := f.delivery
+	d.failed = true
 	next := broker.Outgoing{Message: d.Message, Failure: &f.Failure}
 	if f.retry {
 		next.RoutingKey = broker.RetryQueue(r.queue, f.delay)

@@ -17,9 +17,11 @@ type subscriber struct {
 	db      *database
 	queue   string
 	options Options
-	crashes *crashes.Watch
-	log     *slog.Logger
-	metrics *telemetry.Consumer
+	// ordering is nil without Options.InOrder.
+	ordering *ordering
+	crashes  *crashes.Watch
+	log      *slog.Logger
+	metrics  *telemetry.Consumer
 }
 
 // report logs a line about a message.
@@ -51,7 +53,7 @@ func (s *subscriber) observe(ctx context.Context, batch []*delivery) (finish fun
 	}
 	return func(err error) {
 		for _, d := range batch {
-			telemetry.EndProcessSpan(d.span, d.Attempt(), d.duplicate, err)
+			telemetry.EndProcessSpan(d.span, d.Attempt(), d.fate == fateDuplicate, err)
 		}
 		if err != nil {
 			s.metrics.FailedTransactions.Inc()
@@ -65,9 +67,18 @@ func (s *subscriber) observe(ctx context.Context, batch []*delivery) (finish fun
 }
 
 func (s *subscriber) reportCommitted(ctx context.Context, d *delivery, took time.Duration) {
-	if d.duplicate {
+	switch d.fate {
+	case fateDuplicate:
 		s.metrics.Duplicates.Inc()
 		s.report(ctx, slog.LevelInfo, "duplicate ignored", d)
+		return
+	case fateHeld:
+		s.metrics.Held.Inc()
+		s.report(ctx, slog.LevelInfo, "message held for its turn", d, slog.Int64("number", d.number))
+		return
+	case fatePassedOver:
+		s.metrics.PassedOver.Inc()
+		s.report(ctx, slog.LevelInfo, "message passed over", d, slog.String("reason", d.passedOver))
 		return
 	}
 	s.metrics.Successes.Inc()
@@ -81,11 +92,15 @@ func (s *subscriber) reportCommitted(ctx context.Context, d *delivery, took time
 // ack lets the broker forget messages whose effect, retry or dead letter is durable. If the ack is lost they
 // come again, as duplicates.
 func (s *subscriber) ack(stream *broker.Stream, batch ...*delivery) {
-	settled := make([]*broker.Delivery, len(batch))
-	for i, d := range batch {
-		settled[i] = d.Delivery
+	var settled []*broker.Delivery
+	for _, d := range batch {
+		if d.settleHeld != nil {
+			d.settleHeld(d.failed)
+		} else {
+			settled = append(settled, d.Delivery)
+		}
 	}
-	if err := stream.Ack(settled...); err == nil {
-		s.metrics.Acks.Add(float64(len(batch)))
+	if len(settled) > 0 && stream.Ack(settled...) == nil {
+		s.metrics.Acks.Add(float64(len(settled)))
 	}
 }

@@ -20,7 +20,11 @@ var errTooSlowToShare = errors.New("the handlers are too slow to share a transac
 // supervisedTx is a consumer's transaction. Whatever a handler does in it comes back as an error, in bounded time.
 type supervisedTx struct {
 	*transaction
-	timeout time.Duration
+	timeout  time.Duration
+	ordering *ordering
+	guard    *guard.Guard
+	// borrowed is the latest handler's Tx.
+	borrowed borrowedTx
 	// witness is nil unless the message is a suspect.
 	witness *witness.Witness
 	// firstHandler is when the first handler began, or zero.
@@ -67,8 +71,11 @@ func (s *subscriber) transact(ctx context.Context, batch []*delivery, steps inbo
 	}
 	defer tx.endContexts()
 
-	err = steps(ctx, tx, batch)
-	evidence := tx.close()
+	err = guard.Many(func(g *guard.Guard) error {
+		tx.guard = g
+		return steps(ctx, tx, batch)
+	})
+	evidence := tx.close(err)
 	if err != nil {
 		return evidence.weigh(err)
 	}
@@ -79,7 +86,7 @@ func (s *subscriber) transact(ctx context.Context, batch []*delivery, steps inbo
 func (s *subscriber) begin(ctx context.Context, withWitness bool) (tx *supervisedTx, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	tx = &supervisedTx{timeout: s.options.Timeout}
+	tx = &supervisedTx{timeout: s.options.Timeout, ordering: s.ordering}
 	if withWitness {
 		if tx.witness, err = witness.Call(ctx, s.db.pool); err != nil {
 			return nil, err
@@ -101,11 +108,9 @@ func (tx *supervisedTx) handle(ctx context.Context, d *delivery) error {
 	tx.cancels = append(tx.cancels, cancel)
 
 	borrowed := lend(tx.transaction)
-	err := guard.Run(ctx, func(ctx context.Context) error { return d.call(ctx, borrowed) })
+	tx.borrowed = borrowed
+	err := tx.guard.Call(ctx, func(ctx context.Context) error { return d.call(ctx, borrowed) })
 	leftInUse := borrowed.End()
-	if errors.Is(err, guard.ErrAbandoned) {
-		tx.Distrust()
-	}
 	return cmp.Or(err, leftInUse, context.Cause(ctx))
 }
 
@@ -131,10 +136,16 @@ func (tx *supervisedTx) beforeHandler(ctx context.Context) error {
 func (tx *supervisedTx) commit(ctx context.Context) error {
 	ctx, cancel := guard.WithTimeout(ctx, tx.timeout)
 	defer cancel()
-	return guard.Run(ctx, tx.Commit)
+	return tx.guard.Call(ctx, tx.Commit)
 }
 
-func (tx *supervisedTx) close() evidence {
+func (tx *supervisedTx) close(err error) evidence {
+	if handlerNeverReturned := tx.borrowed.Loan != nil && !tx.borrowed.Ended(); handlerNeverReturned {
+		_ = tx.borrowed.End()
+	}
+	if errors.Is(err, guard.ErrAbandoned) {
+		tx.Distrust()
+	}
 	tx.Close()
 	e := evidence{handlerRan: !tx.firstHandler.IsZero(), connectionLost: tx.LostConnection()}
 	if tx.witness != nil {

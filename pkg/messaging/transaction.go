@@ -42,7 +42,9 @@ type database struct {
 	// timeout is how long a user's function may take, unless its queue has a limit of its own.
 	timeout time.Duration
 	// exchange is empty for a service that does not publish.
-	exchange string
+	exchange  string
+	sendsTo   []string
+	listeners []func(topic string)
 	// doorbell tells the relay that rows are waiting.
 	doorbell *flow.Doorbell
 }
@@ -54,8 +56,10 @@ type transaction struct {
 	// queue is the one being consumed, if any.
 	queue string
 
-	mu             sync.Mutex
-	hooks          []func()
+	mu sync.Mutex
+	// hooks are the user's, and signals the library's own.
+	hooks, signals []func()
+	topics         []string
 	enqueued       bool
 	applied, stale int
 }
@@ -101,6 +105,7 @@ func (t *transaction) note(change func()) {
 func (t *transaction) committed(ctx context.Context) {
 	t.mu.Lock()
 	hooks, enqueued, applied, stale := t.hooks, t.enqueued, t.applied, t.stale
+	signals, topics := t.signals, t.topics
 	t.mu.Unlock()
 
 	if enqueued {
@@ -108,6 +113,14 @@ func (t *transaction) committed(ctx context.Context) {
 	}
 	if applied+stale > 0 {
 		t.db.metrics.Guards(t.queue, applied, stale)
+	}
+	for _, signal := range signals {
+		signal()
+	}
+	for _, listener := range t.db.listeners {
+		for _, topic := range topics {
+			listener(topic)
+		}
 	}
 	for _, hook := range hooks {
 		t.runHook(ctx, hook)

@@ -55,7 +55,7 @@ func printHelp(spec Spec) {
 		fields, _ := env.GetFieldParams(group)
 		for _, field := range fields {
 			note := field.DefaultValue
-			if field.NotEmpty {
+			if field.NotEmpty || field.Key == "AMQP_URL" && spec.usesBroker() {
 				note = "(required)"
 			}
 			fmt.Println(strings.TrimRight(fmt.Sprintf("  %-24s %s", field.Key, note), " "))

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging"
 )
@@ -46,10 +47,14 @@ type Spec struct {
 	OpenAPI string
 	// OwnLogin leaves API_TOKEN and the request deadline off the public routes, for a service that sets its own.
 	OwnLogin bool
+	// SendsTo and OptionalEvents are as in messaging.Config.
+	SendsTo, OptionalEvents []string
 }
 
 func (s Spec) httpAddr() string  { return fmt.Sprintf("127.0.0.1:%d", s.Port) }
 func (s Spec) adminAddr() string { return fmt.Sprintf("127.0.0.1:%d", s.Port+adminPortOffset) }
+
+func (s Spec) usesBroker() bool { return s.Exchange != "" || len(s.SendsTo)+len(s.Subscriptions) > 0 }
 
 // App is what setup wires a service's code to. Its routes answer 503 until the database is migrated.
 type App struct {
@@ -57,6 +62,8 @@ type App struct {
 	Bus  *messaging.Bus
 	// Messaging is the configuration that Bus was made with.
 	Messaging messaging.Config
+	// Jobs runs the kinds that are given to its Handle.
+	Jobs *jobs.Runner
 	// Router takes the public routes.
 	Router chi.Router
 	// Admin takes routes for the admin port, behind ADMIN_TOKEN.
@@ -101,7 +108,9 @@ func run(ctx context.Context, spec Spec, setup func(*App) error) error {
 		// loadSettings has checked the rest of the configuration.
 		return fmt.Errorf("AMQP_URL: %w", err)
 	}
+	app.Jobs = jobs.New(app.Pool, app.Bus, jobs.Config{Retention: s.InboxRetention, Logger: app.Log, Metrics: registry})
 	app.Go(app.Bus.Run)
+	app.Go(app.Jobs.Run)
 	app.NeedsBroker(app.Bus.Ready)
 	public, admin := app.publicHandler(spec, s), app.adminHandler(s, registry)
 	if err := setup(app); err != nil {
@@ -140,6 +149,9 @@ func run(ctx context.Context, spec Spec, setup func(*App) error) error {
 func (a *App) migrate(ctx context.Context, spec Spec, url string) error {
 	for waits := loop.Backoff(); ; {
 		err := messaging.Migrate(ctx, url)
+		if err == nil {
+			err = jobs.Migrate(ctx, url)
+		}
 		if err == nil && spec.Migrations != nil {
 			err = postgres.Migrate(ctx, url, spec.Name, spec.Migrations)
 		}

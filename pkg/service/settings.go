@@ -30,7 +30,7 @@ const (
 type settings struct {
 	DatabaseURL          string        `env:"DATABASE_URL,notEmpty"`
 	MigrationDatabaseURL string        `env:"MIGRATION_DATABASE_URL"`
-	AMQPURL              string        `env:"AMQP_URL,notEmpty"`
+	AMQPURL              string        `env:"AMQP_URL"`
 	HTTPAddr             string        `env:"HTTP_ADDR"`
 	AdminAddr            string        `env:"ADMIN_ADDR"`
 	AdminToken           string        `env:"ADMIN_TOKEN"`
@@ -110,6 +110,7 @@ func loadSettings(spec Spec) (settings, error) {
 	require(err == nil, "ADMIN_ADDR must be host:port")
 	_, err = pgx.ParseConfig(s.MigrationDatabaseURL)
 	require(err == nil, "MIGRATION_DATABASE_URL must be a URL such as postgres://user:password@host:5432/database")
+	require(s.AMQPURL != "" || !spec.usesBroker(), "AMQP_URL is required")
 	require(slices.Contains([]string{"classic", "quorum"}, s.Topology), "TOPOLOGY must be classic or quorum")
 	require(s.QueueMaxLength > 0, "QUEUE_MAX_LENGTH must be at least 1")
 	require(s.QueueTTL >= time.Millisecond, "QUEUE_TTL must be at least 1ms")
@@ -143,6 +144,7 @@ func (s settings) pool() (*pgxpool.Config, error) {
 func (s settings) messaging(spec Spec) messaging.Config {
 	return messaging.Config{
 		Name: spec.Name, URL: s.AMQPURL, Exchange: spec.Exchange, Subscriptions: spec.Subscriptions,
+		SendsTo: spec.SendsTo, OptionalEvents: spec.OptionalEvents,
 		Topology:    messaging.Topology{Quorum: s.Topology == "quorum", MaxLength: s.QueueMaxLength, TTL: s.QueueTTL},
 		RetryDelays: s.RetryDelays, NoRetries: len(s.RetryDelays) == 0,
 		Prefetch: s.Prefetch, PrefetchBytes: s.PrefetchBytes, HandlerTimeout: s.HandlerTimeout,

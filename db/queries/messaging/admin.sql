@@ -22,6 +22,9 @@ ORDER BY position LIMIT @max_rows;
 -- name: Unpark :execrows
 UPDATE messaging_outbox SET parked_at = NULL, next_attempt_at = now() WHERE message_id = $1 AND parked_at IS NOT NULL;
 
+-- name: DiscardParked :execrows
+DELETE FROM messaging_outbox WHERE message_id = $1 AND parked_at IS NOT NULL;
+
 -- name: GetPublished :one
 SELECT position, message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
        traceparent, tracestate, headers, body, created_at, attempts

@@ -7,7 +7,7 @@ WITH claimed AS (
     ON CONFLICT (message_id, queue) DO UPDATE
     SET status = 'processed',
         duplicates = i.duplicates + (i.status = 'processed')::integer,
-        attempts = i.attempts + (i.status <> 'processed')::integer,
+        attempts = i.attempts + (i.status IN ('retrying', 'dead_lettered'))::integer,
         processed_at = coalesce(i.processed_at, now()),
         retry_at = NULL,
         updated_at = now()
@@ -22,7 +22,7 @@ VALUES (@message_id, @queue, @type, @aggregate_id, @status, @last_error,
         CASE WHEN @status = 'retrying' THEN now() + @delay::interval END)
 ON CONFLICT (message_id, queue) DO UPDATE
 SET status = excluded.status, last_error = excluded.last_error, retry_at = excluded.retry_at,
-    attempts = i.attempts + 1, updated_at = now()
+    attempts = i.attempts + (i.status <> 'held')::integer, updated_at = now()
 WHERE i.status <> 'processed';
 
 -- name: PruneInbox :execrows

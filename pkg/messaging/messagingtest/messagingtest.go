@@ -34,6 +34,13 @@ type Harness struct {
 // New migrates the messaging tables, and subscribes the handlers to a queue that exists only here. Give each
 // test a database of its own.
 func New(ctx context.Context, pool *pgxpool.Pool, handlers ...messaging.Handler) (*Harness, error) {
+	return NewSendingTo(ctx, pool, nil, handlers...)
+}
+
+// NewSendingTo is New for code that sends commands to those exchanges.
+func NewSendingTo(
+	ctx context.Context, pool *pgxpool.Pool, exchanges []string, handlers ...messaging.Handler,
+) (*Harness, error) {
 	if err := messaging.Migrate(ctx, pool.Config().ConnString()); err != nil {
 		return nil, err
 	}
@@ -41,6 +48,7 @@ func New(ctx context.Context, pool *pgxpool.Pool, handlers ...messaging.Handler)
 		Name:          name,
 		URL:           "amqp://no-broker.invalid",
 		Exchange:      name,
+		SendsTo:       exchanges,
 		Subscriptions: []messaging.Subscription{{Queue: name, Exchange: name, Pattern: "#"}},
 		Logger:        slog.New(slog.DiscardHandler),
 	})
@@ -109,7 +117,7 @@ func (h *Harness) Enqueued(ctx context.Context) ([]Row, error) {
 			AggregateID:   row.AggregateID,
 			CorrelationID: row.CorrelationID,
 			CausationID:   row.CausationID,
-			Headers:       lineage.DecodeHeaders(row.Headers),
+			Headers:       broker.Message{Headers: lineage.DecodeHeaders(row.Headers)}.OwnHeaders(),
 			Body:          row.Body,
 		}
 	}

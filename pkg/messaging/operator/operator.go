@@ -35,6 +35,12 @@ type Message struct {
 // AggregateID is empty for a message that was published without the CloudEvents headers.
 func (m Message) AggregateID() string { return m.Headers[broker.HeaderSubject] }
 
+// Number is the event's number within its aggregate, or 0 if it has none.
+func (m Message) Number() int64 {
+	number, _ := broker.Message(m).Sequence()
+	return number
+}
+
 // OwnHeaders returns the headers that its producer added, which may hold anything.
 func (m Message) OwnHeaders() map[string]string { return broker.Message(m).OwnHeaders() }
 

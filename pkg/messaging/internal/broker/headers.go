@@ -25,6 +25,9 @@ const (
 	HeaderSubject       = "ce-subject"
 	HeaderTime          = "ce-time"
 	HeaderSpecVersion   = "ce-specversion"
+	// These two are on events that have a number within their aggregate.
+	HeaderSequence = "sequence"
+	HeaderBegan    = "aggregate_began"
 )
 
 // Headers that nearly fill a frame block their queue once the broker adds x-death, so they are kept small.
@@ -38,7 +41,8 @@ const (
 func IsLibraryHeader(name string) bool {
 	switch name {
 	case HeaderCausationID, HeaderSchemaVersion, HeaderTraceparent, HeaderTracestate,
-		HeaderID, HeaderType, HeaderSource, HeaderSubject, HeaderTime, HeaderSpecVersion:
+		HeaderID, HeaderType, HeaderSource, HeaderSubject, HeaderTime, HeaderSpecVersion,
+		HeaderSequence, HeaderBegan:
 		return true
 	}
 	return false

@@ -67,6 +67,21 @@ func (m Message) SchemaVersion() (version int, ok bool) {
 	return version, err == nil
 }
 
+// Sequence is the event's number within its aggregate, and when that began. Each is zero if it is not given.
+func (m Message) Sequence() (number int64, began time.Time) {
+	number, _ = strconv.ParseInt(m.Headers[HeaderSequence], 10, 64)
+	began, _ = time.Parse(time.RFC3339Nano, m.Headers[HeaderBegan])
+	return number, began
+}
+
+// SetSequence fills in the headers of a message that had its number in its body only.
+func (m *Message) SetSequence(aggregateID string, number int64) {
+	if m.Headers == nil {
+		m.Headers = map[string]string{}
+	}
+	m.Headers[HeaderSubject], m.Headers[HeaderSequence] = aggregateID, strconv.FormatInt(number, 10)
+}
+
 // Failure is a message's history of going wrong.
 type Failure struct {
 	Queue    string

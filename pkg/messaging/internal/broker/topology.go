@@ -34,6 +34,9 @@ type Topology struct {
 	TTL       time.Duration
 	Exchanges []string
 	Bindings  []Binding
+	// Optional routes the event types that need no subscriber to a queue that keeps nothing. Without a
+	// binding they would go to the alternate exchange, as unroutable.
+	Optional []Binding
 	// RetryDelays gives each bound queue one retry queue per delay. A single queue with a TTL on each
 	// message would hold a short wait behind a long one.
 	RetryDelays []time.Duration
@@ -73,6 +76,10 @@ func (c *Conn) Declare(ctx context.Context, t Topology) error {
 			for _, delay := range t.RetryDelays {
 				d.queue(RetryQueue(b.Queue, delay), t.retryQueue(b.Queue, delay))
 			}
+		}
+		for _, b := range t.Optional {
+			d.queue(b.Queue, amqp.Table{"x-queue-type": "classic", "x-max-length": int64(0)})
+			d.bind(b)
 		}
 		return d.err
 	})

@@ -46,8 +46,20 @@ func (q *Queries) Activity(ctx context.Context) (ActivityRow, error) {
 	return i, err
 }
 
+const discardParked = `-- name: DiscardParked :execrows
+DELETE FROM messaging_outbox WHERE message_id = $1 AND parked_at IS NOT NULL
+`
+
+func (q *Queries) DiscardParked(ctx context.Context, messageID uuid.UUID) (int64, error) {
+	result, err := q.db.Exec(ctx, discardParked, messageID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const findInbox = `-- name: FindInbox :many
-SELECT message_id, queue, type, aggregate_id, status, attempts, duplicates, last_error, first_seen_at, updated_at, retry_at, processed_at FROM messaging_inbox
+SELECT message_id, queue, type, aggregate_id, status, attempts, duplicates, last_error, first_seen_at, updated_at, retry_at, processed_at, passed_over FROM messaging_inbox
 WHERE message_id = ANY($1::text[]) OR aggregate_id = $2
 ORDER BY first_seen_at LIMIT $3
 `
@@ -80,6 +92,7 @@ func (q *Queries) FindInbox(ctx context.Context, arg FindInboxParams) ([]Messagi
 			&i.UpdatedAt,
 			&i.RetryAt,
 			&i.ProcessedAt,
+			&i.PassedOver,
 		); err != nil {
 			return nil, err
 		}

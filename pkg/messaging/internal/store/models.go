@@ -21,4 +21,5 @@ type MessagingInbox struct {
 	UpdatedAt   time.Time
 	RetryAt     *time.Time
 	ProcessedAt *time.Time
+	PassedOver  string
 }

@@ -16,7 +16,7 @@ type consumerVectors struct {
 func (m *Metrics) newConsumerVectors() consumerVectors {
 	return consumerVectors{
 		consumed: m.counters("consumed_total",
-			"Deliveries by outcome: success, failure or duplicate.", "queue", "outcome"),
+			"Deliveries by outcome: success, failure, duplicate, held or passed_over.", "queue", "outcome"),
 		acks: m.counters("acks_total",
 			"Deliveries acknowledged.", "queue"),
 		retries: m.counters("retries_total",
@@ -37,6 +37,7 @@ func (m *Metrics) newConsumerVectors() consumerVectors {
 // Consumer holds one queue's metrics.
 type Consumer struct {
 	Successes, Failures, Duplicates    prometheus.Counter
+	Held, PassedOver                   prometheus.Counter
 	Acks, Retries, Redeliveries        prometheus.Counter
 	FailedTransactions, RejectedGuards prometheus.Counter
 	// DeadLetters is by reason.
@@ -57,6 +58,8 @@ func (m *Metrics) ForQueue(queue string, stalled func() bool, oldest func() time
 		Successes:          v.consumed.WithLabelValues(queue, "success"),
 		Failures:           v.consumed.WithLabelValues(queue, "failure"),
 		Duplicates:         v.consumed.WithLabelValues(queue, "duplicate"),
+		Held:               v.consumed.WithLabelValues(queue, "held"),
+		PassedOver:         v.consumed.WithLabelValues(queue, "passed_over"),
 		Acks:               v.acks.WithLabelValues(queue),
 		Retries:            v.retries.WithLabelValues(queue),
 		Redeliveries:       v.redeliveries.WithLabelValues(queue),

@@ -1,0 +1,68 @@
+-- name: ListKinds :many
+-- Every kind that a replica runs or that has a live job, found by skipping through the index. A kind is known
+-- while a replica has announced it within known_for.
+WITH RECURSIVE live (kind) AS (
+    SELECT min(a.kind) FROM messaging_jobs a WHERE a.state IN ('waiting', 'running', 'paused')
+    UNION ALL
+    SELECT (SELECT min(b.kind) FROM messaging_jobs b WHERE b.state IN ('waiting', 'running', 'paused') AND b.kind > live.kind)
+    FROM live WHERE live.kind IS NOT NULL
+)
+SELECT names.kind::text AS kind,
+       EXISTS (SELECT FROM messaging_job_kinds k WHERE k.kind = names.kind AND k.seen_at > now() - sqlc.arg(known_for)::interval) AS known
+FROM (SELECT live.kind FROM live WHERE live.kind IS NOT NULL UNION SELECT announced.kind FROM messaging_job_kinds announced) names
+ORDER BY 1;
+
+-- name: CountJobs :many
+-- Each count stops at count_limit. Timers that are not yet due are not counted.
+WITH troubled AS (
+    (SELECT a.kind, 'retrying' AS standing, a.unknown, a.due_at FROM messaging_jobs a
+     WHERE a.state = 'waiting' AND a.attempts > 0 AND a.due_at > now() LIMIT sqlc.arg(count_limit)::integer)
+    UNION ALL
+    (SELECT b.kind, 'paused', b.unknown, b.due_at FROM messaging_jobs b WHERE b.state = 'paused' LIMIT sqlc.arg(count_limit)::integer)
+    UNION ALL
+    (SELECT c.kind, 'parked', c.unknown, c.due_at FROM messaging_jobs c WHERE c.state = 'parked' LIMIT sqlc.arg(count_limit)::integer)
+    UNION ALL
+    SELECT due.kind, 'due', due.unknown, due.due_at FROM (SELECT unnest(sqlc.arg(kinds)::text[]) AS name) k, LATERAL (
+        SELECT d.kind, (d.unknown OR d.state = 'running') AS unknown, d.due_at FROM messaging_jobs d
+        WHERE d.kind = k.name AND d.state IN ('waiting', 'running') AND d.due_at <= now()
+        ORDER BY d.due_at LIMIT sqlc.arg(count_limit)::integer
+    ) due
+)
+SELECT kind::text AS kind, standing::text AS standing, count(*) AS jobs, count(*) FILTER (WHERE unknown) AS unknown,
+       extract(epoch FROM now() - min(due_at))::float8 AS oldest_seconds
+FROM troubled GROUP BY kind, standing;
+
+-- name: ListPauses :many
+SELECT destination, reason, since FROM messaging_job_pauses WHERE NOT resumed ORDER BY since LIMIT sqlc.arg(max_rows);
+
+-- name: FindJobs :many
+SELECT id, kind, destination, state, attempts, unknown, last_error, aggregate_id, correlation_id, causation_id,
+       created_at, first_due_at, due_at, ended_at
+FROM messaging_jobs
+WHERE id = ANY(sqlc.arg(ids)::uuid[]) OR aggregate_id = ANY(sqlc.arg(aggregate_ids)::text[]) OR causation_id = ANY(sqlc.arg(causation_ids)::text[])
+ORDER BY created_at, id LIMIT sqlc.arg(max_rows);
+
+-- name: ListStuck :many
+-- Parked jobs, and due ones of the kinds that no replica knows.
+SELECT id, kind, destination, state, attempts, unknown, last_error, aggregate_id, correlation_id, causation_id,
+       created_at, first_due_at, due_at, ended_at
+FROM messaging_jobs
+WHERE id > sqlc.arg(after)
+  AND (state = 'parked' OR kind = ANY(sqlc.arg(unknown_kinds)::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now())
+ORDER BY id LIMIT sqlc.arg(max_rows);
+
+-- name: ListAttempts :many
+-- The last 20 of each job.
+SELECT a.* FROM (SELECT unnest(sqlc.arg(ids)::uuid[]) AS id) j, LATERAL (
+    SELECT l.job_id, l.attempt, l.started_at, l.finished_at, l.outcome, l.error FROM messaging_job_attempts l
+    WHERE l.job_id = j.id ORDER BY l.attempt DESC LIMIT 20
+) a
+ORDER BY a.job_id, a.attempt;
+
+-- name: Retry :execrows
+UPDATE messaging_jobs SET state = 'waiting', due_at = now(), first_due_at = now(), spent = 0 WHERE id = $1 AND state = 'parked';
+
+-- name: Discard :execrows
+UPDATE messaging_jobs SET state = 'discarded', args = NULL, progress = '', headers = '', ended_at = now()
+WHERE id = sqlc.arg(id)
+  AND (state = 'parked' OR kind = ANY(sqlc.arg(unknown_kinds)::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now());

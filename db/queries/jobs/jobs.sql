@@ -1,0 +1,94 @@
+-- name: Add :exec
+INSERT INTO messaging_jobs (id, kind, key, destination, args, state, last_error, acted, due_at, first_due_at,
+                            aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
+SELECT sqlc.arg(id), sqlc.arg(kind), nullif(sqlc.arg(key)::text, ''), sqlc.arg(destination), sqlc.arg(args), sqlc.arg(state), sqlc.arg(last_error), sqlc.arg(state) = 'parked', due, due,
+       sqlc.arg(aggregate_id), sqlc.arg(correlation_id), sqlc.arg(causation_id), sqlc.arg(traceparent), sqlc.arg(tracestate), sqlc.arg(headers)
+FROM greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz) due
+ON CONFLICT DO NOTHING;
+
+-- name: Cancel :one
+-- Waits for a claim that is under way, and then sees what that did.
+WITH found AS (
+    SELECT j.id, (NOT j.acted AND j.state IN ('waiting', 'paused', 'parked'))::boolean AS in_time
+    FROM messaging_jobs j WHERE j.kind = sqlc.arg(kind) AND j.key = sqlc.arg(key)::text AND j.state <> 'cancelled'
+    FOR UPDATE
+), cancelled AS (
+    UPDATE messaging_jobs j SET state = 'cancelled', args = NULL, ended_at = now()
+    FROM found WHERE j.id = found.id AND found.in_time
+)
+SELECT in_time FROM found;
+
+-- name: Claim :many
+-- Takes the jobs that have been due longest, and writes their attempts in the ledger. A job that is due while
+-- running has outlived its lease, so its attempt is closed as unknown. One due while paused is out of time.
+WITH due AS (
+    SELECT j.id, j.state AS was, j.state = 'running' AS died FROM messaging_jobs j
+    WHERE j.kind = sqlc.arg(kind) AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
+      AND j.destination <> ALL(sqlc.arg(saturated)::text[])
+      AND (j.state = 'paused' OR NOT EXISTS (
+          SELECT FROM messaging_job_pauses p
+          WHERE p.destination = j.destination AND NOT p.resumed AND p.probe IS DISTINCT FROM j.id AND j.state = 'waiting'
+      ))
+    ORDER BY j.due_at LIMIT sqlc.arg(max_rows)
+    FOR UPDATE SKIP LOCKED
+), claimed AS (
+    UPDATE messaging_jobs j
+    SET state = 'running', attempts = j.attempts + 1, due_at = now() + sqlc.arg(lease)::interval,
+        spent = j.spent + due.died::integer, acted = j.acted OR due.died, unknown = j.unknown OR due.died
+    FROM due WHERE j.id = due.id
+    RETURNING j.id, j.key, j.destination, j.args, j.attempts, j.spent, j.unknown, j.progress, j.last_error, j.aggregate_id,
+              j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, due.was,
+              extract(epoch FROM now() - j.first_due_at)::float8 AS age_seconds,
+              EXISTS (SELECT FROM messaging_job_pauses p WHERE p.probe = j.id AND p.destination = j.destination) AS probing
+), closed AS (
+    UPDATE messaging_job_attempts a
+    SET finished_at = now(), outcome = 'unknown', error = 'its process ended, or lost the database, before it finished'
+    FROM claimed WHERE claimed.was = 'running' AND a.job_id = claimed.id AND a.attempt = claimed.attempts - 1
+), started AS (
+    INSERT INTO messaging_job_attempts (job_id, attempt) SELECT id, attempts FROM claimed
+)
+SELECT * FROM claimed;
+
+-- name: EndAttempt :execrows
+-- Changes nothing unless the attempt still owns the job.
+WITH ended AS (
+    UPDATE messaging_jobs j
+    SET state = sqlc.arg(state), due_at = statement_timestamp() + sqlc.arg(delay)::interval, last_error = sqlc.arg(error),
+        spent = j.spent + sqlc.arg(spent)::boolean::integer, acted = j.acted OR sqlc.arg(acted)::boolean,
+        unknown = sqlc.arg(state) <> 'done' AND (j.unknown OR sqlc.arg(unknown)::boolean),
+        args = CASE WHEN sqlc.arg(state) <> 'done' THEN j.args END,
+        progress = CASE WHEN sqlc.arg(state) <> 'done' THEN j.progress ELSE '' END,
+        headers = CASE WHEN sqlc.arg(state) <> 'done' THEN j.headers ELSE '' END,
+        ended_at = CASE WHEN sqlc.arg(state) = 'done' THEN statement_timestamp() END
+    WHERE j.id = sqlc.arg(id) AND j.attempts = sqlc.arg(attempt) AND j.state = 'running'
+    RETURNING j.id
+)
+UPDATE messaging_job_attempts a SET finished_at = statement_timestamp(), outcome = sqlc.arg(outcome), error = sqlc.arg(error)
+FROM ended WHERE a.job_id = ended.id AND a.attempt = sqlc.arg(attempt);
+
+-- name: Renew :execrows
+UPDATE messaging_jobs SET due_at = now() + sqlc.arg(lease)::interval, progress = coalesce(sqlc.narg(progress), progress)
+WHERE id = sqlc.arg(id) AND attempts = sqlc.arg(attempt) AND state = 'running';
+
+-- name: Outlook :many
+-- How long until each kind's next job is due, and which destinations are paused.
+SELECT k.name::text AS name, false AS paused, extract(epoch FROM next.due_at - now())::float8 AS seconds
+FROM (SELECT unnest(sqlc.arg(kinds)::text[]) AS name) k, LATERAL (
+    SELECT j.due_at FROM messaging_jobs j WHERE j.kind = k.name AND j.state IN ('waiting', 'running', 'paused')
+    ORDER BY j.due_at LIMIT 1
+) next
+UNION ALL
+SELECT destination, true, 0 FROM messaging_job_pauses;
+
+-- name: Announce :exec
+INSERT INTO messaging_job_kinds (kind, time_limit) VALUES ($1, $2)
+ON CONFLICT (kind) DO UPDATE SET time_limit = excluded.time_limit, seen_at = now();
+
+-- name: Prune :execrows
+WITH expired AS (
+    SELECT j.id FROM messaging_jobs j WHERE j.ended_at < now() - sqlc.arg(retention)::interval
+    ORDER BY j.ended_at LIMIT sqlc.arg(max_rows) FOR UPDATE SKIP LOCKED
+), ledger AS (
+    DELETE FROM messaging_job_attempts WHERE job_id = ANY(ARRAY(SELECT id FROM expired))
+)
+DELETE FROM messaging_jobs WHERE id = ANY(ARRAY(SELECT id FROM expired));

@@ -1,0 +1,106 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"example.com/orderflow/internal/text"
+	"example.com/orderflow/pkg/messaging"
+)
+
+const maxProgress = 4096
+
+// Attempt is one run of a job.
+type Attempt[T Job] struct {
+	Job T
+	// ID is the job's.
+	ID string
+	// Key is the same on every attempt: the one given to Add, or else the job's id. Pass it to the other side.
+	Key string
+	// Number counts from 1.
+	Number int
+	// Unknown says that an earlier attempt may have had its effect without our hearing of it. Ask the other side
+	// before calling again, unless it honours the key.
+	Unknown bool
+	// Progress is what an earlier attempt last saved.
+	Progress string
+
+	lease *lease
+}
+
+// Finish ends the job, in one transaction with what f writes. That commits once, and only while this attempt
+// owns the job; otherwise it returns ErrLeaseLost. f may run more than once. Return Finish's error.
+func (a Attempt[T]) Finish(ctx context.Context, f func(tx messaging.Tx) error) error {
+	// The call has been made, so its record is worth a try even if the attempt's time is up.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTime)
+	defer cancel()
+	if err := a.lease.end(ctx, judge(a.lease.job, a.lease.options, 0, nil), f); err != nil {
+		return Unknown(err) // the call has been made, and nothing records it
+	}
+	return nil
+}
+
+// SaveProgress keeps up to 4 KiB of text for the next attempt, should this one fail or die.
+func (a Attempt[T]) SaveProgress(ctx context.Context, progress string) error {
+	if len(progress) > maxProgress || !text.Storable(progress) {
+		return fmt.Errorf("jobs: progress must be text of at most %d bytes", maxProgress)
+	}
+	return a.lease.renew(ctx, &progress)
+}
+
+// Kind is a type of job, with the function that does it. Make one with [Do].
+type Kind[T Job] struct {
+	// Do is called with no transaction open. It must return when ctx ends.
+	Do func(ctx context.Context, a Attempt[T]) error
+	// Parked, if set, runs in the transaction that parks a job. If it fails, the job is parked without it.
+	Parked func(ctx context.Context, tx messaging.Tx, a Attempt[T], cause error) error
+	Options
+}
+
+// Do makes a kind with the default options.
+func Do[T Job](f func(ctx context.Context, a Attempt[T]) error) Kind[T] { return Kind[T]{Do: f} }
+
+// AnyKind is a [Kind] of any type.
+type AnyKind interface {
+	describe() (name string, options Options)
+	bind(*lease) (functions, error)
+}
+
+// functions are a kind's functions, bound to one attempt.
+type functions struct {
+	do     func(context.Context) error
+	parked func(context.Context, messaging.Tx, error) error
+}
+
+func (k Kind[T]) describe() (string, Options) {
+	var job T
+	return job.JobKind(), k.Options
+}
+
+func (k Kind[T]) bind(l *lease) (functions, error) {
+	a := Attempt[T]{
+		ID:       l.job.ID.String(),
+		Key:      l.job.ID.String(),
+		Number:   int(l.job.Attempts),
+		Unknown:  l.job.Unknown,
+		Progress: l.job.Progress,
+		lease:    l,
+	}
+	if l.job.Key != nil {
+		a.Key = *l.job.Key
+	}
+	if err := json.Unmarshal(l.job.Args, &a.Job); err != nil {
+		return functions{}, fmt.Errorf("its arguments do not decode as a %T: %w", a.Job, err)
+	}
+
+	bound := functions{do: func(ctx context.Context) error { return k.Do(ctx, a) }}
+	if k.Parked != nil {
+		bound.parked = func(ctx context.Context, tx messaging.Tx, cause error) error {
+			parked := a
+			parked.Unknown = a.Unknown || outcomeIsUnknown(cause)
+			return k.Parked(ctx, tx, parked, cause)
+		}
+	}
+	return bound, nil
+}

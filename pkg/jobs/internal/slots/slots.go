@@ -1,0 +1,67 @@
+// Package slots counts the jobs of one kind that a process is running, in all and for each destination.
+package slots
+
+import "sync"
+
+// Slots bounds a kind's running jobs. One goroutine asks for room and starts jobs.
+type Slots struct {
+	total, perDestination int
+	// unlimited is the destination that stands for "none was named".
+	unlimited string
+	freed     func()
+
+	jobs    sync.WaitGroup
+	mu      sync.Mutex
+	running int
+	at      map[string]int
+	// wanted is set when the last Room may have left due jobs behind.
+	wanted bool
+}
+
+// New returns empty slots. freed is called when a job ends whose slot another may be waiting for.
+func New(total, perDestination int, unlimited string, freed func()) *Slots {
+	return &Slots{total: total, perDestination: perDestination, unlimited: unlimited, freed: freed, at: map[string]int{}}
+}
+
+// Room says how many jobs may be claimed at once, whatever their destinations, and which destinations are full.
+func (s *Slots) Room() (room int, saturated []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	room, saturated = min(s.total-s.running, s.perDestination), []string{}
+	for destination, running := range s.at {
+		if running >= s.perDestination {
+			saturated = append(saturated, destination)
+		} else {
+			room = min(room, s.perDestination-running)
+		}
+	}
+	s.wanted = room == 0 || len(saturated) > 0
+	return room, saturated
+}
+
+// Go runs a job in a slot.
+func (s *Slots) Go(destination string, job func()) {
+	s.change(destination, +1)
+	s.jobs.Go(func() {
+		job()
+		if wanted := s.change(destination, -1); wanted {
+			s.freed()
+		}
+	})
+}
+
+func (s *Slots) change(destination string, by int) (wanted bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running += by
+	if destination != s.unlimited {
+		s.at[destination] += by
+	}
+	if s.at[destination] == 0 {
+		delete(s.at, destination)
+	}
+	return s.wanted
+}
+
+// Wait returns once every job has.
+func (s *Slots) Wait() { s.jobs.Wait() }

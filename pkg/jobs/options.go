@@ -1,0 +1,51 @@
+package jobs
+
+import (
+	"cmp"
+	"errors"
+	"math/rand/v2"
+	"time"
+)
+
+// Options are one kind's limits. A field left at zero takes its default.
+type Options struct {
+	// Workers is how many jobs of the kind a replica runs at once. The default is 8.
+	Workers int
+	// PerDestination is how many of those may be for one named destination. The default is half.
+	PerDestination int
+	// Timeout ends an attempt's context. The default is 30 seconds. Its lease is renewed for as long as it runs.
+	Timeout time.Duration
+	// MaxAttempts is how many may fail before the job is parked. The default is 20.
+	MaxAttempts int
+	// TimeLimit is how long after it was first due a job may still fail without being parked. It runs through
+	// waits and pauses. The default is 24 hours.
+	TimeLimit time.Duration
+	// FirstWait follows the first failure, and doubles up to LongestWait. The defaults are 1 second and 10 minutes.
+	FirstWait, LongestWait time.Duration
+}
+
+func (o Options) withDefaults() (Options, error) {
+	negativeNumber := min(o.Workers, o.PerDestination, o.MaxAttempts) < 0
+	negativeDuration := min(o.Timeout, o.TimeLimit, o.FirstWait, o.LongestWait) < 0
+	if negativeNumber || negativeDuration {
+		return o, errors.New("the options hold a negative number or duration")
+	}
+	o.Workers = cmp.Or(o.Workers, 8)
+	o.PerDestination = cmp.Or(o.PerDestination, max(o.Workers/2, 1))
+	o.Timeout = cmp.Or(o.Timeout, 30*time.Second)
+	o.MaxAttempts = cmp.Or(o.MaxAttempts, 20)
+	o.TimeLimit = cmp.Or(o.TimeLimit, 24*time.Hour)
+	o.FirstWait = cmp.Or(o.FirstWait, time.Second)
+	o.LongestWait = cmp.Or(o.LongestWait, 10*time.Minute)
+	return o, nil
+}
+
+// waitAfter is jittered by up to a quarter, so that jobs which failed together do not return together.
+func (o Options) waitAfter(failures int) time.Duration {
+	wait := o.FirstWait
+	for ; failures > 1 && wait < o.LongestWait; failures-- {
+		wait *= 2
+	}
+	wait = min(wait, o.LongestWait)
+	return wait - rand.N(wait/4+1)
+}

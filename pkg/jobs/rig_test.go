@@ -1,0 +1,107 @@
+package jobs_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/require"
+
+	"example.com/orderflow/dev/testkit"
+	"example.com/orderflow/pkg/jobs"
+	"example.com/orderflow/pkg/messaging"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+const (
+	db      = "app"
+	effects = "SELECT count(*) FROM effects"
+	inState = "SELECT count(*) FROM messaging_jobs WHERE state = $1"
+)
+
+type call struct{ Name string }
+
+func (call) JobKind() string { return "call" }
+
+type attempt = jobs.Attempt[call]
+
+// finish has an effect with no uniqueness of its own, so a second one would show.
+func finish(ctx context.Context, a attempt) error {
+	return a.Finish(ctx, func(tx messaging.Tx) error {
+		_, err := tx.Exec(ctx, "INSERT INTO effects (name) VALUES ($1)", a.Job.Name)
+		return err
+	})
+}
+
+// quickly is the default options, but for shorter waits between attempts.
+func quickly(f func(context.Context, attempt) error) jobs.Kind[call] {
+	return jobs.Kind[call]{Do: f, Options: jobs.Options{FirstWait: 10 * time.Millisecond}}
+}
+
+type rig struct {
+	*testkit.System
+	databaseURL string
+}
+
+func newRig(t *testing.T) *rig {
+	t.Parallel()
+	return startRig(t)
+}
+
+func startRig(t testing.TB) *rig {
+	s := testkit.NewSystem(t)
+	s.Exec(db, "CREATE TABLE effects (name text, at timestamptz DEFAULT clock_timestamp())")
+	url := s.DatabaseURL(db)
+	require.NoError(t, errors.Join(messaging.Migrate(t.Context(), url), jobs.Migrate(t.Context(), url)))
+	return &rig{System: s, databaseURL: url}
+}
+
+// replica is one process. It has no broker.
+type replica struct {
+	*jobs.Runner
+	t    testing.TB
+	bus  *messaging.Bus
+	stop func()
+}
+
+func (r *rig) replica(kinds ...jobs.AnyKind) *replica {
+	pool, err := pgxpool.New(context.Background(), r.databaseURL)
+	require.NoError(r.T, err)
+	r.T.Cleanup(pool.Close)
+	quiet := slog.New(slog.DiscardHandler)
+	bus, err := messaging.New(pool, messaging.Config{Name: "test", URL: "amqp://127.0.0.1:1", Exchange: "test", Logger: quiet})
+	require.NoError(r.T, err)
+	runner := jobs.New(pool, bus, jobs.Config{Logger: quiet})
+	runner.Handle(kinds...)
+
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { runner.Run(ctx) })
+	stop := func() { cancel(); running.Wait() }
+	r.T.Cleanup(stop)
+	return &replica{Runner: runner, t: r.T, bus: bus, stop: stop}
+}
+
+func (p *replica) add(name string, options ...jobs.Option) {
+	ctx := p.t.Context()
+	require.NoError(p.t, p.bus.InTx(ctx, func(tx messaging.Tx) error { return jobs.Add(ctx, tx, call{name}, options...) }))
+}
+
+func (p *replica) cancel(key string) (result jobs.Cancellation) {
+	require.NoError(p.t, p.bus.InTx(p.t.Context(), func(tx messaging.Tx) (err error) {
+		result, err = jobs.Cancel[call](p.t.Context(), tx, key)
+		return err
+	}))
+	return result
+}
+
+// ledger lists the outcomes of a job's attempts.
+func (r *rig) ledger(key string) string {
+	return r.Text(db, `SELECT string_agg(outcome, ' ' ORDER BY attempt) FROM messaging_job_attempts
+		WHERE job_id IN (SELECT id FROM messaging_jobs WHERE key = $1)`, key)
+}
