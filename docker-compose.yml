@@ -112,6 +112,7 @@ services:
       SMTP_URL: ${SMTP_URL:-smtp://mailpit:1025}
       MAIL_FROM:
       SMTP_CONNECTIONS:
+      SMTP_HELLO:
     ports: ["127.0.0.1:${NOTIFICATION_PORT:-8081}:8080", "127.0.0.1:${NOTIFICATION_ADMIN_PORT:-9081}:9080"]
 
   summary:

@@ -42,7 +42,7 @@ func TestOverflowedOrdersComeBackWithNoOperator(t *testing.T) {
 	s.AwaitInt(0, "ops", parked)
 	assert.Equal(t, 1, s.Int("ops", "SELECT max(arrivals) FROM dead_letters"), "returns are paced, so none overflows again")
 	assert.Equal(t, 3400, s.Int("ops", "SELECT sum(cardinality(message_ids)) FROM audit WHERE actor = 'automatic' AND action = 'return'"), "two replicas return each once")
-	assert.Equal(t, 2000, s.Int("notification", "SELECT count(*) FROM attempts"))
+	assert.Equal(t, 2000, s.Int("notification", "SELECT count(*) FROM messaging_job_attempts"))
 }
 
 func TestExpiredOrdersComeBackWithNoOperator(t *testing.T) {

@@ -14,16 +14,17 @@ import (
 func main() {
 	var settings mailer.Settings
 	service.Main(service.Spec{
-		Name: "notification", Port: 8081, Migrations: migrations.Files, OpenAPI: api.Notification, Settings: &settings, Subscriptions: events.Subscriptions(),
+		Name: "notification", Port: 8081, Migrations: migrations.Files, OpenAPI: api.Notification, Settings: &settings,
+		Subscriptions: events.Subscriptions(),
 	}, func(app *service.App) error {
 		mail, err := mailer.New(settings)
 		if err != nil {
 			return err
 		}
-		sender := notifications.NewSender(app.Pool, mail, app.Log, app.Metrics)
-		app.Bus.Subscribe(events.NotificationQueue, messaging.On(sender.OnCreated))
-		app.Go(sender.Run)
-		sender.Mount(app.Router, app.Admin)
+		app.Bus.Subscribe(events.NotificationQueue, messaging.On(notifications.OnCreated))
+		app.Jobs.Handle(notifications.SendEmail(app.Pool, mail, app.Metrics))
+		app.Go(notifications.TakeOver(app.Bus, app.Log).Run)
+		notifications.Mount(app)
 		return nil
 	})
 }

@@ -51,7 +51,8 @@ func TestOrderGetsOneEmailHoweverOftenItIsAnnounced(t *testing.T) {
 	s.AwaitInt(2, "notification", "SELECT count(*) FROM messaging_inbox")
 	await(s, id, notification{"sent", 1})
 	assert.Contains(t, s.AwaitEmail(id).Text, "Total: £2.55")
-	assert.Equal(t, 1, s.Int("notification", "SELECT count(*) FROM notifications WHERE content IS NULL"))
+	s.AwaitInt(2, "notification", "SELECT count(*) FROM messaging_jobs WHERE state = 'done' AND args IS NULL")
+	assert.Len(t, s.Emails(id), 1)
 }
 
 func TestEmailShowsAmountsForTheCurrencyAndTextAsText(t *testing.T) {
@@ -75,7 +76,7 @@ func TestEmailWaitsForAStoppedMailServer(t *testing.T) {
 	s.Prepare("notification", 0, "SMTP_URL="+mail.URL)
 	s.Up("notification")
 	id := create(s, nil)
-	s.AwaitInt(1, "notification", "SELECT count(*) FROM attempts WHERE attempt = 1 AND error LIKE '%refused%'")
+	s.AwaitInt(1, "notification", "SELECT count(*) FROM messaging_job_attempts WHERE attempt = 1 AND error LIKE '%refused%'")
 	require.NoError(t, mail.Cut())
 	assert.Contains(t, s.AwaitEmail(id).Subject, id)
 }
@@ -85,7 +86,7 @@ func TestTemporaryRefusalIsRetriedAndPermanentOneFails(t *testing.T) {
 	s := start(t, "SMTP_URL="+mail.URL)
 	await(s, create(s, nil), notification{"failed", 2})
 	assert.Len(t, slices.Compact(mail.MessageIDs()), 1)
-	assert.Regexp(t, "451.*550", s.Text("notification", "SELECT string_agg(error, ' ' ORDER BY attempt) FROM attempts"))
+	assert.Regexp(t, "451.*550", s.Text("notification", "SELECT string_agg(error, ' ' ORDER BY attempt) FROM messaging_job_attempts"))
 	assert.NotContains(t, s.Service("notification").Log(), "ada@example.com")
 	assert.Equal(t, 1.0, testkit.Metric(t, s.Service("notification"), `notification_emails_total{outcome="failed"}`))
 	await(s, create(s, func(o *events.Order) { o.Customer.Email = "" }), notification{"failed", 1})
@@ -108,8 +109,8 @@ func TestSenderKilledMidSendRepeatsTheSameMessageID(t *testing.T) {
 
 	s.Up("notification")
 	await(s, id, notification{"sending", 1})
-	require.Equal(t, 1, s.Int("notification", "SELECT count(*) FROM notifications WHERE due_at BETWEEN now() AND now() + interval '55 seconds'"))
-	s.Exec("notification", "UPDATE notifications SET due_at = now()") // the lease runs out
+	require.Equal(t, 1, s.Int("notification", "SELECT count(*) FROM messaging_jobs WHERE due_at BETWEEN now() AND now() + interval '55 seconds'"))
+	s.Exec("notification", "UPDATE messaging_jobs SET due_at = now()") // the lease runs out
 	await(s, id, notification{"sent", 2})
 	ids := mail.MessageIDs()
 	assert.Equal(t, []string{ids[0], ids[0]}, ids)

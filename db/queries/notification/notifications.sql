@@ -1,36 +1,35 @@
--- name: RecordDue :exec
+-- A row whose due_at is 'infinity' belongs to the job with the same id. Any other was written by a release that
+-- had a sender of its own, which may still be running, and which never takes a row that is not due.
+
+-- name: Record :exec
 -- One email per order, even if a second order.created comes under another message id.
-INSERT INTO notifications (id, order_id, content, message_id, correlation_id, traceparent)
-VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO notifications (id, order_id, due_at, message_id, correlation_id, traceparent)
+VALUES ($1, $2, 'infinity', $3, $4, '')
 ON CONFLICT (order_id) DO NOTHING;
 
--- name: Claim :one
--- Takes the email that has been due longest: a pending one, or one whose sender let its lease run out.
-WITH claimed AS (
-    UPDATE notifications
-    SET status = 'sending', attempts = attempts + 1, due_at = now() + @lease::interval
-    WHERE id = (
-        SELECT n.id FROM notifications n WHERE n.status IN ('pending', 'sending') AND n.due_at <= now()
-        ORDER BY n.due_at LIMIT 1 FOR UPDATE SKIP LOCKED
-    )
-    RETURNING id, order_id, attempts, queued_at, content, message_id, correlation_id, traceparent
-), started AS (
-    INSERT INTO attempts (notification_id, attempt) SELECT id, attempts FROM claimed
-)
-SELECT * FROM claimed;
+-- name: IsUnsent :one
+SELECT EXISTS (SELECT FROM notifications WHERE id = $1 AND status <> 'sent');
 
--- name: Finish :exec
--- Only the holder of the current lease may record a failure. A success stands whoever reports it.
-WITH finished AS (
-    UPDATE attempts SET finished_at = now(), error = @error WHERE notification_id = @id AND attempt = @attempt
-)
+-- name: MarkSent :exec
+UPDATE notifications SET status = 'sent', attempts = attempts + @attempts, last_error = '' WHERE id = @id AND status <> 'sent';
+
+-- name: MarkFailed :exec
+UPDATE notifications SET status = 'failed', last_error = @last_error WHERE id = @id AND status <> 'sent';
+
+-- name: TakeOver :many
+-- Takes the rows of the earlier sender, except those that it is sending now.
 UPDATE notifications n
-SET status = @status, last_error = @error, due_at = now() + @delay::interval,
-    content = CASE WHEN @status <> 'sent' THEN n.content END
-WHERE n.id = @id AND (n.status = 'sending' AND n.attempts = @attempt OR @status = 'sent');
+SET due_at = 'infinity', content = NULL, status = CASE WHEN n.status = 'failed' THEN 'failed' ELSE 'pending' END
+FROM (
+    SELECT o.id, o.content FROM notifications o
+    WHERE o.due_at < 'infinity' AND o.status <> 'sent' AND (o.status <> 'sending' OR o.due_at <= now())
+    LIMIT @max_rows FOR UPDATE SKIP LOCKED
+) old
+WHERE n.id = old.id
+RETURNING n.id, n.status, n.last_error, old.content, n.message_id, n.correlation_id, n.traceparent;
 
--- name: RetryFailed :execrows
-UPDATE notifications SET status = 'pending', due_at = now(), queued_at = now() WHERE id = $1 AND status = 'failed';
+-- name: RetryFailed :many
+UPDATE notifications SET status = 'pending' WHERE id = $1 AND status = 'failed' RETURNING (content IS NOT NULL)::boolean AS has_no_job;
 
 -- name: ListNotifications :many
 SELECT id, order_id, status, attempts, last_error FROM notifications WHERE id < @before ORDER BY id DESC LIMIT @max_rows;
@@ -39,5 +38,5 @@ SELECT id, order_id, status, attempts, last_error FROM notifications WHERE id < 
 SELECT id, order_id, status, attempts, last_error FROM notifications WHERE order_id = @order_id AND id < @before;
 
 -- name: ListFailed :many
-SELECT id, order_id, attempts, last_error FROM notifications
+SELECT id, order_id, status, attempts, last_error FROM notifications
 WHERE status = 'failed' AND id < @before ORDER BY id DESC LIMIT @max_rows;

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	htmltemplate "html/template"
 	"math/big"
-	netmail "net/mail"
-	"strings"
 	texttemplate "text/template"
 
 	"github.com/bojanz/currency"
@@ -50,7 +48,7 @@ type line struct {
 
 // compose keeps what customers typed out of the headers, except for the address.
 func (m *Mailer) compose(id string, order events.Order) (*mail.Msg, error) {
-	to, err := netmail.ParseAddress(order.Customer.Email)
+	to, err := parseAddress(order.Customer.Email)
 	if err != nil {
 		return nil, errors.New("the order has no valid email address")
 	}
@@ -71,7 +69,7 @@ func (m *Mailer) compose(id string, order events.Order) (*mail.Msg, error) {
 	message.FromMailAddress(m.from)
 	message.ToMailAddress(to)
 	message.Subject(fmt.Sprintf("Your order %s is confirmed", text.Inert(order.ID)))
-	message.SetMessageIDWithValue(id + m.from.Address[strings.LastIndex(m.from.Address, "@"):])
+	message.SetMessageIDWithValue(id + "@" + domainOf(m.from.Address))
 	return message, errors.Join(
 		message.SetBodyTextTemplate(m.templates.plain, view),
 		message.AddAlternativeHTMLTemplate(m.templates.html, view),

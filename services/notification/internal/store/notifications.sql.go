@@ -7,86 +7,23 @@ package store
 
 import (
 	"context"
-	"time"
 
 	"github.com/google/uuid"
 )
 
-const claim = `-- name: Claim :one
-WITH claimed AS (
-    UPDATE notifications
-    SET status = 'sending', attempts = attempts + 1, due_at = now() + $1::interval
-    WHERE id = (
-        SELECT n.id FROM notifications n WHERE n.status IN ('pending', 'sending') AND n.due_at <= now()
-        ORDER BY n.due_at LIMIT 1 FOR UPDATE SKIP LOCKED
-    )
-    RETURNING id, order_id, attempts, queued_at, content, message_id, correlation_id, traceparent
-), started AS (
-    INSERT INTO attempts (notification_id, attempt) SELECT id, attempts FROM claimed
-)
-SELECT id, order_id, attempts, queued_at, content, message_id, correlation_id, traceparent FROM claimed
+const isUnsent = `-- name: IsUnsent :one
+SELECT EXISTS (SELECT FROM notifications WHERE id = $1 AND status <> 'sent')
 `
 
-type ClaimRow struct {
-	ID            uuid.UUID
-	OrderID       string
-	Attempts      int32
-	QueuedAt      time.Time
-	Content       []byte
-	MessageID     string
-	CorrelationID string
-	Traceparent   string
-}
-
-// Takes the email that has been due longest: a pending one, or one whose sender let its lease run out.
-func (q *Queries) Claim(ctx context.Context, lease time.Duration) (ClaimRow, error) {
-	row := q.db.QueryRow(ctx, claim, lease)
-	var i ClaimRow
-	err := row.Scan(
-		&i.ID,
-		&i.OrderID,
-		&i.Attempts,
-		&i.QueuedAt,
-		&i.Content,
-		&i.MessageID,
-		&i.CorrelationID,
-		&i.Traceparent,
-	)
-	return i, err
-}
-
-const finish = `-- name: Finish :exec
-WITH finished AS (
-    UPDATE attempts SET finished_at = now(), error = $2 WHERE notification_id = $4 AND attempt = $5
-)
-UPDATE notifications n
-SET status = $1, last_error = $2, due_at = now() + $3::interval,
-    content = CASE WHEN $1 <> 'sent' THEN n.content END
-WHERE n.id = $4 AND (n.status = 'sending' AND n.attempts = $5 OR $1 = 'sent')
-`
-
-type FinishParams struct {
-	Status  string
-	Error   string
-	Delay   time.Duration
-	ID      uuid.UUID
-	Attempt int32
-}
-
-// Only the holder of the current lease may record a failure. A success stands whoever reports it.
-func (q *Queries) Finish(ctx context.Context, arg FinishParams) error {
-	_, err := q.db.Exec(ctx, finish,
-		arg.Status,
-		arg.Error,
-		arg.Delay,
-		arg.ID,
-		arg.Attempt,
-	)
-	return err
+func (q *Queries) IsUnsent(ctx context.Context, id uuid.UUID) (bool, error) {
+	row := q.db.QueryRow(ctx, isUnsent, id)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const listFailed = `-- name: ListFailed :many
-SELECT id, order_id, attempts, last_error FROM notifications
+SELECT id, order_id, status, attempts, last_error FROM notifications
 WHERE status = 'failed' AND id < $1 ORDER BY id DESC LIMIT $2
 `
 
@@ -98,6 +35,7 @@ type ListFailedParams struct {
 type ListFailedRow struct {
 	ID        uuid.UUID
 	OrderID   string
+	Status    string
 	Attempts  int32
 	LastError string
 }
@@ -114,6 +52,7 @@ func (q *Queries) ListFailed(ctx context.Context, arg ListFailedParams) ([]ListF
 		if err := rows.Scan(
 			&i.ID,
 			&i.OrderID,
+			&i.Status,
 			&i.Attempts,
 			&i.LastError,
 		); err != nil {
@@ -213,42 +152,132 @@ func (q *Queries) ListNotifications(ctx context.Context, arg ListNotificationsPa
 	return items, nil
 }
 
-const recordDue = `-- name: RecordDue :exec
-INSERT INTO notifications (id, order_id, content, message_id, correlation_id, traceparent)
-VALUES ($1, $2, $3, $4, $5, $6)
+const markFailed = `-- name: MarkFailed :exec
+UPDATE notifications SET status = 'failed', last_error = $1 WHERE id = $2 AND status <> 'sent'
+`
+
+type MarkFailedParams struct {
+	LastError string
+	ID        uuid.UUID
+}
+
+func (q *Queries) MarkFailed(ctx context.Context, arg MarkFailedParams) error {
+	_, err := q.db.Exec(ctx, markFailed, arg.LastError, arg.ID)
+	return err
+}
+
+const markSent = `-- name: MarkSent :exec
+UPDATE notifications SET status = 'sent', attempts = attempts + $1, last_error = '' WHERE id = $2 AND status <> 'sent'
+`
+
+type MarkSentParams struct {
+	Attempts int32
+	ID       uuid.UUID
+}
+
+func (q *Queries) MarkSent(ctx context.Context, arg MarkSentParams) error {
+	_, err := q.db.Exec(ctx, markSent, arg.Attempts, arg.ID)
+	return err
+}
+
+const record = `-- name: Record :exec
+
+INSERT INTO notifications (id, order_id, due_at, message_id, correlation_id, traceparent)
+VALUES ($1, $2, 'infinity', $3, $4, '')
 ON CONFLICT (order_id) DO NOTHING
 `
 
-type RecordDueParams struct {
+type RecordParams struct {
 	ID            uuid.UUID
 	OrderID       string
+	MessageID     string
+	CorrelationID string
+}
+
+// A row whose due_at is 'infinity' belongs to the job with the same id. Any other was written by a release that
+// had a sender of its own, which may still be running, and which never takes a row that is not due.
+// One email per order, even if a second order.created comes under another message id.
+func (q *Queries) Record(ctx context.Context, arg RecordParams) error {
+	_, err := q.db.Exec(ctx, record,
+		arg.ID,
+		arg.OrderID,
+		arg.MessageID,
+		arg.CorrelationID,
+	)
+	return err
+}
+
+const retryFailed = `-- name: RetryFailed :many
+UPDATE notifications SET status = 'pending' WHERE id = $1 AND status = 'failed' RETURNING (content IS NOT NULL)::boolean AS has_no_job
+`
+
+func (q *Queries) RetryFailed(ctx context.Context, id uuid.UUID) ([]bool, error) {
+	rows, err := q.db.Query(ctx, retryFailed, id)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []bool
+	for rows.Next() {
+		var has_no_job bool
+		if err := rows.Scan(&has_no_job); err != nil {
+			return nil, err
+		}
+		items = append(items, has_no_job)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const takeOver = `-- name: TakeOver :many
+UPDATE notifications n
+SET due_at = 'infinity', content = NULL, status = CASE WHEN n.status = 'failed' THEN 'failed' ELSE 'pending' END
+FROM (
+    SELECT o.id, o.content FROM notifications o
+    WHERE o.due_at < 'infinity' AND o.status <> 'sent' AND (o.status <> 'sending' OR o.due_at <= now())
+    LIMIT $1 FOR UPDATE SKIP LOCKED
+) old
+WHERE n.id = old.id
+RETURNING n.id, n.status, n.last_error, old.content, n.message_id, n.correlation_id, n.traceparent
+`
+
+type TakeOverRow struct {
+	ID            uuid.UUID
+	Status        string
+	LastError     string
 	Content       []byte
 	MessageID     string
 	CorrelationID string
 	Traceparent   string
 }
 
-// One email per order, even if a second order.created comes under another message id.
-func (q *Queries) RecordDue(ctx context.Context, arg RecordDueParams) error {
-	_, err := q.db.Exec(ctx, recordDue,
-		arg.ID,
-		arg.OrderID,
-		arg.Content,
-		arg.MessageID,
-		arg.CorrelationID,
-		arg.Traceparent,
-	)
-	return err
-}
-
-const retryFailed = `-- name: RetryFailed :execrows
-UPDATE notifications SET status = 'pending', due_at = now(), queued_at = now() WHERE id = $1 AND status = 'failed'
-`
-
-func (q *Queries) RetryFailed(ctx context.Context, id uuid.UUID) (int64, error) {
-	result, err := q.db.Exec(ctx, retryFailed, id)
+// Takes the rows of the earlier sender, except those that it is sending now.
+func (q *Queries) TakeOver(ctx context.Context, maxRows int32) ([]TakeOverRow, error) {
+	rows, err := q.db.Query(ctx, takeOver, maxRows)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected(), nil
+	defer rows.Close()
+	var items []TakeOverRow
+	for rows.Next() {
+		var i TakeOverRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Status,
+			&i.LastError,
+			&i.Content,
+			&i.MessageID,
+			&i.CorrelationID,
+			&i.Traceparent,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
