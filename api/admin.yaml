@@ -84,6 +84,78 @@ paths:
       responses:
         "200": {description: Confirmed., content: {application/json: {schema: {$ref: "#/components/schemas/Resent"}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /messaging/outbox/parked/{id}/discard:
+    post:
+      operationId: discardRow
+      summary: Delete a parked row.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/held:
+    get:
+      operationId: listHeld
+      summary: List the aggregates whose events an ordered queue holds.
+      parameters:
+        - {name: queue, in: query, allowEmptyValue: true, schema: {type: string}}
+        - {name: aggregate_id, in: query, allowEmptyValue: true, schema: {type: string}}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/HeldPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/held/skip:
+    post:
+      operationId: skipNumbers
+      summary: Give up on the numbers that an aggregate waits for.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Skip"}}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /jobs/status:
+    get:
+      operationId: jobsStatus
+      summary: Count unfinished jobs, and list paused destinations.
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/JobsStatus"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /jobs/search:
+    post:
+      operationId: searchJobs
+      summary: Find up to 1000 jobs by their own, their aggregate's or their cause's id.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/JobSearch"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Job"}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /jobs/stuck:
+    get:
+      operationId: listStuckJobs
+      summary: List parked jobs, and due ones of a kind that no replica knows.
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/JobPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /jobs/stuck/{id}/retry:
+    post:
+      operationId: retryJob
+      summary: Give a parked job its attempts and its time afresh.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /jobs/stuck/{id}/discard:
+    post:
+      operationId: discardJob
+      summary: Give a stuck job up, and erase its arguments.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
   /emails/failed:
     get:
       operationId: listFailedEmails
@@ -139,6 +211,7 @@ components:
         head: {type: integer, format: int64}
         published_per_second: {type: number}
         problem: {type: string}
+        sends_to: {type: array, items: {type: string}}
     Subscription:
       type: object
       required: [queue, exchange, pattern, since, consumes, behind, max_length]
@@ -150,6 +223,8 @@ components:
         consumes: {type: boolean}
         behind: {type: boolean}
         max_length: {type: integer, format: int64}
+        in_order: {type: boolean}
+        held: {type: integer, format: int64}
         retry_queues: {type: array, items: {type: string}}
     OutboxRows: {type: array, items: {$ref: "#/components/schemas/OutboxRow"}}
     OutboxRow:
@@ -183,13 +258,14 @@ components:
         queue: {type: string}
         type: {type: string}
         aggregate_id: {type: string}
-        status: {type: string, enum: [processed, retrying, dead_lettered]}
+        status: {type: string, enum: [processed, retrying, dead_lettered, held]}
         attempts: {type: integer, format: int64}
         duplicates: {type: integer, format: int64}
         last_error: {type: string}
         first_seen_at: {type: string, format: date-time}
         updated_at: {type: string, format: date-time}
         retry_at: {type: string, format: date-time}
+        passed_over: {type: string}
         processed_at: {type: string, format: date-time}
     Resend:
       type: object
@@ -226,3 +302,92 @@ components:
         title: {type: string}
         status: {type: integer}
         detail: {type: string}
+    Held:
+      type: object
+      required: [queue, aggregate_id, waits_for, first_held, events, since]
+      properties:
+        queue: {type: string}
+        aggregate_id: {type: string}
+        waits_for: {type: integer, format: int64}
+        first_held: {type: integer, format: int64}
+        events: {type: integer, format: int64}
+        since: {type: string, format: date-time}
+    HeldPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Held"}}
+        next_cursor: {type: string, nullable: true}
+    Skip:
+      type: object
+      required: [queue, aggregate_id, from, through]
+      properties:
+        queue: {type: string}
+        aggregate_id: {type: string}
+        from: {type: integer, format: int64}
+        through: {type: integer, format: int64}
+    JobsStatus:
+      type: object
+      required: [kinds, pauses]
+      properties:
+        kinds: {type: array, items: {$ref: "#/components/schemas/JobKind"}}
+        pauses: {type: array, items: {$ref: "#/components/schemas/Pause"}}
+    JobKind:
+      type: object
+      required: [kind, known, due, retrying, paused, parked, unknown, oldest_due_seconds]
+      properties:
+        kind: {type: string}
+        known: {type: boolean}
+        due: {type: integer, format: int64}
+        retrying: {type: integer, format: int64}
+        paused: {type: integer, format: int64}
+        parked: {type: integer, format: int64}
+        unknown: {type: integer, format: int64}
+        oldest_due_seconds: {type: number}
+    Pause:
+      type: object
+      required: [destination, reason, since]
+      properties:
+        destination: {type: string}
+        reason: {type: string}
+        since: {type: string, format: date-time}
+    JobSearch:
+      type: object
+      required: [ids]
+      properties:
+        ids: {type: array, items: {type: string}}
+    Job:
+      type: object
+      required: [id, kind, destination, state, attempts, unknown, orphaned, error, aggregate_id, correlation_id, causation_id, created_at, first_due_at, due_at]
+      properties:
+        id: {type: string}
+        kind: {type: string}
+        destination: {type: string}
+        state: {type: string}
+        attempts: {type: integer, format: int64}
+        unknown: {type: boolean}
+        orphaned: {type: boolean}
+        error: {type: string}
+        aggregate_id: {type: string}
+        correlation_id: {type: string}
+        causation_id: {type: string}
+        created_at: {type: string, format: date-time}
+        first_due_at: {type: string, format: date-time}
+        due_at: {type: string, format: date-time}
+        ended_at: {type: string, format: date-time}
+        ledger: {type: array, items: {$ref: "#/components/schemas/JobAttempt"}}
+    JobAttempt:
+      type: object
+      required: [number, started_at, outcome, error]
+      properties:
+        number: {type: integer, format: int64}
+        started_at: {type: string, format: date-time}
+        finished_at: {type: string, format: date-time}
+        outcome: {type: string}
+        error: {type: string}
+    JobPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        next_cursor: {type: string, nullable: true}

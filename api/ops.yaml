@@ -81,9 +81,49 @@ paths:
   /api/stuck:
     get:
       operationId: listStuck
-      summary: List parked outbox rows and failed emails.
+      summary: List parked outbox rows and jobs. The default limit here is 200.
+      parameters:
+        - {name: service, in: query, allowEmptyValue: true, schema: {type: string}}
+        - {name: kind, in: query, allowEmptyValue: true, schema: {type: string}}
+        - {name: error, in: query, allowEmptyValue: true, schema: {type: string}}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
       responses:
-        "200": {description: The list., content: {application/json: {schema: {$ref: "#/components/schemas/StuckList"}}}}
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/StuckList"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/stuck/retry:
+    post:
+      operationId: retryAllStuck
+      summary: Give them another go, by ids, by filter or all.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/StuckSelection"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/StuckOutcome"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/stuck/discard:
+    post:
+      operationId: discardStuck
+      summary: Give them up for good.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/StuckSelection"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/StuckOutcome"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/held:
+    get:
+      operationId: listHeld
+      summary: List the aggregates whose events ordered subscribers hold.
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/HeldList"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/held/skip:
+    post:
+      operationId: skipGap
+      summary: Give up on the events that an aggregate waits for.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Skip"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Held"}}}}
         default: {$ref: "#/components/responses/Problem"}
   /api/stuck/{id}/retry:
     post:
@@ -126,6 +166,7 @@ components:
       properties:
         producers: {type: array, items: {$ref: "#/components/schemas/Producer"}}
         queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}
+        jobs: {type: array, items: {$ref: "#/components/schemas/Jobs"}}
         dlq: {type: integer, format: int64}
         dead_letters: {type: object, additionalProperties: {type: integer}}
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
@@ -141,6 +182,7 @@ components:
         head: {type: integer, format: int64}
         published_per_second: {type: number}
         problem: {type: string}
+        sends_to: {type: array, items: {type: string}}
     Queue:
       type: object
       required: [queue, service, exchange, patterns, ready, max_length, retrying, consumers, handled_per_second]
@@ -152,6 +194,7 @@ components:
         ready: {type: integer, format: int64}
         max_length: {type: integer, format: int64}
         retrying: {type: integer, format: int64}
+        held: {type: integer, format: int64}
         consumers: {type: integer, format: int64}
         handled_per_second: {type: number}
     Unreachable:
@@ -175,6 +218,8 @@ components:
         type: {type: string}
         aggregate_id: {type: string}
         correlation_id: {type: string}
+        causation_id: {type: string}
+        job: {type: boolean, description: "This is a job: message_id is its id, and type its kind."}
         steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
         verdicts: {type: array, items: {$ref: "#/components/schemas/Verdict"}}
     Step:
@@ -190,7 +235,8 @@ components:
       properties:
         subscriber: {type: string}
         queue: {type: string}
-        state: {type: string, enum: [never_published, unroutable, waiting, retrying, dead_lettered, handled, duplicate_ignored, discarded, not_subscribed, unknown]}
+        state: {type: string, enum: [never_published, unroutable, waiting, retrying, dead_lettered, handled, duplicate_ignored, discarded, not_subscribed, unknown,
+          held, passed_over, running, paused, parked, done, cancelled]}
         text: {type: string}
     Letter:
       type: object
@@ -313,21 +359,105 @@ components:
         too_old: {type: integer, format: int64}
     StuckList:
       type: object
-      required: [items, truncated, unreachable]
+      required: [items, next_cursor, truncated, unreachable]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Stuck"}}
-        truncated: {type: boolean, description: A service has more than 200 of one kind. The rest appear as these are retried.}
+        next_cursor: {type: string, nullable: true}
+        truncated: {type: boolean}
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
     Stuck:
       type: object
-      required: [kind, service, id, aggregate_id, attempts, error]
+      required: [kind, service, id, aggregate_id, attempts, error, unknown]
       properties:
-        kind: {type: string, enum: [outbox, email]}
+        kind: {type: string}
         service: {type: string}
         id: {type: string}
         aggregate_id: {type: string}
         attempts: {type: integer, format: int64}
         error: {type: string}
+        unknown: {type: boolean}
+    StuckSelection:
+      type: object
+      properties:
+        ids: {type: array, items: {type: string}}
+        service: {type: string}
+        kind: {type: string}
+        error: {type: string}
+        all: {type: boolean}
+        dry_run: {type: boolean}
+        reason: {type: string}
+    StuckOutcome:
+      type: object
+      required: [dry_run, counts, items, unreachable]
+      properties:
+        dry_run: {type: boolean}
+        counts: {type: object, additionalProperties: {type: integer}}
+        items: {type: array, items: {$ref: "#/components/schemas/StuckResult"}}
+        unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
+    StuckResult:
+      type: object
+      required: [kind, service, id, aggregate_id, attempts, error, unknown, outcome]
+      properties:
+        kind: {type: string}
+        service: {type: string}
+        id: {type: string}
+        aggregate_id: {type: string}
+        attempts: {type: integer, format: int64}
+        error: {type: string}
+        unknown: {type: boolean}
+        outcome: {type: string}
+        note: {type: string}
+    Jobs:
+      type: object
+      required: [service, kinds, pauses]
+      properties:
+        service: {type: string}
+        kinds: {type: array, items: {$ref: "#/components/schemas/JobKind"}}
+        pauses: {type: array, items: {$ref: "#/components/schemas/Pause"}}
+    JobKind:
+      type: object
+      required: [kind, known, due, retrying, paused, parked, unknown, oldest_due_seconds]
+      properties:
+        kind: {type: string}
+        known: {type: boolean}
+        due: {type: integer, format: int64}
+        retrying: {type: integer, format: int64}
+        paused: {type: integer, format: int64}
+        parked: {type: integer, format: int64}
+        unknown: {type: integer, format: int64}
+        oldest_due_seconds: {type: number}
+    Pause:
+      type: object
+      required: [destination, reason, since]
+      properties:
+        destination: {type: string}
+        reason: {type: string}
+        since: {type: string, format: date-time}
+    Held:
+      type: object
+      required: [service, queue, aggregate_id, waits_for, first_held, events, since]
+      properties:
+        service: {type: string}
+        queue: {type: string}
+        aggregate_id: {type: string}
+        waits_for: {type: integer, format: int64}
+        first_held: {type: integer, format: int64}
+        events: {type: integer, format: int64}
+        since: {type: string, format: date-time}
+    HeldList:
+      type: object
+      required: [items, next_cursor, unreachable]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Held"}}
+        next_cursor: {type: string, nullable: true}
+        unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
+    Skip:
+      type: object
+      required: [queue, aggregate_id, reason]
+      properties:
+        queue: {type: string}
+        aggregate_id: {type: string}
+        reason: {type: string}
     AuditEntry:
       type: object
       required: [id, at, actor, action, queue, message_ids, reason]
@@ -335,7 +465,7 @@ components:
         id: {type: string}
         at: {type: string, format: date-time}
         actor: {type: string}
-        action: {type: string, enum: [replay, discard, reveal, resend, retry, return, reconcile, abandon]}
+        action: {type: string, enum: [replay, discard, reveal, resend, retry, return, reconcile, abandon, skip]}
         queue: {type: string}
         message_ids: {type: array, items: {type: string}}
         reason: {type: string}

@@ -55,12 +55,12 @@ func TestAPIsMatchTheirDocuments(t *testing.T) {
 		}
 	}
 	token := "Authorization: Bearer " + stack.AdminToken
-	call(s.Service("notification").AdminURL, token, "/messaging/status", "/emails/failed", "/readyz", "/healthz", `/messaging/inbox/search {"message_ids":["`+message+`"]}`)
+	call(s.Service("notification").AdminURL, token, "/messaging/status", "/emails/failed", "/jobs/status", "/jobs/stuck", `/jobs/search {"ids":["`+order.ID+`"]}`, "/messaging/held?queue=q", "/readyz", "/healthz", `/messaging/inbox/search {"message_ids":["`+message+`"]}`)
 	call(s.Service("order").AdminURL, token, "/messaging/status", "/messaging/outbox?id="+order.ID, "/messaging/outbox/published", "/messaging/outbox/parked",
 		fmt.Sprintf(`/messaging/outbox/resend {"queue":%q,"message_ids":[%q,"gone"]}`, events.NotificationQueue, message))
 	call(s.Service("ops").URL, asAdmin, "/api/status", "/api/trace?id="+order.ID, "/api/dead-letters?cause=failed", "/api/dead-letters/"+message,
 		"/api/dead-letters/"+message+`/reveal {"reason":"r"}`, `/api/dead-letters/replay {"all":true,"dry_run":true}`, `/api/dead-letters/discard {"cause":"failed"}`,
-		"/api/dead-letters?state=all", "/api/reconcile {}", `/api/resend {"queue":"order-notification-queue","all":true}`, "/api/stuck", "/api/stuck/"+email+"/retry {}", "/api/audit")
+		"/api/dead-letters?state=all", "/api/reconcile {}", `/api/resend {"queue":"order-notification-queue","all":true}`, "/api/stuck", `/api/stuck/discard {"all":true,"dry_run":true}`, "/api/held", "/api/stuck/"+email+"/retry {}", "/api/audit")
 }
 
 func TestPublishedMessagesMatchAsyncAPI(t *testing.T) {

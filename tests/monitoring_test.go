@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,7 +61,9 @@ func TestShippedMonitoringWorksAgainstARealPrometheus(t *testing.T) {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
 	require.NoError(t, json.Unmarshal([]byte(read(t, monitoring+"grafana/orderflow.json")), &dashboard))
-	queries := regexp.MustCompile(`(messaging|ops|notification)_\w+`).FindAllString(read(t, monitoring+"alerts.yml"), -1)
+	queries := regexp.MustCompile(`(messaging|jobs|ops|notification)_\w+`).FindAllString(read(t, monitoring+"alerts.yml"), -1)
+	// The default system has no ordered subscriber. The library's tests read that gauge.
+	queries = slices.DeleteFunc(queries, func(name string) bool { return name == "messaging_held_oldest_age_seconds" })
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
 			queries = append(queries, strings.ReplaceAll(target.Expr, "$__rate_interval", "1m"))

@@ -23,10 +23,11 @@ func (statusCommand) Run(s *session) error {
 			return []any{p.Service, p.Pending, fmt.Sprintf("%.0fs", p.OldestSeconds), p.Parked, int(p.PublishedPerSecond), p.Problem}
 		})
 		say("")
-		table("QUEUE\tSERVICE\tREADY\tRETRYING\tCONSUMERS\tHANDLED/S", status.Queues, func(q opsapi.Queue) []any {
-			return []any{q.Queue, q.Service, q.Ready, q.Retrying, q.Consumers, int(q.HandledPerSecond)}
+		table("QUEUE\tSERVICE\tREADY\tRETRYING\tHELD\tCONSUMERS\tHANDLED/S", status.Queues, func(q opsapi.Queue) []any {
+			return []any{q.Queue, q.Service, q.Ready, q.Retrying, q.Held, q.Consumers, int(q.HandledPerSecond)}
 		})
 		say("")
+		sayJobs(status.Jobs)
 		parked := ""
 		for _, reason := range slices.Sorted(maps.Keys(status.DeadLetters)) {
 			parked += fmt.Sprintf(", %d %s", status.DeadLetters[reason], reason)
@@ -34,6 +35,29 @@ func (statusCommand) Run(s *session) error {
 		say("Dead letters: %d in dlq%s", status.DLQ, cmp.Or(parked, ", none parked"))
 		sayUnreachable(status.Unreachable)
 	})
+}
+
+func sayJobs(services []opsapi.Jobs) {
+	var rows [][]any
+	for _, service := range services {
+		for _, k := range service.Kinds {
+			problem := ""
+			if !k.Known {
+				problem = "no running replica knows it"
+			}
+			rows = append(rows, []any{k.Kind, service.Service, k.Due, k.Retrying, k.Paused, k.Parked, k.Unknown, problem})
+		}
+	}
+	if rows == nil {
+		return
+	}
+	table("JOB\tSERVICE\tDUE\tRETRYING\tPAUSED\tPARKED\tUNKNOWN\tPROBLEM", rows, func(row []any) []any { return row })
+	for _, service := range services {
+		for _, pause := range service.Pauses {
+			say("%s has paused %s since %s: %s", service.Service, pause.Destination, clock(pause.Since), pause.Reason)
+		}
+	}
+	say("")
 }
 
 type traceCommand struct {
@@ -47,6 +71,9 @@ func (c traceCommand) Run(s *session) error {
 		for i, journey := range trace.Messages {
 			if i > 0 {
 				say("")
+			}
+			if journey.Job {
+				journey.Type = "job " + journey.Type
 			}
 			say("%s %s (about %s)", journey.Type, journey.MessageID, cmp.Or(journey.AggregateID, "nothing known"))
 			table("", journey.Steps, func(step opsapi.Step) []any { return []any{"  " + clock(step.At), step.Service, step.Text} })

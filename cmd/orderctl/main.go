@@ -28,7 +28,8 @@ type cli struct {
 	Status    statusCommand    `cmd:"" help:"Show backlogs, queue depths and dead letters."`
 	Trace     traceCommand     `cmd:"" help:"Show the journey of a message, or of all messages of an order or a correlation id."`
 	DLQ       dlqCommand       `cmd:"" name:"dlq" help:"Work with dead letters."`
-	Stuck     stuckCommand     `cmd:"" help:"Work with parked outbox rows and failed emails."`
+	Stuck     stuckCommand     `cmd:"" help:"Work with parked outbox rows and jobs, emails among them."`
+	Held      heldCommand      `cmd:"" help:"Work with the events that ordered subscribers are holding."`
 	Reconcile reconcileCommand `cmd:"" help:"Find events that a subscriber is missing, and send them again."`
 	Resend    resendCommand    `cmd:"" help:"Send past events to one queue."`
 	Audit     auditCommand     `cmd:"" help:"Show who replayed, discarded, re-sent or revealed what."`

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"net/url"
 	"time"
 
 	"example.com/orderflow/internal/opsapi"
@@ -66,38 +65,4 @@ func (m *moment) UnmarshalText(written []byte) error {
 	}
 	*m = moment(t)
 	return nil
-}
-
-type stuckCommand struct {
-	List  stuckListCommand  `cmd:"" default:"1" help:"List them."`
-	Retry stuckRetryCommand `cmd:"" help:"Give them another go."`
-}
-
-type stuckListCommand struct{}
-
-func (stuckListCommand) Run(s *session) error {
-	list, err := web.Get[opsapi.StuckList](s.ctx, s.ops, "/api/stuck")
-	return show(s.printer, list, err, func() {
-		table("ID\tKIND\tSERVICE\tABOUT\tATTEMPTS\tERROR", list.Items, func(i opsapi.Stuck) []any {
-			return []any{i.ID, i.Kind, i.Service, i.AggregateID, i.Attempts, brief(i.Error)}
-		})
-		if list.Truncated {
-			say("There are more. They appear as these are retried.")
-		}
-		sayUnreachable(list.Unreachable)
-	})
-}
-
-type stuckRetryCommand struct {
-	IDs []string `arg:"" name:"id" help:"Ids from the list."`
-	whyFlag
-}
-
-func (c stuckRetryCommand) Run(s *session) error {
-	for _, id := range c.IDs {
-		if _, err := web.Post[struct{}](s.ctx, s.ops, "/api/stuck/"+url.PathEscape(id)+"/retry", opsapi.Why(c.whyFlag)); err != nil {
-			return err
-		}
-	}
-	return show(s.printer, map[string][]string{"retried": c.IDs}, nil, func() { say("%d will be tried again.", len(c.IDs)) })
 }

@@ -48,3 +48,39 @@ groups:
         annotations:
           summary: "No replica of {{ $labels.service }} answers."
           runbook: docs/operations.md#service-down
+      - alert: JobsParked
+        expr: max by (service, kind) (jobs_unfinished{standing="parked"}) > 0
+        for: 5m
+        annotations:
+          summary: "{{ $labels.service }} has parked {{ $labels.kind }} jobs."
+          runbook: docs/operations.md#jobs-parked
+      - alert: JobsPaused
+        expr: max by (service) (jobs_paused_destinations) > 0
+        for: 30s
+        annotations:
+          summary: "{{ $labels.service }} has paused a destination that is down or refuses its login or sender. orderctl status has its answer."
+          runbook: docs/operations.md#jobs-paused
+      - alert: JobsLate
+        expr: max by (service, kind) (jobs_oldest_due_age_seconds) > 300
+        for: 2m
+        annotations:
+          summary: "{{ $labels.kind }} jobs of {{ $labels.service }} are due and not running."
+          runbook: docs/operations.md#jobs-late
+      - alert: JobsRetrying
+        expr: max by (service, kind) (jobs_unfinished{standing="retrying"}) > 100
+        for: 10m
+        annotations:
+          summary: "Many {{ $labels.kind }} jobs of {{ $labels.service }} are failing."
+          runbook: docs/operations.md#jobs-retrying
+      - alert: JobOutcomeUnknown
+        expr: max by (service, kind) (jobs_unknown_outcomes) > 0
+        for: 10m
+        annotations:
+          summary: "A {{ $labels.kind }} job of {{ $labels.service }} may have had an effect that nothing records."
+          runbook: docs/operations.md#unknown-outcomes
+      - alert: EventsHeld
+        expr: max by (queue) (messaging_held_oldest_age_seconds) > 300
+        for: 2m
+        annotations:
+          summary: "Events of {{ $labels.queue }} wait for an earlier one."
+          runbook: docs/operations.md#events-held

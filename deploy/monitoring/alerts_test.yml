@@ -77,3 +77,57 @@ tests:
             exp_annotations: {summary: "The consumer of q holds messages that it does not finish.", runbook: "docs/operations.md#consumer-stalled"}
           - exp_labels: {queue: r}
             exp_annotations: {summary: "The consumer of r holds messages that it does not finish.", runbook: "docs/operations.md#consumer-stalled"}
+  - interval: 1m
+    input_series: [{series: 'jobs_unfinished{service="s",kind="k",standing="parked"}', values: 0x20 1x20}]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: JobsParked}
+      - eval_time: 35m
+        alertname: JobsParked
+        exp_alerts:
+          - exp_labels: {service: s, kind: k}
+            exp_annotations: {summary: "s has parked k jobs.", runbook: "docs/operations.md#jobs-parked"}
+  - interval: 1m
+    input_series: [{series: 'jobs_paused_destinations{service="s"}', values: 0x20 1x20}]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: JobsPaused}
+      - eval_time: 35m
+        alertname: JobsPaused
+        exp_alerts:
+          - exp_labels: {service: s}
+            exp_annotations: {summary: "s has paused a destination that is down or refuses its login or sender. orderctl status has its answer.", runbook: "docs/operations.md#jobs-paused"}
+  - interval: 1m
+    input_series: [{series: 'jobs_oldest_due_age_seconds{service="s",kind="k"}', values: 1x20 400x20}]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: JobsLate}
+      - eval_time: 35m
+        alertname: JobsLate
+        exp_alerts:
+          - exp_labels: {service: s, kind: k}
+            exp_annotations: {summary: "k jobs of s are due and not running.", runbook: "docs/operations.md#jobs-late"}
+  - interval: 1m
+    input_series: [{series: 'jobs_unfinished{service="s",kind="k",standing="retrying"}', values: 1x20 400x20}]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: JobsRetrying}
+      - eval_time: 35m
+        alertname: JobsRetrying
+        exp_alerts:
+          - exp_labels: {service: s, kind: k}
+            exp_annotations: {summary: "Many k jobs of s are failing.", runbook: "docs/operations.md#jobs-retrying"}
+  - interval: 1m
+    input_series: [{series: 'jobs_unknown_outcomes{service="s",kind="k"}', values: 0x20 1x20}]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: JobOutcomeUnknown}
+      - eval_time: 35m
+        alertname: JobOutcomeUnknown
+        exp_alerts:
+          - exp_labels: {service: s, kind: k}
+            exp_annotations: {summary: "A k job of s may have had an effect that nothing records.", runbook: "docs/operations.md#unknown-outcomes"}
+  - interval: 1m
+    input_series: [{series: 'messaging_held_oldest_age_seconds{queue="q"}', values: 1x20 400x20}]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: EventsHeld}
+      - eval_time: 35m
+        alertname: EventsHeld
+        exp_alerts:
+          - exp_labels: {queue: q}
+            exp_annotations: {summary: "Events of q wait for an earlier one.", runbook: "docs/operations.md#events-held"}

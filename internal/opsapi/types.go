@@ -15,6 +15,8 @@ type Status struct {
 	DLQ         int              `json:"dlq"`
 	DeadLetters map[string]int64 `json:"dead_letters"`
 	Unreachable []Unreachable    `json:"unreachable"`
+	// Jobs leaves out the services that have none.
+	Jobs []Jobs `json:"jobs"`
 }
 
 // Producer is a service with an outbox.
@@ -34,6 +36,8 @@ type Queue struct {
 	Retrying         int      `json:"retrying"`
 	Consumers        int      `json:"consumers"`
 	HandledPerSecond float64  `json:"handled_per_second"`
+	// Held counts the events that an ordered subscriber is holding.
+	Held int64 `json:"held"`
 }
 
 // Unreachable is a service, or the broker, that did not answer.
@@ -128,7 +132,7 @@ type Why struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// Trace is the journey of each message that an id leads to.
+// Trace is the journey of each message and job that an id leads to, in causal order.
 type Trace struct {
 	Messages    []Journey     `json:"messages"`
 	Unreachable []Unreachable `json:"unreachable"`
@@ -138,6 +142,9 @@ type Trace struct {
 
 // Journey is one message's steps, and where it stands with each subscriber.
 type Journey struct {
+	// Job means that this is a job's journey: MessageID is then its id, and Type its kind.
+	Job           bool      `json:"job,omitempty"`
+	CausationID   string    `json:"causation_id,omitempty"`
 	MessageID     string    `json:"message_id"`
 	Type          string    `json:"type"`
 	AggregateID   string    `json:"aggregate_id"`
@@ -207,23 +214,6 @@ type AuditEntry struct {
 	Queue      string    `json:"queue"`
 	MessageIds []string  `json:"message_ids"` //nolint:revive // named as sqlc names it, so that rows convert
 	Reason     string    `json:"reason"`
-}
-
-// Stuck is work that a service has given up on: a parked "outbox" row or a failed "email".
-type Stuck struct {
-	Kind        string `json:"kind"`
-	Service     string `json:"service"`
-	ID          string `json:"id"`
-	AggregateID string `json:"aggregate_id"`
-	Attempts    int32  `json:"attempts"`
-	Error       string `json:"error"`
-}
-
-// StuckList holds up to 200 of each kind from each service. Truncated says that there are more.
-type StuckList struct {
-	Items       []Stuck       `json:"items"`
-	Truncated   bool          `json:"truncated"`
-	Unreachable []Unreachable `json:"unreachable"`
 }
 
 // Event is one line of a tail. It has no body, so it shows no personal data.

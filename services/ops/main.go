@@ -2,6 +2,8 @@
 package main
 
 import (
+	"fmt"
+
 	"example.com/orderflow/api"
 	migrations "example.com/orderflow/db/migrations/ops"
 	"example.com/orderflow/pkg/messaging/operator"
@@ -27,7 +29,7 @@ func main() {
 		}
 		broker, err := operator.New(app.Messaging)
 		if err != nil {
-			return err
+			return fmt.Errorf("AMQP_URL: %w", err)
 		}
 		o := ops.New(settings, app.Pool, broker, services, app.Log, app.Metrics)
 		app.Go(o.Run)

@@ -48,12 +48,10 @@ func Mount(router chi.Router, o *ops.Ops) {
 		return o.Reveal(r.Context(), actor(r), chi.URLParam(r, "id"))
 	}))
 	bulk.Post("/dead-letters/{action:replay|discard}", page("outcome", c.act))
-	read.Post("/stuck/{id}/retry", page("letters", func(r *http.Request) (lettersPage, error) {
-		if err := o.RetryStuck(r.Context(), actor(r), chi.URLParam(r, "id")); err != nil {
-			return lettersPage{}, err
-		}
-		return c.letters(r)
-	}))
+	read.Get("/stuck", page("stuck", c.stuck))
+	read.Post("/stuck/{id}/retry", page("stuck", c.retryOne))
+	bulk.Post("/stuck/{action:retry|discard}", page("resolved", c.actOnStuck))
+	read.Post("/held/skip", page("stuck", c.skip))
 	read.Get("/audit", page("audit", func(r *http.Request) (web.Page[opsapi.AuditEntry], error) { return httpapi.Audit(r, o) }))
 	static, _ := fs.Sub(files, "static")
 	router.Get("/static/*", http.StripPrefix("/static", http.FileServerFS(static)).ServeHTTP)
@@ -82,7 +80,6 @@ type lettersPage struct {
 	web.Page[opsapi.Letter]
 	Filter opsapi.Filter
 	Groups []store.GroupLettersRow
-	Stuck  opsapi.StuckList
 }
 
 func (c console) letters(r *http.Request) (p lettersPage, err error) {
@@ -90,10 +87,7 @@ func (c console) letters(r *http.Request) (p lettersPage, err error) {
 	if p.Page, err = httpapi.Letters(r, c.ops); err != nil {
 		return p, err
 	}
-	if p.Groups, err = c.ops.Groups(r.Context()); err != nil {
-		return p, err
-	}
-	p.Stuck, err = c.ops.Stuck(r.Context())
+	p.Groups, err = c.ops.Groups(r.Context())
 	return p, err
 }
 

@@ -104,11 +104,6 @@ func (s *Service) Published(ctx context.Context, after int64) ([]adminapi.Outbox
 	return get[[]adminapi.OutboxRow](ctx, s, fmt.Sprint("/messaging/outbox/published?cursor=", after))
 }
 
-// ListParked reads the first batch of rows that the relay has given up on.
-func (s *Service) ListParked(ctx context.Context) ([]adminapi.OutboxRow, error) {
-	return get[[]adminapi.OutboxRow](ctx, s, "/messaging/outbox/parked")
-}
-
 // SearchInbox reads inbox rows.
 func (s *Service) SearchInbox(ctx context.Context, search adminapi.InboxSearch) ([]adminapi.InboxRow, error) {
 	return post[[]adminapi.InboxRow](ctx, s, readTimeout, "/messaging/inbox/search", search)
@@ -129,31 +124,4 @@ func (s *Service) Inbox(ctx context.Context, queue string, ids []string) (map[st
 // Resend has the service send its events to one queue.
 func (s *Service) Resend(ctx context.Context, queue string, ids []string) (adminapi.Resent, error) {
 	return post[adminapi.Resent](ctx, s, writeTimeout, "/messaging/outbox/resend", adminapi.Resend{Queue: queue, MessageIDs: ids})
-}
-
-// FailedEmail is an email that notification has given up on.
-type FailedEmail struct {
-	ID        string `json:"id"`
-	OrderID   string `json:"order_id"`
-	Attempts  int32  `json:"attempts"`
-	LastError string `json:"last_error"`
-}
-
-// FailedEmails reads the first page, which is empty for a service that sends none.
-func (s *Service) FailedEmails(ctx context.Context) (web.Page[FailedEmail], error) {
-	page, err := get[web.Page[FailedEmail]](ctx, s, fmt.Sprint("/emails/failed?limit=", web.MaxLimit))
-	if notFound(err) {
-		return page, nil
-	}
-	return page, err
-}
-
-// Retry gives a parked outbox row or a failed email another go, and reports whether the service had one.
-func (s *Service) Retry(ctx context.Context, id string) (found bool, err error) {
-	for _, kind := range []string{"/messaging/outbox/parked/", "/emails/failed/"} {
-		if _, err := post[struct{}](ctx, s, readTimeout, kind+url.PathEscape(id)+"/retry", struct{}{}); !notFound(err) {
-			return err == nil, err
-		}
-	}
-	return false, nil
 }

@@ -40,7 +40,11 @@ func Mount(router chi.Router, o *ops.Ops) {
 	bulk.Post("/api/dead-letters/discard", web.JSON(action(o.Discard, func(s opsapi.Selection) string { return s.Reason })))
 	bulk.Post("/api/reconcile", web.JSON(action(o.Reconcile, func(s opsapi.Reconcile) string { return s.Reason })))
 	bulk.Post("/api/resend", web.JSON(action(o.Resend, func(s opsapi.Resend) string { return s.Reason })))
-	read.Get("/api/stuck", web.JSON(func(r *http.Request) (opsapi.StuckList, error) { return o.Stuck(r.Context()) }))
+	read.Get("/api/stuck", web.JSON(func(r *http.Request) (opsapi.StuckList, error) { return Stuck(r, o) }))
+	bulk.Post("/api/stuck/retry", web.JSON(action(o.RetryStuck, func(s opsapi.StuckSelection) string { return s.Reason })))
+	bulk.Post("/api/stuck/discard", web.JSON(action(o.DiscardStuck, func(s opsapi.StuckSelection) string { return s.Reason })))
+	read.Get("/api/held", web.JSON(func(r *http.Request) (opsapi.HeldList, error) { return Held(r, o, r.FormValue("cursor")) }))
+	read.Post("/api/held/skip", web.JSON(action(o.Skip, func(s opsapi.Skip) string { return s.Reason })))
 	read.Post("/api/stuck/{id}/retry", web.Handle(a.retry))
 	read.Get("/api/audit", web.JSON(func(r *http.Request) (web.Page[opsapi.AuditEntry], error) { return Audit(r, o) }))
 	router.Get("/api/tail", web.Handle(a.tail))
@@ -120,7 +124,7 @@ func (a api) reveal(r *http.Request) (opsapi.LetterDetail, error) {
 func (a api) retry(w http.ResponseWriter, r *http.Request) error {
 	why, err := web.Decode[opsapi.Why](r)
 	if err == nil {
-		err = a.RetryStuck(r.Context(), Actor(r, why.Reason), chi.URLParam(r, "id"))
+		err = RetryOne(r, a.Ops, Actor(r, why.Reason))
 	}
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)

@@ -98,6 +98,7 @@ func (p *pass) sweep(ctx context.Context, s *survey, queue string, found func(*w
 			switch row := inbox[event.MessageID]; {
 			case event.AccountedFor || row.Status == adminapi.InboxProcessed:
 				settled = append(settled, event)
+			case row.Status == adminapi.InboxHeld: // the subscriber has it, and it stays open until its turn
 			case event.SentAt.After(cutoff) || row.UpdatedAt.After(cutoff) || row.RetryAt != nil && row.RetryAt.After(cutoff):
 			case event.WrittenAt.Before(q.horizon()):
 				tooOld = append(tooOld, event)

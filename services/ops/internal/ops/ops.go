@@ -2,6 +2,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -46,12 +47,16 @@ type Ops struct {
 	services []*fleet.Service
 	log      *slog.Logger
 	metrics  *metrics
-	shed     loop.Signal
+	// shed and discarded wake the jobs that act on such letters.
+	shed, discarded loop.Signal
 }
 
 // New connects to nothing.
 func New(settings Settings, pool *pgxpool.Pool, broker *operator.Broker, services []*fleet.Service, log *slog.Logger, registerer prometheus.Registerer) *Ops {
-	o := &Ops{settings: settings, pool: pool, queries: store.New(pool), broker: broker, services: services, log: log, shed: loop.NewSignal()}
+	o := &Ops{
+		settings: settings, pool: pool, queries: store.New(pool), broker: broker, services: services, log: log,
+		shed: loop.NewSignal(), discarded: loop.NewSignal(),
+	}
 	o.metrics = newMetrics(o, registerer)
 	return o
 }
@@ -62,6 +67,7 @@ func (o *Ops) Run(ctx context.Context) {
 	jobs := []loop.Job{
 		{Name: "draining dlq", Step: func(ctx context.Context) (bool, error) { return false, o.broker.Drain(ctx, o.park) }},
 		{Name: "returning shed messages", Every: returnEvery, Wake: o.shed, Step: o.returnShed},
+		{Name: "unblocking held events", Every: min(unblockEvery, cmp.Or(o.settings.ReconcileInterval, unblockEvery)), Wake: o.discarded, Step: o.unblock},
 		{Name: "pruning", Every: pruneEvery, Step: o.prune},
 	}
 	if o.settings.ReconcileInterval > 0 {

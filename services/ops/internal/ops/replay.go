@@ -73,6 +73,7 @@ func (o *Ops) Replay(ctx context.Context, by Actor, selection opsapi.Selection) 
 
 // Discard gives letters up. Healing leaves them alone from then on.
 func (o *Ops) Discard(ctx context.Context, by Actor, selection opsapi.Selection) (opsapi.Outcome, error) {
+	defer o.discarded.Notify()
 	return o.eachBatch(ctx, selection, func(letters []opsapi.Letter, note noter) error {
 		letters = slices.DeleteFunc(letters, func(letter opsapi.Letter) bool {
 			if letter.State == opsapi.Replayed {
@@ -89,6 +90,11 @@ func (o *Ops) Discard(ctx context.Context, by Actor, selection opsapi.Selection)
 	})
 }
 
+// worthShowing keeps an outcome's list short, without hiding its refusals behind its successes.
+func worthShowing(shown int, outcome string, counts map[string]int) bool {
+	return shown < shownItems || outcome == opsapi.Refused && counts[outcome] <= shownItems
+}
+
 type noter func(letter opsapi.Letter, outcome, note string)
 
 // eachBatch passes the selected letters to act, a few of one queue at a time.
@@ -97,7 +103,7 @@ func (o *Ops) eachBatch(ctx context.Context, selection opsapi.Selection, act fun
 	note := func(letter opsapi.Letter, outcome, note string) {
 		result.Counts[outcome]++
 		result.UpTo = max(result.UpTo, letter.ID)
-		if len(result.Items) < shownItems || outcome == opsapi.Refused && result.Counts[outcome] <= shownItems {
+		if worthShowing(len(result.Items), outcome, result.Counts) {
 			result.Items = append(result.Items, opsapi.LetterOutcome{ID: letter.ID, MessageID: letter.MessageID, Queue: letter.Queue, Outcome: outcome, Note: note})
 		}
 	}

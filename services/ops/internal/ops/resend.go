@@ -29,9 +29,7 @@ func (o *Ops) Resend(ctx context.Context, by Actor, request opsapi.Resend) (opsa
 	if q == nil {
 		return result, web.Refuse(http.StatusNotFound, "No service subscribes with the queue %q.", request.Queue)
 	}
-	producers := slices.DeleteFunc(s.producers, func(p producer) bool {
-		return !slices.ContainsFunc(q.bindings, func(b binding) bool { return b.exchange == p.Exchange })
-	})
+	producers := s.producersOf(q)
 	if len(producers) == 0 {
 		return result, web.Refuse(http.StatusServiceUnavailable, "The service that publishes to %s cannot be reached.", q.Name)
 	}
@@ -52,7 +50,7 @@ func (o *Ops) Resend(ctx context.Context, by Actor, request opsapi.Resend) (opsa
 			for batch := range slices.Chunk(events, int(q.batch())) {
 				sent := len(batch)
 				if !request.DryRun {
-					if sent, err = o.resendBatch(ctx, by, q, from, batch); err != nil {
+					if sent, err = o.resendBatch(ctx, by, "resend", q, from, batch); err != nil {
 						return err
 					}
 				}
@@ -91,7 +89,9 @@ func eachRetained(ctx context.Context, from producer, aggregateID string, use fu
 	return nil
 }
 
-func (o *Ops) resendBatch(ctx context.Context, by Actor, q *workQueue, from producer, events []adminapi.OutboxRow) (sent int, err error) {
+func (o *Ops) resendBatch(
+	ctx context.Context, by Actor, action string, q *workQueue, from producer, events []adminapi.OutboxRow,
+) (sent int, err error) {
 	o.pace(ctx, q)
 	result, err := from.Resend(ctx, q.Name, eventIDs(events))
 	if err != nil {
@@ -106,6 +106,6 @@ func (o *Ops) resendBatch(ctx context.Context, by Actor, q *workQueue, from prod
 		if err := openEvents(ctx, queries, q.Name, from.Name, events); err != nil {
 			return err
 		}
-		return by.record(ctx, queries, "resend", q.Name, result.Sent)
+		return by.record(ctx, queries, action, q.Name, result.Sent)
 	})
 }

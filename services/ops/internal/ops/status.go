@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -40,7 +39,7 @@ func (o *Ops) Status(ctx context.Context) (opsapi.Status, error) {
 		measured := o.measure(ctx, s, q.Name)
 		shown := opsapi.Queue{
 			Queue: q.Name, Service: q.Service, Patterns: []string{}, Ready: measured.Ready, Consumers: measured.Consumers,
-			MaxLength: int(q.MaxLength), HandledPerSecond: q.handledPerSecond,
+			MaxLength: int(q.MaxLength), HandledPerSecond: q.handledPerSecond, Held: q.held,
 		}
 		for _, b := range q.bindings {
 			shown.Exchange, shown.Patterns = b.exchange, append(shown.Patterns, b.pattern)
@@ -51,6 +50,7 @@ func (o *Ops) Status(ctx context.Context) (opsapi.Status, error) {
 		status.Queues = append(status.Queues, shown)
 	}
 	status.DLQ = o.measure(ctx, s, operator.DeadLetterQueue).Ready
+	status.Jobs = o.countJobs(ctx, s)
 	status.Unreachable = s.unreachable
 	counts, err := o.queries.CountLetters(ctx)
 	for _, row := range counts {
@@ -59,52 +59,20 @@ func (o *Ops) Status(ctx context.Context) (opsapi.Status, error) {
 	return status, err
 }
 
-// Stuck lists parked outbox rows and failed emails.
-func (o *Ops) Stuck(ctx context.Context) (opsapi.StuckList, error) {
-	list := opsapi.StuckList{Items: []opsapi.Stuck{}}
-	s, err := o.survey(ctx)
-	if err != nil {
-		return list, err
-	}
-	for _, p := range s.producers {
-		rows, err := p.ListParked(ctx)
-		if err != nil {
-			s.miss(p.Name, err)
+func (o *Ops) countJobs(ctx context.Context, s *survey) []opsapi.Jobs {
+	all := []opsapi.Jobs{}
+	for _, service := range o.services {
+		if s.missed(service.Name) {
+			continue
 		}
-		list.Truncated = list.Truncated || len(rows) > web.MaxLimit
-		for _, row := range rows[:min(len(rows), web.MaxLimit)] {
-			list.Items = append(list.Items, opsapi.Stuck{
-				Kind: "outbox", Service: p.Name, ID: row.MessageID, AggregateID: row.AggregateID, Attempts: row.Attempts, Error: row.LastError,
-			})
-		}
-	}
-	for _, service := range s.consumers {
-		emails, err := service.FailedEmails(ctx)
+		status, err := service.JobsStatus(ctx)
 		if err != nil {
 			s.miss(service.Name, err)
-		}
-		list.Truncated = list.Truncated || emails.NextCursor != nil
-		for _, email := range emails.Items {
-			list.Items = append(list.Items, opsapi.Stuck{
-				Kind: "email", Service: service.Name, ID: email.ID, AggregateID: email.OrderID, Attempts: email.Attempts, Error: email.LastError,
-			})
+		} else if len(status.Kinds) > 0 {
+			all = append(all, opsapi.Jobs{Service: service.Name, JobsStatus: status})
 		}
 	}
-	list.Unreachable = s.unreachable
-	return list, nil
-}
-
-// RetryStuck gives a parked outbox row or a failed email another go.
-func (o *Ops) RetryStuck(ctx context.Context, by Actor, id string) error {
-	var failure error = web.Refuse(http.StatusNotFound, "No parked outbox row or failed email has the id %q.", id)
-	for _, service := range o.services {
-		found, err := service.Retry(ctx, id)
-		if found {
-			return by.record(context.WithoutCancel(ctx), o.queries, "retry", "", []string{id})
-		}
-		failure = cmp.Or(err, failure)
-	}
-	return failure
+	return all
 }
 
 // Tail passes events on as they are published, until ctx ends or see fails. It may miss some.

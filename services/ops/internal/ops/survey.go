@@ -39,7 +39,8 @@ type workQueue struct {
 	bindings []binding
 	// consumer is nil if the queue's service did not answer.
 	consumer         *fleet.Service
-	behind           bool
+	behind, inOrder  bool
+	held             int64
 	retryQueues      []string
 	handledPerSecond float64
 }
@@ -114,6 +115,7 @@ func (q *workQueue) learn(subscription adminapi.Subscription, service *fleet.Ser
 	if subscription.Consumes {
 		q.Service, q.InboxRetention = service.Name, time.Duration(status.InboxRetentionSeconds*float64(time.Second))
 		q.consumer, q.behind, q.retryQueues, q.handledPerSecond = service, subscription.Behind, subscription.RetryQueues, status.HandledPerSecond
+		q.inOrder, q.held = subscription.InOrder, subscription.Held
 	}
 }
 
@@ -142,6 +144,15 @@ func (s *survey) queue(name string) *workQueue {
 		return s.queues[i]
 	}
 	return nil
+}
+
+// producersOf lists those that publish to an exchange that the queue is bound to.
+func (s *survey) producersOf(q *workQueue) []producer {
+	return slices.DeleteFunc(slices.Clone(s.producers), func(p producer) bool {
+		return !slices.ContainsFunc(q.bindings, func(b binding) bool {
+			return b.exchange == p.Exchange || slices.Contains(p.SendsTo, b.exchange)
+		})
+	})
 }
 
 func (s *survey) miss(service string, err error) {

@@ -23,11 +23,16 @@ type evidence struct {
 	inbox    []adminapi.InboxRow
 	letters  []opsapi.Letter
 	audit    []store.Audit
+	// waitsFor is the dossier's.
+	waitsFor map[[2]string]int64
 }
 
 // dossier collects evidence, in the order that its messages were first met.
 type dossier struct {
-	all       []*evidence
+	all  []*evidence
+	jobs []jobEvidence
+	// waitsFor is the number that an ordered queue waits for, by queue and aggregate.
+	waitsFor  map[[2]string]int64
 	truncated bool
 }
 
@@ -36,10 +41,27 @@ func (d *dossier) of(id string) *evidence {
 		return d.all[i]
 	}
 	e := &evidence{id: id}
-	if d.truncated = len(d.all) == maxTraced; !d.truncated {
+	if len(d.all) == maxTraced {
+		d.truncated = true
+	} else {
 		d.all = append(d.all, e)
 	}
 	return e
+}
+
+func (d *dossier) add(event *evidence) {
+	e := d.of(event.id)
+	e.producer, e.outbox = event.producer, event.outbox
+}
+
+func (d *dossier) addJob(job jobEvidence) {
+	switch {
+	case slices.ContainsFunc(d.jobs, func(known jobEvidence) bool { return known.ID == job.ID }):
+	case len(d.jobs) == maxTraced:
+		d.truncated = true
+	default:
+		d.jobs = append(d.jobs, job)
+	}
 }
 
 func (d *dossier) ids() (ids []string) {
@@ -62,7 +84,7 @@ func (o *Ops) Trace(ctx context.Context, id string) (trace opsapi.Trace, err err
 	if err != nil {
 		return trace, err
 	}
-	if len(d.all) == 0 {
+	if len(d.all)+len(d.jobs) == 0 {
 		problem := web.Refuse(http.StatusNotFound, "No outbox, inbox or dead letter knows the id %q.", id)
 		for _, u := range s.unreachable {
 			problem.Detail += " " + u.Service + " cannot be reached, so it may."
@@ -74,50 +96,16 @@ func (o *Ops) Trace(ctx context.Context, id string) (trace opsapi.Trace, err err
 		measured[q.Name] = o.measure(ctx, s, q.Name)
 	}
 	for _, e := range d.all {
-		trace.Messages = append(trace.Messages, e.journey(s, measured))
+		journey := e.journey(s, measured)
+		for _, job := range d.jobs {
+			job.qualify(&journey)
+		}
+		trace.Messages = append(trace.Messages, journey)
 	}
+	for _, job := range d.jobs {
+		trace.Messages = append(trace.Messages, job.journey())
+	}
+	trace.Messages = inCausalOrder(trace.Messages)
 	trace.Unreachable, trace.Truncated = s.unreachable, d.truncated
 	return trace, nil
-}
-
-func (o *Ops) gather(ctx context.Context, s *survey, id string) (*dossier, error) {
-	d := &dossier{}
-	for _, p := range s.producers {
-		rows, err := p.FindOutbox(ctx, id)
-		if err != nil {
-			s.miss(p.Name, err)
-		}
-		for _, row := range rows {
-			e := d.of(row.MessageID)
-			e.producer, e.outbox = &p, &row
-		}
-	}
-	// The lot and the inboxes also know messages that no outbox does: pruned ones, and those published by hand.
-	letters, err := asLetters(o.queries.FindLetters(ctx, store.FindLettersParams{MessageIds: append(d.ids(), id), OtherID: &id, MaxRows: adminapi.MaxBatch}))
-	if err != nil {
-		return nil, err
-	}
-	for _, letter := range letters {
-		d.of(letter.MessageID)
-	}
-	for _, service := range s.consumers {
-		rows, err := service.SearchInbox(ctx, adminapi.InboxSearch{MessageIDs: append(d.ids(), id), AggregateID: &id})
-		if err != nil {
-			s.miss(service.Name, err)
-		}
-		for _, row := range rows {
-			e := d.of(row.MessageID)
-			e.inbox = append(e.inbox, row)
-		}
-	}
-	// A message found only through an inbox may have letters that do not carry the aggregate's id.
-	if letters, err = asLetters(o.queries.FindLetters(ctx, store.FindLettersParams{MessageIds: d.ids(), MaxRows: adminapi.MaxBatch})); err != nil {
-		return nil, err
-	}
-	entries, err := o.queries.AuditOf(ctx, store.AuditOfParams{MessageIds: d.ids(), MaxRows: adminapi.MaxBatch})
-	for _, e := range d.all {
-		e.letters = slices.DeleteFunc(slices.Clone(letters), func(l opsapi.Letter) bool { return l.MessageID != e.id })
-		e.audit = slices.DeleteFunc(slices.Clone(entries), func(a store.Audit) bool { return !slices.Contains(a.MessageIds, e.id) })
-	}
-	return d, err
 }

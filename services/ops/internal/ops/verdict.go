@@ -10,6 +10,7 @@ import (
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/messaging/operator"
+	"example.com/orderflow/services/ops/internal/store"
 )
 
 // journey turns a message's records into a timeline, and a verdict for each queue that it concerns.
@@ -18,6 +19,7 @@ func (e *evidence) journey(s *survey, measured map[string]operator.Queue) opsapi
 	var queues []string
 	if row := e.outbox; row != nil {
 		j.Type, j.AggregateID, j.CorrelationID = row.Type, row.AggregateID, row.CorrelationID
+		j.CausationID = row.CausationID
 		for _, q := range s.queues {
 			if q.takes(row.Exchange, row.Type) {
 				queues = append(queues, q.Name)
@@ -72,6 +74,14 @@ func (e *evidence) steps(s *survey, queues []string) (steps []opsapi.Step) {
 		if row.Attempts > 1 {
 			add(row.FirstSeenAt, service, "first attempt failed")
 		}
+		if row.Status == adminapi.InboxHeld {
+			add(row.FirstSeenAt, service, "held for its turn")
+			continue
+		}
+		if row.PassedOver != "" {
+			add(row.UpdatedAt, service, "passed over: %s", row.PassedOver)
+			continue
+		}
 		if row.ProcessedAt == nil {
 			add(row.UpdatedAt, service, "attempt %d failed: %s", row.Attempts, firstLine(row.LastError))
 			continue
@@ -84,10 +94,16 @@ func (e *evidence) steps(s *survey, queues []string) (steps []opsapi.Step) {
 	for _, letter := range e.letters {
 		add(letter.ParkedAt, "ops", "parked as dead letter %d: %s%s", letter.ID, letter.Reason, aside("queue", letter.Queue))
 	}
-	for _, entry := range e.audit {
-		add(entry.At, "ops", "%s by %s%s%s", entry.Action, entry.Actor, aside("queue", entry.Queue), aside("reason", entry.Reason))
-	}
+	steps = append(steps, auditSteps(e.audit)...)
 	slices.SortStableFunc(steps, func(a, b opsapi.Step) int { return a.At.Compare(b.At) })
+	return steps
+}
+
+func auditSteps(entries []store.Audit) (steps []opsapi.Step) {
+	for _, entry := range entries {
+		text := fmt.Sprintf("%s by %s%s%s", entry.Action, entry.Actor, aside("queue", entry.Queue), aside("reason", entry.Reason))
+		steps = append(steps, opsapi.Step{At: entry.At, Service: "ops", Text: text})
+	}
 	return steps
 }
 
@@ -99,6 +115,13 @@ func (e *evidence) verdict(s *survey, queue string, measured operator.Queue) (st
 		letter = first(e.letters, func(l opsapi.Letter) bool { return l.Queue == "" })
 	}
 	switch q := s.queue(queue); {
+	case row.PassedOver != "":
+		return "passed_over", "passed over: " + row.PassedOver
+	case row.Status == adminapi.InboxHeld:
+		if number := e.waitsFor[[2]string{queue, row.AggregateID}]; number > 0 {
+			return "held", fmt.Sprintf("held: it waits for number %d of its aggregate", number)
+		}
+		return "held", "held for its turn"
 	case row.Duplicates > 0:
 		return "duplicate_ignored", "handled once; " + count(row.Duplicates, "duplicate") + " ignored"
 	case row.Status == adminapi.InboxProcessed:

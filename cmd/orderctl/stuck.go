@@ -1,0 +1,111 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/pkg/web"
+)
+
+type stuckCommand struct {
+	List    stuckListCommand    `cmd:"" default:"withargs" help:"List them."`
+	Retry   stuckRetryCommand   `cmd:"" help:"Give them another go."`
+	Discard stuckDiscardCommand `cmd:"" help:"Give them up for good."`
+}
+
+type stuckFilterFlags struct {
+	Service string `help:"Only this service's."`
+	Kind    string `help:"Only this kind: outbox, or a job's, such as email."`
+	Error   string `help:"Only those whose error has this text."`
+}
+
+type stuckListCommand struct {
+	stuckFilterFlags
+	pageFlags
+}
+
+func (c stuckListCommand) Run(s *session) error {
+	query := c.query(url.Values{"service": {c.Service}, "kind": {c.Kind}, "error": {c.Error}})
+	list, err := web.Get[opsapi.StuckList](s.ctx, s.ops, "/api/stuck"+query)
+	err = show(s.printer, list, err, func() {
+		table("ID\tKIND\tSERVICE\tABOUT\tATTEMPTS\tERROR", list.Items, func(i opsapi.Stuck) []any {
+			return []any{i.ID, i.Kind, i.Service, i.AggregateID, i.Attempts, doubt(i) + brief(i.Error)}
+		})
+		sayMore(list.NextCursor)
+	})
+	return cmp.Or(err, incomplete(list.Unreachable))
+}
+
+func doubt(item opsapi.Stuck) string {
+	if item.Unknown {
+		return "(may have had its effect) "
+	}
+	return ""
+}
+
+// incomplete keeps a script from taking "nothing listed" for "nothing wrong".
+func incomplete(unreachable []opsapi.Unreachable) error {
+	var problems []string
+	for _, u := range unreachable {
+		problems = append(problems, fmt.Sprintf("%s cannot be reached (%s)", u.Service, u.Error))
+	}
+	if problems == nil {
+		return nil
+	}
+	return fmt.Errorf("the result is incomplete: %s", strings.Join(problems, "; "))
+}
+
+type stuckSelectFlags struct {
+	IDs []string `arg:"" optional:"" name:"id" help:"Ids from the list."`
+	stuckFilterFlags
+	All    bool `help:"Everything that is stuck."`
+	DryRun bool `help:"Say what would happen, and change nothing."`
+	whyFlag
+}
+
+type stuckRetryCommand struct{ stuckSelectFlags }
+
+func (c stuckRetryCommand) Run(s *session) error { return c.apply(s, "retry") }
+
+type stuckDiscardCommand struct{ stuckSelectFlags }
+
+func (c stuckDiscardCommand) Run(s *session) error { return c.apply(s, "discard") }
+
+func (c stuckSelectFlags) apply(s *session, action string) error {
+	outcome, err := web.Post[opsapi.StuckOutcome](s.ctx, s.ops, "/api/stuck/"+action, opsapi.StuckSelection{
+		IDs: c.IDs, StuckFilter: opsapi.StuckFilter(c.stuckFilterFlags), All: c.All, DryRun: c.DryRun, Reason: c.Reason,
+	})
+	result := struct {
+		opsapi.StuckOutcome
+		Retried []string `json:"retried,omitempty"`
+	}{StuckOutcome: outcome}
+	for _, item := range outcome.Items {
+		if item.Outcome == opsapi.Retried && !c.DryRun {
+			result.Retried = append(result.Retried, item.ID)
+		}
+	}
+
+	err = show(s.printer, result, err, func() {
+		if c.DryRun {
+			say("Dry run: nothing has changed. This is what would happen.")
+		}
+		table("ID\tKIND\tSERVICE\tOUTCOME\tNOTE", outcome.Items, func(i opsapi.StuckResult) []any {
+			return []any{i.ID, i.Kind, i.Service, i.Outcome, doubt(i.Stuck) + i.Note}
+		})
+		for _, name := range slices.Sorted(maps.Keys(outcome.Counts)) {
+			say("%d %s", outcome.Counts[name], name)
+		}
+		if len(outcome.Counts) == 0 {
+			say("Nothing that is stuck matches.")
+		}
+	})
+	if refused := outcome.Counts[opsapi.Refused]; err == nil && refused > 0 && !c.DryRun {
+		err = fmt.Errorf("%d refused", refused)
+	}
+	return cmp.Or(err, incomplete(outcome.Unreachable))
+}

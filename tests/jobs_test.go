@@ -1,0 +1,83 @@
+package tests
+
+import (
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/testkit"
+	"example.com/orderflow/internal/opsapi"
+)
+
+const parkedJobs = "SELECT count(*) FROM messaging_jobs WHERE state = 'parked'"
+
+func TestTraceAndStatusShowWhatBecameOfAnEmail(t *testing.T) {
+	mail := testkit.NewMailServer(t, func(int) int { return 451 })
+	s := newSystem(t, "SMTP_URL="+mail.URL)
+	upAll(s)
+	await := func(id, pattern string) {
+		t.Helper()
+		testkit.Await(t, pattern, true, func() bool { return regexp.MustCompile(pattern).MatchString(ctl(s, "trace", id)) })
+	}
+	await(ordertest.Place(s, 1).ID, `(?s)notification: handled, but its email job is retrying.*\njob email .*attempt 1: failed .*451`)
+
+	mail.Refuse(func(command, _ string) (int, string) { return map[string]int{"RCPT": 550}[command], "No" })
+	refused := ordertest.Place(s, 1).ID
+	await(refused, `notification: handled, but its email job is parked, and waiting for an operator: .*550`)
+	for _, journey := range ordertest.Get[opsapi.Trace](t, s.Service("ops").URL+"/api/trace?id="+refused, asAdmin).Messages {
+		assert.Equal(t, "parked", journey.Verdicts[0].State)
+	}
+
+	mail.Refuse(func(command, _ string) (int, string) { return map[string]int{"MAIL": 530}[command], "No" })
+	await(ordertest.Place(s, 1).ID, `its email job is paused while email is down: .*530`)
+	assert.Regexp(t, `(?s)JOB .*\nemail +notification .*notification has paused email since .*530`, ctl(s, "status"))
+	assert.Contains(t, testkit.Do(t, "GET", s.Service("ops").URL, "", asAdmin).Body, "notification has paused email.")
+}
+
+func TestStuckWorkIsPagedFilteredAndResolvedInBulk(t *testing.T) {
+	mail := testkit.NewMailServer(t, func(try int) int { return map[bool]int{true: 550}[try <= 5] })
+	s := newSystem(t, "SMTP_URL="+mail.URL)
+	watchOnly(s, "order", "notification")
+	upAll(s)
+	ordertest.Place(s, 5)
+	s.Exec("order", "INSERT INTO messaging_outbox (message_id, exchange, type, aggregate_id, correlation_id, body) "+
+		"SELECT gen_random_uuid(), 'order', 'order.updated', 'o', repeat('c', 300), '' FROM generate_series(1, 2)")
+	s.AwaitInt(5, "notification", parkedJobs)
+	s.AwaitInt(2, "order", "SELECT count(parked_at) FROM messaging_outbox")
+
+	var all []opsapi.Stuck
+	ids := map[string]bool{}
+	for cursor := new(""); cursor != nil; {
+		page := ctlJSON[opsapi.StuckList](s, "stuck", "list", "--limit", "3", "--cursor", *cursor)
+		all, cursor = append(all, page.Items...), page.NextCursor
+		for _, item := range page.Items {
+			ids[item.ID] = true
+		}
+	}
+	require.Equal(t, []int{7, 7}, []int{len(all), len(ids)})
+	assert.Len(t, ctlJSON[opsapi.StuckList](s, "stuck", "--error", "550").Items, 5)
+	assert.Len(t, ctlJSON[opsapi.StuckList](s, "stuck", "--service", "order").Items, 2)
+
+	assert.Contains(t, ctl(s, "stuck", "retry", "--all", "--dry-run"), "7 retried")
+	assert.Equal(t, []int{5, 0}, []int{s.Int("notification", parkedJobs), s.Int("ops", "SELECT count(*) FROM audit")})
+	assert.Contains(t, ctl(s, "stuck", "discard", "--kind", "outbox", "--reason", "junk"), "2 discarded")
+	assert.Contains(t, ctl(s, "stuck", "discard", all[2].ID), "1 discarded")
+
+	// The console's form previews, and acts only once that is confirmed.
+	form := func(body string) string {
+		return testkit.Do(t, "POST", s.Service("ops").URL+"/stuck/retry", body, asAdmin, "Content-Type: application/x-www-form-urlencoded").Body
+	}
+	assert.Contains(t, testkit.Do(t, "GET", s.Service("ops").URL+"/stuck", "", asAdmin).Body, "answered 550")
+	assert.Contains(t, form("kind=email"), "Nothing has changed yet")
+	assert.Equal(t, 4, s.Int("notification", parkedJobs))
+	assert.Contains(t, form("kind=email&confirmed=yes&reason=mended"), "<dt>retried</dt><dd>4</dd>")
+	s.AwaitInt(4, "notification", "SELECT count(*) FROM notifications WHERE status = 'sent'")
+	assert.Regexp(t, `(?s)admin +retry .*and 3 more +mended.*admin +discard .*and 1 more +junk`, ctl(s, "audit"))
+
+	s.Service("notification").Stop()
+	assert.Contains(t, ctlFails(s, "stuck"), "incomplete: notification cannot be reached")
+	assert.Contains(t, ctlFails(s, "stuck", "retry", "--all"), "incomplete: notification cannot be reached")
+}
