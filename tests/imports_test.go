@@ -21,7 +21,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		from, except, to string
 		deep             bool
 	}{
-		{from: "^pkg/(messaging|loop|web)", to: "^(pkg/(service|events)|services|api|db/migrations/[^m])", deep: true},
+		{from: "^pkg/(messaging|jobs|loop|web)", to: "^(pkg/(service|events)|services|api|db/migrations/[^mj])", deep: true},
 		{from: "^(pkg|internal|cmd|dev)/", to: "^services/"},
 		{from: "^internal/", to: "^pkg/", deep: true},
 		{from: "^(pkg|internal|services|cmd/orderctl)", to: "^dev/|testcontainers|testify", deep: true},

@@ -130,7 +130,7 @@ func TestGeneratedServiceWorksInARenamedRepositoryOnExistingData(t *testing.T) {
 	w.sh("bin/devctl new parcel-post --on order.updated --emits shipment.created")
 	lines, _ := strconv.Atoi(strings.TrimSpace(w.sh(`git ls-files --others --exclude-standard '*.go' | grep -v '_test.go\|/store/' | xargs cat | wc -l`)))
 	assert.True(t, lines > 0 && lines <= 80, "%d lines of Go", lines)
-	w.sh(`bin/devctl new tracker --on shipment.created
+	w.sh(`bin/devctl new tracker --on order.created,order.updated --on shipment.created --job call-courier
 		go tool sqlc diff
 		"$(bin/devctl which golangci-lint)" run --allow-parallel-runners ./services/parcel-post/... ./services/tracker/... ./pkg/events/...
 		go test ./services/parcel-post/...
@@ -141,5 +141,6 @@ func TestGeneratedServiceWorksInARenamedRepositoryOnExistingData(t *testing.T) {
 		curl -sf -X POST localhost:8080/orders/$id/pay
 		expect 'parcel-post: handled' 'bin/orderctl trace $id'
 		expect 'tracker: handled' 'bin/orderctl trace $id'
+		expect 'tracker: done' 'bin/orderctl trace $id'
 		expect 'messaging_publish_confirms_total 1' 'curl -s localhost:9084/metrics'`, strings.TrimSpace(id))
 }

@@ -53,13 +53,13 @@ func (c chaosCommand) Run(ctx context.Context) error {
 		err = json.NewEncoder(os.Stdout).Encode(report)
 	} else {
 		fmt.Printf(chaosReport, report.Seed, report.Orders, report.Events, report.Faults, report.Redeliveries, report.Lost,
-			report.AppliedTwice, report.BadMessages, report.EmailsAgain, report.Reconciled, report.LongestRecovery, report.Logs)
+			report.AppliedTwice, report.OutOfOrder, report.Jobs, report.BadMessages, report.EmailsAgain, report.Reconciled, report.LongestRecovery, report.Logs)
 		for _, problem := range report.Problems {
 			fmt.Println(problem)
 		}
 	}
-	if report.Lost+report.AppliedTwice > 0 {
-		return fmt.Errorf("seed %d: %d lost, %d applied twice", report.Seed, report.Lost, report.AppliedTwice)
+	if report.Lost+report.AppliedTwice+report.OutOfOrder > 0 {
+		return fmt.Errorf("seed %d: %d lost, %d applied twice, %d out of order", report.Seed, report.Lost, report.AppliedTwice, report.OutOfOrder)
 	}
 	return err
 }
@@ -72,6 +72,8 @@ faults                     %d
 redeliveries               %d
 lost                       %d
 applied twice              %d
+out of order               %d
+jobs and ordered events    %d
 bad messages parked        %d
 emails sent again          %d
 re-sent by reconciliation  %d

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 
@@ -11,22 +10,21 @@ import (
 
 type newCommand struct {
 	Name  string   `arg:"" help:"The service's name, such as shipping or stock-keeper."`
-	On    []string `required:"" placeholder:"EVENT" help:"The event it handles, such as order.updated."`
+	On    []string `required:"" placeholder:"EVENT" help:"An event it handles, such as order.updated. Give several with commas, or repeat the flag."`
+	Job   string   `placeholder:"KIND" help:"A job that its handlers add, for a call to the outside world, such as book-courier."`
 	Emits string   `placeholder:"EVENT" help:"A new event that it publishes, such as shipment.created."`
 }
 
 func (c newCommand) Run(ctx context.Context) error {
-	if len(c.On) != 1 {
-		return errors.New("--on takes one event; docs/new-service.md shows how to add more afterwards")
-	}
 	dir, err := os.Getwd()
 	if err != nil {
 		return err
 	}
-	plan, err := generate.NewPlan(dir, c.Name, c.On[0], c.Emits)
+	plan, err := generate.NewPlan(dir, c.Name, c.On, c.Emits, c.Job)
 	if err != nil {
 		return err
 	}
+	fmt.Println("Writing the service and running sqlc. The first time, Go compiles sqlc, which takes a few minutes.")
 	written, err := plan.Write(ctx)
 	if err != nil {
 		return err

@@ -59,7 +59,7 @@ func (r *run) restartDrill(ctx context.Context) {
 }
 
 // checkSteps holds each step to one effect or, if its handler cannot succeed, to none and a parked letter that
-// gives the true cause.
+// gives the true cause. It holds each to one ordered event, in its place, and to one finished job.
 func (l *Ledger) checkSteps(ctx context.Context, system *stack.System, f *Findings) error {
 	if len(l.steps) == 0 {
 		return nil
@@ -67,10 +67,17 @@ func (l *Ledger) checkSteps(ctx context.Context, system *stack.System, f *Findin
 	effects, err1 := queryMap[int](ctx, system, drill.Name, "SELECT step, count(*) FROM effects GROUP BY step")
 	causes, err2 := queryMap[string](ctx, system, "ops",
 		"SELECT aggregate_id, error FROM dead_letters WHERE state = 'parked' AND reason = 'failed'")
-	if err := errors.Join(err1, err2); err != nil {
+	seen, err3 := queryMap[int](ctx, system, drill.Name, "SELECT step, count(*) FROM seen GROUP BY step")
+	finished, err4 := queryMap[int](ctx, system, drill.Name, "SELECT step, count(*) FROM finished GROUP BY step")
+	misplaced, err5 := queryMap[int64](ctx, system, drill.Name, `SELECT step, number
+		FROM (SELECT *, rank() OVER (PARTITION BY counter ORDER BY position) FROM seen) s WHERE number <> rank`)
+	if err := errors.Join(err1, err2, err3, err4, err5); err != nil {
 		return err
 	}
+	f.Jobs, f.OutOfOrder = len(l.steps), len(misplaced)
 	for _, step := range l.steps {
+		f.expect(1, seen[step.ID], "ordered events of %s", step.ID)
+		f.expect(1, finished[step.ID], "finished jobs of %s", step.ID)
 		cause := step.Act.Cause()
 		if cause == "" {
 			f.expect(1, effects[step.ID], "effects of %s, whose handler %s", step.ID, step.Act)

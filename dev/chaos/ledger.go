@@ -57,6 +57,9 @@ type Findings struct {
 	Events       int `json:"events"`
 	Lost         int `json:"lost"`
 	AppliedTwice int `json:"applied_twice"`
+	// Jobs counts the drill's, each of which follows an ordered event. Emails are jobs too.
+	Jobs       int `json:"jobs"`
+	OutOfOrder int `json:"out_of_order"`
 	// BadMessages counts those whose handler can never succeed, and which must therefore be parked.
 	BadMessages int `json:"bad_messages"`
 	// EmailsAgain counts further copies under the same Message-ID, which SMTP cannot rule out.

@@ -3,6 +3,7 @@ package generate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -28,7 +29,9 @@ const (
 type Plan struct {
 	Module, Name string
 	Port         int
-	On           Event
+	On           []Event
+	// Job is the kind of the service's job, if it has one.
+	Job string
 	// Emits is nil for a service that only consumes.
 	Emits *Event
 	root  string
@@ -44,10 +47,13 @@ func (e Event) Exchange() string { return strings.Split(e.Type, ".")[0] }
 func (e Event) ExchangeConst() string { return goName(e.Exchange()) + "Exchange" }
 
 // Queue follows the convention by which ops recognizes a queue's service.
-func (p Plan) Queue() string { return p.On.Exchange() + "-" + p.Name + "-queue" }
+func (p Plan) Queue() string { return p.On[0].Exchange() + "-" + p.Name + "-queue" }
 
 // QueueConst is the queue's name in package events.
 func (p Plan) QueueConst() string { return goName(p.Name) + "Queue" }
+
+// JobType is the Go type of its job.
+func (p Plan) JobType() string { return goName(p.Job) }
 
 // Database is also the name of its role.
 func (p Plan) Database() string { return "orderflow_" + strings.ReplaceAll(p.Name, "-", "_") }
@@ -66,8 +72,8 @@ func goName(name string) (joined string) {
 }
 
 // NewPlan checks a request against the repository that dir is in. It changes nothing.
-func NewPlan(dir, name, on, emits string) (p Plan, err error) {
-	p.Name = name
+func NewPlan(dir, name string, on []string, emits, job string) (p Plan, err error) {
+	p.Name, p.Job = name, job
 	for p.root = dir; !p.exists(subscriptionsFile); p.root = filepath.Dir(p.root) {
 		if p.root == filepath.Dir(p.root) {
 			return p, fmt.Errorf("run this in a checkout: no folder from %s up has %s", dir, subscriptionsFile)
@@ -89,19 +95,31 @@ func NewPlan(dir, name, on, emits string) (p Plan, err error) {
 		p.Port = max(p.Port, port+1)
 	}
 
-	p.On = Event{on, events[on]}
+	for _, eventType := range on {
+		event := Event{eventType, events[eventType]}
+		switch {
+		case event.GoType == "":
+			return p, fmt.Errorf("%q is not a known event; those in pkg/events are %s", eventType, strings.Join(slices.Sorted(maps.Keys(events)), ", "))
+		case !declared[event.ExchangeConst()]:
+			return p, fmt.Errorf("pkg/events has no constant %s for the exchange of %s", event.ExchangeConst(), eventType)
+		case !slices.Contains(p.On, event):
+			p.On = append(p.On, event)
+		}
+	}
+	isName := regexp.MustCompile("^" + word + "$").MatchString
+	clashes := func(e Event) bool { return "On"+e.GoType == p.JobType() }
 	switch {
-	case !regexp.MustCompile("^"+word+"$").MatchString(name) || len(name) > maxName:
+	case len(p.On) == 0:
+		return p, errors.New("name an event for it to handle")
+	case job != "" && (!isName(job) || len(job) > maxName || slices.ContainsFunc(p.On, clashes)):
+		return p, fmt.Errorf("%q is not a job name: write what it does, such as book-courier", job)
+	case !isName(name) || len(name) > maxName:
 		return p, fmt.Errorf("%q is not a service name: use up to %d lower-case letters, digits and single hyphens, starting with a letter", name, maxName)
 	case slices.Contains([]string{"internal", "vendor", "testdata", "localhost"}, name) || regexp.MustCompile(`^v\d+$`).MatchString(name):
 		return p, fmt.Errorf("%q has a meaning of its own to Go or the network; choose another name", name)
 	case p.exists("services", name) || p.exists("cmd", name) || p.exists("db", "migrations", name) || p.exists("db", "queries", name) || declared[p.QueueConst()] ||
 		strings.Contains(compose, "\n  "+name+":") || strings.Contains(compose, "{"+p.Env()+"_PORT:") || strings.Contains(compose, "{"+p.Env()+"_ADMIN_PORT:"):
 		return p, fmt.Errorf("the name %q is taken", name)
-	case p.On.GoType == "":
-		return p, fmt.Errorf("%q is not a known event; those in pkg/events are %s", on, strings.Join(slices.Sorted(maps.Keys(events)), ", "))
-	case !declared[p.On.ExchangeConst()]:
-		return p, fmt.Errorf("pkg/events has no constant %s for the exchange of %s", p.On.ExchangeConst(), on)
 	case emits == "":
 		return p, nil
 	case !regexp.MustCompile("^"+word+`\.`+word+"$").MatchString(emits) || len(emits) > 2*maxName:

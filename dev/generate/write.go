@@ -33,7 +33,7 @@ func insertions() []insertion {
 	const end = `()\z`
 	return []insertion{
 		{subscriptionsFile, `(?s)const \(.*?\n()\)`, "{{.QueueConst}} = \"{{.Queue}}\"\n"},
-		{subscriptionsFile, `(?s)return \[\]messaging.Subscription{.*?\n()\t}`, "{Queue: {{.QueueConst}}, Exchange: {{.On.ExchangeConst}}, Pattern: \"{{.On.Type}}\"},\n"},
+		{subscriptionsFile, `(?s)return \[\]messaging.Subscription{.*?\n()\t}`, "{{range .On}}{Queue: {{$.QueueConst}}, Exchange: {{.ExchangeConst}}, Pattern: \"{{.Type}}\"},\n{{end}}"},
 		{catalogFile, `(?s)return \[\]Entry{.*?\n()\t}`, "{\"{{.Name}}\", {{.Port}}},\n"},
 		{composeFile, `(?s)create-databases.sh\]\s+command: \[.*?()\]`, ", \"{{.Name}}\""},
 		{composeFile, `OPS_SERVICES: .*()`, ",{{.Name}}=http://{{.Name}}:9080"},
@@ -89,6 +89,9 @@ func (p Plan) render() (before, after map[string]string, err error) {
 		"db/migrations/" + p.Name + "/embed.go":                 "embed",
 		"db/migrations/" + p.Name + "/0001_records.up.sql":      "migration",
 		"db/queries/" + p.Name + "/records.sql":                 "queries",
+	}
+	if p.Job != "" {
+		created["services/"+p.Name+"/internal/handlers/job.go"] = "job"
 	}
 	if p.Emits != nil {
 		created["pkg/events/"+p.Emits.Exchange()+".go"] = "event"

@@ -1,5 +1,5 @@
 // Package drill is a service that only chaos runs have. It sends events to itself, and its handler misbehaves
-// as each event tells it to. That keeps such code out of the real services.
+// as each event tells it to. Each also goes through an ordered subscriber and a job. That keeps such code out of the real services.
 package drill
 
 import (
@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"time"
 
+	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/service"
 	"example.com/orderflow/pkg/web"
@@ -78,10 +79,15 @@ func Main() {
 	migrations, _ := fs.Sub(files, "migrations")
 	service.Main(service.Spec{
 		Name: Name, Migrations: migrations, Exchange: Name,
-		Subscriptions: []messaging.Subscription{{Queue: Queue, Exchange: Name, Pattern: "drill.step"}},
+		Subscriptions: []messaging.Subscription{
+			{Queue: Queue, Exchange: Name, Pattern: "drill.step"},
+			{Queue: OrderedQueue, Exchange: Name, Pattern: "drill.count.#"},
+		},
 	}, func(app *service.App) error {
 		app.Router.Post("/steps", web.JSON(func(r *http.Request) (Step, error) { return accept(r, app.Bus) }))
 		app.Bus.Subscribe(Queue, messaging.On(perform))
+		app.Bus.SubscribeWith(OrderedQueue, messaging.Options{InOrder: true}, messaging.On(see))
+		app.Jobs.Handle(jobs.Do(call))
 		return nil
 	})
 }
@@ -98,7 +104,7 @@ func accept(r *http.Request, bus *messaging.Bus) (Step, error) {
 		if err != nil || inserted.RowsAffected() == 0 {
 			return err
 		}
-		return messaging.Enqueue(ctx, tx, step)
+		return errors.Join(count(ctx, tx, step.ID), messaging.Enqueue(ctx, tx, step))
 	})
 }
 
