@@ -99,7 +99,7 @@ func withCause(ctx context.Context, err error) error {
 	return err
 }
 
-// Recover, when deferred, turns a panic into an error.
+// Recover turns a panic into an error. It must be deferred.
 func Recover(err *error) {
 	if value := recover(); value != nil {
 		*err = fmt.Errorf("%w: %v\n%s", errPanic, value, debug.Stack())

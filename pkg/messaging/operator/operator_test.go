@@ -3,6 +3,7 @@ package operator_test
 import (
 	"context"
 	"errors"
+	"net/http"
 	"net/http/httptest"
 	"testing"
 
@@ -65,7 +66,7 @@ func TestBrokerOutageIsNotReportedAsTheDatabases(t *testing.T) {
 	_, inspecting := b.Inspect(t.Context(), "work")
 	sending := b.Send(t.Context(), "", "work", []operator.Message{{}})[0]
 	for _, err := range []error{inspecting, sending, b.Tail(t.Context(), nil, nil, nil)} {
-		problem := web.Explain(httptest.NewRequest("GET", "/", nil), err)
+		problem := web.Explain(httptest.NewRequest(http.MethodGet, "/", nil), err)
 		assert.Equal(t, 503, problem.Status)
 		assert.Equal(t, "The broker is unavailable. Try again.", problem.Detail)
 	}

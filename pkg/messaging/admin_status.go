@@ -1,0 +1,93 @@
+package messaging
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/pkg/messaging/internal/store"
+)
+
+// statusAdmin is the part of the admin API in which a service describes itself.
+type statusAdmin struct {
+	*Bus
+	queries *store.Queries
+}
+
+func (a statusAdmin) get(r *http.Request) (status adminapi.Status, err error) {
+	activity, err := a.queries.Activity(r.Context())
+	if err != nil {
+		return status, err
+	}
+	status = adminapi.Status{
+		Now:                   activity.Now,
+		HandledPerSecond:      activity.HandledPerSecond,
+		InboxRetentionSeconds: a.config.InboxRetention.Seconds(),
+	}
+	if status.Subscriptions, err = a.subscriptions(r.Context()); err != nil || a.publisher == nil {
+		return status, err
+	}
+	status.Outbox, err = a.outbox(r.Context(), activity)
+	return status, err
+}
+
+// subscriptions lists those that the service has begun to publish to or consume from.
+func (a statusAdmin) subscriptions(ctx context.Context) ([]adminapi.Subscription, error) {
+	registered, err := a.queries.ListSubscriptions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all := []adminapi.Subscription{}
+	for _, s := range a.config.Subscriptions {
+		at := slices.IndexFunc(registered, func(row store.ListSubscriptionsRow) bool { return row.Queue == s.Queue })
+		if at < 0 {
+			continue
+		}
+		shown, err := a.subscription(ctx, s, registered[at])
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, shown)
+	}
+	return all, nil
+}
+
+func (a statusAdmin) subscription(
+	ctx context.Context, s Subscription, row store.ListSubscriptionsRow,
+) (adminapi.Subscription, error) {
+	shown := adminapi.Subscription{
+		Queue: s.Queue, Exchange: s.Exchange, Pattern: s.Pattern, Since: row.Since, Behind: row.Behind,
+	}
+	if !a.config.Topology.Quorum {
+		shown.MaxLength = a.config.Topology.MaxLength
+	}
+	c := a.consumerOf(s.Queue)
+	if c == nil {
+		return shown, nil
+	}
+	shown.Consumes, shown.RetryQueues, shown.InOrder = true, c.topology.RetryQueues(), c.options.InOrder
+	if !shown.InOrder {
+		return shown, nil
+	}
+	held, err := a.queries.CountHeld(ctx, s.Queue)
+	shown.Held = held.Events
+	return shown, err
+}
+
+func (a statusAdmin) outbox(ctx context.Context, activity store.ActivityRow) (*adminapi.OutboxStatus, error) {
+	backlog, err := a.queries.OutboxBacklog(ctx, store.BacklogCountLimit)
+	status := &adminapi.OutboxStatus{
+		Exchange:           a.config.Exchange,
+		SendsTo:            a.config.SendsTo,
+		Pending:            backlog.Pending,
+		Parked:             backlog.Parked,
+		OldestSeconds:      backlog.OldestSeconds,
+		Head:               activity.Head,
+		PublishedPerSecond: activity.PublishedPerSecond,
+	}
+	if problem := a.publisher.health.get(); problem != nil {
+		status.Problem = problem.Error()
+	}
+	return status, err
+}
