@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/text"
@@ -136,16 +135,20 @@ const (
 // Cancel cancels the job of T's kind that has the key, if tx commits. To move a timer, cancel it and add it again.
 func Cancel[T Job](ctx context.Context, tx messaging.Tx, key string) (Cancellation, error) {
 	var job T
-	inTime, err := store.New(tx).Cancel(ctx, store.CancelParams{Kind: job.JobKind(), Key: key})
-	switch {
-	case errors.Is(err, pgx.ErrNoRows):
-		return NotFound, nil
-	case err != nil:
-		return NotFound, fmt.Errorf("cancel a %s job: %w", job.JobKind(), err)
-	case inTime:
-		return Cancelled, nil
+	for {
+		result, err := store.New(tx).Cancel(ctx, store.CancelParams{Kind: job.JobKind(), Key: key})
+		switch {
+		case err != nil:
+			return NotFound, fmt.Errorf("cancel a %s job: %w", job.JobKind(), err)
+		case result.InTime:
+			return Cancelled, nil
+		case result.Found:
+			return TooLate, nil
+		case !result.Existed:
+			return NotFound, nil
+		}
+		// Another transaction has just cancelled it, and may have added it again, which only a new statement sees.
 	}
-	return TooLate, nil
 }
 
 // State is where a job stands.

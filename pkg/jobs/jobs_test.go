@@ -290,3 +290,34 @@ func TestPruningForgetsOnlyJobsThatEndedLongAgo(t *testing.T) {
 	r.AwaitInt(2, db, "SELECT count(*) FROM messaging_jobs")
 	assert.Equal(t, 1, r.Int(db, "SELECT count(*) FROM messaging_job_attempts"))
 }
+
+func TestCancelFindsATimerThatIsBeingMoved(t *testing.T) {
+	r := newRig(t)
+	p, ctx := r.replica(quickly(finish)), t.Context()
+	p.add("a", jobs.Key("a"), jobs.After(time.Hour))
+
+	result := make(chan jobs.Cancellation)
+	require.NoError(t, p.bus.InTx(ctx, func(tx messaging.Tx) error {
+		_, err := jobs.Cancel[call](ctx, tx, "a")
+		go func() { result <- p.cancel("a") }()
+		r.AwaitInt(1, db, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'")
+		return errors.Join(err, jobs.Add(ctx, tx, call{"a"}, jobs.Key("a"), jobs.After(2*time.Hour)))
+	}))
+	require.Equal(t, jobs.Cancelled, <-result)
+	r.AwaitInt(0, db, inState, "waiting")
+}
+
+func TestLeaseIsRenewedWhileTheParkedFunctionRuns(t *testing.T) {
+	r := newRig(t)
+	renewed := make(chan struct{})
+	r.replica(jobs.Kind[call]{
+		Do:     func(context.Context, attempt) error { return messaging.Permanent(errors.New("no")) },
+		Parked: func(context.Context, messaging.Tx, attempt, error) error { <-renewed; return nil },
+	}).add("a", jobs.Key("a"))
+
+	r.AwaitInt(1, db, `SELECT count(*) FROM messaging_jobs j JOIN messaging_job_attempts a ON a.job_id = j.id
+		WHERE j.attempts = 1 AND j.due_at > a.started_at + interval '21 seconds'`)
+	close(renewed)
+	r.AwaitInt(1, db, inState, "parked")
+	require.Equal(t, "failed", r.ledger("a"))
+}

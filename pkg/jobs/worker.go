@@ -139,7 +139,10 @@ func (w *worker) record(ctx context.Context, l *lease, e ending, bound functions
 	ctx, stop := loop.Linger(ctx, endGrace)
 	defer stop()
 	if State(e.State) == Parked && bound.parked != nil {
-		limited, cancel := guard.WithTimeout(ctx, w.options.Timeout)
+		leased, lost := context.WithCancelCause(ctx)
+		defer lost(nil)
+		go l.keep(leased, lost) // the function may take longer than a lease lasts
+		limited, cancel := guard.WithTimeout(leased, w.options.Timeout)
 		defer cancel()
 		err := guard.Run(limited, func(ctx context.Context) error {
 			return l.end(ctx, e, func(tx messaging.Tx) error { return bound.parked(ctx, tx, cause) })

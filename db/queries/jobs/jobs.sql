@@ -7,7 +7,8 @@ FROM greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_be
 ON CONFLICT DO NOTHING;
 
 -- name: Cancel :one
--- Waits for a claim that is under way, and then sees what that did.
+-- Waits for a claim that is under way, and then sees what that did. A job that existed and yet is not found was
+-- cancelled during that wait.
 WITH found AS (
     SELECT j.id, (NOT j.acted AND j.state IN ('waiting', 'paused', 'parked'))::boolean AS in_time
     FROM messaging_jobs j WHERE j.kind = sqlc.arg(kind) AND j.key = sqlc.arg(key)::text AND j.state <> 'cancelled'
@@ -16,7 +17,10 @@ WITH found AS (
     UPDATE messaging_jobs j SET state = 'cancelled', args = NULL, ended_at = now()
     FROM found WHERE j.id = found.id AND found.in_time
 )
-SELECT in_time FROM found;
+SELECT EXISTS (SELECT FROM found) AS found, EXISTS (SELECT FROM found WHERE in_time) AS in_time,
+       EXISTS (
+           SELECT FROM messaging_jobs j WHERE j.kind = sqlc.arg(kind) AND j.key = sqlc.arg(key)::text AND j.state <> 'cancelled'
+       ) AS existed;
 
 -- name: Claim :many
 -- Takes the jobs that have been due longest, and writes their attempts in the ledger. A job that is due while

@@ -84,7 +84,10 @@ WITH found AS (
     UPDATE messaging_jobs j SET state = 'cancelled', args = NULL, ended_at = now()
     FROM found WHERE j.id = found.id AND found.in_time
 )
-SELECT in_time FROM found
+SELECT EXISTS (SELECT FROM found) AS found, EXISTS (SELECT FROM found WHERE in_time) AS in_time,
+       EXISTS (
+           SELECT FROM messaging_jobs j WHERE j.kind = $1 AND j.key = $2::text AND j.state <> 'cancelled'
+       ) AS existed
 `
 
 type CancelParams struct {
@@ -92,12 +95,19 @@ type CancelParams struct {
 	Key  string
 }
 
-// Waits for a claim that is under way, and then sees what that did.
-func (q *Queries) Cancel(ctx context.Context, arg CancelParams) (bool, error) {
+type CancelRow struct {
+	Found   bool
+	InTime  bool
+	Existed bool
+}
+
+// Waits for a claim that is under way, and then sees what that did. A job that existed and yet is not found was
+// cancelled during that wait.
+func (q *Queries) Cancel(ctx context.Context, arg CancelParams) (CancelRow, error) {
 	row := q.db.QueryRow(ctx, cancel, arg.Kind, arg.Key)
-	var in_time bool
-	err := row.Scan(&in_time)
-	return in_time, err
+	var i CancelRow
+	err := row.Scan(&i.Found, &i.InTime, &i.Existed)
+	return i, err
 }
 
 const claim = `-- name: Claim :many
