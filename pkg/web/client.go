@@ -9,10 +9,18 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptrace"
 	"strings"
+	"sync/atomic"
+	"time"
+
+	"go.opentelemetry.io/otel/propagation"
+	"golang.org/x/net/http/httpguts"
+
+	"example.com/orderflow/internal/lineage"
 )
 
-// Client calls one of the APIs here.
+// Client calls a JSON API. Each request carries its context's correlation id and trace.
 type Client struct {
 	BaseURL string
 	// Header goes with every request.
@@ -26,10 +34,37 @@ func (c Client) Open(ctx context.Context, method, path string, body []byte) (*ht
 	if err != nil {
 		return nil, err
 	}
+	if id := lineage.From(ctx).CorrelationID; id != "" && httpguts.ValidHeaderFieldValue(id) {
+		request.Header.Set("X-Correlation-Id", id)
+	}
+	propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(request.Header))
 	maps.Copy(request.Header, c.Header)
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
+	if request.Header.Get("Idempotency-Key") == "" {
+		return send(request)
+	}
+	return sendKeyed(request)
+}
+
+// ErrRepeated is wrapped in the error of a request that went out more than once. The rest of that error speaks
+// only of the last time, and an earlier one may have had its effect.
+var ErrRepeated = errors.New("the request had been sent before")
+
+// sendKeyed notices when net/http repeats a request, which it does silently if the request has an
+// Idempotency-Key and its connection breaks.
+func sendKeyed(request *http.Request) (*http.Response, error) {
+	var tries atomic.Int32
+	trace := &httptrace.ClientTrace{GetConn: func(string) { tries.Add(1) }}
+	response, err := send(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
+	if err != nil && tries.Load() > 1 {
+		return nil, fmt.Errorf("%w (%w)", err, ErrRepeated)
+	}
+	return response, err
+}
+
+func send(request *http.Request) (*http.Response, error) {
 	response, err := http.DefaultClient.Do(request)
 	if err != nil || response.StatusCode < http.StatusMultipleChoices {
 		return response, err
@@ -37,8 +72,17 @@ func (c Client) Open(ctx context.Context, method, path string, body []byte) (*ht
 	defer func() { _ = response.Body.Close() }()
 	problem := Refuse(response.StatusCode, "%s answered %s.", request.URL.Host, response.Status)
 	_ = json.NewDecoder(io.LimitReader(response.Body, maxProblem)).Decode(problem)
-	problem.Status = response.StatusCode
+	problem.Status, problem.RetryAfter = response.StatusCode, retryAfter(response.Header.Get("Retry-After"))
 	return nil, problem
+}
+
+// retryAfter reads a number of seconds, or a date.
+func retryAfter(header string) time.Duration {
+	if at, err := http.ParseTime(header); err == nil {
+		return time.Until(at)
+	}
+	wait, _ := time.ParseDuration(header + "s")
+	return wait
 }
 
 const maxProblem = 32 << 20

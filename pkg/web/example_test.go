@@ -16,7 +16,7 @@ func ExampleRefuse() {
 		return problem
 	})
 	answer := httptest.NewRecorder()
-	handler(answer, httptest.NewRequest("DELETE", "/invoices/1", nil))
+	handler(answer, httptest.NewRequest(http.MethodDelete, "/invoices/1", nil))
 	fmt.Print(answer.Body)
 	// Output: {"type":"about:blank","title":"Conflict","status":409,"detail":"The invoice is paid.","state":"paid"}
 }
@@ -35,7 +35,7 @@ func ExampleNewPage() {
 		return web.NewPage(paging, rows, func(id int64) (string, int64) { return fmt.Sprint("A-", id), id }), nil
 	})
 	answer := httptest.NewRecorder()
-	handler(answer, httptest.NewRequest("GET", "/invoices?limit=2&cursor=5", nil))
+	handler(answer, httptest.NewRequest(http.MethodGet, "/invoices?limit=2&cursor=5", nil))
 	fmt.Print(answer.Body)
 	// Output: {"items":["A-6","A-7"],"next_cursor":"7"}
 }

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 	jsonv2 "github.com/go-json-experiment/json"
@@ -31,6 +32,8 @@ type Problem struct {
 	Status int          `json:"status"`
 	Detail string       `json:"detail"`
 	Errors []FieldError `json:"errors,omitempty"`
+	// RetryAfter is what a server asked of a Client, if anything.
+	RetryAfter time.Duration `json:"-"`
 	// Extensions are further members of the problem's JSON object.
 	Extensions map[string]any `json:",inline"`
 }
@@ -122,7 +125,7 @@ func NewRouter() *chi.Mux {
 		WriteProblem(w, Refuse(http.StatusNotFound, "There is no such route."))
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
-		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch} {
+		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch} {
 			if router.Match(chi.NewRouteContext(), method, r.URL.Path) {
 				w.Header().Add("Allow", method)
 			}
