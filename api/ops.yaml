@@ -134,6 +134,21 @@ paths:
       responses:
         "204": {description: Done.}
         default: {$ref: "#/components/responses/Problem"}
+  /api/unclaimed:
+    get:
+      operationId: listUnclaimed
+      summary: List the queues and bindings that no running service claims.
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/UnclaimedList"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/unclaimed/remove:
+    post:
+      operationId: removeUnclaimed
+      summary: Remove what is unclaimed of one queue.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Remove"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Unclaimed"}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /api/audit:
     get:
       operationId: audit
@@ -167,6 +182,7 @@ components:
         producers: {type: array, items: {$ref: "#/components/schemas/Producer"}}
         queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}
         jobs: {type: array, items: {$ref: "#/components/schemas/Jobs"}}
+        unclaimed: {type: array, items: {$ref: "#/components/schemas/Unclaimed"}}
         dlq: {type: integer, format: int64}
         dead_letters: {type: object, additionalProperties: {type: integer}}
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
@@ -195,6 +211,7 @@ components:
         max_length: {type: integer, format: int64}
         retrying: {type: integer, format: int64}
         held: {type: integer, format: int64}
+        bindings: {type: array, items: {$ref: "#/components/schemas/Binding"}}
         consumers: {type: integer, format: int64}
         handled_per_second: {type: number}
     Unreachable:
@@ -465,7 +482,7 @@ components:
         id: {type: string}
         at: {type: string, format: date-time}
         actor: {type: string}
-        action: {type: string, enum: [replay, discard, reveal, resend, retry, return, reconcile, abandon, skip]}
+        action: {type: string, enum: [replay, discard, reveal, resend, retry, return, reconcile, abandon, skip, remove]}
         queue: {type: string}
         message_ids: {type: array, items: {type: string}}
         reason: {type: string}
@@ -493,3 +510,31 @@ components:
         title: {type: string}
         status: {type: integer}
         detail: {type: string}
+    Binding:
+      type: object
+      required: [exchange, pattern]
+      properties:
+        exchange: {type: string}
+        pattern: {type: string}
+    Unclaimed:
+      type: object
+      required: [queue, whole, bindings, ready, consumers]
+      properties:
+        queue: {type: string}
+        whole: {type: boolean}
+        bindings: {type: array, items: {$ref: "#/components/schemas/Binding"}}
+        ready: {type: integer, format: int64}
+        consumers: {type: integer, format: int64}
+    UnclaimedList:
+      type: object
+      required: [items, unreachable]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Unclaimed"}}
+        unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
+    Remove:
+      type: object
+      required: [queue]
+      properties:
+        queue: {type: string}
+        dry_run: {type: boolean}
+        reason: {type: string}

@@ -28,6 +28,7 @@ const (
 	breakIt     = "ALTER TABLE history ADD CONSTRAINT broken CHECK (false) NOT VALID"
 	fixIt       = "ALTER TABLE history DROP CONSTRAINT broken"
 	asAdmin     = "Authorization: Basic YWRtaW46YWRtaW4="
+	quorum      = "TOPOLOGY=quorum"
 	withoutHeal = "RECONCILE_INTERVAL=0"
 )
 

@@ -33,6 +33,7 @@ func (statusCommand) Run(s *session) error {
 			parked += fmt.Sprintf(", %d %s", status.DeadLetters[reason], reason)
 		}
 		say("Dead letters: %d in dlq%s", status.DLQ, cmp.Or(parked, ", none parked"))
+		sayUnclaimed(status.Unclaimed)
 		sayUnreachable(status.Unreachable)
 	})
 }

@@ -30,6 +30,7 @@ type cli struct {
 	DLQ       dlqCommand       `cmd:"" name:"dlq" help:"Work with dead letters."`
 	Stuck     stuckCommand     `cmd:"" help:"Work with parked outbox rows and jobs, emails among them."`
 	Held      heldCommand      `cmd:"" help:"Work with the events that ordered subscribers are holding."`
+	Unclaimed unclaimedCommand `cmd:"" help:"Work with the queues and bindings that no running service claims."`
 	Reconcile reconcileCommand `cmd:"" help:"Find events that a subscriber is missing, and send them again."`
 	Resend    resendCommand    `cmd:"" help:"Send past events to one queue."`
 	Audit     auditCommand     `cmd:"" help:"Show who replayed, discarded, re-sent or revealed what."`

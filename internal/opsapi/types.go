@@ -15,6 +15,7 @@ type Status struct {
 	DLQ         int              `json:"dlq"`
 	DeadLetters map[string]int64 `json:"dead_letters"`
 	Unreachable []Unreachable    `json:"unreachable"`
+	Unclaimed   []Unclaimed      `json:"unclaimed"`
 	// Jobs leaves out the services that have none.
 	Jobs []Jobs `json:"jobs"`
 }
@@ -36,8 +37,20 @@ type Queue struct {
 	Retrying         int      `json:"retrying"`
 	Consumers        int      `json:"consumers"`
 	HandledPerSecond float64  `json:"handled_per_second"`
+	// Bindings has all its exchanges, where Exchange has one.
+	Bindings []Binding `json:"bindings"`
 	// Held counts the events that an ordered subscriber is holding.
 	Held int64 `json:"held"`
+}
+
+// PatternsOn lists the queue's patterns on one exchange.
+func (q Queue) PatternsOn(exchange string) (patterns []string) {
+	for _, b := range q.Bindings {
+		if b.Exchange == exchange {
+			patterns = append(patterns, b.Pattern)
+		}
+	}
+	return patterns
 }
 
 // Unreachable is a service, or the broker, that did not answer.

@@ -3,6 +3,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"example.com/orderflow/api"
 	migrations "example.com/orderflow/db/migrations/ops"
@@ -19,7 +20,7 @@ func main() {
 	service.Main(service.Spec{
 		Name: "ops", Port: 8083, Migrations: migrations.Files, OpenAPI: api.Ops, Settings: &settings, OwnLogin: true,
 	}, func(app *service.App) error {
-		services, err := fleet.Parse(settings.Services, settings.AdminToken)
+		services, err := fleet.Parse(strings.TrimRight(settings.Services+","+settings.MoreServices, ", "), settings.AdminToken)
 		if err != nil {
 			return err
 		}

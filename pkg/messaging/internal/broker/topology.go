@@ -165,3 +165,23 @@ func (d *declarer) do(what string, declare func() error) {
 		d.err = fmt.Errorf("declare %s: %w", what, err)
 	}
 }
+
+// Unbind removes a binding, if it is there.
+func (c *Conn) Unbind(ctx context.Context, b Binding) error {
+	return c.remove(ctx, func(ch *amqp.Channel) error { return ch.QueueUnbind(b.Queue, b.Pattern, b.Exchange, nil) })
+}
+
+// Delete removes a queue with its messages, if it is there.
+func (c *Conn) Delete(ctx context.Context, queue string) error {
+	return c.remove(ctx, func(ch *amqp.Channel) error {
+		_, err := ch.QueueDelete(queue, false, false, false)
+		return err
+	})
+}
+
+func (c *Conn) remove(ctx context.Context, f func(*amqp.Channel) error) error {
+	if err := c.onChannel(ctx, f); !hasCode(err, amqp.NotFound) {
+		return err
+	}
+	return nil
+}

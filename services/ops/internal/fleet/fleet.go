@@ -33,7 +33,7 @@ func Parse(list, token string) (services []*Service, err error) {
 		u, err := url.Parse(address)
 		if err != nil || name == "" || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" ||
 			slices.ContainsFunc(services, func(s *Service) bool { return s.Name == name }) {
-			return nil, fmt.Errorf("OPS_SERVICES: entry %d must be a name of its own and a URL, such as order=http://127.0.0.1:9080", len(services)+1)
+			return nil, fmt.Errorf("OPS_SERVICES and OPS_MORE_SERVICES: entry %d must be a name of its own and a URL, such as order=http://127.0.0.1:9080", len(services)+1)
 		}
 		services = append(services, &Service{name, web.Client{BaseURL: address, Header: http.Header{"Authorization": {"Bearer " + token}}}})
 	}

@@ -46,6 +46,8 @@ func Mount(router chi.Router, o *ops.Ops) {
 	read.Get("/api/held", web.JSON(func(r *http.Request) (opsapi.HeldList, error) { return Held(r, o, r.FormValue("cursor")) }))
 	read.Post("/api/held/skip", web.JSON(action(o.Skip, func(s opsapi.Skip) string { return s.Reason })))
 	read.Post("/api/stuck/{id}/retry", web.Handle(a.retry))
+	read.Get("/api/unclaimed", web.JSON(func(r *http.Request) (opsapi.UnclaimedList, error) { return o.Unclaimed(r.Context()) }))
+	read.Post("/api/unclaimed/remove", web.JSON(action(o.Remove, func(s opsapi.Remove) string { return s.Reason })))
 	read.Get("/api/audit", web.JSON(func(r *http.Request) (web.Page[opsapi.AuditEntry], error) { return Audit(r, o) }))
 	router.Get("/api/tail", web.Handle(a.tail))
 }

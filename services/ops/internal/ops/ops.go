@@ -30,6 +30,7 @@ const (
 // Settings come from the environment.
 type Settings struct {
 	Services          string        `env:"OPS_SERVICES,notEmpty"`
+	MoreServices      string        `env:"OPS_MORE_SERVICES"`
 	Users             string        `env:"OPS_USERS,notEmpty"`
 	AdminToken        string        `env:"ADMIN_TOKEN,notEmpty"`
 	ReconcileInterval time.Duration `env:"RECONCILE_INTERVAL" envDefault:"15s"`

@@ -38,11 +38,13 @@ func (o *Ops) Status(ctx context.Context) (opsapi.Status, error) {
 	for _, q := range s.queues {
 		measured := o.measure(ctx, s, q.Name)
 		shown := opsapi.Queue{
-			Queue: q.Name, Service: q.Service, Patterns: []string{}, Ready: measured.Ready, Consumers: measured.Consumers,
+			Queue: q.Name, Service: q.Service, Patterns: []string{}, Bindings: []opsapi.Binding{},
+			Ready: measured.Ready, Consumers: measured.Consumers,
 			MaxLength: int(q.MaxLength), HandledPerSecond: q.handledPerSecond, Held: q.held,
 		}
 		for _, b := range q.bindings {
 			shown.Exchange, shown.Patterns = b.exchange, append(shown.Patterns, b.pattern)
+			shown.Bindings = append(shown.Bindings, opsapi.Binding{Exchange: b.exchange, Pattern: b.pattern})
 		}
 		for _, retryQueue := range q.retryQueues {
 			shown.Retrying += o.measure(ctx, s, retryQueue).Ready
@@ -50,6 +52,7 @@ func (o *Ops) Status(ctx context.Context) (opsapi.Status, error) {
 		status.Queues = append(status.Queues, shown)
 	}
 	status.DLQ = o.measure(ctx, s, operator.DeadLetterQueue).Ready
+	status.Unclaimed = o.unclaimed(ctx, s)
 	status.Jobs = o.countJobs(ctx, s)
 	status.Unreachable = s.unreachable
 	counts, err := o.queries.CountLetters(ctx)

@@ -26,6 +26,8 @@ type survey struct {
 	consumers   []*fleet.Service
 	queues      []*workQueue
 	unreachable []opsapi.Unreachable
+	// leftOver holds the bindings that were once claimed, and are not now.
+	leftOver []store.Binding
 }
 
 type producer struct {
@@ -92,7 +94,7 @@ func (o *Ops) survey(ctx context.Context) (*survey, error) {
 	// A remembered queue that nobody mentions, though everybody answered, has been retired.
 	s.queues = slices.DeleteFunc(s.queues, func(q *workQueue) bool { return q.bindings == nil && len(s.unreachable) == 0 })
 	slices.SortFunc(s.queues, func(a, b *workQueue) int { return cmp.Compare(a.Name, b.Name) })
-	return s, nil
+	return s, o.rememberBindings(ctx, s)
 }
 
 // newQueue goes by the naming convention until the queue's consumer has answered once.

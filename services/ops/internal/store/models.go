@@ -18,6 +18,13 @@ type Audit struct {
 	Reason     string
 }
 
+type Binding struct {
+	Queue       string
+	Exchange    string
+	Pattern     string
+	RetryQueues []string
+}
+
 type Queue struct {
 	Name           string
 	Service        string

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/pkg/web"
+)
+
+type unclaimedCommand struct {
+	List   unclaimedListCommand   `cmd:"" default:"1" help:"List them."`
+	Remove unclaimedRemoveCommand `cmd:"" help:"Remove a queue's unclaimed bindings, or all of a queue that nobody claims."`
+}
+
+type unclaimedListCommand struct{}
+
+func (unclaimedListCommand) Run(s *session) error {
+	list, err := web.Get[opsapi.UnclaimedList](s.ctx, s.ops, "/api/unclaimed")
+	err = show(s.printer, list, err, func() {
+		sayUnclaimed(list.Items)
+		if len(list.Items) == 0 {
+			say("Nothing is unclaimed.")
+		}
+	})
+	return cmp.Or(err, incomplete(list.Unreachable))
+}
+
+func sayUnclaimed(all []opsapi.Unclaimed) {
+	for _, u := range all {
+		say("No running service claims %s.", describeUnclaimed(u))
+	}
+}
+
+func describeUnclaimed(u opsapi.Unclaimed) string {
+	if u.Whole {
+		return fmt.Sprintf("the queue %s, which holds %d messages", u.Queue, u.Ready)
+	}
+	var bindings []string
+	for _, b := range u.Bindings {
+		bindings = append(bindings, b.Pattern+" on "+b.Exchange)
+	}
+	return fmt.Sprintf("the binding of %s to %s", u.Queue, strings.Join(bindings, " and "))
+}
+
+type unclaimedRemoveCommand struct {
+	Queue  string `arg:"" help:"A queue from the list."`
+	DryRun bool   `help:"Say what would go, and change nothing."`
+	whyFlag
+}
+
+func (c unclaimedRemoveCommand) Run(s *session) error {
+	request := opsapi.Remove{Queue: c.Queue, DryRun: c.DryRun, Reason: c.Reason}
+	removed, err := web.Post[opsapi.Unclaimed](s.ctx, s.ops, "/api/unclaimed/remove", request)
+	return show(s.printer, removed, err, func() {
+		if c.DryRun {
+			say("Dry run: this would remove %s.", describeUnclaimed(removed))
+		} else {
+			say("Removed %s.", describeUnclaimed(removed))
+		}
+	})
+}

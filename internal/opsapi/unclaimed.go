@@ -1,0 +1,31 @@
+package opsapi
+
+// Unclaimed is what the broker still has of a queue, and no running service asks for.
+type Unclaimed struct {
+	Queue string `json:"queue"`
+	// Whole means that nobody claims the queue itself, and not just these bindings.
+	Whole    bool      `json:"whole"`
+	Bindings []Binding `json:"bindings"`
+	// Ready and Consumers are the queue's.
+	Ready     int `json:"ready"`
+	Consumers int `json:"consumers"`
+}
+
+// Binding routes an exchange's matching events to a queue.
+type Binding struct {
+	Exchange string `json:"exchange"`
+	Pattern  string `json:"pattern"`
+}
+
+// UnclaimedList leaves out what may belong to a service in Unreachable.
+type UnclaimedList struct {
+	Items       []Unclaimed   `json:"items"`
+	Unreachable []Unreachable `json:"unreachable"`
+}
+
+// Remove asks for what is unclaimed of one queue to be removed.
+type Remove struct {
+	Queue  string `json:"queue"`
+	DryRun bool   `json:"dry_run,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
