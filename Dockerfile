@@ -1,8 +1,9 @@
 FROM golang:1.26 AS build
+ARG PACKAGES=./services/...
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w' -o /out/ ./services/...
+    CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w' -o /out/ ${PACKAGES}
 
 FROM gcr.io/distroless/static-debian12:nonroot
 ARG SERVICE

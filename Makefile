@@ -10,12 +10,12 @@ FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-run: ## Run the whole system: with Compose if Docker answers, else with devctl dev
-	@if [ -n "$(DOCKER)" ]; then exec scripts/run-compose; fi; \
-	$(MAKE) --no-print-directory build && bin/devctl install && exec bin/devctl dev
+run: ## Run the whole system: with Compose if Docker answers, else with devctl dev. EXAMPLE=checkout adds that
+	@if [ -n "$(DOCKER)" ]; then exec scripts/run-compose $(EXAMPLE); fi; \
+	$(MAKE) --no-print-directory build && bin/devctl install && exec bin/devctl dev $(if $(EXAMPLE),--example $(EXAMPLE))
 
 build: ## Build every program into bin/
-	go build -o bin/ ./services/... ./cmd/...
+	go build -o bin/ ./services/... ./cmd/... ./examples/...
 
 test: ## Run the tests against real servers, with the race detector
 	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
@@ -34,10 +34,11 @@ test-releases: ## Hold today's API and stored data to every release (needs the g
 	@$(DEVCTL) install
 	TEST_SERVERS=local scripts/test-releases
 
-chaos: build ## Run a short seed of load and faults on each topology
+chaos: build ## Run a short seed of load and faults on each topology, and on the checkout
 	@bin/devctl install
 	bin/devctl chaos --seed 1 --duration 15s
 	bin/devctl chaos --seed 2 --duration 15s --topology quorum --no-reconcile
+	bin/devctl chaos --seed 3 --duration 15s --example checkout
 
 smoke: ## Check the Compose system (needs Docker)
 	scripts/smoke

@@ -130,6 +130,7 @@ services:
       <<: *settings
       DATABASE_URL: postgres://orderflow_ops:orderflow_ops@postgres/orderflow_ops?sslmode=disable
       OPS_SERVICES: order=http://order:9080,notification=http://notification:9080,summary=http://summary:9080
+      OPS_MORE_SERVICES:
       OPS_USERS: ${OPS_USERS:-admin:admin}
       RECONCILE_INTERVAL:
       RECONCILE_GRACE:

@@ -31,6 +31,21 @@ sql:
     gen:
       go: {<<: *go, out: tests/outside/store}
   - engine: postgresql
+    schema: examples/checkout/checkout/migrations
+    queries: examples/checkout/checkout/queries.sql
+    gen:
+      go: {<<: *go, out: examples/checkout/checkout/internal/store, emit_json_tags: true}
+  - engine: postgresql
+    schema: examples/checkout/inventory/migrations
+    queries: examples/checkout/inventory/queries.sql
+    gen:
+      go: {<<: *go, out: examples/checkout/inventory/internal/store, emit_json_tags: true}
+  - engine: postgresql
+    schema: examples/checkout/payment/migrations
+    queries: examples/checkout/payment/queries.sql
+    gen:
+      go: {<<: *go, out: examples/checkout/payment/internal/store, emit_json_tags: true}
+  - engine: postgresql
     schema: db/migrations/order
     queries: db/queries/order
     gen:

@@ -27,10 +27,7 @@ import (
 	"example.com/orderflow/pkg/loop"
 )
 
-const (
-	quorum     = "TOPOLOGY=quorum"
-	summarized = "SELECT count(*) FROM summaries"
-)
+const summarized = "SELECT count(*) FROM summaries"
 
 func ownServers(t *testing.T, options stack.Options, env ...string) (*stack.Servers, *testkit.System) {
 	t.Parallel()

@@ -22,7 +22,8 @@ func TestImportsPointOneWay(t *testing.T) {
 		deep             bool
 	}{
 		{from: "^pkg/(messaging|jobs|loop|web)", to: "^(pkg/(service|events)|services|api|db/migrations/[^mj])", deep: true},
-		{from: "^(pkg|internal|cmd|dev)/", to: "^services/"},
+		{from: "^(pkg|internal|cmd|dev)/", to: "^(services|examples)/"},
+		{from: "^examples/", to: "^(internal|services|dev|db)/"},
 		{from: "^internal/", to: "^pkg/", deep: true},
 		{from: "^(pkg|internal|services|cmd/orderctl)", to: "^dev/|testcontainers|testify", deep: true},
 		{from: "^dev/testkit", to: "^(pkg/events|api)$", deep: true},

@@ -52,18 +52,22 @@ func (w *workspace) sh(script string, args ...string) string {
 }
 
 // dev runs devctl dev with a free port in .env for every one that Compose publishes.
-func (w *workspace) dev() *stack.Process {
+func (w *workspace) dev(flags ...string) *stack.Process {
 	var ports stack.Ports
 	w.t.Cleanup(ports.Release)
 	env := ""
 	w.ports = nil
-	for _, match := range regexp.MustCompile(`\{(\w+_PORT):-(\d+)`).FindAllStringSubmatch(read(w.t, filepath.Join(w.dir, "docker-compose.yml")), -1) {
+	compose := read(w.t, filepath.Join(w.dir, "docker-compose.yml"))
+	if flags != nil {
+		compose += read(w.t, filepath.Join(w.dir, "examples/checkout/compose.yml")) + "{PROVIDER_ADMIN_PORT:-9087"
+	}
+	for _, match := range regexp.MustCompile(`\{(\w+_PORT):-(\d+)`).FindAllStringSubmatch(compose, -1) {
 		port := strconv.Itoa(ports.Next())
 		env += match[1] + "=" + port + "\n"
 		w.ports = append(w.ports, "localhost:"+match[2], "localhost:"+port)
 	}
 	require.NoError(w.t, os.WriteFile(filepath.Join(w.dir, ".env"), []byte(env), 0o644))
-	dev := &stack.Process{Path: "/bin/sh", Args: []string{"-c", `cd "$0" && exec bin/devctl dev`, w.dir}, Env: os.Environ(), LogFile: filepath.Join(w.t.TempDir(), "log")}
+	dev := &stack.Process{Path: "/bin/sh", Args: []string{"-c", `cd "$0" && exec bin/devctl dev $1`, w.dir, strings.Join(flags, " ")}, Env: os.Environ(), LogFile: filepath.Join(w.t.TempDir(), "log")}
 	require.NoError(w.t, dev.Launch())
 	w.t.Cleanup(func() {
 		if dev.Stop(); w.t.Failed() {
@@ -108,6 +112,9 @@ func TestReadmeAndTourWorkWhenPasted(t *testing.T) {
 		_, err := w.try("kill -0 $1", pid)
 		assert.Error(t, err, "process %s is left", pid)
 	}
+
+	w.dev("--example", "checkout")
+	w.sh(expect + script(t, "../docs/checkout.md"))
 }
 
 func TestGeneratedServiceWorksInARenamedRepositoryOnExistingData(t *testing.T) {

@@ -22,7 +22,9 @@ import (
 const superviseEvery = time.Second
 
 type devCommand struct {
-	Data string `default:".orderflow" type:"path" help:"The folder for data and logs, kept between runs."`
+	Data    string   `default:".orderflow" type:"path" help:"The folder for data and logs, kept between runs."`
+	Example string   `placeholder:"checkout" help:"Also run an example's services."`
+	Watch   []string `env:"OPS_MORE_SERVICES" placeholder:"NAME=URL" help:"Have ops trace and heal a service of your own too, by its admin port."`
 }
 
 func (devCommand) Help() string {
@@ -34,9 +36,16 @@ func (c devCommand) Run(ctx context.Context) error {
 	if err := godotenv.Load(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("read .env: %w", err)
 	}
-	bin, err := stack.FindBin()
+	others, err := stack.Example(c.Example)
 	if err != nil {
 		return err
+	}
+	system := &stack.System{Name: "orderflow", Others: others, Logs: filepath.Join(c.Data, "logs"), Env: os.Environ()}
+	if system.Bin, err = system.FindBin(); err != nil {
+		return err
+	}
+	if len(c.Watch) > 0 {
+		system.Env = append(system.Env, "OPS_MORE_SERVICES="+strings.Join(c.Watch, ","))
 	}
 	if err := os.MkdirAll(c.Data, 0o755); err != nil {
 		return err
@@ -53,7 +62,7 @@ func (c devCommand) Run(ctx context.Context) error {
 		Rabbit: stack.RabbitPorts{AMQP: ports.get("AMQP_PORT", 5672), Management: ports.get("RABBITMQ_PORT", 15672)},
 	}
 	servicePorts := map[string][2]int{}
-	for _, entry := range stack.Catalog() {
+	for _, entry := range system.Programs() {
 		name := strings.ToUpper(strings.ReplaceAll(entry.Name, "-", "_"))
 		servicePorts[entry.Name] = [2]int{ports.get(name+"_PORT", entry.Port), ports.get(name+"_ADMIN_PORT", entry.Port+1000)}
 	}
@@ -67,10 +76,8 @@ func (c devCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer servers.Stop()
-	system := &stack.System{
-		Endpoints: servers.Endpoints, Name: "orderflow", Bin: bin, Logs: filepath.Join(c.Data, "logs"), Env: os.Environ(),
-		PortsOf: func(e stack.Entry) (int, int) { return servicePorts[e.Name][0], servicePorts[e.Name][1] },
-	}
+	system.Endpoints = servers.Endpoints
+	system.PortsOf = func(e stack.Entry) (int, int) { return servicePorts[e.Name][0], servicePorts[e.Name][1] }
 	defer system.Stop()
 	if err := start(ctx, servers, system); err != nil {
 		if ctx.Err() != nil {
@@ -88,18 +95,18 @@ func start(ctx context.Context, servers *stack.Servers, system *stack.System) er
 	if err := servers.Start(ctx); err != nil {
 		return err
 	}
-	if err := system.Provision(ctx, stack.Names()...); err != nil {
+	if err := system.Provision(ctx, system.Names()...); err != nil {
 		return err
 	}
-	for _, name := range stack.Names() {
+	for _, name := range system.Names() {
 		system.Service(name).Echo = os.Stdout
 	}
-	return system.Start(ctx, stack.Names()...)
+	return system.Start(ctx, system.Names()...)
 }
 
 func announce(system *stack.System, options stack.Options) {
 	fmt.Print("\nOrderflow is ready. Ctrl-C stops it.\n\n")
-	for _, name := range stack.Names() {
+	for _, name := range system.Names() {
 		fmt.Printf("  %-14s %s\n", name, system.Service(name).URL)
 	}
 	fmt.Printf("  %-14s %s\n", "Mailpit", system.Endpoints.Mailpit)

@@ -34,8 +34,8 @@ type System struct {
 	Bin, Logs string
 	// Env is given to every service, and overrides the local logins.
 	Env []string
-	// Others names services beside the catalog's, which ops is pointed at too.
-	Others []string
+	// Others are programs beside the catalog's.
+	Others []Entry
 	// PortsOf, if set, chooses the ports of each service's first replica.
 	PortsOf func(Entry) (public, admin int)
 
@@ -54,6 +54,9 @@ type Service struct {
 // Provision creates the virtual host, and a database with its own role for each of the services.
 func (s *System) Provision(ctx context.Context, services ...string) error {
 	for _, service := range services {
+		if service == Provider {
+			continue
+		}
 		if err := execSQL(ctx, s.Endpoints.Postgres,
 			fmt.Sprintf("CREATE ROLE %[1]s LOGIN PASSWORD '%[1]s'", s.database(service)),
 			fmt.Sprintf("CREATE DATABASE %[1]s OWNER %[1]s", s.database(service)),
@@ -108,17 +111,12 @@ func (s *System) Replica(name string, index int) *Service {
 	}
 	public, admin := s.ports.Next(), s.ports.Next()
 	var watched []string
-	for _, entry := range Catalog() {
+	for _, entry := range s.Programs() {
 		if entry.Name == name && s.PortsOf != nil && index == 0 {
 			public, admin = s.PortsOf(entry)
 		}
-		if name == "ops" && entry.Name != name {
+		if name == "ops" && entry.Name != name && entry.Name != Provider {
 			watched = append(watched, entry.Name+"="+s.Replica(entry.Name, index).AdminURL)
-		}
-	}
-	if name == "ops" {
-		for _, other := range s.Others {
-			watched = append(watched, other+"="+s.Replica(other, index).AdminURL)
 		}
 	}
 	r := &Service{URL: "http://" + Addr(public), AdminURL: "http://" + Addr(admin), of: name, index: index}
@@ -128,10 +126,13 @@ func (s *System) Replica(name string, index int) *Service {
 	}
 	r.Process = Process{
 		Name: label, Path: filepath.Join(s.Bin, name), LogFile: filepath.Join(s.Logs, label+".log"), ready: answering(r.AdminURL + "/readyz"),
-		Env: slices.Concat([]string{"ADMIN_TOKEN=" + AdminToken, "OPS_USERS=" + OpsUser + ":" + OpsPassword, "SMTP_URL=" + s.Endpoints.SMTP}, s.Env, []string{
+		Env: slices.Concat([]string{"ADMIN_TOKEN=" + AdminToken, "OPS_USERS=" + OpsUser + ":" + OpsPassword, "SMTP_URL=" + s.Endpoints.SMTP}, s.exampleEnv(name, index), s.Env, []string{
 			"DATABASE_URL=" + s.DatabaseURL(name), "MIGRATION_DATABASE_URL=", "AMQP_URL=" + s.AMQPURL(),
 			"HTTP_ADDR=" + Addr(public), "ADMIN_ADDR=" + Addr(admin), "OPS_SERVICES=" + strings.Join(watched, ","),
 		}),
+	}
+	if name == Provider {
+		r.ready = listening(public)
 	}
 	s.replicas = append(s.replicas, r)
 	return r
@@ -160,24 +161,16 @@ func (s *System) Stop() {
 	s.ports.Release()
 }
 
-// Names lists the catalog's services.
-func Names() (names []string) {
-	for _, entry := range Catalog() {
-		names = append(names, entry.Name)
-	}
-	return names
-}
-
 // FindBin returns the folder that holds the service binaries: the one this program is in, or one on PATH.
-func FindBin() (string, error) {
+func (s *System) FindBin() (string, error) {
 	self, _ := os.Executable()
 	for _, dir := range append([]string{filepath.Dir(self)}, filepath.SplitList(os.Getenv("PATH"))...) {
-		if !slices.ContainsFunc(Names(), func(name string) bool {
+		if !slices.ContainsFunc(s.Names(), func(name string) bool {
 			_, err := exec.LookPath(filepath.Join(dir, name))
 			return err != nil
 		}) {
 			return filepath.Abs(dir)
 		}
 	}
-	return "", fmt.Errorf("the programs %s are not beside devctl or on PATH; in a checkout, run make build and use bin/devctl", strings.Join(Names(), ", "))
+	return "", fmt.Errorf("the programs %s are not beside devctl or on PATH; in a checkout, run make build and use bin/devctl", strings.Join(s.Names(), ", "))
 }

@@ -139,9 +139,11 @@ func Binary(t testing.TB, name string) string {
 	path := filepath.Join(shared.dir, "bin", name)
 	root := Root(t)
 	build, _ := shared.builds.LoadOrStore(name, sync.OnceValue(func() error {
-		source := "./services/" + name
-		if _, err := os.Stat(filepath.Join(root, source)); err != nil {
-			source = "./cmd/" + name
+		var source string
+		for _, folder := range []string{"./cmd/", "./examples/checkout/", "./services/"} {
+			if _, err := os.Stat(filepath.Join(root, folder, name)); err == nil {
+				source = folder + name
+			}
 		}
 		info, _ := debug.ReadBuildInfo()
 		race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})

@@ -1,0 +1,38 @@
+// Package messages is what the checkout's three services say to each other, and who listens to what. The
+// order service knows none of it.
+package messages
+
+import (
+	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/messaging"
+)
+
+// Inventory and payment each own an exchange, which takes their commands and carries their replies.
+const (
+	InventoryExchange = "inventory"
+	PaymentExchange   = "payment"
+
+	OrdersQueue    = "order-checkout-queue"
+	RepliesQueue   = "replies-checkout-queue"
+	InventoryQueue = "inventory-inventory-queue"
+	PaymentQueue   = "payment-payment-queue"
+)
+
+// Subscriptions lists the example's queues.
+func Subscriptions() []messaging.Subscription {
+	return []messaging.Subscription{
+		{Queue: OrdersQueue, Exchange: events.OrderExchange, Pattern: "order.#"},
+		{Queue: RepliesQueue, Exchange: InventoryExchange, Pattern: "stock.#"},
+		{Queue: RepliesQueue, Exchange: PaymentExchange, Pattern: "charge.#"},
+		{Queue: InventoryQueue, Exchange: InventoryExchange, Pattern: "inventory.#"},
+		{Queue: PaymentQueue, Exchange: PaymentExchange, Pattern: "payment.#"},
+	}
+}
+
+// About names the order, which every message here is about. So one trace shows them all.
+type About struct {
+	OrderID string `json:"order_id"`
+}
+
+// AggregateID is the order's id.
+func (a About) AggregateID() string { return a.OrderID }
