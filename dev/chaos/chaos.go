@@ -31,16 +31,20 @@ const (
 
 // Options describe a run. The seed fixes the orders and the faults that are drawn; timing still varies.
 type Options struct {
-	Seed      uint64
-	Duration  time.Duration
-	Rate      int
-	Topology  string
-	Cluster   bool
-	Reconcile bool
+	Seed     uint64
+	Duration time.Duration
+	Rate     int
+	// FaultEvery is the mean time between two faults.
+	FaultEvery time.Duration
+	Topology   string
+	Cluster    bool
+	Reconcile  bool
 	// Bin holds the service binaries.
 	Bin string
 	// Drill is a program that becomes the drill service when drill.Switch is set.
-	Drill    string
+	Drill string
+	// Example is the checkout example's programs, for a run that tests those in place of the drill.
+	Example  []stack.Entry
 	Progress io.Writer
 }
 
@@ -52,6 +56,8 @@ type Report struct {
 	Reconcile bool   `json:"reconcile"`
 	Faults    int    `json:"faults"`
 	Findings
+	// Checkout is set for a run of that example.
+	Checkout *Takings `json:"checkout,omitempty"`
 	// Redeliveries counts the copies that the inboxes recognized and ignored.
 	Redeliveries int `json:"redeliveries"`
 	Reconciled   int `json:"resent_by_reconciliation"`
@@ -69,7 +75,9 @@ type run struct {
 	database *proxy.Proxy
 	brokers  []*proxy.Proxy
 	ledger   *Ledger
-	began    time.Time
+	// till is nil without the example.
+	till  *Till
+	began time.Time
 
 	mu     sync.Mutex
 	report Report
@@ -100,9 +108,13 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	var restarter, running sync.WaitGroup
 	defer restarter.Wait()
 	defer stopRestarting()
-	restarter.Go(func() { r.restartDrill(restarting) })
-	running.Go(func() { r.drill(patience, storm) })
-	running.Go(func() { r.load(patience, storm) })
+	if r.till != nil {
+		running.Go(func() { r.shop(patience, storm) })
+	} else {
+		restarter.Go(func() { r.restartDrill(restarting) })
+		running.Go(func() { r.drill(patience, storm) })
+		running.Go(func() { r.load(patience, storm) })
+	}
 	running.Go(func() { r.inject(patience, storm) })
 	for loop.Sleep(storm, reportEvery) {
 		orders, events := r.ledger.Size()
@@ -140,24 +152,38 @@ func (r *run) start(ctx context.Context, dir string) (err error) {
 		}
 		r.brokers, endpoints.AMQP = append(r.brokers, link), append(endpoints.AMQP, link.URL)
 	}
+	return r.startServices(ctx, endpoints)
+}
+
+func (r *run) startServices(ctx context.Context, endpoints stack.Endpoints) error {
 	interval := map[bool]string{true: "2s", false: "0"}[r.Reconcile]
-	r.system = &stack.System{Endpoints: endpoints, Name: "chaos", Bin: r.Bin, Logs: r.report.Logs, Others: []string{drill.Name}, Env: []string{
+	r.system = &stack.System{Endpoints: endpoints, Name: "chaos", Bin: r.Bin, Logs: r.report.Logs, Others: r.Example, Env: []string{
 		"TOPOLOGY=" + r.Topology, "RECONCILE_INTERVAL=" + interval, "RECONCILE_GRACE=10s",
 	}}
-	for i := range replicas {
-		replica := r.system.Replica(drill.Name, i)
-		replica.Path, replica.Env = r.Drill, append(replica.Env, drill.Env()...)
+	if r.Example != nil {
+		r.till, r.system.Env = NewTill(), append(r.system.Env, checkoutEnv()...)
+	} else {
+		r.system.Others = []stack.Entry{{Name: drill.Name}}
+		for i := range replicas {
+			replica := r.system.Replica(drill.Name, i)
+			replica.Path, replica.Env = r.Drill, append(replica.Env, drill.Env()...)
+		}
 	}
-	services := append(stack.Names(), r.system.Others...)
-	if err := r.system.Provision(ctx, services...); err != nil {
+	if err := r.system.Provision(ctx, r.system.Names()...); err != nil {
 		return err
 	}
-	for _, name := range services {
-		for i := range replicas {
+	if err := r.system.Start(ctx, r.system.Names()...); err != nil {
+		return err
+	}
+	for _, name := range r.system.Names() {
+		for i := 1; i < replicas && name != stack.Provider; i++ {
 			if err := r.system.Replica(name, i).Start(ctx); err != nil {
 				return err
 			}
 		}
+	}
+	if r.till != nil {
+		return r.stockUp(ctx)
 	}
 	return nil
 }
@@ -180,9 +206,9 @@ func (r *run) stop() {
 // effect twice. No operator helps. What is missing at the limit is lost.
 func (r *run) settle(ctx context.Context) error {
 	for deadline, clean := time.Now().Add(settleLimit), 0; clean < 2; {
-		findings, err := r.ledger.Check(ctx, r.system)
+		findings, err := r.check(ctx)
 		quiet := err == nil && r.quiet(ctx, findings.BadMessages)
-		if clean++; !quiet || findings.Lost > 0 {
+		if clean++; !quiet || findings.Lost > 0 || r.report.Checkout != nil && r.report.Checkout.Wrong() > 0 {
 			clean = 0
 		}
 		r.report.Findings = findings
@@ -199,6 +225,20 @@ func (r *run) settle(ctx context.Context) error {
 	return r.count(ctx)
 }
 
+func (r *run) check(ctx context.Context) (Findings, error) {
+	if r.till != nil {
+		takings, orders, err := r.till.Check(ctx, r.system)
+		if err != nil {
+			return Findings{}, err
+		}
+		r.report.Checkout = &takings
+		for _, order := range orders {
+			r.ledger.Update(order)
+		}
+	}
+	return r.ledger.Check(ctx, r.system)
+}
+
 func (r *run) quiet(ctx context.Context, badMessages int) bool {
 	status, err := web.Get[opsapi.Status](ctx, r.ops(0), "/api/status")
 	delete(status.DeadLetters, "unroutable") // the events of an added service that nothing subscribes to yet
@@ -210,7 +250,7 @@ func (r *run) quiet(ctx context.Context, badMessages int) bool {
 		waiting += int(producer.Pending + producer.Parked)
 	}
 	for _, queue := range status.Queues {
-		waiting += queue.Ready + queue.Retrying
+		waiting += queue.Ready + queue.Retrying + int(queue.Held)
 	}
 	return err == nil && waiting == 0
 }

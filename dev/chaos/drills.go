@@ -19,7 +19,8 @@ import (
 
 const (
 	drillEvery = 20 * time.Millisecond
-	// Every so many steps misbehave. The first of them take each misdeed in turn, so a short run has them all.
+	// A run opens with each misdeed in turn, close together so that a short one has them all. Later they are drawn.
+	openingGap   = 5
 	misdeedEvery = 25
 	restartEvery = 100 * time.Millisecond
 )
@@ -30,16 +31,17 @@ func (r *run) drill(ctx, storm context.Context) {
 	replica := 0
 	for n := 1; loop.Sleep(storm, drillEvery); n++ {
 		step := drill.Step{ID: fmt.Sprint("step-", n), Act: drill.Behave}
-		if turn := n/misdeedEvery - 1; n%misdeedEvery == 0 {
-			if turn >= len(misdeeds) {
-				turn = random.IntN(len(misdeeds))
-			}
+		if turn := n / openingGap; turn < len(misdeeds) && n%openingGap == 1 {
 			step.Act = misdeeds[turn]
+		} else if n%misdeedEvery == 0 {
+			step.Act = misdeeds[random.IntN(len(misdeeds))]
+		}
+		if step.Act != drill.Behave {
 			r.say("a handler that %s", step.Act)
 			r.countFault()
 		}
 		body, _ := json.Marshal(step)
-		if _, err := insist[drill.Step](ctx, r, drill.Name, &replica, "", request{http.MethodPost, "/steps", string(body)}); err != nil {
+		if _, err := insist[drill.Step](ctx, r, drill.Name, &replica, "", request{method: http.MethodPost, path: "/steps", body: string(body)}); err != nil {
 			r.fail(err)
 			return
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"example.com/orderflow/dev/chaos/drill"
+	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/loop"
@@ -18,8 +19,7 @@ import (
 )
 
 const (
-	// Faults start about this often and last about this long, so they overlap.
-	meanGap  = time.Second
+	// Faults last about this long, so by default they overlap.
 	meanHold = time.Second
 	lag      = 20 * time.Millisecond
 )
@@ -32,6 +32,9 @@ type fault struct {
 
 func (r *run) draw(ctx context.Context, random *rand.Rand) fault {
 	replica := r.system.Replicas()[random.IntN(len(r.system.Replicas()))]
+	if r.till != nil && (replica.Name == stack.Provider || random.IntN(3) == 0) { // killing it would lose its books
+		return r.drawProviderFault(ctx, random)
+	}
 	at := random.IntN(len(r.brokers))
 	node, link, linkName := r.servers.Rabbits[at], r.brokers[at], "broker"
 	if random.IntN(2) == 0 {
@@ -85,7 +88,7 @@ func (r *run) inject(ctx, storm context.Context) {
 	random := rand.New(rand.NewPCG(r.Seed, customers))
 	var busy sync.Map
 	var active sync.WaitGroup
-	for n := 0; loop.Sleep(storm, time.Duration(random.Int64N(int64(2*meanGap)))); n++ {
+	for n := 0; loop.Sleep(storm, time.Duration(random.Int64N(int64(2*r.FaultEvery)))); n++ {
 		f, hold := r.draw(ctx, random), time.Duration(random.Int64N(int64(2*meanHold)))
 		if _, taken := busy.LoadOrStore(f.target, true); taken {
 			continue

@@ -33,6 +33,13 @@ func (l *Ledger) Enter(order events.Order) {
 	l.orders[order.ID] = order
 }
 
+// Update notes a later version of an acknowledged order, which another client has made.
+func (l *Ledger) Update(order events.Order) {
+	if acknowledged, ok := l.orders[order.ID]; ok && order.Version > acknowledged.Version {
+		l.Enter(order)
+	}
+}
+
 // EnterStep notes a step that the drill service has accepted.
 func (l *Ledger) EnterStep(step drill.Step) {
 	l.mu.Lock()

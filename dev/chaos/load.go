@@ -49,7 +49,7 @@ func (r *run) load(ctx, storm context.Context) {
 	shopping.Wait()
 }
 
-type request struct{ method, path, body string }
+type request struct{ method, path, body, ifMatch string }
 
 func items(random *rand.Rand) string {
 	lines := make([]events.Item, 1+random.IntN(4))
@@ -61,7 +61,7 @@ func items(random *rand.Rand) string {
 }
 
 func create(random *rand.Rand, reference string) request {
-	return request{http.MethodPost, "/orders", fmt.Sprintf(`{"reference":%q,"customer":{"email":"customer@example.com"},"currency":%q,"items":%s}`,
+	return request{method: http.MethodPost, path: "/orders", body: fmt.Sprintf(`{"reference":%q,"customer":{"email":"customer@example.com"},"currency":%q,"items":%s}`,
 		reference, []string{"GBP", "EUR", "JPY"}[random.IntN(3)], items(random))}
 }
 
@@ -72,13 +72,13 @@ func change(random *rand.Rand, order events.Order) request {
 	case draw == 0 || !open && order.Status != events.Shipped:
 		return request{}
 	case draw < 3 && open:
-		return request{http.MethodPost, path + "/cancel", ""}
+		return request{method: http.MethodPost, path: path + "/cancel"}
 	case draw < 6 && open:
-		return request{http.MethodPatch, path, fmt.Sprintf(`{"shipping_address":"%d Mill Lane"}`, order.Version)}
+		return request{method: http.MethodPatch, path: path, body: fmt.Sprintf(`{"shipping_address":"%d Mill Lane"}`, order.Version)}
 	case draw < 10 && order.Status == events.Created:
-		return request{http.MethodPatch, path, `{"items":` + items(random) + "}"}
+		return request{method: http.MethodPatch, path: path, body: `{"items":` + items(random) + "}"}
 	}
-	return request{http.MethodPost, path + map[events.Status]string{events.Created: "/pay", events.Paid: "/ship", events.Shipped: "/deliver"}[order.Status], ""}
+	return request{method: http.MethodPost, path: path + map[events.Status]string{events.Created: "/pay", events.Paid: "/ship", events.Shipped: "/deliver"}[order.Status]}
 }
 
 // write enters the Order API's answer in the ledger.
@@ -94,6 +94,9 @@ func (r *run) write(ctx context.Context, replica *int, key string, call request)
 func insist[T any](ctx context.Context, r *run, service string, replica *int, key string, call request) (T, error) {
 	for ; ; *replica++ {
 		api := web.Client{BaseURL: r.system.Replica(service, *replica%replicas).URL, Header: http.Header{"Idempotency-Key": {key}}}
+		if call.ifMatch != "" {
+			api.Header.Set("If-Match", call.ifMatch)
+		}
 		attempt, cancel := context.WithTimeout(ctx, requestTimeout)
 		answer, err := web.Exchange[T](attempt, api, call.method, call.path, []byte(call.body))
 		cancel()
