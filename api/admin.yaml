@@ -56,7 +56,11 @@ paths:
     get:
       operationId: listPublished
       summary: Read the 1000 events after the seq given as the cursor.
-      parameters: [{$ref: "#/components/parameters/cursor"}]
+      parameters:
+        - {$ref: "#/components/parameters/cursor"}
+        - {name: aggregate_id, in: query, allowEmptyValue: true, schema: {type: string}}
+        - {name: from, in: query, allowEmptyValue: true, schema: {type: string, format: date-time}}
+        - {name: to, in: query, allowEmptyValue: true, schema: {type: string, format: date-time}}
       responses:
         "200": {description: The rows., content: {application/json: {schema: {$ref: "#/components/schemas/OutboxRows"}}}}
         default: {$ref: "#/components/responses/Problem"}
@@ -172,6 +176,56 @@ paths:
       responses:
         "204": {description: Done.}
         default: {$ref: "#/components/responses/Problem"}
+  /messaging/bookmark:
+    post:
+      operationId: moveBookmark
+      summary: Count the bookmark up, unless it is lower than expected.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/MoveBookmark"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Bookmark"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/inbox:
+    get:
+      operationId: listInbox
+      summary: Read a queue's 1000 inbox rows after the message id given as the cursor.
+      parameters:
+        - {name: queue, in: query, allowEmptyValue: true, schema: {type: string}}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/InboxRow"}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/inbox/discards:
+    post:
+      operationId: noteDiscards
+      summary: Note messages that an operator has given up.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Discards"}}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/outbox/known:
+    post:
+      operationId: knownEvents
+      summary: Say which of the messages the outbox holds.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/MessageIDs"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/MessageIDs"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/outbox/keep:
+    post:
+      operationId: keepEvents
+      summary: Hold back the pruning of what was published since a time.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Keep"}}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/state:
+    post:
+      operationId: sendState
+      summary: Send a batch of aggregates' current states to one queue.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/SendState"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/StateSent"}}}}
+        default: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: ADMIN_TOKEN.}
@@ -195,6 +249,7 @@ components:
       type: object
       required: [now, subscriptions, handled_per_second, inbox_retention_seconds]
       properties:
+        public_fields: {type: object, additionalProperties: {type: array, items: {type: string}}}
         now: {type: string, format: date-time}
         outbox: {$ref: "#/components/schemas/Outbox"}
         subscriptions: {type: array, items: {$ref: "#/components/schemas/Subscription"}}
@@ -204,6 +259,9 @@ components:
       type: object
       required: [exchange, pending, parked, oldest_pending_seconds, head, published_per_second]
       properties:
+        pruned_through: {type: integer, format: int64}
+        retention_seconds: {type: number}
+        offers_state: {type: boolean}
         exchange: {type: string}
         pending: {type: integer, format: int64}
         parked: {type: integer, format: int64}
@@ -216,6 +274,9 @@ components:
       type: object
       required: [queue, exchange, pattern, since, consumes, behind, max_length]
       properties:
+        refillable: {type: boolean}
+        handled_per_second: {type: number}
+        place: {$ref: "#/components/schemas/Place"}
         queue: {type: string}
         exchange: {type: string}
         pattern: {type: string}
@@ -254,6 +315,8 @@ components:
       type: object
       required: [message_id, queue, type, aggregate_id, status, attempts, duplicates, first_seen_at, updated_at]
       properties:
+        discarded_at: {type: string, format: date-time}
+        discarded_by: {type: string}
         message_id: {type: string}
         queue: {type: string}
         type: {type: string}
@@ -391,3 +454,64 @@ components:
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Job"}}
         next_cursor: {type: string, nullable: true}
+    Place:
+      type: object
+      required: [received]
+      properties:
+        received: {type: string, format: date-time}
+        holds_from: {type: string, format: date-time}
+    MoveBookmark:
+      type: object
+      required: [expected]
+      properties:
+        expected: {type: integer, format: int64}
+        accept: {type: boolean}
+    Bookmark:
+      type: object
+      required: [number]
+      properties:
+        number: {type: integer, format: int64}
+        behind: {type: boolean}
+        at: {type: string, format: date-time}
+        head: {type: integer, format: int64}
+    Keep:
+      type: object
+      required: [from]
+      properties:
+        from: {type: string, format: date-time}
+    MessageIDs:
+      type: object
+      required: [message_ids]
+      properties:
+        message_ids: {type: array, items: {type: string}}
+    Discards:
+      type: object
+      required: [queue, messages]
+      properties:
+        queue: {type: string}
+        messages: {type: array, items: {$ref: "#/components/schemas/Discard"}}
+    Discard:
+      type: object
+      required: [message_id, at, by]
+      properties:
+        message_id: {type: string}
+        type: {type: string}
+        aggregate_id: {type: string}
+        at: {type: string, format: date-time}
+        by: {type: string}
+    SendState:
+      type: object
+      required: [queue, patterns, limit]
+      properties:
+        queue: {type: string}
+        patterns: {type: array, items: {type: string}}
+        after: {type: string}
+        aggregate_id: {type: string}
+        limit: {type: integer, format: int64}
+        dry_run: {type: boolean}
+    StateSent:
+      type: object
+      required: [sent]
+      properties:
+        sent: {type: array, items: {type: string}}
+        next: {type: string}

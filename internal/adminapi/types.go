@@ -23,6 +23,8 @@ type Status struct {
 	Subscriptions         []Subscription `json:"subscriptions"`
 	HandledPerSecond      float64        `json:"handled_per_second"`
 	InboxRetentionSeconds float64        `json:"inbox_retention_seconds"`
+	// PublicFields lists, by event type, the paths in a body that hold no personal data.
+	PublicFields map[string][]string `json:"public_fields,omitempty"`
 }
 
 // OutboxStatus is present for a service that publishes.
@@ -33,6 +35,10 @@ type OutboxStatus struct {
 	OldestSeconds      float64 `json:"oldest_pending_seconds"`
 	Head               int64   `json:"head"`
 	PublishedPerSecond float64 `json:"published_per_second"`
+	// PrunedThrough is the highest Seq that has been pruned.
+	PrunedThrough    int64   `json:"pruned_through,omitempty"`
+	RetentionSeconds float64 `json:"retention_seconds,omitempty"`
+	OffersState      bool    `json:"offers_state,omitempty"`
 	// SendsTo lists the other services' exchanges that it sends commands to.
 	SendsTo []string `json:"sends_to,omitempty"`
 	// Problem says why the relay cannot publish, if it cannot.
@@ -50,11 +56,13 @@ type Subscription struct {
 	Behind bool `json:"behind"`
 	// MaxLength is where the queue overflows, or 0 if it has no cap.
 	MaxLength int `json:"max_length"`
-	// InOrder and Held are known to the consumer only.
-	InOrder bool  `json:"in_order,omitempty"`
-	Held    int64 `json:"held,omitempty"`
-	// RetryQueues is known to the consumer only.
-	RetryQueues []string `json:"retry_queues,omitempty"`
+	// The rest is known to the consumer only. Release 6eae41d gives nothing but RetryQueues.
+	RetryQueues      []string `json:"retry_queues,omitempty"`
+	InOrder          bool     `json:"in_order,omitempty"`
+	Held             int64    `json:"held,omitempty"`
+	Refillable       bool     `json:"refillable,omitempty"`
+	HandledPerSecond float64  `json:"handled_per_second,omitempty"`
+	Place            *Place   `json:"place,omitempty"`
 }
 
 // OutboxRow is an event without its body.
@@ -90,7 +98,9 @@ type InboxRow struct {
 	RetryAt     *time.Time `json:"retry_at,omitempty"`
 	ProcessedAt *time.Time `json:"processed_at,omitempty"`
 	// PassedOver says why a processed message ran no handler, if it did not.
-	PassedOver string `json:"passed_over,omitempty"`
+	PassedOver  string     `json:"passed_over,omitempty"`
+	DiscardedAt *time.Time `json:"discarded_at,omitempty"`
+	DiscardedBy string     `json:"discarded_by,omitempty"`
 }
 
 // InboxSearch asks for the rows of some messages, and of one aggregate if it is set.

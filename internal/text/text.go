@@ -2,10 +2,13 @@
 package text
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/google/uuid"
 )
 
 // Storable reports whether PostgreSQL accepts s as text.
@@ -43,4 +46,18 @@ func InertLines(s string) string {
 		lines[i] = Inert(strings.ReplaceAll(line, "\t", "    "))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Spellings lists what an id may be stored as: as it was typed, without spaces around it, and if it is a UUID, in the
+// usual lower case. It is empty for a blank id.
+func Spellings(id string) (spellings []string) {
+	trimmed := strings.TrimSpace(id)
+	if trimmed == "" {
+		return nil
+	}
+	spellings = []string{id, trimmed}
+	if parsed, err := uuid.Parse(trimmed); err == nil {
+		spellings = append(spellings, parsed.String())
+	}
+	return slices.Compact(spellings)
 }

@@ -86,3 +86,12 @@ type OrderUpdated struct{ Order }
 
 // EventType is "order.updated".
 func (OrderUpdated) EventType() string { return "order.updated" }
+
+// PublicFields lists what operators may see of an order without revealing it. A new field is masked until it is here.
+func PublicFields() map[string][]string {
+	order := []string{
+		"id", "status", "version", "currency", "total_amount", "created_at", "updated_at",
+		"items.sku", "items.quantity", "items.unit_amount",
+	}
+	return map[string][]string{OrderCreated{}.EventType(): order, OrderUpdated{}.EventType(): order}
+}

@@ -16,9 +16,13 @@ func (b *Bus) AdminHandler(token string) http.Handler {
 	}
 	queries := store.New(b.db.pool)
 	status, inbox, outbox := statusAdmin{b, queries}, inboxAdmin{b, queries}, outboxAdmin{b, queries}
+	healing := healingAdmin{queries}
 	router.Use(web.RequireToken(token))
 	router.Get("/messaging/status", web.JSON(status.get))
 	router.Post("/messaging/inbox/search", web.JSON(inbox.search))
+	router.Post("/messaging/bookmark", web.JSON(healing.moveBookmark))
+	router.Get("/messaging/inbox", web.JSON(inbox.list))
+	router.Post("/messaging/inbox/discards", web.Handle(healing.noteDiscards))
 	router.Get("/messaging/held", web.JSON(inbox.listHeld))
 	router.Post("/messaging/held/skip", web.Handle(inbox.skip))
 	if b.publisher != nil {
@@ -28,6 +32,9 @@ func (b *Bus) AdminHandler(token string) http.Handler {
 		router.Post("/messaging/outbox/parked/{id}/retry", web.Handle(outbox.unpark))
 		router.Post("/messaging/outbox/parked/{id}/discard", web.Handle(outbox.discard))
 		router.Post("/messaging/outbox/resend", web.JSON(outbox.resend))
+		router.Post("/messaging/outbox/known", web.JSON(healing.known))
+		router.Post("/messaging/outbox/keep", web.Handle(healing.keep))
+		router.Post("/messaging/state", web.JSON(outbox.sendState))
 	}
 	return router
 }

@@ -1,6 +1,7 @@
 package messaging
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 
@@ -26,11 +27,24 @@ func (a inboxAdmin) search(r *http.Request) ([]adminapi.InboxRow, error) {
 		return nil, web.Refuse(http.StatusUnprocessableEntity,
 			"Name at most %d messages, and an aggregate without NUL.", adminapi.MaxBatch)
 	}
-	rows, err := a.queries.FindInbox(r.Context(), store.FindInboxParams{
+	return inboxRows(a.queries.FindInbox(r.Context(), store.FindInboxParams{
 		MessageIds:  slices.DeleteFunc(search.MessageIDs, func(id string) bool { return !validMessageID(id) }),
 		AggregateID: search.AggregateID,
 		MaxRows:     int32(adminapi.MaxBatch * (len(a.consumers) + 1)),
-	})
+	}))
+}
+
+// list reads one queue's rows in the order of their ids.
+func (a inboxAdmin) list(r *http.Request) ([]adminapi.InboxRow, error) {
+	queue, queueErr := web.Param(r, "queue")
+	after, err := web.Param(r, "cursor")
+	if err := errors.Join(queueErr, err); err != nil {
+		return nil, err
+	}
+	return inboxRows(a.queries.ListInbox(r.Context(), store.ListInboxParams{Queue: queue, After: after, MaxRows: adminapi.MaxBatch}))
+}
+
+func inboxRows(rows []store.MessagingInbox, err error) ([]adminapi.InboxRow, error) {
 	found := make([]adminapi.InboxRow, len(rows))
 	for i, row := range rows {
 		found[i] = adminapi.InboxRow(row)

@@ -32,15 +32,6 @@ func (a outboxAdmin) findOutbox(r *http.Request) ([]adminapi.OutboxRow, error) {
 	return outboxRows(a.queries.FindOutbox(r.Context(), params))
 }
 
-func (a outboxAdmin) listPublished(r *http.Request) ([]adminapi.OutboxRow, error) {
-	paging, err := web.ReadPaging(r, 0, web.ParseInt)
-	if err != nil {
-		return nil, err
-	}
-	params := store.ListPublishedParams{After: paging.Cursor, MaxRows: adminapi.MaxBatch}
-	return outboxRows(a.queries.ListPublished(r.Context(), params))
-}
-
 func (a outboxAdmin) listParked(r *http.Request) ([]adminapi.OutboxRow, error) {
 	paging, err := web.ReadPaging(r, 0, web.ParseInt)
 	if err != nil {
@@ -51,7 +42,7 @@ func (a outboxAdmin) listParked(r *http.Request) ([]adminapi.OutboxRow, error) {
 }
 
 type outboxRow interface {
-	store.FindOutboxRow | store.ListPublishedRow | store.ListParkedRow
+	store.FindOutboxRow | store.ListPublishedRow | store.ListPublishedOfRow | store.ListParkedRow
 }
 
 func outboxRows[Row outboxRow](rows []Row, err error) ([]adminapi.OutboxRow, error) {

@@ -22,10 +22,13 @@ func (a statusAdmin) get(r *http.Request) (status adminapi.Status, err error) {
 	}
 	status = adminapi.Status{
 		Now:                   activity.Now,
-		HandledPerSecond:      activity.HandledPerSecond,
 		InboxRetentionSeconds: a.config.InboxRetention.Seconds(),
+		PublicFields:          a.config.PublicFields,
 	}
-	if status.Subscriptions, err = a.subscriptions(r.Context()); err != nil || a.publisher == nil {
+	if status.Subscriptions, err = a.subscriptions(r.Context()); err != nil {
+		return status, err
+	}
+	if err := a.addRates(r.Context(), &status); err != nil || a.publisher == nil {
 		return status, err
 	}
 	status.Outbox, err = a.outbox(r.Context(), activity)
@@ -67,12 +70,42 @@ func (a statusAdmin) subscription(
 		return shown, nil
 	}
 	shown.Consumes, shown.RetryQueues, shown.InOrder = true, c.topology.RetryQueues(), c.options.InOrder
-	if !shown.InOrder {
-		return shown, nil
+	shown.Refillable = c.options.Refillable
+	places, err := a.queries.ListPlaces(ctx, s.Queue)
+	if shown.Place = placeOf(places); err != nil || !shown.InOrder {
+		return shown, err
 	}
 	held, err := a.queries.CountHeld(ctx, s.Queue)
 	shown.Held = held.Events
 	return shown, err
+}
+
+// placeOf puts the replicas' places together.
+func placeOf(replicas []store.ListPlacesRow) *adminapi.Place {
+	var place adminapi.Place
+	for _, replica := range replicas {
+		if replica.Received.After(place.Received) {
+			place.Received = replica.Received
+		}
+		holds := replica.Alive && replica.HoldsFrom != nil
+		if holds && (place.HoldsFrom == nil || replica.HoldsFrom.Before(*place.HoldsFrom)) {
+			place.HoldsFrom = replica.HoldsFrom
+		}
+	}
+	return &place
+}
+
+func (a statusAdmin) addRates(ctx context.Context, status *adminapi.Status) error {
+	rates, err := a.queries.HandlingRates(ctx)
+	for _, rate := range rates {
+		status.HandledPerSecond += rate.PerSecond
+		for i, s := range status.Subscriptions {
+			if s.Queue == rate.Queue {
+				status.Subscriptions[i].HandledPerSecond = rate.PerSecond
+			}
+		}
+	}
+	return err
 }
 
 func (a statusAdmin) outbox(ctx context.Context, activity store.ActivityRow) (*adminapi.OutboxStatus, error) {
@@ -84,6 +117,9 @@ func (a statusAdmin) outbox(ctx context.Context, activity store.ActivityRow) (*a
 		Parked:             backlog.Parked,
 		OldestSeconds:      backlog.OldestSeconds,
 		Head:               activity.Head,
+		PrunedThrough:      activity.PrunedThrough,
+		RetentionSeconds:   a.config.OutboxRetention.Seconds(),
+		OffersState:        a.listState != nil,
 		PublishedPerSecond: activity.PublishedPerSecond,
 	}
 	if problem := a.publisher.health.get(); problem != nil {

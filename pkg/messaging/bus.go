@@ -30,6 +30,7 @@ type Bus struct {
 	consumers []*consumer
 	commits   *commits.Watch
 	crashes   *crashes.Watch
+	listState func(context.Context, StateQuery) ([]Event, error)
 }
 
 // Migrate creates or upgrades the messaging_* tables, which have a migration history of their own.

@@ -35,7 +35,8 @@ type Config struct {
 	// HandlerTimeout ends each handler's context. The statements that it deferred get as long again.
 	// The default is 15 seconds.
 	HandlerTimeout time.Duration
-	// OutboxRetention is how long published events are kept. The default is 7 days.
+	// OutboxRetention is how long published events are kept. The default is 7 days. One that ops has not yet seen
+	// arrive is kept for longer, up to InboxRetention.
 	OutboxRetention time.Duration
 	// InboxRetention is how long duplicates are recognized. The default is 30 days.
 	InboxRetention time.Duration
@@ -55,7 +56,13 @@ type Config struct {
 	// OptionalEvents lists types, or patterns of them, on Exchange that may have no subscriber. Any other event
 	// that no queue takes is dead-lettered as unroutable.
 	OptionalEvents []string
+	// PublicFields lists, for the event types that this service owns, the paths in a body that hold no personal
+	// data, such as "items.sku". A path passes through arrays. Operators see the rest only when they reveal it.
+	PublicFields map[string][]string
 }
+
+// Forever, as a retention, keeps everything.
+const Forever = 200 * 365 * day
 
 // Subscription binds a queue to the events of an exchange whose type matches a topic pattern.
 type Subscription struct {
@@ -106,7 +113,7 @@ func (c Config) validate() error {
 		return errors.New("Config has both NoRetries and RetryDelays")
 	case len(c.OptionalEvents) > 0 && c.Exchange == "":
 		return errors.New("Config.OptionalEvents needs Config.Exchange")
-	case c.InboxRetention <= c.OutboxRetention:
+	case c.InboxRetention <= c.OutboxRetention && c.OutboxRetention != Forever:
 		return errors.New("Config.InboxRetention must be longer than OutboxRetention, " +
 			"or a re-sent event could take effect twice")
 	}

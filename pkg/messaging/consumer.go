@@ -9,18 +9,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/google/uuid"
+
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/dispatch"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
 
-const (
-	// behindAfter is how long a consumer may hold a delivery before it reports a backlog.
-	behindAfter = time.Second
-	// stallMargin is how much longer than its handlers' timeout a consumer may go without finishing a message.
-	stallMargin = 5 * time.Second
-)
+// stallMargin is how much longer than its handlers' timeout a consumer may go without finishing a message.
+const stallMargin = 5 * time.Second
 
 // ErrStalled is wrapped by [Bus.Ready] while a consumer holds messages and finishes none of them.
 var ErrStalled = errors.New("no progress")
@@ -45,9 +43,8 @@ type consumer struct {
 func (c *consumer) run(ctx context.Context) {
 	var jobs sync.WaitGroup
 	jobs.Go(func() { loop.Job{Name: "consumer", Log: c.log, Step: c.consume}.Run(ctx) })
-	jobs.Go(func() {
-		loop.Job{Name: "backlog report", Log: c.log, Every: behindAfter, Step: c.reportBehind}.Run(ctx)
-	})
+	place := &placeReporter{consumer: c, process: uuid.New()}
+	jobs.Go(func() { loop.Job{Name: "backlog report", Log: c.log, Every: reportEvery, Step: place.report}.Run(ctx) })
 	jobs.Wait()
 }
 
@@ -164,14 +161,4 @@ func (c *consumer) ready() error {
 			ErrStalled, c.queue, c.progress().SinceAck.Round(time.Second))
 	}
 	return nil
-}
-
-// reportBehind lets reconciliation tell a slow consumer from a lost message.
-func (c *consumer) reportBehind(ctx context.Context) (more bool, err error) {
-	if c.oldest() < behindAfter {
-		return false, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	return false, store.New(c.db.pool).MarkBehind(ctx, c.queue)
 }

@@ -35,6 +35,9 @@ type Options struct {
 	History bool
 	// IgnoreUnknownTypes acks a type that has no handler, where the default is to dead-letter it.
 	IgnoreUnknownTypes bool
+	// Refillable says that the handlers have no effect outside this service's database, not even through a job or
+	// an event. If the database is restored from a backup, ops then sends what it has forgotten without asking.
+	Refillable bool
 }
 
 func (o Options) validate() error {

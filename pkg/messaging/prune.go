@@ -13,7 +13,9 @@ func pruning(db *database, outboxRetention, inboxRetention time.Duration) prune.
 	queries := store.New(db.pool)
 	return prune.Tables{
 		"the outbox": func(ctx context.Context, limit int32) (int64, error) {
-			return queries.PruneOutbox(ctx, store.PruneOutboxParams{Retention: outboxRetention, MaxRows: limit})
+			return queries.PruneOutbox(ctx, store.PruneOutboxParams{
+				Retention: outboxRetention, LongestHold: inboxRetention, MaxRows: limit,
+			})
 		},
 		"the inbox": func(ctx context.Context, limit int32) (int64, error) {
 			return queries.PruneInbox(ctx, store.PruneInboxParams{Retention: inboxRetention, MaxRows: limit})
@@ -21,6 +23,7 @@ func pruning(db *database, outboxRetention, inboxRetention time.Duration) prune.
 		"business keys": func(ctx context.Context, limit int32) (int64, error) {
 			return queries.PruneKeys(ctx, store.PruneKeysParams{Retention: inboxRetention, MaxRows: limit})
 		},
+		"replicas' places": func(ctx context.Context, _ int32) (int64, error) { return queries.PrunePlaces(ctx) },
 		"unfinished starts": func(ctx context.Context, limit int32) (int64, error) {
 			return queries.PruneStarts(ctx, store.PruneStartsParams{Retention: inboxRetention, MaxRows: limit})
 		},

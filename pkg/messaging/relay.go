@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
+
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/flow"
@@ -76,10 +78,10 @@ func (r *relay) publish(ctx context.Context, rows []store.ClaimOutboxRow, batch 
 // meanwhile. One that the broker will never take is parked for an operator. These statements go with the commit.
 func (r *relay) mark(ctx context.Context, tx *transaction, rows []store.ClaimOutboxRow, results []error) error {
 	queries := tx.queries()
-	var confirmed []int64
+	var confirmed []uuid.UUID
 	for i, row := range rows {
 		if results[i] == nil {
-			confirmed = append(confirmed, row.Position)
+			confirmed = append(confirmed, row.MessageID)
 			continue
 		}
 		err := queries.MarkUnsent(ctx, store.MarkUnsentParams{
@@ -93,6 +95,9 @@ func (r *relay) mark(ctx context.Context, tx *transaction, rows []store.ClaimOut
 	}
 	// Published rows are numbered in commit order, so that reconciliation can follow them and miss none.
 	if err := queries.LockPublishedSeq(ctx); err != nil {
+		return err
+	}
+	if err := queries.CatchUpPublishedSeq(ctx); err != nil {
 		return err
 	}
 	return queries.MarkPublished(ctx, confirmed)

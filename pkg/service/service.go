@@ -47,8 +47,9 @@ type Spec struct {
 	OpenAPI string
 	// OwnLogin leaves API_TOKEN and the request deadline off the public routes, for a service that sets its own.
 	OwnLogin bool
-	// SendsTo and OptionalEvents are as in messaging.Config.
+	// These are as in messaging.Config.
 	SendsTo, OptionalEvents []string
+	PublicFields            map[string][]string
 }
 
 func (s Spec) httpAddr() string  { return fmt.Sprintf("127.0.0.1:%d", s.Port) }
@@ -108,7 +109,7 @@ func run(ctx context.Context, spec Spec, setup func(*App) error) error {
 		// loadSettings has checked the rest of the configuration.
 		return fmt.Errorf("AMQP_URL: %w", err)
 	}
-	app.Jobs = jobs.New(app.Pool, app.Bus, jobs.Config{Retention: s.InboxRetention, Logger: app.Log, Metrics: registry})
+	app.Jobs = jobs.New(app.Pool, app.Bus, jobs.Config{Retention: app.Messaging.InboxRetention, Logger: app.Log, Metrics: registry})
 	app.Go(app.Bus.Run)
 	app.Go(app.Jobs.Run)
 	app.NeedsBroker(app.Bus.Ready)

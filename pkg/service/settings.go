@@ -42,8 +42,8 @@ type settings struct {
 	Prefetch             int           `env:"PREFETCH" envDefault:"256"`
 	PrefetchBytes        int           `env:"PREFETCH_BYTES" envDefault:"16777216"`
 	HandlerTimeout       time.Duration `env:"HANDLER_TIMEOUT" envDefault:"15s"`
-	OutboxRetention      time.Duration `env:"OUTBOX_RETENTION" envDefault:"168h"`
-	InboxRetention       time.Duration `env:"INBOX_RETENTION" envDefault:"720h"`
+	OutboxRetention      retention     `env:"OUTBOX_RETENTION" envDefault:"168h"`
+	InboxRetention       retention     `env:"INBOX_RETENTION" envDefault:"720h"`
 	LogLevel             slog.Level    `env:"LOG_LEVEL" envDefault:"info"`
 }
 
@@ -73,6 +73,22 @@ func parseDuration(s string) (time.Duration, error) {
 		return 0, fmt.Errorf("%q is not a duration such as 0s, 500ms, 1m or 168h", s)
 	}
 	return d, nil
+}
+
+// retention is a duration, or "forever".
+type retention time.Duration
+
+func (r *retention) UnmarshalText(written []byte) error {
+	if strings.EqualFold(strings.TrimSpace(string(written)), "forever") {
+		*r = retention(messaging.Forever)
+		return nil
+	}
+	d, err := parseDuration(string(written))
+	if err != nil {
+		return fmt.Errorf(`%w, nor "forever"`, err)
+	}
+	*r = retention(d)
+	return nil
 }
 
 // retryDelays is written as durations with commas, or as "none".
@@ -118,7 +134,9 @@ func loadSettings(spec Spec) (settings, error) {
 	require(s.PrefetchBytes > 0, "PREFETCH_BYTES must be at least 1")
 	require(s.HandlerTimeout > 0, "HANDLER_TIMEOUT must be above 0")
 	require(s.OutboxRetention > 0, "OUTBOX_RETENTION must be above 0")
-	require(s.InboxRetention > s.OutboxRetention, "INBOX_RETENTION must be longer than OUTBOX_RETENTION, or a re-sent event could take effect twice")
+	keepsHistory := s.OutboxRetention == retention(messaging.Forever)
+	require(s.InboxRetention > s.OutboxRetention || keepsHistory && s.InboxRetention > 0,
+		"INBOX_RETENTION must be longer than OUTBOX_RETENTION, or a re-sent event could take effect twice")
 	if spec.Settings != nil {
 		problems = append(problems, parseEnv(spec.Settings))
 	}
@@ -144,10 +162,10 @@ func (s settings) pool() (*pgxpool.Config, error) {
 func (s settings) messaging(spec Spec) messaging.Config {
 	return messaging.Config{
 		Name: spec.Name, URL: s.AMQPURL, Exchange: spec.Exchange, Subscriptions: spec.Subscriptions,
-		SendsTo: spec.SendsTo, OptionalEvents: spec.OptionalEvents,
+		SendsTo: spec.SendsTo, OptionalEvents: spec.OptionalEvents, PublicFields: spec.PublicFields,
 		Topology:    messaging.Topology{Quorum: s.Topology == "quorum", MaxLength: s.QueueMaxLength, TTL: s.QueueTTL},
 		RetryDelays: s.RetryDelays, NoRetries: len(s.RetryDelays) == 0,
 		Prefetch: s.Prefetch, PrefetchBytes: s.PrefetchBytes, HandlerTimeout: s.HandlerTimeout,
-		OutboxRetention: s.OutboxRetention, InboxRetention: s.InboxRetention,
+		OutboxRetention: time.Duration(s.OutboxRetention), InboxRetention: time.Duration(s.InboxRetention),
 	}
 }

@@ -19,9 +19,10 @@ func main() {
 	}
 	service.Main(service.Spec{
 		Name: "order", Port: 8080, Migrations: migrations.Files, OpenAPI: api.Order, Settings: &settings,
-		Exchange: events.OrderExchange, Subscriptions: events.Subscriptions(),
+		Exchange: events.OrderExchange, Subscriptions: events.Subscriptions(), PublicFields: events.PublicFields(),
 	}, func(app *service.App) error {
 		book := orders.NewBook(app.Pool, app.Bus, settings.KeyTTL)
+		app.Bus.OfferState(book.State)
 		httpapi.Mount(app.Router, book, app.Metrics)
 		app.Go(loop.Job{Name: "key expiry", Log: app.Log, Every: time.Minute, Step: book.ExpireKeys}.Run)
 		return nil

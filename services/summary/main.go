@@ -14,7 +14,8 @@ func main() {
 	service.Main(service.Spec{
 		Name: "summary", Port: 8082, Migrations: migrations.Files, OpenAPI: api.Summary, Subscriptions: events.Subscriptions(),
 	}, func(app *service.App) error {
-		app.Bus.Subscribe(events.SummaryQueue, messaging.On(summaries.OnCreated), messaging.On(summaries.OnUpdated))
+		app.Bus.SubscribeWith(events.SummaryQueue, messaging.Options{Refillable: true},
+			messaging.On(summaries.OnCreated), messaging.On(summaries.OnUpdated))
 		summaries.Mount(app.Router, app.Pool)
 		app.Go(summaries.FoldTotals(app.Pool, app.Log).Run)
 		return nil

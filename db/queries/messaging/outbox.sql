@@ -46,10 +46,20 @@ ORDER BY position;
 -- Held until the commit, so that numbers are drawn in commit order.
 SELECT pg_advisory_xact_lock('messaging_published_seq'::regclass::oid::bigint);
 
+-- name: CatchUpPublishedSeq :exec
+-- Logical replication copies rows and leaves their sequence behind. New numbers must still be the highest.
+SELECT setval('messaging_published_seq', head)
+FROM (
+    SELECT greatest(pruned_through, (SELECT max(published_seq) FROM messaging_outbox WHERE published_seq IS NOT NULL)) AS head
+    FROM messaging_healing
+) h
+WHERE head > coalesce(pg_sequence_last_value('messaging_published_seq'), 0);
+
 -- name: MarkPublished :exec
+-- By id, since positions repeat if their sequence was left behind.
 UPDATE messaging_outbox
 SET published_at = statement_timestamp(), published_seq = nextval('messaging_published_seq'), attempts = attempts + 1
-WHERE position = ANY(@positions::bigint[]) AND published_seq IS NULL AND parked_at IS NULL;
+WHERE message_id = ANY(@message_ids::uuid[]);
 
 -- name: MarkUnsent :exec
 UPDATE messaging_outbox
@@ -59,16 +69,24 @@ SET attempts = attempts + 1,
     parked_at = CASE WHEN @park::boolean THEN statement_timestamp() END
 WHERE message_id = @message_id;
 
--- name: PruneOutbox :execrows
+-- name: PruneOutbox :one
 -- Looks only at the oldest rows, so that finding nothing to prune is as cheap as finding some.
-DELETE FROM messaging_outbox
-WHERE message_id = ANY(ARRAY(
-    SELECT oldest.message_id FROM (
-        SELECT o.message_id, o.published_at FROM messaging_outbox o
-        WHERE o.published_seq IS NOT NULL ORDER BY o.published_seq LIMIT @max_rows
-    ) oldest
-    WHERE oldest.published_at < now() - @retention::interval
-));
+WITH pruned AS (
+    DELETE FROM messaging_outbox
+    WHERE message_id = ANY(ARRAY(
+        SELECT oldest.message_id FROM (
+            SELECT o.message_id, o.published_at FROM messaging_outbox o
+            WHERE o.published_seq IS NOT NULL ORDER BY o.published_seq LIMIT @max_rows
+        ) oldest, messaging_healing h
+        WHERE oldest.published_at < now() - @retention::interval
+          AND (h.keep_from IS NULL OR oldest.published_at < greatest(h.keep_from, now() - @longest_hold::interval))
+    ))
+    RETURNING published_seq
+), noted AS (
+    UPDATE messaging_healing SET pruned_through = greatest(pruned_through, (SELECT max(published_seq) FROM pruned))
+    WHERE EXISTS (SELECT FROM pruned)
+)
+SELECT count(*) FROM pruned;
 
 -- name: OutboxBacklog :one
 -- Counting stops at count_limit. Past it, the span of pending positions stands in for the count.

@@ -29,6 +29,7 @@ func main() {
 	service.Main(service.Spec{
 		Name: "checkout", Port: 8084, Migrations: migrations, Settings: &settings,
 		SendsTo: []string{messages.InventoryExchange, messages.PaymentExchange}, Subscriptions: messages.Subscriptions(),
+		PublicFields: messages.PublicFields(),
 	}, func(app *service.App) error {
 		if settings.OrderURL.Host == "" {
 			return errors.New("ORDER_URL must be a URL such as http://127.0.0.1:8080")

@@ -36,3 +36,15 @@ type About struct {
 
 // AggregateID is the order's id.
 func (a About) AggregateID() string { return a.OrderID }
+
+// PublicFields lists what operators may see of these messages without revealing them.
+func PublicFields() map[string][]string {
+	fields := map[string][]string{}
+	for _, message := range []messaging.Event{
+		Reserve{}, Release{}, Ship{}, StockReserved{}, StockRefused{}, StockReleased{},
+		Charge{}, Refund{}, ChargeTaken{}, ChargeDeclined{}, ChargeUndone{}, ChargeUnsettled{},
+	} {
+		fields[message.EventType()] = []string{"order_id", "sku", "amount", "currency"}
+	}
+	return fields
+}

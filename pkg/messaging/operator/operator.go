@@ -5,10 +5,12 @@ package operator
 import (
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
+	"example.com/orderflow/internal/outage"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 )
@@ -71,8 +73,9 @@ type Broker struct {
 	sender   *broker.Sender
 	draining atomic.Bool
 
-	mu        sync.Mutex
-	inspector *broker.Conn
+	// inspecting guards inspector. Unlike a mutex, it can be given up on while a frozen broker holds it.
+	inspecting *semaphore.Weighted
+	inspector  *broker.Conn
 }
 
 // New uses the configuration's Name, URL and Topology.Quorum.
@@ -83,7 +86,7 @@ func New(config messaging.Config) (*Broker, error) {
 	}
 	topology := broker.Topology{Quorum: config.Topology.Quorum}
 	return &Broker{
-		name: config.Name, dialer: dialer, topology: topology,
+		name: config.Name, dialer: dialer, topology: topology, inspecting: semaphore.NewWeighted(1),
 		sender: &broker.Sender{Dialer: dialer, Name: config.Name + " replays", Topology: topology},
 	}, nil
 }
@@ -175,10 +178,24 @@ func (b *Broker) Send(ctx context.Context, exchange, key string, messages []Mess
 	return b.sender.Send(ctx, outgoing)
 }
 
+// Return is Send for letters that their queue shed. They keep the attempts that they have spent.
+func (b *Broker) Return(ctx context.Context, queue string, letters []DeadLetter) []error {
+	outgoing := make([]broker.Outgoing, len(letters))
+	for i, letter := range letters {
+		outgoing[i] = broker.Outgoing{Message: broker.Message(letter.Message), RoutingKey: queue}
+		if letter.Attempts > 0 {
+			outgoing[i].Failure = &broker.Failure{Queue: queue, Reason: broker.ReasonFailed, Error: letter.Error, Attempts: letter.Attempts}
+		}
+	}
+	return b.sender.Send(ctx, outgoing)
+}
+
 // Inspect measures a queue.
 func (b *Broker) Inspect(ctx context.Context, queue string) (q Queue, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	if err := b.inspecting.Acquire(ctx, 1); err != nil {
+		return q, outage.Broker(err)
+	}
+	defer b.inspecting.Release(1)
 	if b.inspector == nil {
 		if b.inspector, err = b.dialer.Dial(ctx, b.name+" inspector"); err != nil {
 			return q, err
@@ -212,8 +229,8 @@ func (b *Broker) Tail(
 // Close closes the connections that Send and Inspect opened.
 func (b *Broker) Close() {
 	b.sender.Close()
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	_ = b.inspecting.Acquire(context.Background(), 1)
+	defer b.inspecting.Release(1)
 	if b.inspector != nil {
 		b.inspector.Close()
 	}

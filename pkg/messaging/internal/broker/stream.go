@@ -44,6 +44,8 @@ type Stream struct {
 	unacked []*Delivery // in the order delivered
 	bytes   int
 	lastAck time.Time
+	// newest and oldestHeld are for TakePlace.
+	newest, oldestHeld time.Time
 }
 
 // Consume starts deliveries that must be acked. They end with the connection. The prefetch is per consumer:
@@ -83,6 +85,7 @@ func (s *Stream) hold(raw amqp.Delivery) *Delivery {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unacked = append(s.unacked, d)
+	s.notePlace(d)
 	s.bytes += len(d.Body)
 	s.socket.pauseReading(s.bytes >= s.maxBytes)
 	return d

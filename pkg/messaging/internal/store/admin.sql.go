@@ -15,33 +15,30 @@ import (
 const activity = `-- name: Activity :one
 WITH published AS (
     SELECT published_seq, published_at AS at FROM messaging_outbox WHERE published_seq IS NOT NULL ORDER BY published_seq DESC LIMIT 2000
-), handled AS (
-    SELECT updated_at AS at FROM messaging_inbox WHERE updated_at > now() - interval '5 seconds' ORDER BY updated_at DESC LIMIT 2000
 )
-SELECT now()::timestamptz AS now,
-       (SELECT coalesce(max(published_seq), 0) FROM published)::bigint AS head,
+SELECT now()::timestamptz AS now, pruned_through,
+       greatest(pruned_through, (SELECT max(published_seq) FROM published))::bigint AS head,
        (SELECT count(*) / CASE WHEN count(*) < 2000 THEN 5 ELSE greatest(extract(epoch FROM now() - min(at)), 0.01) END
-        FROM published WHERE at > now() - interval '5 seconds')::float8 AS published_per_second,
-       (SELECT count(*) / CASE WHEN count(*) < 2000 THEN 5 ELSE greatest(extract(epoch FROM now() - min(at)), 0.01) END
-        FROM handled)::float8 AS handled_per_second
+        FROM published WHERE at > now() - interval '5 seconds')::float8 AS published_per_second
+FROM messaging_healing
 `
 
 type ActivityRow struct {
 	Now                time.Time
+	PrunedThrough      int64
 	Head               int64
 	PublishedPerSecond float64
-	HandledPerSecond   float64
 }
 
-// Rates come from the last five seconds, or the last 2,000 rows where that is less.
+// The rate comes from the last five seconds, or the last 2,000 rows where that is less.
 func (q *Queries) Activity(ctx context.Context) (ActivityRow, error) {
 	row := q.db.QueryRow(ctx, activity)
 	var i ActivityRow
 	err := row.Scan(
 		&i.Now,
+		&i.PrunedThrough,
 		&i.Head,
 		&i.PublishedPerSecond,
-		&i.HandledPerSecond,
 	)
 	return i, err
 }
@@ -59,7 +56,7 @@ func (q *Queries) DiscardParked(ctx context.Context, messageID uuid.UUID) (int64
 }
 
 const findInbox = `-- name: FindInbox :many
-SELECT message_id, queue, type, aggregate_id, status, attempts, duplicates, last_error, first_seen_at, updated_at, retry_at, processed_at, passed_over FROM messaging_inbox
+SELECT message_id, queue, type, aggregate_id, status, attempts, duplicates, last_error, first_seen_at, updated_at, retry_at, processed_at, passed_over, discarded_at, discarded_by FROM messaging_inbox
 WHERE message_id = ANY($1::text[]) OR aggregate_id = $2
 ORDER BY first_seen_at LIMIT $3
 `
@@ -93,6 +90,8 @@ func (q *Queries) FindInbox(ctx context.Context, arg FindInboxParams) ([]Messagi
 			&i.RetryAt,
 			&i.ProcessedAt,
 			&i.PassedOver,
+			&i.DiscardedAt,
+			&i.DiscardedBy,
 		); err != nil {
 			return nil, err
 		}
@@ -213,6 +212,43 @@ func (q *Queries) GetPublished(ctx context.Context, messageID uuid.UUID) (GetPub
 	return i, err
 }
 
+const handlingRates = `-- name: HandlingRates :many
+WITH recent AS (
+    SELECT queue, updated_at, processed_at FROM messaging_inbox
+    WHERE updated_at > now() - interval '5 seconds' ORDER BY updated_at DESC LIMIT 2000
+), span AS (
+    SELECT CASE WHEN count(*) < 2000 THEN now() - interval '5 seconds' ELSE min(updated_at) END AS start FROM recent
+)
+SELECT queue, (count(*) / greatest(extract(epoch FROM now() - start), 0.01))::float8 AS per_second
+FROM recent, span WHERE processed_at >= start GROUP BY queue, start
+`
+
+type HandlingRatesRow struct {
+	Queue     string
+	PerSecond float64
+}
+
+// Successes, from the same span. A failure or a duplicate leaves processed_at alone.
+func (q *Queries) HandlingRates(ctx context.Context) ([]HandlingRatesRow, error) {
+	rows, err := q.db.Query(ctx, handlingRates)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []HandlingRatesRow
+	for rows.Next() {
+		var i HandlingRatesRow
+		if err := rows.Scan(&i.Queue, &i.PerSecond); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listParked = `-- name: ListParked :many
 SELECT position, message_id, exchange, type, aggregate_id, correlation_id, causation_id, created_at,
        attempts, last_error, parked_at, published_at, published_seq
@@ -281,12 +317,15 @@ SELECT position, message_id, exchange, type, aggregate_id, correlation_id, causa
        attempts, last_error, parked_at, published_at, published_seq
 FROM messaging_outbox
 WHERE published_seq > $1::bigint
-ORDER BY published_seq LIMIT $2
+  AND created_at BETWEEN coalesce($2::timestamptz, '-infinity') AND coalesce($3::timestamptz, 'infinity')
+ORDER BY published_seq LIMIT $4
 `
 
 type ListPublishedParams struct {
-	After   int64
-	MaxRows int32
+	After       int64
+	WrittenFrom *time.Time
+	WrittenTo   *time.Time
+	MaxRows     int32
 }
 
 type ListPublishedRow struct {
@@ -306,7 +345,12 @@ type ListPublishedRow struct {
 }
 
 func (q *Queries) ListPublished(ctx context.Context, arg ListPublishedParams) ([]ListPublishedRow, error) {
-	rows, err := q.db.Query(ctx, listPublished, arg.After, arg.MaxRows)
+	rows, err := q.db.Query(ctx, listPublished,
+		arg.After,
+		arg.WrittenFrom,
+		arg.WrittenTo,
+		arg.MaxRows,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -314,6 +358,79 @@ func (q *Queries) ListPublished(ctx context.Context, arg ListPublishedParams) ([
 	var items []ListPublishedRow
 	for rows.Next() {
 		var i ListPublishedRow
+		if err := rows.Scan(
+			&i.Position,
+			&i.MessageID,
+			&i.Exchange,
+			&i.Type,
+			&i.AggregateID,
+			&i.CorrelationID,
+			&i.CausationID,
+			&i.CreatedAt,
+			&i.Attempts,
+			&i.LastError,
+			&i.ParkedAt,
+			&i.PublishedAt,
+			&i.PublishedSeq,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listPublishedOf = `-- name: ListPublishedOf :many
+SELECT position, message_id, exchange, type, aggregate_id, correlation_id, causation_id, created_at,
+       attempts, last_error, parked_at, published_at, published_seq
+FROM messaging_outbox
+WHERE aggregate_id = $1 AND published_seq > $2::bigint
+  AND created_at BETWEEN coalesce($3::timestamptz, '-infinity') AND coalesce($4::timestamptz, 'infinity')
+ORDER BY published_seq LIMIT $5
+`
+
+type ListPublishedOfParams struct {
+	AggregateID string
+	After       int64
+	WrittenFrom *time.Time
+	WrittenTo   *time.Time
+	MaxRows     int32
+}
+
+type ListPublishedOfRow struct {
+	Position      int64
+	MessageID     uuid.UUID
+	Exchange      string
+	Type          string
+	AggregateID   string
+	CorrelationID string
+	CausationID   string
+	CreatedAt     time.Time
+	Attempts      int32
+	LastError     string
+	ParkedAt      *time.Time
+	PublishedAt   *time.Time
+	PublishedSeq  *int64
+}
+
+func (q *Queries) ListPublishedOf(ctx context.Context, arg ListPublishedOfParams) ([]ListPublishedOfRow, error) {
+	rows, err := q.db.Query(ctx, listPublishedOf,
+		arg.AggregateID,
+		arg.After,
+		arg.WrittenFrom,
+		arg.WrittenTo,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListPublishedOfRow
+	for rows.Next() {
+		var i ListPublishedOfRow
 		if err := rows.Scan(
 			&i.Position,
 			&i.MessageID,

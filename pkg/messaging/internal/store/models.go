@@ -22,4 +22,6 @@ type MessagingInbox struct {
 	RetryAt     *time.Time
 	ProcessedAt *time.Time
 	PassedOver  string
+	DiscardedAt *time.Time
+	DiscardedBy string
 }

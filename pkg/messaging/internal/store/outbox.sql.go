@@ -25,6 +25,21 @@ func (q *Queries) AnyDue(ctx context.Context) (bool, error) {
 	return exists, err
 }
 
+const catchUpPublishedSeq = `-- name: CatchUpPublishedSeq :exec
+SELECT setval('messaging_published_seq', head)
+FROM (
+    SELECT greatest(pruned_through, (SELECT max(published_seq) FROM messaging_outbox WHERE published_seq IS NOT NULL)) AS head
+    FROM messaging_healing
+) h
+WHERE head > coalesce(pg_sequence_last_value('messaging_published_seq'), 0)
+`
+
+// Logical replication copies rows and leaves their sequence behind. New numbers must still be the highest.
+func (q *Queries) CatchUpPublishedSeq(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, catchUpPublishedSeq)
+	return err
+}
+
 const claimOutbox = `-- name: ClaimOutbox :many
 SELECT position, message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
        traceparent, tracestate, headers, body, created_at, attempts
@@ -192,11 +207,12 @@ func (q *Queries) LockPublishedSeq(ctx context.Context) error {
 const markPublished = `-- name: MarkPublished :exec
 UPDATE messaging_outbox
 SET published_at = statement_timestamp(), published_seq = nextval('messaging_published_seq'), attempts = attempts + 1
-WHERE position = ANY($1::bigint[]) AND published_seq IS NULL AND parked_at IS NULL
+WHERE message_id = ANY($1::uuid[])
 `
 
-func (q *Queries) MarkPublished(ctx context.Context, positions []int64) error {
-	_, err := q.db.Exec(ctx, markPublished, positions)
+// By id, since positions repeat if their sequence was left behind.
+func (q *Queries) MarkPublished(ctx context.Context, messageIds []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, markPublished, messageIds)
 	return err
 }
 
@@ -258,29 +274,37 @@ func (q *Queries) PlanOnce(ctx context.Context) error {
 	return err
 }
 
-const pruneOutbox = `-- name: PruneOutbox :execrows
-DELETE FROM messaging_outbox
-WHERE message_id = ANY(ARRAY(
-    SELECT oldest.message_id FROM (
-        SELECT o.message_id, o.published_at FROM messaging_outbox o
-        WHERE o.published_seq IS NOT NULL ORDER BY o.published_seq LIMIT $1
-    ) oldest
-    WHERE oldest.published_at < now() - $2::interval
-))
+const pruneOutbox = `-- name: PruneOutbox :one
+WITH pruned AS (
+    DELETE FROM messaging_outbox
+    WHERE message_id = ANY(ARRAY(
+        SELECT oldest.message_id FROM (
+            SELECT o.message_id, o.published_at FROM messaging_outbox o
+            WHERE o.published_seq IS NOT NULL ORDER BY o.published_seq LIMIT $1
+        ) oldest, messaging_healing h
+        WHERE oldest.published_at < now() - $2::interval
+          AND (h.keep_from IS NULL OR oldest.published_at < greatest(h.keep_from, now() - $3::interval))
+    ))
+    RETURNING published_seq
+), noted AS (
+    UPDATE messaging_healing SET pruned_through = greatest(pruned_through, (SELECT max(published_seq) FROM pruned))
+    WHERE EXISTS (SELECT FROM pruned)
+)
+SELECT count(*) FROM pruned
 `
 
 type PruneOutboxParams struct {
-	MaxRows   int32
-	Retention time.Duration
+	MaxRows     int32
+	Retention   time.Duration
+	LongestHold time.Duration
 }
 
 // Looks only at the oldest rows, so that finding nothing to prune is as cheap as finding some.
 func (q *Queries) PruneOutbox(ctx context.Context, arg PruneOutboxParams) (int64, error) {
-	result, err := q.db.Exec(ctx, pruneOutbox, arg.MaxRows, arg.Retention)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+	row := q.db.QueryRow(ctx, pruneOutbox, arg.MaxRows, arg.Retention, arg.LongestHold)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
 }
 
 const takeRelayTurn = `-- name: TakeRelayTurn :many
