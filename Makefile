@@ -41,6 +41,7 @@ chaos: build ## Run a short seed of load and faults on each topology, and on the
 	bin/devctl chaos --seed 3 --duration 15s --example checkout
 
 smoke: ## Check the Compose system (needs Docker)
+	@$(DEVCTL) install chromium
 	scripts/smoke
 
 lint: ## Run the compiler, go vet, golangci-lint, actionlint and sqlc diff

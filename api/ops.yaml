@@ -25,7 +25,7 @@ paths:
     get:
       operationId: listDeadLetters
       summary: List the parking lot, newest first.
-      parameters: [{name: state, in: query, allowEmptyValue: true, schema: {type: string, enum: [parked, replayed, discarded, all]}}, {name: queue, in: query, allowEmptyValue: true, schema: {type: string}}, {name: cause, in: query, allowEmptyValue: true, schema: {type: string}}, {name: type, in: query, allowEmptyValue: true, schema: {type: string}}, {name: error, in: query, allowEmptyValue: true, schema: {type: string}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+      parameters: [{name: group, in: query, allowEmptyValue: true, schema: {type: string}}, {name: search, in: query, allowEmptyValue: true, schema: {type: string}}, {name: state, in: query, allowEmptyValue: true, schema: {type: string, enum: [parked, replayed, discarded, all]}}, {name: queue, in: query, allowEmptyValue: true, schema: {type: string}}, {name: cause, in: query, allowEmptyValue: true, schema: {type: string}}, {name: type, in: query, allowEmptyValue: true, schema: {type: string}}, {name: error, in: query, allowEmptyValue: true, schema: {type: string}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
       responses:
         "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/LetterPage"}}}}
         default: {$ref: "#/components/responses/Problem"}
@@ -153,7 +153,7 @@ paths:
     get:
       operationId: audit
       summary: Read the audit log, newest first.
-      parameters: [{name: actor, in: query, allowEmptyValue: true, schema: {type: string}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+      parameters: [{name: action, in: query, allowEmptyValue: true, schema: {type: string}}, {name: queue, in: query, allowEmptyValue: true, schema: {type: string}}, {name: search, in: query, allowEmptyValue: true, schema: {type: string}}, {name: actor, in: query, allowEmptyValue: true, schema: {type: string}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
       responses:
         "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/AuditEntryPage"}}}}
         default: {$ref: "#/components/responses/Problem"}
@@ -163,6 +163,39 @@ paths:
       summary: Stream events as they are published, at most once.
       responses:
         "200": {description: One event a line., content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Event"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/dead-letter-groups:
+    get:
+      operationId: listGroups
+      summary: Count the parked letters by cause, largest group first.
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/GroupList"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/restores:
+    get:
+      operationId: listRestores
+      summary: List the databases that have gone back in time and are not mended yet.
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/RestoreList"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/restores/refill:
+    post:
+      operationId: refill
+      summary: Agree to send a restored subscriber what it has forgotten.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Decision"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Reconciled"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/restores/dismiss:
+    post:
+      operationId: dismiss
+      summary: Close a restore, and give up the events that wait for a refill.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Decision"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Restore"}}}}
         default: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
@@ -176,20 +209,27 @@ components:
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
   schemas:
     Status:
+      description: A figure that could not be measured is null.
       type: object
       required: [producers, queues, dlq, dead_letters, unreachable]
       properties:
+        at: {type: string, format: date-time}
+        down: {type: array, items: {$ref: "#/components/schemas/DownProducer"}}
+        restores: {type: array, items: {$ref: "#/components/schemas/Restore"}}
         producers: {type: array, items: {$ref: "#/components/schemas/Producer"}}
         queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}
         jobs: {type: array, items: {$ref: "#/components/schemas/Jobs"}}
         unclaimed: {type: array, items: {$ref: "#/components/schemas/Unclaimed"}}
-        dlq: {type: integer, format: int64}
+        dlq: {type: integer, format: int64, nullable: true}
         dead_letters: {type: object, additionalProperties: {type: integer}}
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
     Producer:
       type: object
       required: [service, exchange, pending, parked, oldest_pending_seconds, head, published_per_second]
       properties:
+        pruned_through: {type: integer, format: int64}
+        retention_seconds: {type: number}
+        offers_state: {type: boolean}
         service: {type: string}
         exchange: {type: string}
         pending: {type: integer, format: int64}
@@ -207,13 +247,14 @@ components:
         service: {type: string}
         exchange: {type: string}
         patterns: {type: array, items: {type: string}}
-        ready: {type: integer, format: int64}
+        ready: {type: integer, format: int64, nullable: true}
         max_length: {type: integer, format: int64}
-        retrying: {type: integer, format: int64}
-        held: {type: integer, format: int64}
+        retrying: {type: integer, format: int64, nullable: true}
+        held: {type: integer, format: int64, nullable: true}
         bindings: {type: array, items: {$ref: "#/components/schemas/Binding"}}
-        consumers: {type: integer, format: int64}
-        handled_per_second: {type: number}
+        consumers: {type: integer, format: int64, nullable: true}
+        handled_per_second: {type: number, nullable: true}
+        unknown: {type: object, description: Why each figure that is null is., additionalProperties: {type: string}}
     Unreachable:
       type: object
       required: [service, error]
@@ -224,6 +265,7 @@ components:
       type: object
       required: [messages, unreachable, truncated]
       properties:
+        at: {type: string, format: date-time}
         messages: {type: array, items: {$ref: "#/components/schemas/Journey"}}
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
         truncated: {type: boolean}
@@ -243,6 +285,8 @@ components:
       type: object
       required: [at, service, text]
       properties:
+        letter_id: {type: string}
+        audit_id: {type: string}
         at: {type: string, format: date-time}
         service: {type: string}
         text: {type: string}
@@ -274,17 +318,20 @@ components:
         parked_at: {type: string, format: date-time}
         resolved_at: {type: string, format: date-time}
         resolved_by: {type: string}
+        resolved_why: {type: string}
         size: {type: integer, format: int64}
     LetterPage:
       type: object
       required: [items, next_cursor]
       properties:
+        total: {type: integer, format: int64}
         items: {type: array, items: {$ref: "#/components/schemas/Letter"}}
         next_cursor: {type: string, nullable: true}
     LetterDetail:
       type: object
       required: [id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at, size, headers, body, revealed]
       properties:
+        history: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
         id: {type: string}
         message_id: {type: string}
         type: {type: string}
@@ -300,6 +347,7 @@ components:
         parked_at: {type: string, format: date-time}
         resolved_at: {type: string, format: date-time}
         resolved_by: {type: string}
+        resolved_why: {type: string}
         size: {type: integer, format: int64}
         headers: {type: object, additionalProperties: {type: string}}
         body: {type: string}
@@ -310,9 +358,12 @@ components:
       properties:
         reason: {type: string}
     Selection:
-      description: Give ids, or else filters or all. A dry run's up_to leaves out letters that arrived after it.
+      description: Give ids, or else filters or all, or else a dry run's preview, which stands for exactly what that showed. Its up_to only leaves out letters that arrived after it.
       type: object
       properties:
+        group: {type: string}
+        search: {type: string}
+        preview: {type: string}
         ids: {type: array, items: {type: string}}
         queue: {type: string}
         cause: {type: string}
@@ -327,6 +378,7 @@ components:
       type: object
       required: [dry_run, counts, items, up_to]
       properties:
+        preview: {type: string}
         dry_run: {type: boolean}
         counts: {type: object, additionalProperties: {type: integer}}
         items: {type: array, items: {$ref: "#/components/schemas/LetterOutcome"}}
@@ -350,6 +402,9 @@ components:
       type: object
       required: [dry_run, checked, gaps, resent, skipped]
       properties:
+        complete: {type: boolean, description: Everything was looked at.}
+        failed: {type: boolean}
+        restores: {type: array, items: {$ref: "#/components/schemas/Restore"}}
         dry_run: {type: boolean}
         checked: {type: integer, format: int64}
         gaps: {type: integer, format: int64}
@@ -359,6 +414,7 @@ components:
       type: object
       required: [queue]
       properties:
+        state: {type: boolean}
         queue: {type: string}
         aggregate_id: {type: string}
         from: {type: string, format: date-time}
@@ -396,6 +452,7 @@ components:
     StuckSelection:
       type: object
       properties:
+        preview: {type: string}
         ids: {type: array, items: {type: string}}
         service: {type: string}
         kind: {type: string}
@@ -407,6 +464,7 @@ components:
       type: object
       required: [dry_run, counts, items, unreachable]
       properties:
+        preview: {type: string}
         dry_run: {type: boolean}
         counts: {type: object, additionalProperties: {type: integer}}
         items: {type: array, items: {$ref: "#/components/schemas/StuckResult"}}
@@ -482,7 +540,8 @@ components:
         id: {type: string}
         at: {type: string, format: date-time}
         actor: {type: string}
-        action: {type: string, enum: [replay, discard, reveal, resend, retry, return, reconcile, abandon, skip, remove]}
+        action: {type: string, enum: [replay, discard, reveal, resend, retry, return, reconcile, abandon, skip, remove,
+          settle, restored, forgotten, refill, dismiss]}
         queue: {type: string}
         message_ids: {type: array, items: {type: string}}
         reason: {type: string}
@@ -523,8 +582,8 @@ components:
         queue: {type: string}
         whole: {type: boolean}
         bindings: {type: array, items: {$ref: "#/components/schemas/Binding"}}
-        ready: {type: integer, format: int64}
-        consumers: {type: integer, format: int64}
+        ready: {type: integer, format: int64, nullable: true}
+        consumers: {type: integer, format: int64, nullable: true}
     UnclaimedList:
       type: object
       required: [items, unreachable]
@@ -537,4 +596,51 @@ components:
       properties:
         queue: {type: string}
         dry_run: {type: boolean}
+        reason: {type: string}
+    DownProducer:
+      type: object
+      required: [service, exchange]
+      properties:
+        service: {type: string}
+        exchange: {type: string}
+    Group:
+      type: object
+      required: [id, queue, reason, error, count, oldest]
+      properties:
+        id: {type: string}
+        queue: {type: string}
+        reason: {type: string}
+        error: {type: string}
+        count: {type: integer, format: int64}
+        oldest: {type: string, format: date-time}
+    GroupList:
+      type: object
+      required: [items, next_cursor, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Group"}}
+        next_cursor: {type: string, nullable: true}
+        total: {type: integer, format: int64}
+    Restore:
+      type: object
+      required: [service, noticed_at, went_back_to, checked, missing, asks_first, forgotten, forgotten_total]
+      properties:
+        service: {type: string}
+        noticed_at: {type: string, format: date-time}
+        went_back_to: {type: string, format: date-time}
+        checked: {type: boolean}
+        missing: {type: integer, format: int64}
+        asks_first: {type: boolean}
+        forgotten: {type: array, items: {type: string}}
+        forgotten_total: {type: integer, format: int64}
+    RestoreList:
+      type: object
+      required: [items, unreachable]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Restore"}}
+        unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
+    Decision:
+      type: object
+      required: [service]
+      properties:
+        service: {type: string}
         reason: {type: string}

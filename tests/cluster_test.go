@@ -58,9 +58,11 @@ func TestLiveSystemMovesFromClassicToQuorum(t *testing.T) {
 	testkit.Await(t, "the old queues", 0, func() (waiting int) {
 		status := ctlJSON[opsapi.Status](s, "status")
 		for _, queue := range status.Queues {
-			waiting += min(queue.Consumers, 1) * (queue.Ready + queue.Retrying)
+			if *queue.Consumers > 0 {
+				waiting += *queue.Ready + *queue.Retrying
+			}
 		}
-		return waiting + status.DLQ
+		return waiting + *status.DLQ
 	})
 	for _, service := range []string{"summary", "notification", "ops"} {
 		s.Prepare(service, 0, moved...).Stop()

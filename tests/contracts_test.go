@@ -15,7 +15,6 @@ import (
 
 	"example.com/orderflow/api"
 	"example.com/orderflow/dev/ordertest"
-	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/events"
 )
@@ -54,10 +53,14 @@ func TestAPIsMatchTheirDocuments(t *testing.T) {
 			assert.Contains(t, []int{200, 204}, answer.Status, "%s: %s", call, answer.Body)
 		}
 	}
-	token := "Authorization: Bearer " + stack.AdminToken
-	call(s.Service("notification").AdminURL, token, "/messaging/status", "/emails/failed", "/jobs/status", "/jobs/stuck", `/jobs/search {"ids":["`+order.ID+`"]}`, "/messaging/held?queue=q", "/readyz", "/healthz", `/messaging/inbox/search {"message_ids":["`+message+`"]}`)
-	call(s.Service("order").AdminURL, token, "/messaging/status", "/messaging/outbox?id="+order.ID, "/messaging/outbox/published", "/messaging/outbox/parked",
+	call(s.Service("notification").AdminURL, asOps, "/messaging/status", "/emails/failed", "/jobs/status", "/jobs/stuck", `/jobs/search {"ids":["`+order.ID+`"]}`, "/messaging/held?queue=q", "/readyz", "/healthz", `/messaging/inbox/search {"message_ids":["`+message+`"]}`)
+	call(s.Service("order").AdminURL, asOps, "/messaging/status", "/messaging/outbox?id="+order.ID, "/messaging/outbox/published", "/messaging/outbox/parked",
 		fmt.Sprintf(`/messaging/outbox/resend {"queue":%q,"message_ids":[%q,"gone"]}`, events.NotificationQueue, message))
+	call(s.Service("order").AdminURL, asOps, `/messaging/bookmark {"expected":0}`, `/messaging/bookmark {"expected":1000000}`,
+		`/messaging/outbox/keep {"from":"2026-01-01T00:00:00Z"}`, `/messaging/outbox/known {"message_ids":["`+message+`"]}`,
+		`/messaging/state {"queue":"q","patterns":["#"],"limit":1,"dry_run":true}`)
+	call(s.Service("summary").AdminURL, asOps, "/messaging/inbox?queue="+events.SummaryQueue,
+		`/messaging/inbox/discards {"queue":"q","messages":[{"message_id":"m","type":"t","aggregate_id":"a","at":"2026-01-01T00:00:00Z","by":"b"}]}`)
 	call(s.Service("ops").URL, asAdmin, "/api/status", "/api/trace?id="+order.ID, "/api/dead-letters?cause=failed", "/api/dead-letters/"+message,
 		"/api/dead-letters/"+message+`/reveal {"reason":"r"}`, `/api/dead-letters/replay {"all":true,"dry_run":true}`, `/api/dead-letters/discard {"cause":"failed"}`,
 		"/api/dead-letters?state=all", "/api/reconcile {}", `/api/resend {"queue":"order-notification-queue","all":true}`, "/api/stuck", `/api/stuck/discard {"all":true,"dry_run":true}`, "/api/held", "/api/stuck/"+email+"/retry {}", "/api/audit")

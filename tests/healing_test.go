@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -27,8 +28,13 @@ func purge(s *testkit.System, queue string) {
 	require.NoError(s.T, s.OnChannel(func(ch *amqp.Channel) error { _, err := ch.QueuePurge(queue, false); return err }))
 }
 
-func reconcile(s *testkit.System, args ...string) opsapi.Reconciled {
-	return ctlJSON[opsapi.Reconciled](s, append([]string{"reconcile", "--grace", "0s"}, args...)...)
+// reconcile takes the report of a pass that did not finish too, since not every test starts every service.
+func reconcile(s *testkit.System, args ...string) (report opsapi.Reconciled) {
+	s.T.Helper()
+	output, err := orderctl(s, append([]string{"reconcile", "--grace", "0s", "--json"}, args...)...).Output()
+	require.NoError(s.T, json.Unmarshal(output, &report), err)
+	require.Equal(s.T, report.Failed, err != nil)
+	return report
 }
 
 func TestOverflowedOrdersComeBackWithNoOperator(t *testing.T) {
@@ -160,7 +166,9 @@ func TestUnroutableLettersAreFollowedToTheQueuesThatTakeThem(t *testing.T) {
 	ctl(s, "dlq", "discard", discarded)
 	assert.Equal(t, 1, reconcile(s).Resent)
 	s.AwaitInt(1, "summary", "SELECT count(*) FROM history")
-	assert.Contains(t, ctl(s, "dlq", "replay", healed), "1 already handled")
+	assert.Contains(t, ctl(s, "dlq", "replay", healed, "--dry-run"), "1 already handled")
+	reconcile(s)
+	assert.Zero(t, s.Int("ops", parked+" AND message_id = $1", healed), "its work is done")
 
 	// No outbox has the third, so when its replay is lost the next copy must come from the parking lot.
 	s.Service("summary").Stop()

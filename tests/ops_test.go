@@ -28,6 +28,7 @@ const (
 	breakIt     = "ALTER TABLE history ADD CONSTRAINT broken CHECK (false) NOT VALID"
 	fixIt       = "ALTER TABLE history DROP CONSTRAINT broken"
 	asAdmin     = "Authorization: Basic YWRtaW46YWRtaW4="
+	asOps       = "Authorization: Bearer " + stack.AdminToken
 	quorum      = "TOPOLOGY=quorum"
 	withoutHeal = "RECONCILE_INTERVAL=0"
 )
@@ -135,7 +136,9 @@ func TestTraceGivesTheRightVerdict(t *testing.T) {
 	await(order.ID, "never_published", "summary: never published: pending in the outbox (cause: connect to the broker")
 	s.Service("summary").Stop()
 	require.NoError(t, broker.Cut())
-	await("request-1", "waiting", "not handled yet; its queue has no consumer, and summary cannot be reached")
+	s.AwaitDepth(1, events.SummaryQueue)
+	s.AwaitInt(0, "order", unpublished)
+	await("request-1", "unknown", "summary cannot be reached; its queue has no consumer, and holds 1 message")
 	s.Up("summary")
 	await(order.ID, "handled", "summary: handled\n")
 	assert.Contains(t, ctl(s, "resend", "--queue", events.SummaryQueue, "--order", order.ID), "1 sent")
@@ -211,7 +214,7 @@ func TestOpsNeedsALoginAndRefusesOtherSites(t *testing.T) {
 	for _, path := range []string{"/api/dead-letters/discard", "/dead-letters/discard?all=1"} {
 		assert.Equal(t, 403, ordertest.Do(t, "POST", url+path, `{"all":true}`, asAdmin, "Sec-Fetch-Site: cross-site").Status)
 		assert.Equal(t, 403, ordertest.Do(t, "POST", url+path, `{"all":true}`, asAdmin, "Origin: http://elsewhere.example").Status)
-		assert.Equal(t, 200, ordertest.Do(t, "POST", url+path, `{"all":true}`, asAdmin).Status)
+		assert.Equal(t, 200, ordertest.Do(t, "POST", url+path, `{"all":true,"dry_run":true}`, asAdmin).Status)
 	}
 	assert.Contains(t, ctlFails(s, "status", "--password", "wrong"), "OPS_PASSWORD")
 	assert.Contains(t, ctl(s, "status"), "summary cannot be reached")

@@ -67,7 +67,7 @@ func TestWhatNoServiceClaimsIsShownAndRemovedWithOneCommand(t *testing.T) {
 	s.Up("ops")
 	ordertest.Place(s, 3)
 	s.AwaitDepth(3, ledgerQueue)
-	assert.Equal(t, []opsapi.Unclaimed{{Queue: ledgerQueue, Whole: true, Ready: 3, Bindings: []opsapi.Binding{{Exchange: "order", Pattern: "order.created"}}}},
+	assert.Equal(t, []opsapi.Unclaimed{{Queue: ledgerQueue, Whole: true, Ready: new(3), Consumers: new(0), Bindings: []opsapi.Binding{{Exchange: "order", Pattern: "order.created"}}}},
 		ordertest.Get[opsapi.UnclaimedList](t, s.Service("ops").URL+"/api/unclaimed", asAdmin).Items)
 	assert.Contains(t, ctl(s, "unclaimed", "remove", ledgerQueue, "--dry-run"), "would remove the queue")
 	assert.Equal(t, 3, s.Depth(ledgerQueue))

@@ -12,16 +12,19 @@ import (
 
 type dlqCommand struct {
 	List    listCommand    `cmd:"" help:"List dead letters, newest first."`
+	Groups  groupsCommand  `cmd:"" help:"Count the parked ones by cause."`
 	Show    showCommand    `cmd:"" help:"Show one, with personal data masked."`
 	Replay  replayCommand  `cmd:"" help:"Send them back to the queue they failed in."`
 	Discard discardCommand `cmd:"" help:"Give them up."`
 }
 
 type filterFlags struct {
-	Queue string `help:"Only those from this queue."`
-	Cause string `help:"Only failed, unreadable, overflowed, expired or unroutable ones."`
-	Type  string `help:"Only this type of event."`
-	Error string `help:"Only those whose error has this text."`
+	Queue  string `help:"Only those from this queue."`
+	Cause  string `help:"Only failed, unreadable, overflowed, expired or unroutable ones."`
+	Type   string `help:"Only this type of event."`
+	Error  string `help:"Only those whose error has this text."`
+	Group  string `help:"Only this group, from dlq groups."`
+	Search string `help:"Only those with this text in an id or the error, in any case."`
 }
 
 type whyFlag struct {
@@ -35,12 +38,29 @@ type listCommand struct {
 }
 
 func (c listCommand) Run(s *session) error {
-	query := c.query(url.Values{"queue": {c.Queue}, "cause": {c.Cause}, "type": {c.Type}, "error": {c.Error}, "state": {c.State}})
-	page, err := web.Get[web.Page[opsapi.Letter]](s.ctx, s.ops, "/api/dead-letters"+query)
+	query := c.query(url.Values{
+		"queue": {c.Queue}, "cause": {c.Cause}, "type": {c.Type}, "error": {c.Error},
+		"group": {c.Group}, "search": {c.Search}, "state": {c.State},
+	})
+	page, err := web.Get[opsapi.LetterList](s.ctx, s.ops, "/api/dead-letters"+query)
 	return show(s.printer, page, err, func() {
 		table("ID\tMESSAGE\tQUEUE\tSTATE\tCAUSE\tATTEMPTS\tERROR", page.Items, func(l opsapi.Letter) []any {
 			return []any{l.ID, l.MessageID, l.Queue, l.State, l.Reason, l.Attempts, brief(l.Error)}
 		})
+		sayPart(len(page.Items), int(page.Total))
+		sayMore(page.NextCursor)
+	})
+}
+
+type groupsCommand struct{ pageFlags }
+
+func (c groupsCommand) Run(s *session) error {
+	page, err := web.Get[opsapi.GroupList](s.ctx, s.ops, "/api/dead-letter-groups"+c.query(url.Values{}))
+	return show(s.printer, page, err, func() {
+		table("GROUP\tCOUNT\tQUEUE\tCAUSE\tERROR", page.Items, func(g opsapi.Group) []any {
+			return []any{g.ID, g.Count, g.Queue, g.Reason, brief(g.Error)}
+		})
+		sayPart(len(page.Items), int(page.Total))
 		sayMore(page.NextCursor)
 	})
 }
@@ -61,7 +81,10 @@ func (c showCommand) Run(s *session) (err error) {
 	return show(s.printer, l, err, func() {
 		fields := [][]any{
 			{"id", l.ID}, {"state", l.State}, {"message", l.MessageID}, {"type", l.Type}, {"correlation", l.CorrelationID},
-			{"queue", l.Queue}, {"cause", l.Reason}, {"attempts", l.Attempts}, {"parked", clock(l.ParkedAt)},
+			{"queue", l.Queue}, {"cause", l.Reason}, {"attempts", l.Attempts}, {"parked", clock(l.ParkedAt)}, {"arrivals", l.Arrivals},
+		}
+		for _, entry := range l.History {
+			fields = append(fields, []any{entry.Action, fmt.Sprintf("%s by %s: %s", clock(entry.At), entry.Actor, entry.Reason)})
 		}
 		for _, name := range slices.Sorted(maps.Keys(l.Headers)) {
 			fields = append(fields, []any{name, l.Headers[name]})
@@ -74,14 +97,15 @@ func (c showCommand) Run(s *session) (err error) {
 type selectFlags struct {
 	IDs []string `arg:"" optional:"" name:"id" sep:"none" help:"Dead letters' ids, or their messages'."`
 	filterFlags
-	All    bool `help:"Every parked letter."`
-	DryRun bool `help:"Say what would happen, and change nothing."`
+	All     bool   `help:"Every parked letter."`
+	Preview string `help:"Exactly the letters that a dry run showed; it prints this."`
+	DryRun  bool   `help:"Say what would happen, and change nothing."`
 	whyFlag
 }
 
 type replayCommand struct {
 	selectFlags
-	Force bool `help:"Also those too old for the inbox to recognize. They may take effect twice."`
+	Force bool `help:"Also those that someone else discarded, and those too old for the inbox to recognize, which may take effect twice."`
 }
 
 func (c replayCommand) Run(s *session) error { return c.apply(s, "replay", c.Force) }
@@ -92,16 +116,15 @@ func (c discardCommand) Run(s *session) error { return c.apply(s, "discard", fal
 
 func (c selectFlags) apply(s *session, action string, force bool) error {
 	result, err := web.Post[opsapi.Outcome](s.ctx, s.ops, "/api/dead-letters/"+action, opsapi.Selection{
-		IDs: c.IDs, Filter: opsapi.Filter(c.filterFlags), All: c.All, DryRun: c.DryRun, Force: force, Reason: c.Reason,
+		IDs: c.IDs, Filter: opsapi.Filter(c.filterFlags), All: c.All, Preview: c.Preview,
+		DryRun: c.DryRun, Force: force, Reason: c.Reason,
 	})
 	err = show(s.printer, result, err, func() {
 		if c.DryRun {
 			say("Dry run: nothing has changed. This is what would happen.")
 		}
 		table("ID\tMESSAGE\tQUEUE\tOUTCOME\tNOTE", result.Items, func(o opsapi.LetterOutcome) []any { return []any{o.ID, o.MessageID, o.Queue, o.Outcome, o.Note} })
-		for _, outcome := range slices.Sorted(maps.Keys(result.Counts)) {
-			say("%d %s", result.Counts[outcome], outcome)
-		}
+		sayCounts(len(result.Items), result.Counts, result.Preview)
 		if len(result.Counts) == 0 {
 			say("No parked letter matches.")
 		}

@@ -4,62 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 )
-
-type statusCommand struct{}
-
-func (statusCommand) Run(s *session) error {
-	status, err := web.Get[opsapi.Status](s.ctx, s.ops, "/api/status")
-	return show(s.printer, status, err, func() {
-		table("OUTBOX\tPENDING\tOLDEST\tPARKED\tPUBLISHED/S\tPROBLEM", status.Producers, func(p opsapi.Producer) []any {
-			return []any{p.Service, p.Pending, fmt.Sprintf("%.0fs", p.OldestSeconds), p.Parked, int(p.PublishedPerSecond), p.Problem}
-		})
-		say("")
-		table("QUEUE\tSERVICE\tREADY\tRETRYING\tHELD\tCONSUMERS\tHANDLED/S", status.Queues, func(q opsapi.Queue) []any {
-			return []any{q.Queue, q.Service, q.Ready, q.Retrying, q.Held, q.Consumers, int(q.HandledPerSecond)}
-		})
-		say("")
-		sayJobs(status.Jobs)
-		parked := ""
-		for _, reason := range slices.Sorted(maps.Keys(status.DeadLetters)) {
-			parked += fmt.Sprintf(", %d %s", status.DeadLetters[reason], reason)
-		}
-		say("Dead letters: %d in dlq%s", status.DLQ, cmp.Or(parked, ", none parked"))
-		sayUnclaimed(status.Unclaimed)
-		sayUnreachable(status.Unreachable)
-	})
-}
-
-func sayJobs(services []opsapi.Jobs) {
-	var rows [][]any
-	for _, service := range services {
-		for _, k := range service.Kinds {
-			problem := ""
-			if !k.Known {
-				problem = "no running replica knows it"
-			}
-			rows = append(rows, []any{k.Kind, service.Service, k.Due, k.Retrying, k.Paused, k.Parked, k.Unknown, problem})
-		}
-	}
-	if rows == nil {
-		return
-	}
-	table("JOB\tSERVICE\tDUE\tRETRYING\tPAUSED\tPARKED\tUNKNOWN\tPROBLEM", rows, func(row []any) []any { return row })
-	for _, service := range services {
-		for _, pause := range service.Pauses {
-			say("%s has paused %s since %s: %s", service.Service, pause.Destination, clock(pause.Since), pause.Reason)
-		}
-	}
-	say("")
-}
 
 type traceCommand struct {
 	ID string `arg:"" help:"A message, order or correlation id."`
@@ -100,12 +51,16 @@ func (p pageFlags) query(more url.Values) string {
 }
 
 type auditCommand struct {
-	Actor string `help:"Only this operator's actions, or \"automatic\" for healing."`
+	Actor  string `help:"Only this operator's actions, or \"automatic\" for healing."`
+	Action string `help:"Only this action, such as discard."`
+	Queue  string `help:"Only those on this queue."`
+	Search string `help:"Only those on this message or order, or with this text in the reason."`
 	pageFlags
 }
 
 func (c auditCommand) Run(s *session) error {
-	page, err := web.Get[web.Page[opsapi.AuditEntry]](s.ctx, s.ops, "/api/audit"+c.query(url.Values{"actor": {c.Actor}}))
+	query := c.query(url.Values{"actor": {c.Actor}, "action": {c.Action}, "queue": {c.Queue}, "search": {c.Search}})
+	page, err := web.Get[web.Page[opsapi.AuditEntry]](s.ctx, s.ops, "/api/audit"+query)
 	return show(s.printer, page, err, func() {
 		table("WHEN\tWHO\tWHAT\tQUEUE\tMESSAGES\tWHY", page.Items, func(e opsapi.AuditEntry) []any {
 			messages := e.MessageIds[0]

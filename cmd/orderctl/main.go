@@ -32,6 +32,7 @@ type cli struct {
 	Held      heldCommand      `cmd:"" help:"Work with the events that ordered subscribers are holding."`
 	Unclaimed unclaimedCommand `cmd:"" help:"Work with the queues and bindings that no running service claims."`
 	Reconcile reconcileCommand `cmd:"" help:"Find events that a subscriber is missing, and send them again."`
+	Restores  restoresCommand  `cmd:"" help:"Work with the databases that have gone back in time."`
 	Resend    resendCommand    `cmd:"" help:"Send past events to one queue."`
 	Audit     auditCommand     `cmd:"" help:"Show who replayed, discarded, re-sent or revealed what."`
 	Tail      tailCommand      `cmd:"" help:"Watch events live. It may miss some, and affects no subscriber."`

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -16,12 +17,21 @@ type reconcileCommand struct {
 
 func (c reconcileCommand) Run(s *session) error {
 	result, err := web.Post[opsapi.Reconciled](s.ctx, s.ops, "/api/reconcile", opsapi.Reconcile{DryRun: c.DryRun, Grace: c.Grace, Reason: c.Reason})
-	return show(s.printer, result, err, func() {
-		say("%d new events checked, %d missing, %d sent again.", result.Checked, result.Gaps, result.Resent)
-		for _, note := range result.Skipped {
-			say("%s", note)
-		}
-	})
+	err = show(s.printer, result, err, func() { sayReport(result) })
+	if err == nil && result.Failed {
+		return errors.New("the pass did not finish")
+	}
+	return err
+}
+
+func sayReport(report opsapi.Reconciled) {
+	say("%s", report.Text())
+	for _, note := range report.Skipped {
+		say("%s", note)
+	}
+	for _, restore := range report.Restores {
+		sayForgotten(restore)
+	}
 }
 
 type resendCommand struct {
@@ -30,6 +40,7 @@ type resendCommand struct {
 	From   moment `help:"Only events from this time: 2026-01-31T09:00:00Z, or 2h for two hours ago."`
 	To     moment `help:"Only events up to this time."`
 	All    bool   `help:"Every event that the outbox still holds."`
+	State  bool   `help:"Each order's current state in place of its events, however old it is."`
 	DryRun bool   `help:"Count them, and send nothing."`
 	Force  bool   `help:"Also those too old for the inbox to recognize. They may take effect twice."`
 	whyFlag
@@ -37,7 +48,8 @@ type resendCommand struct {
 
 func (c resendCommand) Run(s *session) error {
 	result, err := web.Post[opsapi.Resent](s.ctx, s.ops, "/api/resend", opsapi.Resend{
-		Queue: c.Queue, AggregateID: c.Order, From: time.Time(c.From), To: time.Time(c.To), All: c.All, DryRun: c.DryRun, Force: c.Force, Reason: c.Reason,
+		Queue: c.Queue, AggregateID: c.Order, From: time.Time(c.From), To: time.Time(c.To),
+		State: c.State, All: c.All, DryRun: c.DryRun, Force: c.Force, Reason: c.Reason,
 	})
 	return show(s.printer, result, err, func() {
 		if c.DryRun {

@@ -3,7 +3,9 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -78,5 +80,21 @@ func sayUnreachable(all []opsapi.Unreachable) {
 func sayMore(cursor *string) {
 	if cursor != nil {
 		say("There are more: add --cursor %s", *cursor)
+	}
+}
+
+func sayPart(listed, total int) {
+	if listed < total {
+		say("%d of %d are listed.", listed, total)
+	}
+}
+
+func sayCounts(listed int, counts map[string]int, preview string) {
+	sayPart(listed, opsapi.Total(counts))
+	for _, outcome := range slices.Sorted(maps.Keys(counts)) {
+		say("%d %s", counts[outcome], outcome)
+	}
+	if preview != "" {
+		say("To act on exactly these, give only: --preview %s", preview)
 	}
 }

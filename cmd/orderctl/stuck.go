@@ -3,9 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/url"
-	"slices"
 	"strings"
 
 	"example.com/orderflow/internal/opsapi"
@@ -63,8 +61,9 @@ func incomplete(unreachable []opsapi.Unreachable) error {
 type stuckSelectFlags struct {
 	IDs []string `arg:"" optional:"" name:"id" help:"Ids from the list."`
 	stuckFilterFlags
-	All    bool `help:"Everything that is stuck."`
-	DryRun bool `help:"Say what would happen, and change nothing."`
+	All     bool   `help:"Everything that is stuck."`
+	Preview string `help:"Exactly what a dry run showed; it prints this."`
+	DryRun  bool   `help:"Say what would happen, and change nothing."`
 	whyFlag
 }
 
@@ -78,7 +77,8 @@ func (c stuckDiscardCommand) Run(s *session) error { return c.apply(s, "discard"
 
 func (c stuckSelectFlags) apply(s *session, action string) error {
 	outcome, err := web.Post[opsapi.StuckOutcome](s.ctx, s.ops, "/api/stuck/"+action, opsapi.StuckSelection{
-		IDs: c.IDs, StuckFilter: opsapi.StuckFilter(c.stuckFilterFlags), All: c.All, DryRun: c.DryRun, Reason: c.Reason,
+		IDs: c.IDs, StuckFilter: opsapi.StuckFilter(c.stuckFilterFlags), All: c.All, Preview: c.Preview,
+		DryRun: c.DryRun, Reason: c.Reason,
 	})
 	result := struct {
 		opsapi.StuckOutcome
@@ -97,9 +97,7 @@ func (c stuckSelectFlags) apply(s *session, action string) error {
 		table("ID\tKIND\tSERVICE\tOUTCOME\tNOTE", outcome.Items, func(i opsapi.StuckResult) []any {
 			return []any{i.ID, i.Kind, i.Service, i.Outcome, doubt(i.Stuck) + i.Note}
 		})
-		for _, name := range slices.Sorted(maps.Keys(outcome.Counts)) {
-			say("%d %s", outcome.Counts[name], name)
-		}
+		sayCounts(len(outcome.Items), outcome.Counts, outcome.Preview)
 		if len(outcome.Counts) == 0 {
 			say("Nothing that is stuck matches.")
 		}

@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
@@ -29,19 +27,8 @@ func (unclaimedListCommand) Run(s *session) error {
 
 func sayUnclaimed(all []opsapi.Unclaimed) {
 	for _, u := range all {
-		say("No running service claims %s.", describeUnclaimed(u))
+		say("No running service claims %s.", u.Text())
 	}
-}
-
-func describeUnclaimed(u opsapi.Unclaimed) string {
-	if u.Whole {
-		return fmt.Sprintf("the queue %s, which holds %d messages", u.Queue, u.Ready)
-	}
-	var bindings []string
-	for _, b := range u.Bindings {
-		bindings = append(bindings, b.Pattern+" on "+b.Exchange)
-	}
-	return fmt.Sprintf("the binding of %s to %s", u.Queue, strings.Join(bindings, " and "))
 }
 
 type unclaimedRemoveCommand struct {
@@ -55,9 +42,9 @@ func (c unclaimedRemoveCommand) Run(s *session) error {
 	removed, err := web.Post[opsapi.Unclaimed](s.ctx, s.ops, "/api/unclaimed/remove", request)
 	return show(s.printer, removed, err, func() {
 		if c.DryRun {
-			say("Dry run: this would remove %s.", describeUnclaimed(removed))
+			say("Dry run: this would remove %s.", removed.Text())
 		} else {
-			say("Removed %s.", describeUnclaimed(removed))
+			say("Removed %s.", removed.Text())
 		}
 	})
 }

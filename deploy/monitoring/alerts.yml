@@ -84,3 +84,14 @@ groups:
         annotations:
           summary: "Events of {{ $labels.queue }} wait for an earlier one."
           runbook: docs/operations.md#events-held
+      - alert: ReconciliationBehind
+        expr: max(ops_reconcile_lag_seconds) > 600 or max(ops_open_events_oldest_age_seconds) > 900
+        for: 2m
+        annotations:
+          summary: "Published events are not known to have arrived."
+          runbook: docs/operations.md#reconciliation-behind
+      - alert: DatabaseRestored
+        expr: max(ops_restore_open) > 0 or sum(increase(ops_restores_noticed_total[30m])) > 0
+        annotations:
+          summary: "A service's database has gone back in time. orderctl restores says what it has forgotten."
+          runbook: docs/operations.md#database-restored

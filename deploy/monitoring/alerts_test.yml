@@ -131,3 +131,21 @@ tests:
         exp_alerts:
           - exp_labels: {queue: q}
             exp_annotations: {summary: "Events of q wait for an earlier one.", runbook: "docs/operations.md#events-held"}
+  - interval: 1m
+    input_series: [{series: 'ops_open_events_oldest_age_seconds{queue="q"}', values: 70x20 1000x20}]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: ReconciliationBehind}
+      - eval_time: 35m
+        alertname: ReconciliationBehind
+        exp_alerts:
+          - exp_labels: {}
+            exp_annotations: {summary: "Published events are not known to have arrived.", runbook: "docs/operations.md#reconciliation-behind"}
+  - interval: 1m
+    input_series: [{series: 'ops_restores_noticed_total', values: 0x20 1x20}]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: DatabaseRestored}
+      - eval_time: 35m
+        alertname: DatabaseRestored
+        exp_alerts:
+          - exp_labels: {}
+            exp_annotations: {summary: "A service's database has gone back in time. orderctl restores says what it has forgotten.", runbook: "docs/operations.md#database-restored"}

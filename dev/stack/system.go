@@ -75,7 +75,8 @@ func (s *System) Provision(ctx context.Context, services ...string) error {
 func (s *System) Drop(ctx context.Context, services ...string) error {
 	var statements []string
 	for _, service := range services {
-		statements = append(statements, "DROP DATABASE IF EXISTS "+s.database(service)+" WITH (FORCE)", "DROP ROLE IF EXISTS "+s.database(service))
+		statements = append(statements, "DROP DATABASE IF EXISTS "+s.database(service)+" WITH (FORCE)", "DROP DATABASE IF EXISTS "+s.database(service)+"_backup",
+			"DROP ROLE IF EXISTS "+s.database(service))
 	}
 	return errors.Join(execSQL(ctx, s.Endpoints.Postgres, statements...), Call(ctx, http.MethodDelete, s.Endpoints.Management+"/api/vhosts/"+s.VHost, nil))
 }

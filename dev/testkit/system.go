@@ -105,6 +105,18 @@ func (s *System) Up(services ...string) {
 	require.NoError(s.T, s.Start(s.T.Context(), services...))
 }
 
+// Backup copies a service's database.
+func (s *System) Backup(service string) {
+	require.NoError(s.T, s.System.Backup(s.T.Context(), service))
+	s.DB(service).Reset()
+}
+
+// Restore puts that copy back.
+func (s *System) Restore(service string) {
+	require.NoError(s.T, s.System.Restore(s.T.Context(), service))
+	s.DB(service).Reset()
+}
+
 // Exec runs SQL in a service's database.
 func (s *System) Exec(service, sql string, args ...any) {
 	s.T.Helper()

@@ -35,9 +35,11 @@ type StuckList struct {
 type StuckSelection struct {
 	IDs []string `json:"ids,omitempty"`
 	StuckFilter
-	All    bool   `json:"all,omitempty"`
-	DryRun bool   `json:"dry_run,omitempty"`
-	Reason string `json:"reason,omitempty"`
+	All bool `json:"all,omitempty"`
+	// Preview, taken from a dry run, stands for exactly what that showed.
+	Preview string `json:"preview,omitempty"`
+	DryRun  bool   `json:"dry_run,omitempty"`
+	Reason  string `json:"reason,omitempty"`
 }
 
 // Retried is what a retry does with stuck work, beside Refused.
@@ -49,6 +51,7 @@ type StuckOutcome struct {
 	Counts map[string]int `json:"counts"`
 	// Items holds the first 200, and up to as many more that were refused.
 	Items       []StuckResult `json:"items"`
+	Preview     string        `json:"preview,omitempty"`
 	Unreachable []Unreachable `json:"unreachable"`
 }
 

@@ -1,14 +1,19 @@
 package opsapi
 
+import (
+	"fmt"
+	"strings"
+)
+
 // Unclaimed is what the broker still has of a queue, and no running service asks for.
 type Unclaimed struct {
 	Queue string `json:"queue"`
 	// Whole means that nobody claims the queue itself, and not just these bindings.
 	Whole    bool      `json:"whole"`
 	Bindings []Binding `json:"bindings"`
-	// Ready and Consumers are the queue's.
-	Ready     int `json:"ready"`
-	Consumers int `json:"consumers"`
+	// Ready and Consumers are the queue's, and null if the broker did not answer.
+	Ready     *int `json:"ready"`
+	Consumers *int `json:"consumers"`
 }
 
 // Binding routes an exchange's matching events to a queue.
@@ -28,4 +33,16 @@ type Remove struct {
 	Queue  string `json:"queue"`
 	DryRun bool   `json:"dry_run,omitempty"`
 	Reason string `json:"reason,omitempty"`
+}
+
+// Text names it.
+func (u Unclaimed) Text() string {
+	if u.Whole {
+		return fmt.Sprintf("the queue %s, which holds %s messages", u.Queue, Figure(u.Ready))
+	}
+	var bindings []string
+	for _, b := range u.Bindings {
+		bindings = append(bindings, b.Pattern+" on "+b.Exchange)
+	}
+	return fmt.Sprintf("the binding of %s to %s", u.Queue, strings.Join(bindings, " and "))
 }

@@ -2,7 +2,18 @@
 INSERT INTO audit (actor, action, queue, message_ids, reason) VALUES ($1, $2, $3, $4, $5);
 
 -- name: ListAudit :many
-SELECT * FROM audit WHERE id < @before AND @actor::text IN ('', actor) ORDER BY id DESC LIMIT @max_rows;
+-- An empty filter matches everything. A search finds a message by its id or its aggregate's, or a part of the reason.
+SELECT a.* FROM audit a
+WHERE a.id < @before AND (@actor::text = '' OR a.actor = @actor) AND (@action::text = '' OR a.action = @action)
+  AND (@queue::text = '' OR a.queue = @queue)
+  AND (@search::text = '' OR strpos(lower(a.reason), lower(@search)) > 0 OR a.message_ids && ARRAY[@search::text, lower(@search)]
+       OR a.message_ids && ARRAY(
+           SELECT d.message_id COLLATE "default" FROM dead_letters d WHERE d.aggregate_id IN (@search::text, lower(@search))
+       ))
+ORDER BY a.id DESC LIMIT @max_rows;
+
+-- name: GetAudit :one
+SELECT * FROM audit WHERE id = $1;
 
 -- name: AuditOf :many
 SELECT * FROM audit WHERE message_ids && @message_ids::text[] ORDER BY id LIMIT @max_rows;

@@ -1,56 +1,94 @@
 -- name: Park :exec
+-- Another copy of a discarded letter leaves it discarded. A copy that was shed does not turn a letter that waits for an
+-- operator into one that goes back by itself.
 INSERT INTO dead_letters AS d
-    (fingerprint, envelope, body, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+    (fingerprint, properties, body, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at)
+SELECT unnest(@fingerprints::bytea[]), unnest(@properties::text[])::json, unnest(@bodies::bytea[]), unnest(@message_ids::text[]),
+       unnest(@types::text[]), unnest(@aggregate_ids::text[]), unnest(@correlation_ids::text[]), unnest(@queues::text[]),
+       unnest(@reasons::text[]), unnest(@errors::text[]), unnest(@attempts::integer[]), unnest(@written_at::timestamptz[])
 ON CONFLICT (fingerprint) DO UPDATE
-SET state = 'parked', reason = excluded.reason, error = excluded.error, attempts = excluded.attempts,
-    arrivals = d.arrivals + 1, parked_at = now(), resolved_at = NULL, resolved_by = '';
+SET reason = excluded.reason, error = excluded.error, attempts = excluded.attempts, arrivals = d.arrivals + 1, parked_at = now(),
+    state = CASE d.state WHEN 'discarded' THEN d.state ELSE 'parked' END,
+    resolved_at = CASE d.state WHEN 'discarded' THEN d.resolved_at END,
+    resolved_by = CASE d.state WHEN 'discarded' THEN d.resolved_by ELSE '' END,
+    resolved_why = CASE d.state WHEN 'discarded' THEN d.resolved_why ELSE '' END
+WHERE NOT (d.state = 'parked' AND d.reason IN ('failed', 'unreadable') AND excluded.reason IN ('overflowed', 'expired'));
 
 -- name: ListLetters :many
 -- An empty filter matches everything.
-SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at,
-       resolved_at, resolved_by, length(body)::integer AS size
-FROM dead_letters
-WHERE id < @before AND @state::text IN ('', state) AND @queue::text IN ('', queue) AND @reason::text IN ('', reason)
-  AND @type::text IN ('', type) AND strpos(error, @error::text) > 0
+SELECT * FROM letters
+WHERE id < @before AND (@state::text = '' OR state = @state) AND (@queue::text = '' OR queue = @queue)
+  AND (@reason::text = '' OR reason = @reason) AND (@type::text = '' OR type = @type) AND strpos(error, @error::text) > 0
+  AND (@group_id::text = '' OR group_id(queue, reason, error_pattern(error, aggregate_id, message_id)) = @group_id)
+  AND (@search::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower(@search COLLATE "C")) > 0)
 ORDER BY id DESC LIMIT @max_rows;
 
+-- name: CountMatching :one
+SELECT count(*) FROM letters
+WHERE (@state::text = '' OR state = @state) AND (@queue::text = '' OR queue = @queue)
+  AND (@reason::text = '' OR reason = @reason) AND (@type::text = '' OR type = @type) AND strpos(error, @error::text) > 0
+  AND (@group_id::text = '' OR group_id(queue, reason, error_pattern(error, aggregate_id, message_id)) = @group_id)
+  AND (@search::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower(@search COLLATE "C")) > 0);
+
 -- name: FindLetters :many
-SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at,
-       resolved_at, resolved_by, length(body)::integer AS size
-FROM dead_letters
+SELECT * FROM letters
 WHERE id = @id OR message_id = ANY(@message_ids::text[]) OR aggregate_id = sqlc.narg(other_id) OR correlation_id = sqlc.narg(other_id)
 ORDER BY id LIMIT @max_rows;
 
+-- name: GetLetters :many
+SELECT * FROM letters WHERE id = ANY(@ids::bigint[]) ORDER BY id;
+
+-- name: LockLetters :exec
+-- In the order that Park locks them.
+SELECT FROM dead_letters WHERE id = ANY(@ids::bigint[]) ORDER BY fingerprint FOR UPDATE;
+
 -- name: ListShed :many
-SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at,
-       resolved_at, resolved_by, length(body)::integer AS size
-FROM dead_letters
+SELECT * FROM letters
 WHERE state = 'parked' AND reason IN ('overflowed', 'expired') AND queue = @queue AND written_at > @not_before
-ORDER BY id LIMIT @max_rows;
+ORDER BY attempts, id LIMIT @max_rows;
 
 -- name: AnyShed :one
 SELECT EXISTS (SELECT FROM dead_letters WHERE state = 'parked' AND reason IN ('overflowed', 'expired'));
 
+-- name: ListCurable :many
+-- The parked letters whose work another copy may do.
+SELECT * FROM letters WHERE state = 'parked' AND reason IN ('failed', 'unroutable') AND id > @after ORDER BY id LIMIT @max_rows;
+
+-- name: ListUntold :many
+SELECT * FROM letters
+WHERE id = ANY(ARRAY(SELECT d.id FROM dead_letters d WHERE d.state = 'discarded' AND NOT d.told AND d.id > @after ORDER BY d.id LIMIT @max_rows))
+ORDER BY id;
+
+-- name: MarkTold :exec
+UPDATE dead_letters SET told = true
+WHERE id = ANY(ARRAY(SELECT d.id FROM dead_letters d WHERE d.id = ANY(@ids::bigint[]) FOR UPDATE SKIP LOCKED));
+
+-- name: TellAgain :exec
+UPDATE dead_letters SET told = false WHERE state = 'discarded' AND told;
+
 -- name: GetContents :many
-SELECT id, envelope, body FROM dead_letters WHERE id = ANY(@ids::bigint[]) ORDER BY id;
+SELECT id, properties, envelope, (CASE WHEN @with_body::boolean THEN body END)::bytea AS body
+FROM dead_letters WHERE id = ANY(@ids::bigint[]);
 
 -- name: Resolve :exec
--- A letter that has died again since it was read stays parked. One that was sent to a queue becomes an
--- open event, since the broker could lose that copy too.
+-- A letter that was sent to a queue becomes an open event, since the broker could lose that copy too.
 WITH resolved AS (
-    UPDATE dead_letters d SET state = @state, resolved_at = now(), resolved_by = @actor
-    FROM (SELECT unnest(@ids::bigint[]) AS id, unnest(@arrivals::integer[]) AS arrivals) seen
-    WHERE d.id = seen.id AND d.arrivals = seen.arrivals
+    UPDATE dead_letters d SET state = @state, resolved_at = now(), resolved_by = @actor, resolved_why = @why, told = false
+    WHERE d.id = ANY(@ids::bigint[])
     RETURNING d.id, d.queue, d.message_id, d.written_at
 )
 INSERT INTO open_events (queue, message_id, letter_id, written_at, sent_at)
-SELECT DISTINCT ON (queue, message_id) queue, message_id, id, written_at, now() FROM resolved WHERE @sent::boolean AND queue <> ''
+SELECT DISTINCT ON (queue, message_id) queue, message_id, id, written_at, clock_timestamp() FROM resolved WHERE @sent::boolean AND queue <> ''
 ON CONFLICT (queue, message_id) DO UPDATE SET letter_id = excluded.letter_id, sent_at = excluded.sent_at;
 
 -- name: GroupLetters :many
-SELECT queue, reason, left(split_part(error, E'\n', 1), 120)::text AS error, count(*) AS count, min(parked_at)::timestamptz AS oldest
-FROM dead_letters WHERE state = 'parked' GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3 LIMIT @max_rows;
+SELECT group_id(queue, reason, pattern)::text AS id, queue, reason, pattern, count, oldest, count(*) OVER () AS groups
+FROM (
+    SELECT queue, reason, error_pattern(error, aggregate_id, message_id)::text AS pattern, count(*) AS count,
+           min(parked_at)::timestamptz AS oldest
+    FROM dead_letters WHERE state = 'parked' GROUP BY 1, 2, 3
+) g
+ORDER BY count DESC, queue, reason, pattern OFFSET @skip LIMIT @max_rows;
 
 -- name: CountLetters :many
 SELECT reason, count(*) AS count FROM dead_letters WHERE state = 'parked' GROUP BY reason;

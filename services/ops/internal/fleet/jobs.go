@@ -9,15 +9,6 @@ import (
 	"example.com/orderflow/pkg/web"
 )
 
-// optional takes a route that the service does not have for an empty answer: it is of an earlier release, or
-// uses the library without jobs.
-func optional[T any](answer T, err error) (T, error) {
-	if notFound(err) {
-		return answer, nil
-	}
-	return answer, err
-}
-
 // JobsStatus counts the service's jobs.
 func (s *Service) JobsStatus(ctx context.Context) (adminapi.JobsStatus, error) {
 	return optional(get[adminapi.JobsStatus](ctx, s, "/jobs/status"))
@@ -37,11 +28,4 @@ func (s *Service) Held(ctx context.Context, queue, aggregateID, cursor string, l
 // Skip reports whether the aggregate was still waiting for those numbers.
 func (s *Service) Skip(ctx context.Context, skip adminapi.Skip) (bool, error) {
 	return found(post[struct{}](ctx, s, writeTimeout, "/messaging/held/skip", skip))
-}
-
-func found(_ struct{}, err error) (bool, error) {
-	if notFound(err) {
-		return false, nil
-	}
-	return err == nil, err
 }

@@ -7,7 +7,7 @@ import (
 
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
-	"example.com/orderflow/services/ops/internal/ops"
+	"example.com/orderflow/services/ops/internal/audit"
 )
 
 // Login reads OPS_USERS, and returns middleware that admits only those operators. A browser attaches a
@@ -16,8 +16,8 @@ func Login(users string) (func(http.Handler) http.Handler, error) {
 	passwords := map[string]string{}
 	for entry := range strings.SplitSeq(users, ",") {
 		name, password, _ := strings.Cut(strings.TrimSpace(entry), ":")
-		if name == "" || password == "" || name == ops.Automatic || passwords[name] != "" || !text.Storable(name) {
-			return nil, fmt.Errorf("OPS_USERS: entry %d must be name:password, with a name of its own that is not %q", len(passwords)+1, ops.Automatic)
+		if name == "" || password == "" || name == audit.Automatic || passwords[name] != "" || !text.Storable(name) {
+			return nil, fmt.Errorf("OPS_USERS: entry %d must be name:password, with a name of its own that is not %q", len(passwords)+1, audit.Automatic)
 		}
 		passwords[name] = password
 	}
@@ -41,7 +41,7 @@ func Login(users string) (func(http.Handler) http.Handler, error) {
 }
 
 // Actor is the operator behind a request that Login admitted.
-func Actor(r *http.Request, reason string) ops.Actor {
+func Actor(r *http.Request, reason string) audit.Actor {
 	name, _, _ := r.BasicAuth()
-	return ops.Actor{Name: name, Reason: reason}
+	return audit.Actor{Name: name, Reason: reason}
 }

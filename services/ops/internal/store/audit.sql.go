@@ -48,18 +48,55 @@ func (q *Queries) AuditOf(ctx context.Context, arg AuditOfParams) ([]Audit, erro
 	return items, nil
 }
 
+const getAudit = `-- name: GetAudit :one
+SELECT id, at, actor, action, queue, message_ids, reason FROM audit WHERE id = $1
+`
+
+func (q *Queries) GetAudit(ctx context.Context, id int64) (Audit, error) {
+	row := q.db.QueryRow(ctx, getAudit, id)
+	var i Audit
+	err := row.Scan(
+		&i.ID,
+		&i.At,
+		&i.Actor,
+		&i.Action,
+		&i.Queue,
+		&i.MessageIds,
+		&i.Reason,
+	)
+	return i, err
+}
+
 const listAudit = `-- name: ListAudit :many
-SELECT id, at, actor, action, queue, message_ids, reason FROM audit WHERE id < $1 AND $2::text IN ('', actor) ORDER BY id DESC LIMIT $3
+SELECT a.id, a.at, a.actor, a.action, a.queue, a.message_ids, a.reason FROM audit a
+WHERE a.id < $1 AND ($2::text = '' OR a.actor = $2) AND ($3::text = '' OR a.action = $3)
+  AND ($4::text = '' OR a.queue = $4)
+  AND ($5::text = '' OR strpos(lower(a.reason), lower($5)) > 0 OR a.message_ids && ARRAY[$5::text, lower($5)]
+       OR a.message_ids && ARRAY(
+           SELECT d.message_id COLLATE "default" FROM dead_letters d WHERE d.aggregate_id IN ($5::text, lower($5))
+       ))
+ORDER BY a.id DESC LIMIT $6
 `
 
 type ListAuditParams struct {
 	Before  int64
 	Actor   string
+	Action  string
+	Queue   string
+	Search  string
 	MaxRows int32
 }
 
+// An empty filter matches everything. A search finds a message by its id or its aggregate's, or a part of the reason.
 func (q *Queries) ListAudit(ctx context.Context, arg ListAuditParams) ([]Audit, error) {
-	rows, err := q.db.Query(ctx, listAudit, arg.Before, arg.Actor, arg.MaxRows)
+	rows, err := q.db.Query(ctx, listAudit,
+		arg.Before,
+		arg.Actor,
+		arg.Action,
+		arg.Queue,
+		arg.Search,
+		arg.MaxRows,
+	)
 	if err != nil {
 		return nil, err
 	}

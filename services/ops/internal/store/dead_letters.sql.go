@@ -50,10 +50,43 @@ func (q *Queries) CountLetters(ctx context.Context) ([]CountLettersRow, error) {
 	return items, nil
 }
 
+const countMatching = `-- name: CountMatching :one
+SELECT count(*) FROM letters
+WHERE ($1::text = '' OR state = $1) AND ($2::text = '' OR queue = $2)
+  AND ($3::text = '' OR reason = $3) AND ($4::text = '' OR type = $4) AND strpos(error, $5::text) > 0
+  AND ($6::text = '' OR group_id(queue, reason, error_pattern(error, aggregate_id, message_id)) = $6)
+  AND ($7::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower($8COLLATE "C")) > 0)
+`
+
+type CountMatchingParams struct {
+	State   string
+	Queue   string
+	Reason  string
+	Type    string
+	Error   string
+	GroupID string
+	Search  string
+	SearchC string
+}
+
+func (q *Queries) CountMatching(ctx context.Context, arg CountMatchingParams) (int64, error) {
+	row := q.db.QueryRow(ctx, countMatching,
+		arg.State,
+		arg.Queue,
+		arg.Reason,
+		arg.Type,
+		arg.Error,
+		arg.GroupID,
+		arg.Search,
+		arg.SearchC,
+	)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const findLetters = `-- name: FindLetters :many
-SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at,
-       resolved_at, resolved_by, length(body)::integer AS size
-FROM dead_letters
+SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at, resolved_at, resolved_by, resolved_why, size FROM letters
 WHERE id = $1 OR message_id = ANY($2::text[]) OR aggregate_id = $3 OR correlation_id = $3
 ORDER BY id LIMIT $4
 `
@@ -65,26 +98,7 @@ type FindLettersParams struct {
 	MaxRows    int32
 }
 
-type FindLettersRow struct {
-	ID            int64
-	MessageID     string
-	Type          string
-	AggregateID   string
-	CorrelationID string
-	Queue         string
-	Reason        string
-	Error         string
-	Attempts      int32
-	WrittenAt     time.Time
-	State         string
-	Arrivals      int32
-	ParkedAt      time.Time
-	ResolvedAt    *time.Time
-	ResolvedBy    string
-	Size          int32
-}
-
-func (q *Queries) FindLetters(ctx context.Context, arg FindLettersParams) ([]FindLettersRow, error) {
+func (q *Queries) FindLetters(ctx context.Context, arg FindLettersParams) ([]Letter, error) {
 	rows, err := q.db.Query(ctx, findLetters,
 		arg.ID,
 		arg.MessageIds,
@@ -95,9 +109,9 @@ func (q *Queries) FindLetters(ctx context.Context, arg FindLettersParams) ([]Fin
 		return nil, err
 	}
 	defer rows.Close()
-	var items []FindLettersRow
+	var items []Letter
 	for rows.Next() {
-		var i FindLettersRow
+		var i Letter
 		if err := rows.Scan(
 			&i.ID,
 			&i.MessageID,
@@ -114,6 +128,7 @@ func (q *Queries) FindLetters(ctx context.Context, arg FindLettersParams) ([]Fin
 			&i.ParkedAt,
 			&i.ResolvedAt,
 			&i.ResolvedBy,
+			&i.ResolvedWhy,
 			&i.Size,
 		); err != nil {
 			return nil, err
@@ -127,17 +142,24 @@ func (q *Queries) FindLetters(ctx context.Context, arg FindLettersParams) ([]Fin
 }
 
 const getContents = `-- name: GetContents :many
-SELECT id, envelope, body FROM dead_letters WHERE id = ANY($1::bigint[]) ORDER BY id
+SELECT id, properties, envelope, (CASE WHEN $1::boolean THEN body END)::bytea AS body
+FROM dead_letters WHERE id = ANY($2::bigint[])
 `
 
-type GetContentsRow struct {
-	ID       int64
-	Envelope []byte
-	Body     []byte
+type GetContentsParams struct {
+	WithBody bool
+	Ids      []int64
 }
 
-func (q *Queries) GetContents(ctx context.Context, ids []int64) ([]GetContentsRow, error) {
-	rows, err := q.db.Query(ctx, getContents, ids)
+type GetContentsRow struct {
+	ID         int64
+	Properties []byte
+	Envelope   []byte
+	Body       []byte
+}
+
+func (q *Queries) GetContents(ctx context.Context, arg GetContentsParams) ([]GetContentsRow, error) {
+	rows, err := q.db.Query(ctx, getContents, arg.WithBody, arg.Ids)
 	if err != nil {
 		return nil, err
 	}
@@ -145,45 +167,11 @@ func (q *Queries) GetContents(ctx context.Context, ids []int64) ([]GetContentsRo
 	var items []GetContentsRow
 	for rows.Next() {
 		var i GetContentsRow
-		if err := rows.Scan(&i.ID, &i.Envelope, &i.Body); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const groupLetters = `-- name: GroupLetters :many
-SELECT queue, reason, left(split_part(error, E'\n', 1), 120)::text AS error, count(*) AS count, min(parked_at)::timestamptz AS oldest
-FROM dead_letters WHERE state = 'parked' GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3 LIMIT $1
-`
-
-type GroupLettersRow struct {
-	Queue  string
-	Reason string
-	Error  string
-	Count  int64
-	Oldest time.Time
-}
-
-func (q *Queries) GroupLetters(ctx context.Context, maxRows int32) ([]GroupLettersRow, error) {
-	rows, err := q.db.Query(ctx, groupLetters, maxRows)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []GroupLettersRow
-	for rows.Next() {
-		var i GroupLettersRow
 		if err := rows.Scan(
-			&i.Queue,
-			&i.Reason,
-			&i.Error,
-			&i.Count,
-			&i.Oldest,
+			&i.ID,
+			&i.Properties,
+			&i.Envelope,
+			&i.Body,
 		); err != nil {
 			return nil, err
 		}
@@ -195,62 +183,19 @@ func (q *Queries) GroupLetters(ctx context.Context, maxRows int32) ([]GroupLette
 	return items, nil
 }
 
-const listLetters = `-- name: ListLetters :many
-SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at,
-       resolved_at, resolved_by, length(body)::integer AS size
-FROM dead_letters
-WHERE id < $1 AND $2::text IN ('', state) AND $3::text IN ('', queue) AND $4::text IN ('', reason)
-  AND $5::text IN ('', type) AND strpos(error, $6::text) > 0
-ORDER BY id DESC LIMIT $7
+const getLetters = `-- name: GetLetters :many
+SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at, resolved_at, resolved_by, resolved_why, size FROM letters WHERE id = ANY($1::bigint[]) ORDER BY id
 `
 
-type ListLettersParams struct {
-	Before  int64
-	State   string
-	Queue   string
-	Reason  string
-	Type    string
-	Error   string
-	MaxRows int32
-}
-
-type ListLettersRow struct {
-	ID            int64
-	MessageID     string
-	Type          string
-	AggregateID   string
-	CorrelationID string
-	Queue         string
-	Reason        string
-	Error         string
-	Attempts      int32
-	WrittenAt     time.Time
-	State         string
-	Arrivals      int32
-	ParkedAt      time.Time
-	ResolvedAt    *time.Time
-	ResolvedBy    string
-	Size          int32
-}
-
-// An empty filter matches everything.
-func (q *Queries) ListLetters(ctx context.Context, arg ListLettersParams) ([]ListLettersRow, error) {
-	rows, err := q.db.Query(ctx, listLetters,
-		arg.Before,
-		arg.State,
-		arg.Queue,
-		arg.Reason,
-		arg.Type,
-		arg.Error,
-		arg.MaxRows,
-	)
+func (q *Queries) GetLetters(ctx context.Context, ids []int64) ([]Letter, error) {
+	rows, err := q.db.Query(ctx, getLetters, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ListLettersRow
+	var items []Letter
 	for rows.Next() {
-		var i ListLettersRow
+		var i Letter
 		if err := rows.Scan(
 			&i.ID,
 			&i.MessageID,
@@ -267,6 +212,180 @@ func (q *Queries) ListLetters(ctx context.Context, arg ListLettersParams) ([]Lis
 			&i.ParkedAt,
 			&i.ResolvedAt,
 			&i.ResolvedBy,
+			&i.ResolvedWhy,
+			&i.Size,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const groupLetters = `-- name: GroupLetters :many
+SELECT group_id(queue, reason, pattern)::text AS id, queue, reason, pattern, count, oldest, count(*) OVER () AS groups
+FROM (
+    SELECT queue, reason, error_pattern(error, aggregate_id, message_id)::text AS pattern, count(*) AS count,
+           min(parked_at)::timestamptz AS oldest
+    FROM dead_letters WHERE state = 'parked' GROUP BY 1, 2, 3
+) g
+ORDER BY count DESC, queue, reason, pattern OFFSET $1 LIMIT $2
+`
+
+type GroupLettersParams struct {
+	Skip    int32
+	MaxRows int32
+}
+
+type GroupLettersRow struct {
+	ID      string
+	Queue   string
+	Reason  string
+	Pattern string
+	Count   int64
+	Oldest  time.Time
+	Groups  int64
+}
+
+func (q *Queries) GroupLetters(ctx context.Context, arg GroupLettersParams) ([]GroupLettersRow, error) {
+	rows, err := q.db.Query(ctx, groupLetters, arg.Skip, arg.MaxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []GroupLettersRow
+	for rows.Next() {
+		var i GroupLettersRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Queue,
+			&i.Reason,
+			&i.Pattern,
+			&i.Count,
+			&i.Oldest,
+			&i.Groups,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listCurable = `-- name: ListCurable :many
+SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at, resolved_at, resolved_by, resolved_why, size FROM letters WHERE state = 'parked' AND reason IN ('failed', 'unroutable') AND id > $1 ORDER BY id LIMIT $2
+`
+
+type ListCurableParams struct {
+	After   int64
+	MaxRows int32
+}
+
+// The parked letters whose work another copy may do.
+func (q *Queries) ListCurable(ctx context.Context, arg ListCurableParams) ([]Letter, error) {
+	rows, err := q.db.Query(ctx, listCurable, arg.After, arg.MaxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Letter
+	for rows.Next() {
+		var i Letter
+		if err := rows.Scan(
+			&i.ID,
+			&i.MessageID,
+			&i.Type,
+			&i.AggregateID,
+			&i.CorrelationID,
+			&i.Queue,
+			&i.Reason,
+			&i.Error,
+			&i.Attempts,
+			&i.WrittenAt,
+			&i.State,
+			&i.Arrivals,
+			&i.ParkedAt,
+			&i.ResolvedAt,
+			&i.ResolvedBy,
+			&i.ResolvedWhy,
+			&i.Size,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listLetters = `-- name: ListLetters :many
+SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at, resolved_at, resolved_by, resolved_why, size FROM letters
+WHERE id < $1 AND ($2::text = '' OR state = $2) AND ($3::text = '' OR queue = $3)
+  AND ($4::text = '' OR reason = $4) AND ($5::text = '' OR type = $5) AND strpos(error, $6::text) > 0
+  AND ($7::text = '' OR group_id(queue, reason, error_pattern(error, aggregate_id, message_id)) = $7)
+  AND ($8::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower($9COLLATE "C")) > 0)
+ORDER BY id DESC LIMIT $10
+`
+
+type ListLettersParams struct {
+	Before  int64
+	State   string
+	Queue   string
+	Reason  string
+	Type    string
+	Error   string
+	GroupID string
+	Search  string
+	SearchC string
+	MaxRows int32
+}
+
+// An empty filter matches everything.
+func (q *Queries) ListLetters(ctx context.Context, arg ListLettersParams) ([]Letter, error) {
+	rows, err := q.db.Query(ctx, listLetters,
+		arg.Before,
+		arg.State,
+		arg.Queue,
+		arg.Reason,
+		arg.Type,
+		arg.Error,
+		arg.GroupID,
+		arg.Search,
+		arg.SearchC,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Letter
+	for rows.Next() {
+		var i Letter
+		if err := rows.Scan(
+			&i.ID,
+			&i.MessageID,
+			&i.Type,
+			&i.AggregateID,
+			&i.CorrelationID,
+			&i.Queue,
+			&i.Reason,
+			&i.Error,
+			&i.Attempts,
+			&i.WrittenAt,
+			&i.State,
+			&i.Arrivals,
+			&i.ParkedAt,
+			&i.ResolvedAt,
+			&i.ResolvedBy,
+			&i.ResolvedWhy,
 			&i.Size,
 		); err != nil {
 			return nil, err
@@ -280,11 +399,9 @@ func (q *Queries) ListLetters(ctx context.Context, arg ListLettersParams) ([]Lis
 }
 
 const listShed = `-- name: ListShed :many
-SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at,
-       resolved_at, resolved_by, length(body)::integer AS size
-FROM dead_letters
+SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at, resolved_at, resolved_by, resolved_why, size FROM letters
 WHERE state = 'parked' AND reason IN ('overflowed', 'expired') AND queue = $1 AND written_at > $2
-ORDER BY id LIMIT $3
+ORDER BY attempts, id LIMIT $3
 `
 
 type ListShedParams struct {
@@ -293,34 +410,15 @@ type ListShedParams struct {
 	MaxRows   int32
 }
 
-type ListShedRow struct {
-	ID            int64
-	MessageID     string
-	Type          string
-	AggregateID   string
-	CorrelationID string
-	Queue         string
-	Reason        string
-	Error         string
-	Attempts      int32
-	WrittenAt     time.Time
-	State         string
-	Arrivals      int32
-	ParkedAt      time.Time
-	ResolvedAt    *time.Time
-	ResolvedBy    string
-	Size          int32
-}
-
-func (q *Queries) ListShed(ctx context.Context, arg ListShedParams) ([]ListShedRow, error) {
+func (q *Queries) ListShed(ctx context.Context, arg ListShedParams) ([]Letter, error) {
 	rows, err := q.db.Query(ctx, listShed, arg.Queue, arg.NotBefore, arg.MaxRows)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ListShedRow
+	var items []Letter
 	for rows.Next() {
-		var i ListShedRow
+		var i Letter
 		if err := rows.Scan(
 			&i.ID,
 			&i.MessageID,
@@ -337,6 +435,7 @@ func (q *Queries) ListShed(ctx context.Context, arg ListShedParams) ([]ListShedR
 			&i.ParkedAt,
 			&i.ResolvedAt,
 			&i.ResolvedBy,
+			&i.ResolvedWhy,
 			&i.Size,
 		); err != nil {
 			return nil, err
@@ -349,42 +448,119 @@ func (q *Queries) ListShed(ctx context.Context, arg ListShedParams) ([]ListShedR
 	return items, nil
 }
 
+const listUntold = `-- name: ListUntold :many
+SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at, resolved_at, resolved_by, resolved_why, size FROM letters
+WHERE id = ANY(ARRAY(SELECT d.id FROM dead_letters d WHERE d.state = 'discarded' AND NOT d.told AND d.id > $1 ORDER BY d.id LIMIT $2))
+ORDER BY id
+`
+
+type ListUntoldParams struct {
+	After   int64
+	MaxRows int32
+}
+
+func (q *Queries) ListUntold(ctx context.Context, arg ListUntoldParams) ([]Letter, error) {
+	rows, err := q.db.Query(ctx, listUntold, arg.After, arg.MaxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Letter
+	for rows.Next() {
+		var i Letter
+		if err := rows.Scan(
+			&i.ID,
+			&i.MessageID,
+			&i.Type,
+			&i.AggregateID,
+			&i.CorrelationID,
+			&i.Queue,
+			&i.Reason,
+			&i.Error,
+			&i.Attempts,
+			&i.WrittenAt,
+			&i.State,
+			&i.Arrivals,
+			&i.ParkedAt,
+			&i.ResolvedAt,
+			&i.ResolvedBy,
+			&i.ResolvedWhy,
+			&i.Size,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lockLetters = `-- name: LockLetters :exec
+SELECT FROM dead_letters WHERE id = ANY($1::bigint[]) ORDER BY fingerprint FOR UPDATE
+`
+
+// In the order that Park locks them.
+func (q *Queries) LockLetters(ctx context.Context, ids []int64) error {
+	_, err := q.db.Exec(ctx, lockLetters, ids)
+	return err
+}
+
+const markTold = `-- name: MarkTold :exec
+UPDATE dead_letters SET told = true
+WHERE id = ANY(ARRAY(SELECT d.id FROM dead_letters d WHERE d.id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED))
+`
+
+func (q *Queries) MarkTold(ctx context.Context, ids []int64) error {
+	_, err := q.db.Exec(ctx, markTold, ids)
+	return err
+}
+
 const park = `-- name: Park :exec
 INSERT INTO dead_letters AS d
-    (fingerprint, envelope, body, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+    (fingerprint, properties, body, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at)
+SELECT unnest($1::bytea[]), unnest($2::text[])::json, unnest($3::bytea[]), unnest($4::text[]),
+       unnest($5::text[]), unnest($6::text[]), unnest($7::text[]), unnest($8::text[]),
+       unnest($9::text[]), unnest($10::text[]), unnest($11::integer[]), unnest($12::timestamptz[])
 ON CONFLICT (fingerprint) DO UPDATE
-SET state = 'parked', reason = excluded.reason, error = excluded.error, attempts = excluded.attempts,
-    arrivals = d.arrivals + 1, parked_at = now(), resolved_at = NULL, resolved_by = ''
+SET reason = excluded.reason, error = excluded.error, attempts = excluded.attempts, arrivals = d.arrivals + 1, parked_at = now(),
+    state = CASE d.state WHEN 'discarded' THEN d.state ELSE 'parked' END,
+    resolved_at = CASE d.state WHEN 'discarded' THEN d.resolved_at END,
+    resolved_by = CASE d.state WHEN 'discarded' THEN d.resolved_by ELSE '' END,
+    resolved_why = CASE d.state WHEN 'discarded' THEN d.resolved_why ELSE '' END
+WHERE NOT (d.state = 'parked' AND d.reason IN ('failed', 'unreadable') AND excluded.reason IN ('overflowed', 'expired'))
 `
 
 type ParkParams struct {
-	Fingerprint   []byte
-	Envelope      []byte
-	Body          []byte
-	MessageID     string
-	Type          string
-	AggregateID   string
-	CorrelationID string
-	Queue         string
-	Reason        string
-	Error         string
-	Attempts      int32
-	WrittenAt     time.Time
+	Fingerprints   [][]byte
+	Properties     []string
+	Bodies         [][]byte
+	MessageIds     []string
+	Types          []string
+	AggregateIds   []string
+	CorrelationIds []string
+	Queues         []string
+	Reasons        []string
+	Errors         []string
+	Attempts       []int32
+	WrittenAt      []time.Time
 }
 
+// Another copy of a discarded letter leaves it discarded. A copy that was shed does not turn a letter that waits for an
+// operator into one that goes back by itself.
 func (q *Queries) Park(ctx context.Context, arg ParkParams) error {
 	_, err := q.db.Exec(ctx, park,
-		arg.Fingerprint,
-		arg.Envelope,
-		arg.Body,
-		arg.MessageID,
-		arg.Type,
-		arg.AggregateID,
-		arg.CorrelationID,
-		arg.Queue,
-		arg.Reason,
-		arg.Error,
+		arg.Fingerprints,
+		arg.Properties,
+		arg.Bodies,
+		arg.MessageIds,
+		arg.Types,
+		arg.AggregateIds,
+		arg.CorrelationIds,
+		arg.Queues,
+		arg.Reasons,
+		arg.Errors,
 		arg.Attempts,
 		arg.WrittenAt,
 	)
@@ -418,33 +594,40 @@ func (q *Queries) PruneLetters(ctx context.Context, arg PruneLettersParams) (int
 
 const resolve = `-- name: Resolve :exec
 WITH resolved AS (
-    UPDATE dead_letters d SET state = $2, resolved_at = now(), resolved_by = $3
-    FROM (SELECT unnest($4::bigint[]) AS id, unnest($5::integer[]) AS arrivals) seen
-    WHERE d.id = seen.id AND d.arrivals = seen.arrivals
+    UPDATE dead_letters d SET state = $2, resolved_at = now(), resolved_by = $3, resolved_why = $4, told = false
+    WHERE d.id = ANY($5::bigint[])
     RETURNING d.id, d.queue, d.message_id, d.written_at
 )
 INSERT INTO open_events (queue, message_id, letter_id, written_at, sent_at)
-SELECT DISTINCT ON (queue, message_id) queue, message_id, id, written_at, now() FROM resolved WHERE $1::boolean AND queue <> ''
+SELECT DISTINCT ON (queue, message_id) queue, message_id, id, written_at, clock_timestamp() FROM resolved WHERE $1::boolean AND queue <> ''
 ON CONFLICT (queue, message_id) DO UPDATE SET letter_id = excluded.letter_id, sent_at = excluded.sent_at
 `
 
 type ResolveParams struct {
-	Sent     bool
-	State    string
-	Actor    string
-	Ids      []int64
-	Arrivals []int32
+	Sent  bool
+	State string
+	Actor string
+	Why   string
+	Ids   []int64
 }
 
-// A letter that has died again since it was read stays parked. One that was sent to a queue becomes an
-// open event, since the broker could lose that copy too.
+// A letter that was sent to a queue becomes an open event, since the broker could lose that copy too.
 func (q *Queries) Resolve(ctx context.Context, arg ResolveParams) error {
 	_, err := q.db.Exec(ctx, resolve,
 		arg.Sent,
 		arg.State,
 		arg.Actor,
+		arg.Why,
 		arg.Ids,
-		arg.Arrivals,
 	)
+	return err
+}
+
+const tellAgain = `-- name: TellAgain :exec
+UPDATE dead_letters SET told = false WHERE state = 'discarded' AND told
+`
+
+func (q *Queries) TellAgain(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, tellAgain)
 	return err
 }

@@ -29,12 +29,13 @@ func (q *Queries) CloseEvents(ctx context.Context, arg CloseEventsParams) error 
 }
 
 const countOpen = `-- name: CountOpen :many
-SELECT queue, count(*) AS count FROM open_events GROUP BY queue
+SELECT queue, count(*) AS count, extract(epoch FROM now() - min(opened_at))::float8 AS oldest_seconds FROM open_events GROUP BY queue
 `
 
 type CountOpenRow struct {
-	Queue string
-	Count int64
+	Queue         string
+	Count         int64
+	OldestSeconds float64
 }
 
 func (q *Queries) CountOpen(ctx context.Context) ([]CountOpenRow, error) {
@@ -46,7 +47,7 @@ func (q *Queries) CountOpen(ctx context.Context) ([]CountOpenRow, error) {
 	var items []CountOpenRow
 	for rows.Next() {
 		var i CountOpenRow
-		if err := rows.Scan(&i.Queue, &i.Count); err != nil {
+		if err := rows.Scan(&i.Queue, &i.Count, &i.OldestSeconds); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -58,33 +59,39 @@ func (q *Queries) CountOpen(ctx context.Context) ([]CountOpenRow, error) {
 }
 
 const getCursor = `-- name: GetCursor :one
-SELECT coalesce((SELECT seq FROM cursors WHERE service = $1), 0)::bigint
+INSERT INTO cursors AS c (service, seq, rereading) VALUES ($1, 0, true)
+ON CONFLICT (service) DO UPDATE SET seq = c.seq
+RETURNING service, seq, read_through, rereading
 `
 
-func (q *Queries) GetCursor(ctx context.Context, service string) (int64, error) {
+func (q *Queries) GetCursor(ctx context.Context, service string) (Cursor, error) {
 	row := q.db.QueryRow(ctx, getCursor, service)
-	var column_1 int64
-	err := row.Scan(&column_1)
-	return column_1, err
+	var i Cursor
+	err := row.Scan(
+		&i.Service,
+		&i.Seq,
+		&i.ReadThrough,
+		&i.Rereading,
+	)
+	return i, err
 }
 
-const listOpen = `-- name: ListOpen :many
+const getOpen = `-- name: GetOpen :many
 SELECT o.message_id, o.producer, o.letter_id, o.written_at, o.sent_at, EXISTS (
     SELECT FROM dead_letters d WHERE d.message_id = o.message_id
       AND (d.queue = o.queue AND d.state <> 'replayed' OR d.queue = '' AND d.state = 'discarded')
 ) AS accounted_for
 FROM open_events o
-WHERE o.queue = $1 AND o.message_id >= $2
-ORDER BY o.message_id LIMIT $3
+WHERE o.queue = $1 AND o.message_id = ANY($2::text[])
+ORDER BY o.message_id
 `
 
-type ListOpenParams struct {
-	Queue   string
-	Start   string
-	MaxRows int32
+type GetOpenParams struct {
+	Queue      string
+	MessageIds []string
 }
 
-type ListOpenRow struct {
+type GetOpenRow struct {
 	MessageID    string
 	Producer     string
 	LetterID     *int64
@@ -94,15 +101,15 @@ type ListOpenRow struct {
 }
 
 // An unroutable letter has no queue. Discarding it gives the event up for all of them.
-func (q *Queries) ListOpen(ctx context.Context, arg ListOpenParams) ([]ListOpenRow, error) {
-	rows, err := q.db.Query(ctx, listOpen, arg.Queue, arg.Start, arg.MaxRows)
+func (q *Queries) GetOpen(ctx context.Context, arg GetOpenParams) ([]GetOpenRow, error) {
+	rows, err := q.db.Query(ctx, getOpen, arg.Queue, arg.MessageIds)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ListOpenRow
+	var items []GetOpenRow
 	for rows.Next() {
-		var i ListOpenRow
+		var i GetOpenRow
 		if err := rows.Scan(
 			&i.MessageID,
 			&i.Producer,
@@ -121,31 +128,58 @@ func (q *Queries) ListOpen(ctx context.Context, arg ListOpenParams) ([]ListOpenR
 	return items, nil
 }
 
-const listQueues = `-- name: ListQueues :many
-SELECT name, service, since, max_length, inbox_retention, exchanges, patterns FROM queues ORDER BY name
+const listCursors = `-- name: ListCursors :many
+SELECT service, seq, read_through, rereading FROM cursors WHERE service = ANY($1::text[])
 `
 
-func (q *Queries) ListQueues(ctx context.Context) ([]Queue, error) {
-	rows, err := q.db.Query(ctx, listQueues)
+func (q *Queries) ListCursors(ctx context.Context, services []string) ([]Cursor, error) {
+	rows, err := q.db.Query(ctx, listCursors, services)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Queue
+	var items []Cursor
 	for rows.Next() {
-		var i Queue
+		var i Cursor
 		if err := rows.Scan(
-			&i.Name,
 			&i.Service,
-			&i.Since,
-			&i.MaxLength,
-			&i.InboxRetention,
-			&i.Exchanges,
-			&i.Patterns,
+			&i.Seq,
+			&i.ReadThrough,
+			&i.Rereading,
 		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listOpenIDs = `-- name: ListOpenIDs :many
+SELECT message_id FROM open_events WHERE queue = $1 AND message_id >= $2 ORDER BY message_id LIMIT $3
+`
+
+type ListOpenIDsParams struct {
+	Queue   string
+	Start   string
+	MaxRows int32
+}
+
+func (q *Queries) ListOpenIDs(ctx context.Context, arg ListOpenIDsParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, listOpenIDs, arg.Queue, arg.Start, arg.MaxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var message_id string
+		if err := rows.Scan(&message_id); err != nil {
+			return nil, err
+		}
+		items = append(items, message_id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -194,7 +228,7 @@ func (q *Queries) OpenEvents(ctx context.Context, arg OpenEventsParams) error {
 
 const openLetter = `-- name: OpenLetter :exec
 INSERT INTO open_events (queue, message_id, letter_id, written_at, sent_at)
-SELECT unnest($1::text[]), message_id, id, written_at, now() FROM dead_letters WHERE id = $2
+SELECT unnest($1::text[]), message_id, id, written_at, clock_timestamp() FROM dead_letters WHERE id = $2
 ON CONFLICT (queue, message_id) DO UPDATE SET letter_id = excluded.letter_id, sent_at = excluded.sent_at
 `
 
@@ -208,57 +242,56 @@ func (q *Queries) OpenLetter(ctx context.Context, arg OpenLetterParams) error {
 	return err
 }
 
-const saveQueue = `-- name: SaveQueue :exec
-INSERT INTO queues (name, service, since, max_length, inbox_retention, exchanges, patterns) VALUES ($1, $2, $3, $4, $5, $6, $7)
-ON CONFLICT (name) DO UPDATE
-SET service = excluded.service, since = excluded.since, max_length = excluded.max_length, inbox_retention = excluded.inbox_retention,
-    exchanges = excluded.exchanges, patterns = excluded.patterns
+const rewindCursors = `-- name: RewindCursors :exec
+UPDATE cursors SET seq = least(seq, $1), rereading = true WHERE $2::text IN ('', service)
 `
 
-type SaveQueueParams struct {
-	Name           string
-	Service        string
-	Since          time.Time
-	MaxLength      int32
-	InboxRetention time.Duration
-	Exchanges      []string
-	Patterns       []string
+type RewindCursorsParams struct {
+	Seq     int64
+	Service string
 }
 
-func (q *Queries) SaveQueue(ctx context.Context, arg SaveQueueParams) error {
-	_, err := q.db.Exec(ctx, saveQueue,
-		arg.Name,
-		arg.Service,
-		arg.Since,
-		arg.MaxLength,
-		arg.InboxRetention,
-		arg.Exchanges,
-		arg.Patterns,
-	)
+func (q *Queries) RewindCursors(ctx context.Context, arg RewindCursorsParams) error {
+	_, err := q.db.Exec(ctx, rewindCursors, arg.Seq, arg.Service)
 	return err
 }
 
 const setCursor = `-- name: SetCursor :exec
-INSERT INTO cursors (service, seq) VALUES ($1, $2) ON CONFLICT (service) DO UPDATE SET seq = excluded.seq
+UPDATE cursors SET seq = $2, read_through = greatest(read_through, $3), rereading = $4 WHERE service = $1
 `
 
 type SetCursorParams struct {
-	Service string
-	Seq     int64
+	Service     string
+	Seq         int64
+	ReadThrough time.Time
+	Rereading   bool
 }
 
 func (q *Queries) SetCursor(ctx context.Context, arg SetCursorParams) error {
-	_, err := q.db.Exec(ctx, setCursor, arg.Service, arg.Seq)
+	_, err := q.db.Exec(ctx, setCursor,
+		arg.Service,
+		arg.Seq,
+		arg.ReadThrough,
+		arg.Rereading,
+	)
 	return err
 }
 
-const tryLock = `-- name: TryLock :one
-SELECT pg_try_advisory_xact_lock(hashtext($1::text))
+const stillNeededFrom = `-- name: StillNeededFrom :one
+SELECT least(c.read_through, (
+    SELECT min(o.written_at) FROM open_events o WHERE o.producer = c.service AND o.queue = ANY($1::text[])
+))::timestamptz
+FROM cursors c WHERE c.service = $2
 `
 
-func (q *Queries) TryLock(ctx context.Context, name string) (bool, error) {
-	row := q.db.QueryRow(ctx, tryLock, name)
-	var pg_try_advisory_xact_lock bool
-	err := row.Scan(&pg_try_advisory_xact_lock)
-	return pg_try_advisory_xact_lock, err
+type StillNeededFromParams struct {
+	Queues  []string
+	Service string
+}
+
+func (q *Queries) StillNeededFrom(ctx context.Context, arg StillNeededFromParams) (time.Time, error) {
+	row := q.db.QueryRow(ctx, stillNeededFrom, arg.Queues, arg.Service)
+	var column_1 time.Time
+	err := row.Scan(&column_1)
+	return column_1, err
 }

@@ -25,6 +25,33 @@ type Binding struct {
 	RetryQueues []string
 }
 
+type Cursor struct {
+	Service     string
+	Seq         int64
+	ReadThrough time.Time
+	Rereading   bool
+}
+
+type Letter struct {
+	ID            int64
+	MessageID     string
+	Type          string
+	AggregateID   string
+	CorrelationID string
+	Queue         string
+	Reason        string
+	Error         string
+	Attempts      int32
+	WrittenAt     time.Time
+	State         string
+	Arrivals      int32
+	ParkedAt      time.Time
+	ResolvedAt    *time.Time
+	ResolvedBy    string
+	ResolvedWhy   string
+	Size          int32
+}
+
 type Queue struct {
 	Name           string
 	Service        string
@@ -33,4 +60,21 @@ type Queue struct {
 	InboxRetention time.Duration
 	Exchanges      []string
 	Patterns       []string
+}
+
+type Restore struct {
+	Service    string
+	NoticedAt  time.Time
+	WentBackTo time.Time
+	Head       int64
+	Rewound    bool
+	Refill     bool
+	Forgotten  []string
+}
+
+type RestoreSearch struct {
+	Service string
+	Queue   string
+	After   string
+	Done    bool
 }

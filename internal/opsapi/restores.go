@@ -1,0 +1,60 @@
+package opsapi
+
+import (
+	"fmt"
+	"time"
+)
+
+// Restore is a service's database that has gone back in time.
+type Restore struct {
+	Service    string    `json:"service"`
+	NoticedAt  time.Time `json:"noticed_at"`
+	WentBackTo time.Time `json:"went_back_to"`
+	// Checked means that the figures below are whole.
+	Checked bool `json:"checked"`
+	// Missing counts the events that it has forgotten as a subscriber. With AsksFirst, they wait for an operator.
+	Missing   int64 `json:"missing"`
+	AsksFirst bool  `json:"asks_first"`
+	// Forgotten lists aggregates of which subscribers have events that it has forgotten as a publisher.
+	Forgotten      []string `json:"forgotten"`
+	ForgottenTotal int      `json:"forgotten_total"`
+}
+
+// Brief cuts the list of aggregates.
+func (r Restore) Brief() Restore {
+	r.Forgotten = r.Forgotten[:min(len(r.Forgotten), listed)]
+	return r
+}
+
+// Text says how it stands.
+func (r Restore) Text() string {
+	text := fmt.Sprintf("the database of %s has gone back to %s", r.Service, r.WentBackTo.UTC().Format(time.RFC3339))
+	if r.WentBackTo.Unix() == 0 {
+		text = fmt.Sprintf("the database of %s has gone back to an unknown time", r.Service)
+	}
+	switch {
+	case r.AsksFirst:
+		text += fmt.Sprintf("; it lacks %d events, which wait for an operator to refill or dismiss it", r.Missing)
+	case r.Missing > 0:
+		text += fmt.Sprintf("; it lacks %d events, which are being sent again", r.Missing)
+	}
+	if r.ForgottenTotal > 0 {
+		text += fmt.Sprintf("; it has forgotten events that it published about %d aggregates", r.ForgottenTotal)
+	}
+	if !r.Checked {
+		text += "; it is still being checked"
+	}
+	return text
+}
+
+// RestoreList lists them whole.
+type RestoreList struct {
+	Items       []Restore     `json:"items"`
+	Unreachable []Unreachable `json:"unreachable"`
+}
+
+// Decision asks for a restored service to be refilled, or for its restore to be dismissed.
+type Decision struct {
+	Service string `json:"service"`
+	Reason  string `json:"reason,omitempty"`
+}

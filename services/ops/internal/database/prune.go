@@ -1,0 +1,24 @@
+package database
+
+import (
+	"context"
+	"time"
+
+	"example.com/orderflow/internal/prune"
+	"example.com/orderflow/pkg/loop"
+	"example.com/orderflow/services/ops/internal/store"
+)
+
+// Pruning deletes old rows. It never touches a letter that is still parked.
+func (db DB) Pruning(letters, audit time.Duration) loop.Job {
+	expired := prune.Tables{
+		"the parking lot": func(ctx context.Context, limit int32) (int64, error) {
+			return db.PruneLetters(ctx, store.PruneLettersParams{Retention: letters, MaxRows: limit})
+		},
+		"the audit log": func(ctx context.Context, limit int32) (int64, error) {
+			return db.PruneAudit(ctx, store.PruneAuditParams{Retention: audit, MaxRows: limit})
+		},
+		"receipts": db.PruneReceipts,
+	}
+	return loop.Job{Name: "pruning", Every: prune.Every, Step: expired.Step}
+}

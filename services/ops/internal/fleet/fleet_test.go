@@ -1,0 +1,28 @@
+package fleet
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"example.com/orderflow/internal/opsapi"
+)
+
+func TestServicesNeedNamesOfTheirOwnAndURLs(t *testing.T) {
+	services, err := Parse("a=http://one:1, b=https://two", "token")
+	assert.NoError(t, err)
+	assert.Len(t, services, 2)
+	for _, list := range []string{"a=http://one,a=http://two", "a=http://one,b=two:80", "a=http://one,=http://two"} {
+		_, err := Parse(list, "token")
+		assert.ErrorContains(t, err, "entry 2", list)
+	}
+}
+
+func TestQueueTakesWhatItsPatternsMatch(t *testing.T) {
+	q := Queue{Bindings: []opsapi.Binding{{Exchange: "x", Pattern: "a.#.z"}, {Exchange: "y", Pattern: "*.b"}}}
+	for key, want := range map[[2]string]bool{
+		{"x", "a.z"}: true, {"x", "a.b.c.z"}: true, {"x", "a.b"}: false, {"y", "a.b"}: true, {"y", "b"}: false, {"y", "a.z"}: false,
+	} {
+		assert.Equal(t, want, q.Takes(key[0], key[1]), key)
+	}
+}

@@ -1,0 +1,136 @@
+package heal
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/services/ops/internal/fleet"
+	"example.com/orderflow/services/ops/internal/store"
+)
+
+// rewind takes back what earlier passes concluded from a database that has since gone back in time.
+func (p *pass) rewind(ctx context.Context) error {
+	answered := slices.DeleteFunc(slices.Clone(p.fleet.Services), func(s *fleet.Service) bool { return p.survey.Missed(s.Name) })
+	sideBySide(answered, func(service *fleet.Service) { p.check("asking "+service.Name, p.moveBookmark(ctx, service)) })
+
+	restores, err := p.db.ListRestores(ctx)
+	if err != nil {
+		return err
+	}
+	for _, restore := range restores {
+		if restore.Rewound {
+			continue
+		}
+		// A publisher numbers its next events from its head again. A subscriber may lack any event that is retained.
+		cursors := store.RewindCursorsParams{Service: restore.Service, Seq: restore.Head}
+		if len(queuesOf(p.survey, restore.Service)) > 0 {
+			cursors = store.RewindCursorsParams{}
+		}
+		if err := p.db.InTx(ctx, func(ctx context.Context, queries *store.Queries) error {
+			if err := queries.RewindCursors(ctx, cursors); err != nil {
+				return err
+			}
+			if err := queries.TellAgain(ctx); err != nil {
+				return err
+			}
+			return queries.MarkRewound(ctx, store.MarkRewoundParams{Service: restore.Service, NoticedAt: restore.NoticedAt})
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AskFirstBefore is the time before which an event that the queue lacks may be one that its restored database has
+// forgotten, and must not be sent without an operator. It is zero if there is no such doubt.
+func (h *Healer) AskFirstBefore(ctx context.Context, q *fleet.Queue) (time.Time, error) {
+	restores, err := h.db.ListRestores(ctx)
+	for _, restore := range restores {
+		if restore.Service == q.Service && !restore.Refill && !q.Said.Refillable {
+			return restore.NoticedAt, nil
+		}
+	}
+	return time.Time{}, err
+}
+
+// followRestores searches for what restored publishers have forgotten, and closes the restores that need nothing more.
+func (p *pass) followRestores(ctx context.Context) error {
+	restores, err := p.db.ListRestores(ctx)
+	if err != nil || len(restores) == 0 {
+		return err
+	}
+	for _, restore := range restores {
+		p.check("searching for what "+restore.Service+" has forgotten", p.searchForgotten(ctx, restore))
+	}
+	open, err := p.Restores(ctx, p.survey)
+	for _, restore := range open {
+		if !restore.Checked || restore.Missing > 0 || restore.ForgottenTotal > 0 {
+			p.later("%s", restore.Text())
+			p.report.Restores = append(p.report.Restores, restore.Brief())
+			continue
+		}
+		if err := p.db.CloseRestore(ctx, store.CloseRestoreParams{Service: restore.Service, NoticedAt: restore.NoticedAt}); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// Restores lists the databases that have gone back in time, and are not mended yet.
+func (h *Healer) Restores(ctx context.Context, s *fleet.Survey) ([]opsapi.Restore, error) {
+	rows, err := h.db.ListRestores(ctx)
+	if err != nil {
+		return nil, err
+	}
+	restores := make([]opsapi.Restore, len(rows))
+	for i, row := range rows {
+		if restores[i], err = h.describe(ctx, s, row); err != nil {
+			return nil, err
+		}
+	}
+	return restores, nil
+}
+
+func (h *Healer) describe(ctx context.Context, s *fleet.Survey, row store.Restore) (opsapi.Restore, error) {
+	restore := opsapi.Restore{
+		Service: row.Service, NoticedAt: row.NoticedAt, WentBackTo: row.WentBackTo,
+		Forgotten: row.Forgotten, ForgottenTotal: len(row.Forgotten),
+	}
+	counts, err := h.db.CountSentBefore(ctx, store.CountSentBeforeParams{Queues: names(queuesOf(s, row.Service)), Before: row.NoticedAt})
+	if err != nil {
+		return restore, err
+	}
+	for _, count := range counts {
+		restore.Missing += count.Count
+		restore.AsksFirst = restore.AsksFirst || !row.Refill && !s.Queue(count.Queue).Said.Refillable
+	}
+	restore.Checked, err = h.isChecked(ctx, s, row)
+	return restore, err
+}
+
+// isChecked reports whether everything from before the restore was noticed has been read, and searched, since.
+func (h *Healer) isChecked(ctx context.Context, s *fleet.Survey, restore store.Restore) (bool, error) {
+	cursors, err := h.db.ListCursors(ctx, h.serviceNames())
+	if err != nil {
+		return false, err
+	}
+	unread := slices.ContainsFunc(cursors, func(c store.Cursor) bool { return c.Rereading || c.ReadThrough.Before(restore.NoticedAt) })
+	if unread || !restore.Rewound || s.Missed(restore.Service) {
+		return false, nil
+	}
+	searches, err := h.unsearched(ctx, s, restore)
+	return len(searches) == 0, err
+}
+
+func (h *Healer) serviceNames() (all []string) {
+	for _, service := range h.fleet.Services {
+		all = append(all, service.Name)
+	}
+	return all
+}
+
+func queuesOf(s *fleet.Survey, service string) []*fleet.Queue {
+	return s.QueuesWhere(func(q *fleet.Queue) bool { return q.Service == service })
+}

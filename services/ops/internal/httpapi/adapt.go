@@ -1,0 +1,98 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/services/ops/internal/audit"
+	"example.com/orderflow/services/ops/internal/fleet"
+	"example.com/orderflow/services/ops/internal/refusal"
+)
+
+const (
+	// ReadTimeout bounds a request that only looks.
+	ReadTimeout = 30 * time.Second
+	// BulkTimeout bounds one that may send many messages.
+	BulkTimeout = time.Hour
+)
+
+// Within gives requests a time limit in place of the server's own.
+func Within(limit time.Duration) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			ctx, cancel := context.WithTimeout(r.Context(), limit)
+			defer cancel()
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(limit + ReadTimeout))
+			next.ServeHTTP(w, r.WithContext(ctx))
+		})
+	}
+}
+
+// Explain is the one place where the errors of ops become HTTP.
+func Explain(r *http.Request, err error) *web.Problem {
+	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+		return web.Refuse(statusOf(refused.Kind), "%s", refused.Text)
+	}
+	if away, ok := errors.AsType[*fleet.UnreachableError](err); ok {
+		return web.Refuse(http.StatusBadGateway, "%s.", strings.TrimSuffix(away.Error(), "."))
+	}
+	return web.Explain(r, err)
+}
+
+func statusOf(kind refusal.Kind) int {
+	return map[refusal.Kind]int{
+		refusal.BadFilter:   http.StatusBadRequest,
+		refusal.Invalid:     http.StatusUnprocessableEntity,
+		refusal.NotFound:    http.StatusNotFound,
+		refusal.Conflict:    http.StatusConflict,
+		refusal.Unreachable: http.StatusBadGateway,
+		refusal.Unavailable: http.StatusServiceUnavailable,
+	}[kind]
+}
+
+func handle(handler func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := handler(w, r); err != nil {
+			web.WriteProblem(w, Explain(r, err))
+		}
+	}
+}
+
+func answer[T any](find func(*http.Request) (T, error)) http.HandlerFunc {
+	return handle(func(w http.ResponseWriter, r *http.Request) error {
+		body, err := find(r)
+		if err == nil {
+			web.Write(w, http.StatusOK, body)
+		}
+		return err
+	})
+}
+
+func plainly[T any](find func(context.Context) (T, error)) func(*http.Request) (T, error) {
+	return func(r *http.Request) (T, error) { return find(r.Context()) }
+}
+
+// WithID passes on the id in a request's path or query.
+func WithID[T any](find func(context.Context, string) (T, error)) func(*http.Request) (T, error) {
+	return func(r *http.Request) (found T, err error) {
+		id, err := web.Param(r, "id")
+		if err != nil {
+			return found, err
+		}
+		return find(r.Context(), id)
+	}
+}
+
+func action[Request, Result any](act func(context.Context, audit.Actor, Request) (Result, error), reason func(Request) string) http.HandlerFunc {
+	return answer(func(r *http.Request) (result Result, err error) {
+		request, err := web.Decode[Request](r)
+		if err != nil {
+			return result, err
+		}
+		return act(r.Context(), Actor(r, reason(request)), request)
+	})
+}

@@ -1,0 +1,67 @@
+package overview
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"example.com/orderflow/pkg/messaging/operator"
+	"example.com/orderflow/services/ops/internal/lot"
+)
+
+const scrapeTimeout = 8 * time.Second
+
+type collector struct {
+	overview                          *Overview
+	parked, depth, consumers, reached *prometheus.Desc
+}
+
+// Collector measures the status whenever it is scraped.
+func (o *Overview) Collector() prometheus.Collector {
+	gauge := func(name, help string, labels ...string) *prometheus.Desc {
+		return prometheus.NewDesc(name, help, labels, nil)
+	}
+	return collector{
+		overview:  o,
+		parked:    gauge("ops_parked_messages", "Unresolved dead letters.", "reason"),
+		depth:     gauge("ops_queue_messages", "Ready messages; kind is work, retry (all of a work queue's) or dead.", "queue", "kind"),
+		consumers: gauge("ops_queue_consumers", "Consumers of a work queue.", "queue"),
+		reached:   gauge("ops_broker_up", "1 if the broker answered this scrape."),
+	}
+}
+
+func (c collector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{c.parked, c.depth, c.consumers, c.reached} {
+		out <- desc
+	}
+}
+
+// Collect leaves out what it could not measure.
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value *int, labels ...string) {
+		if value != nil {
+			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(*value), labels...)
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
+	defer cancel()
+	status, err := c.overview.Status(ctx)
+	if err != nil {
+		return
+	}
+	for _, reason := range lot.Reasons() {
+		gauge(c.parked, new(int(status.DeadLetters[reason])), reason)
+	}
+	brokerUp := 0
+	if status.DLQ != nil {
+		brokerUp = 1
+	}
+	gauge(c.reached, &brokerUp)
+	gauge(c.depth, status.DLQ, operator.DeadLetterQueue, "dead")
+	for _, q := range status.Queues {
+		gauge(c.depth, q.Ready, q.Queue, "work")
+		gauge(c.depth, q.Retrying, q.Queue, "retry")
+		gauge(c.consumers, q.Consumers, q.Queue)
+	}
+}

@@ -1,0 +1,84 @@
+// Package overview is the whole flow at a glance: its status, the same as metrics, and a live tail.
+package overview
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/pkg/messaging/operator"
+	"example.com/orderflow/services/ops/internal/fleet"
+	"example.com/orderflow/services/ops/internal/heal"
+	"example.com/orderflow/services/ops/internal/lot"
+	"example.com/orderflow/services/ops/internal/unclaimed"
+)
+
+// Overview measures everything anew each time that it is asked.
+type Overview struct {
+	Fleet  *fleet.Fleet
+	Lot    *lot.Lot
+	Healer *heal.Healer
+}
+
+// Status reports backlogs, queue depths and dead letters.
+func (o *Overview) Status(ctx context.Context) (opsapi.Status, error) {
+	status := opsapi.Status{At: time.Now(), Producers: []opsapi.Producer{}, Queues: []opsapi.Queue{}}
+	s, err := o.Fleet.Survey(ctx)
+	if err != nil {
+		return status, err
+	}
+	for _, p := range s.Producers {
+		status.Producers = append(status.Producers, opsapi.Producer{Service: p.Name, OutboxStatus: p.OutboxStatus})
+	}
+	status.Down = downProducers(s)
+	for _, q := range s.Queues {
+		status.Queues = append(status.Queues, describeQueue(ctx, s, q))
+	}
+	if dead, answered := s.Measure(ctx, operator.DeadLetterQueue); answered {
+		status.DLQ = &dead.Ready
+	}
+	status.Unclaimed = unclaimed.In(ctx, s)
+	status.Jobs = o.countJobs(ctx, s)
+	status.Unreachable = s.Unreachable
+	if status.DeadLetters, err = o.Lot.Count(ctx); err != nil {
+		return status, err
+	}
+	status.Restores, err = o.Healer.Restores(ctx, s)
+	for i, restore := range status.Restores {
+		status.Restores[i] = restore.Brief()
+	}
+	return status, err
+}
+
+// downProducers goes by the naming convention for a service that has never answered.
+func downProducers(s *fleet.Survey) []opsapi.DownProducer {
+	down := []opsapi.DownProducer{}
+	for _, u := range s.Unreachable {
+		exchange := s.Exchanges[u.Service]
+		boundToIt := func(q *fleet.Queue) bool { return slices.Contains(q.Exchanges, u.Service) }
+		if exchange == "" && slices.ContainsFunc(s.Queues, boundToIt) {
+			exchange = u.Service
+		}
+		if exchange != "" {
+			down = append(down, opsapi.DownProducer{Service: u.Service, Exchange: exchange})
+		}
+	}
+	return down
+}
+
+func (o *Overview) countJobs(ctx context.Context, s *fleet.Survey) []opsapi.Jobs {
+	all := []opsapi.Jobs{}
+	for _, service := range o.Fleet.Services {
+		if s.Missed(service.Name) {
+			continue
+		}
+		status, err := service.JobsStatus(ctx)
+		if err != nil {
+			s.Miss(service.Name, err)
+		} else if len(status.Kinds) > 0 {
+			all = append(all, opsapi.Jobs{Service: service.Name, JobsStatus: status})
+		}
+	}
+	return all
+}

@@ -1,0 +1,144 @@
+package trace
+
+import (
+	"context"
+	"slices"
+
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/services/ops/internal/fleet"
+	"example.com/orderflow/services/ops/internal/lot"
+	"example.com/orderflow/services/ops/internal/store"
+)
+
+// maxChains bounds the correlation ids that one trace follows into other aggregates.
+const maxChains = 20
+
+// gather collects every record that the id leads to, and whatever followed from those.
+func (t *Tracer) gather(ctx context.Context, s *fleet.Survey, id string) (*dossier, error) {
+	d := &dossier{}
+	for _, e := range findEvents(ctx, s, id) {
+		d.add(e)
+	}
+	t.gatherJobs(ctx, s, d, []string{id})
+	followEffects(ctx, s, d, id)
+
+	// The lot and the inboxes also know messages that no outbox does: pruned ones, and those published by hand.
+	letters, err := lot.Letters(t.Fleet.DB.FindLetters(ctx, store.FindLettersParams{
+		MessageIds: append(d.ids(), id), OtherID: &id, MaxRows: adminapi.MaxBatch,
+	}))
+	if err != nil {
+		return nil, err
+	}
+	for _, letter := range letters {
+		d.of(letter.MessageID)
+	}
+	for _, service := range s.Consumers {
+		rows, err := service.SearchInbox(ctx, adminapi.InboxSearch{MessageIDs: append(d.ids(), id), AggregateID: &id})
+		if err != nil {
+			s.Miss(service.Name, err)
+		}
+		for _, row := range rows {
+			e := d.of(row.MessageID)
+			e.inbox = append(e.inbox, row)
+		}
+	}
+	t.gatherJobs(ctx, s, d, d.ids())
+	gatherHeld(ctx, s, d)
+	return d, t.gatherActions(ctx, d)
+}
+
+func findEvents(ctx context.Context, s *fleet.Survey, id string) (found []*evidence) {
+	for _, p := range s.Producers {
+		rows, err := p.FindOutbox(ctx, id)
+		if err != nil {
+			s.Miss(p.Name, err)
+		}
+		for _, row := range rows {
+			found = append(found, &evidence{id: row.MessageID, producer: &p, outbox: &row})
+		}
+	}
+	return found
+}
+
+// followEffects adds the events that those found so far have caused, whatever they are about.
+func followEffects(ctx context.Context, s *fleet.Survey, d *dossier, asked string) {
+	var chains []string
+	for _, e := range d.all {
+		if chain := e.outbox.CorrelationID; chain != asked && !slices.Contains(chains, chain) {
+			chains = append(chains, chain)
+		}
+	}
+	d.truncated = d.truncated || len(chains) > maxChains
+	var candidates []*evidence
+	for _, chain := range chains[:min(len(chains), maxChains)] {
+		candidates = append(candidates, findEvents(ctx, s, chain)...)
+	}
+	for before := -1; before != len(d.all); {
+		before = len(d.all)
+		known := d.ids()
+		for _, e := range candidates {
+			if slices.Contains(known, e.outbox.CausationID) {
+				d.add(e)
+			}
+		}
+	}
+}
+
+func (t *Tracer) gatherJobs(ctx context.Context, s *fleet.Survey, d *dossier, ids []string) {
+	ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" })
+	for _, service := range t.Fleet.Services {
+		if s.Missed(service.Name) || len(ids) == 0 {
+			continue
+		}
+		jobs, err := service.SearchJobs(ctx, ids)
+		if err != nil {
+			s.Miss(service.Name, err)
+		}
+		for _, job := range jobs {
+			d.addJob(jobEvidence{Job: job, service: service.Name})
+		}
+	}
+}
+
+// gatherHeld asks what each held message waits for.
+func gatherHeld(ctx context.Context, s *fleet.Survey, d *dossier) {
+	d.waitsFor = map[[2]string]int64{}
+	for _, e := range d.all {
+		for _, row := range e.inbox {
+			key, q := [2]string{row.Queue, row.AggregateID}, s.Queue(row.Queue)
+			if row.Status != adminapi.InboxHeld || q == nil || q.Consumer == nil || d.waitsFor[key] != 0 {
+				continue
+			}
+			page, _ := q.Consumer.Held(ctx, row.Queue, row.AggregateID, "", 1) // without it, the verdict says less
+			for _, held := range page.Items {
+				d.waitsFor[key] = held.WaitsFor
+			}
+		}
+		e.waitsFor = d.waitsFor
+	}
+}
+
+// gatherActions adds the letters, some of which do not carry their aggregate's id, and the audit entries.
+func (t *Tracer) gatherActions(ctx context.Context, d *dossier) error {
+	ids := d.ids()
+	letters, err := lot.Letters(t.Fleet.DB.FindLetters(ctx, store.FindLettersParams{MessageIds: ids, MaxRows: adminapi.MaxBatch}))
+	if err != nil {
+		return err
+	}
+	for _, job := range d.jobs {
+		ids = append(ids, job.ID)
+	}
+	entries, err := t.Fleet.DB.AuditOf(ctx, store.AuditOfParams{MessageIds: ids, MaxRows: adminapi.MaxBatch})
+	about := func(id string) []store.Audit {
+		return slices.DeleteFunc(slices.Clone(entries), func(a store.Audit) bool { return !slices.Contains(a.MessageIds, id) })
+	}
+	for _, e := range d.all {
+		e.letters = slices.DeleteFunc(slices.Clone(letters), func(l opsapi.Letter) bool { return l.MessageID != e.id })
+		e.audit = about(e.id)
+	}
+	for i, job := range d.jobs {
+		d.jobs[i].audit = about(job.ID)
+	}
+	return err
+}

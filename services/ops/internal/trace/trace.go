@@ -1,0 +1,123 @@
+// Package trace follows an id through the outboxes, inboxes, jobs, dead letters and audit log, and says where it stands.
+package trace
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/internal/text"
+	"example.com/orderflow/pkg/messaging/operator"
+	"example.com/orderflow/services/ops/internal/fleet"
+	"example.com/orderflow/services/ops/internal/refusal"
+	"example.com/orderflow/services/ops/internal/store"
+)
+
+const maxTraced = 200
+
+// Tracer asks the fleet.
+type Tracer struct{ Fleet *fleet.Fleet }
+
+// evidence is every record of one message.
+type evidence struct {
+	id       string
+	producer *fleet.Producer
+	outbox   *adminapi.OutboxRow
+	inbox    []adminapi.InboxRow
+	letters  []opsapi.Letter
+	audit    []store.Audit
+	// waitsFor is the dossier's.
+	waitsFor map[[2]string]int64
+}
+
+// dossier collects evidence, in the order that its messages were first met.
+type dossier struct {
+	all  []*evidence
+	jobs []jobEvidence
+	// waitsFor is the number that an ordered queue waits for, by queue and aggregate.
+	waitsFor  map[[2]string]int64
+	truncated bool
+}
+
+func (d *dossier) of(id string) *evidence {
+	if i := slices.IndexFunc(d.all, func(e *evidence) bool { return e.id == id }); i >= 0 {
+		return d.all[i]
+	}
+	e := &evidence{id: id}
+	if len(d.all) == maxTraced {
+		d.truncated = true
+	} else {
+		d.all = append(d.all, e)
+	}
+	return e
+}
+
+func (d *dossier) add(event *evidence) {
+	e := d.of(event.id)
+	e.producer, e.outbox = event.producer, event.outbox
+}
+
+func (d *dossier) addJob(job jobEvidence) {
+	switch {
+	case slices.ContainsFunc(d.jobs, func(known jobEvidence) bool { return known.ID == job.ID }):
+	case len(d.jobs) == maxTraced:
+		d.truncated = true
+	default:
+		d.jobs = append(d.jobs, job)
+	}
+}
+
+func (d *dossier) ids() (ids []string) {
+	for _, e := range d.all {
+		ids = append(ids, e.id)
+	}
+	return ids
+}
+
+// Trace follows a message, or all the messages of an aggregate or a correlation id.
+func (t *Tracer) Trace(ctx context.Context, id string) (trace opsapi.Trace, err error) {
+	spellings := text.Spellings(id)
+	if len(spellings) == 0 {
+		return trace, refusal.BadFilter.Errorf("Give the id of a message, an aggregate or a correlation.")
+	}
+	s, err := t.Fleet.Survey(ctx)
+	if err != nil {
+		return trace, err
+	}
+	d, err := t.find(ctx, s, spellings)
+	if err != nil {
+		return trace, err
+	}
+	measured := map[string]operator.Queue{}
+	for _, q := range s.Queues {
+		measured[q.Name], _ = s.Measure(ctx, q.Name)
+	}
+	for _, e := range d.all {
+		journey := e.journey(s, measured)
+		for _, job := range d.jobs {
+			job.qualify(&journey)
+		}
+		trace.Messages = append(trace.Messages, journey)
+	}
+	for _, job := range d.jobs {
+		trace.Messages = append(trace.Messages, job.journey())
+	}
+	trace.Messages = inCausalOrder(trace.Messages)
+	trace.At, trace.Unreachable, trace.Truncated = time.Now(), s.Unreachable, d.truncated
+	return trace, nil
+}
+
+func (t *Tracer) find(ctx context.Context, s *fleet.Survey, spellings []string) (*dossier, error) {
+	for _, id := range spellings {
+		if d, err := t.gather(ctx, s, id); err != nil || len(d.all)+len(d.jobs) > 0 {
+			return d, err
+		}
+	}
+	doubt := ""
+	for _, u := range s.Unreachable {
+		doubt += " " + u.Service + " cannot be reached, so it may."
+	}
+	return nil, refusal.NotFound.Errorf("No outbox, inbox or dead letter knows the id %q.%s", spellings[0], doubt)
+}

@@ -1,0 +1,109 @@
+// Package unclaimed finds the queues and bindings that no running service asks for, and removes them.
+package unclaimed
+
+import (
+	"context"
+	"slices"
+
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/services/ops/internal/audit"
+	"example.com/orderflow/services/ops/internal/fleet"
+	"example.com/orderflow/services/ops/internal/refusal"
+	"example.com/orderflow/services/ops/internal/store"
+)
+
+// Desk is where an operator deals with them.
+type Desk struct{ Fleet *fleet.Fleet }
+
+// In groups the survey's left-over bindings by queue.
+func In(ctx context.Context, s *fleet.Survey) []opsapi.Unclaimed {
+	all := []opsapi.Unclaimed{}
+	for _, row := range s.LeftOver {
+		if len(all) == 0 || all[len(all)-1].Queue != row.Queue {
+			q := s.Queue(row.Queue)
+			found := opsapi.Unclaimed{Queue: row.Queue, Whole: q == nil || q.Bindings == nil}
+			if measured, answered := s.Measure(ctx, row.Queue); answered {
+				found.Ready, found.Consumers = &measured.Ready, &measured.Consumers
+			}
+			all = append(all, found)
+		}
+		last := &all[len(all)-1]
+		last.Bindings = append(last.Bindings, opsapi.Binding{Exchange: row.Exchange, Pattern: row.Pattern})
+	}
+	return all
+}
+
+// List lists the queues and bindings that a service once asked for, and that none does now.
+func (d *Desk) List(ctx context.Context) (opsapi.UnclaimedList, error) {
+	s, err := d.Fleet.Survey(ctx)
+	if err != nil {
+		return opsapi.UnclaimedList{}, err
+	}
+	items := In(ctx, s)
+	return opsapi.UnclaimedList{Items: items, Unreachable: s.Unreachable}, nil
+}
+
+// Remove deletes a queue's unclaimed bindings or, if nobody claims the queue, all of it with its messages.
+func (d *Desk) Remove(ctx context.Context, by audit.Actor, request opsapi.Remove) (opsapi.Unclaimed, error) {
+	s, err := d.Fleet.Survey(ctx)
+	if err != nil {
+		return opsapi.Unclaimed{}, err
+	}
+	var target opsapi.Unclaimed
+	for _, found := range In(ctx, s) {
+		if found.Queue == request.Queue {
+			target = found
+		}
+	}
+	switch {
+	case len(s.Unreachable) > 0:
+		return target, refusal.Unreachable.Errorf("%s cannot be reached, so nothing is known to be unclaimed. Start it, or take it out of OPS_SERVICES.", s.Unreachable[0].Service)
+	case target.Queue == "":
+		return target, refusal.NotFound.Errorf("Nothing of the queue %q is unclaimed.", request.Queue)
+	case target.Whole && *target.Consumers > 0:
+		return target, refusal.Conflict.Errorf("Something that is not in OPS_SERVICES is consuming %s.", target.Queue)
+	case request.DryRun:
+		return target, nil
+	}
+
+	rows := slices.DeleteFunc(s.LeftOver, func(row store.Binding) bool { return row.Queue != target.Queue })
+	if err := d.removeFromBroker(ctx, rows, target.Whole); err != nil {
+		return target, err
+	}
+	return target, d.Fleet.DB.InTx(context.WithoutCancel(ctx), func(ctx context.Context, queries *store.Queries) error {
+		return recordRemoval(ctx, queries, by, target)
+	})
+}
+
+func (d *Desk) removeFromBroker(ctx context.Context, rows []store.Binding, whole bool) error {
+	var queues []string
+	for _, row := range rows {
+		if err := d.Fleet.Broker.Unbind(ctx, messaging.Subscription{Queue: row.Queue, Exchange: row.Exchange, Pattern: row.Pattern}); err != nil {
+			return err
+		}
+		queues = fleet.Union(queues, append(row.RetryQueues, row.Queue))
+	}
+	if !whole {
+		return nil
+	}
+	return d.Fleet.Broker.Delete(ctx, queues...)
+}
+
+func recordRemoval(ctx context.Context, queries *store.Queries, by audit.Actor, target opsapi.Unclaimed) error {
+	var removed []string
+	for _, b := range target.Bindings {
+		removed = append(removed, b.Exchange+" "+b.Pattern)
+		forget := store.ForgetBindingParams{Queue: target.Queue, Exchange: b.Exchange, Pattern: b.Pattern}
+		if err := queries.ForgetBinding(ctx, forget); err != nil {
+			return err
+		}
+	}
+	if target.Whole {
+		by = by.Because("%s (the whole queue, with %d messages)", by.Reason, *target.Ready)
+		if err := queries.ForgetQueue(ctx, target.Queue); err != nil {
+			return err
+		}
+	}
+	return by.Record(ctx, queries, "remove", target.Queue, removed)
+}
