@@ -48,10 +48,11 @@ func (c chaosCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	reconcile := c.Reconcile && os.Getenv("RECONCILE_INTERVAL") != "0"
 	report, err := chaos.Run(ctx, chaos.Options{
 		Seed: *cmp.Or(c.Seed, new(rand.Uint64N(1_000_000))), Duration: c.Duration, Rate: c.Rate, FaultEvery: c.FaultEvery,
-		Topology: c.Topology, Cluster: c.Cluster,
-		Reconcile: c.Reconcile && os.Getenv("RECONCILE_INTERVAL") != "0", Bin: bin, Drill: self, Example: others, Progress: os.Stderr,
+		Topology: c.Topology, Cluster: c.Cluster, Reconcile: reconcile, Disasters: reconcile && !c.Cluster && c.Example == "",
+		Bin: bin, Drill: self, Example: others, Progress: os.Stderr,
 	})
 	if err != nil {
 		return fmt.Errorf("seed %d, logs in %s: %w", report.Seed, report.Logs, err)

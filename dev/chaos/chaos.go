@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -39,6 +40,8 @@ type Options struct {
 	Topology   string
 	Cluster    bool
 	Reconcile  bool
+	// Disasters adds the faults that destroy data. It needs Reconcile, and one broker node.
+	Disasters bool
 	// Bin holds the service binaries.
 	Bin string
 	// Drill is a program that becomes the drill service when drill.Switch is set.
@@ -203,9 +206,10 @@ func (r *run) stop() {
 }
 
 // settle waits until nothing is missing and nothing is in flight, since a late copy could still take
-// effect twice. No operator helps. What is missing at the limit is lost.
+// effect twice. What is missing at the limit is lost.
 func (r *run) settle(ctx context.Context) error {
 	for deadline, clean := time.Now().Add(settleLimit), 0; clean < 2; {
+		r.agreeToRefills(ctx)
 		findings, err := r.check(ctx)
 		quiet := err == nil && r.quiet(ctx, findings.BadMessages)
 		if clean++; !quiet || findings.Lost > 0 || r.report.Checkout != nil && r.report.Checkout.Wrong() > 0 {
@@ -245,14 +249,16 @@ func (r *run) quiet(ctx context.Context, badMessages int) bool {
 	if status.DeadLetters["failed"] == int64(badMessages) {
 		delete(status.DeadLetters, "failed")
 	}
-	waiting := status.DLQ + len(status.DeadLetters) + len(status.Unreachable)
+	waiting := len(status.DeadLetters) + len(status.Unreachable) + len(status.Restores)
+	figures := []string{opsapi.Figure(status.DLQ)}
 	for _, producer := range status.Producers {
 		waiting += int(producer.Pending + producer.Parked)
 	}
 	for _, queue := range status.Queues {
-		waiting += queue.Ready + queue.Retrying + int(queue.Held)
+		figures = append(figures, opsapi.Figure(queue.Ready), opsapi.Figure(queue.Retrying), opsapi.Figure(queue.Held))
 	}
-	return err == nil && waiting == 0
+	allZero := !slices.ContainsFunc(figures, func(figure string) bool { return figure != "0" })
+	return err == nil && waiting == 0 && allZero
 }
 
 func (r *run) count(ctx context.Context) error {

@@ -88,10 +88,18 @@ func (r *run) inject(ctx, storm context.Context) {
 	random := rand.New(rand.NewPCG(r.Seed, customers))
 	var busy sync.Map
 	var active sync.WaitGroup
+	disasters := 0
 	for n := 0; loop.Sleep(storm, time.Duration(random.Int64N(int64(2*r.FaultEvery)))); n++ {
 		f, hold := r.draw(ctx, random), time.Duration(random.Int64N(int64(2*meanHold)))
+		disasterIsDue := r.Disasters && n >= disasters*disasterEvery+1
+		if disasterIsDue {
+			f = r.disaster(ctx, disasters)
+		}
 		if _, taken := busy.LoadOrStore(f.target, true); taken {
 			continue
+		}
+		if disasterIsDue {
+			disasters++
 		}
 		active.Go(func() {
 			r.say("%s", f.name)
