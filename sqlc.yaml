@@ -26,6 +26,11 @@ sql:
     gen:
       go: {<<: *go, out: pkg/jobs/internal/store}
   - engine: postgresql
+    schema: db/queries/server
+    queries: db/queries/server
+    gen:
+      go: {<<: *go, out: internal/postgres/internal/store}
+  - engine: postgresql
     schema: tests/outside/schema.sql
     queries: tests/outside/queries.sql
     gen:

@@ -4,91 +4,99 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"strings"
-	"time"
 
 	"github.com/golang-migrate/migrate/v4"
 	"github.com/golang-migrate/migrate/v4/database"
-	migratepgx "github.com/golang-migrate/migrate/v4/database/pgx/v5"
 	"github.com/golang-migrate/migrate/v4/source/iofs"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
+
+	"example.com/orderflow/internal/postgres/internal/store"
 )
 
-// migrationLockWait is how long a replica waits for another one's migrations.
-const migrationLockWait = 10 * time.Minute
+// ErrBehind means that some migrations have not been applied.
+var ErrBehind = errors.New("the database is not migrated")
 
 // Migrate applies the files that the table <owner>_migrations does not record yet. Replicas may call
-// it together, and a database that is ahead of the files is left alone.
+// it together, and a database that is ahead of the files is left alone. It logs what it waits for.
 func Migrate(ctx context.Context, url, owner string, files fs.FS) error {
-	// The pool's parser, so that a URL with pool settings in it works here too.
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		return err
-	}
-	db := stdlib.OpenDB(*config.ConnConfig)
-	defer func() { _ = db.Close() }()
-	if err := db.PingContext(ctx); err != nil {
-		return cause(err)
-	}
 	source, err := iofs.New(files, ".")
 	if err != nil {
 		return fmt.Errorf("read %s migrations: %w", owner, err)
 	}
-	table := strings.ReplaceAll(owner, "-", "_") + "_migrations"
-	driver, err := migratepgx.WithInstance(db, &migratepgx.Config{MigrationsTable: table})
+	conn, err := Connect(ctx, url)
 	if err != nil {
-		return fmt.Errorf("open %s: %w", table, cause(err))
+		return outageUnlessRefused(err)
 	}
-	m, err := migrate.NewWithInstance("embedded", source, "postgres", &atomicDriver{Driver: driver, table: table})
+	defer func() { _ = conn.Close(ctx) }()
+	server, err := Describe(ctx, conn)
+	if err != nil {
+		return outageUnlessRefused(err)
+	}
+	if err := server.Unfit(); err != nil {
+		return err
+	}
+
+	d := &driver{ctx: ctx, conn: conn, server: server, owner: owner}
+	m, err := migrate.NewWithInstance("embedded", source, "postgres", d)
 	if err != nil {
 		return err
 	}
-	defer func() { _, _ = m.Close() }()
-	m.LockTimeout = migrationLockWait
-
 	// Up reports ErrNotExist when the recorded version has no file here: a newer release has run.
 	if err := m.Up(); err != nil && !errors.Is(err, migrate.ErrNoChange) && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("migrate %s: %w", owner, cause(err))
+		return fmt.Errorf("migrate %s: %w", owner, err)
 	}
 	return nil
 }
 
-// cause digs out the driver's error, so that callers can tell an outage from a bad migration. Only the
-// server can say that a migration is bad; a lost connection shows up under too many names to list.
-func cause(err error) error {
-	var byValue database.Error
-	var byPointer *database.Error
-	switch {
-	case errors.As(err, &byValue) && byValue.OrigErr != nil:
-		err = byValue.OrigErr
-	case errors.As(err, &byPointer) && byPointer.OrigErr != nil:
-		err = byPointer.OrigErr
+// CheckMigrated wraps ErrBehind if Migrate would have something to do.
+func CheckMigrated(ctx context.Context, db store.DBTX, owner string, files fs.FS) error {
+	source, err := iofs.New(files, ".")
+	if err != nil {
+		return fmt.Errorf("read %s migrations: %w", owner, err)
 	}
-	if !HasCode(err, "") {
-		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	latest := database.NilVersion
+	for version, err := source.First(); err == nil; version, err = source.Next(version) {
+		latest = int(version)
+	}
+	applied, _, err := readVersion(ctx, db, pgx.Identifier{historyTable(owner)})
+	if err == nil && applied < latest {
+		return fmt.Errorf("%w: %s is at version %d of %d", ErrBehind, owner, max(applied, 0), latest)
 	}
 	return err
 }
 
-// atomicDriver records a version in the same transaction as its migration. The stock driver uses three
-// transactions, and a process killed between them leaves a "dirty" database that only a person can reopen.
-type atomicDriver struct {
-	database.Driver
-	table   string
-	version int
+// Connect opens a connection that prepares no statements, so it works through any pooler.
+func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
+	// The pool's parser, so that a URL with pool settings in it works here too.
+	pool, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	config := pool.ConnConfig
+	Prepare(config)
+	config.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
+	config.RuntimeParams["standard_conforming_strings"] = "on"
+	return pgx.ConnectConfig(ctx, config)
 }
 
-func (d *atomicDriver) SetVersion(version int, _ bool) error {
-	d.version = version
-	return nil
+func historyTable(owner string) string { return strings.ReplaceAll(owner, "-", "_") + "_migrations" }
+
+func readVersion(ctx context.Context, db store.DBTX, table pgx.Identifier) (version int, dirty bool, err error) {
+	err = db.QueryRow(ctx, "SELECT version, dirty FROM "+table.Sanitize()).Scan(&version, &dirty)
+	if noTable := HasCode(err, "42P01"); noTable || errors.Is(err, pgx.ErrNoRows) {
+		return database.NilVersion, false, nil
+	}
+	return version, dirty, err
 }
 
-func (d *atomicDriver) Run(migration io.Reader) error {
-	record := fmt.Sprintf("\n;DELETE FROM %[1]s; INSERT INTO %[1]s (version, dirty) VALUES (%[2]d, false);",
-		pgx.Identifier{d.table}.Sanitize(), d.version)
-	return d.Driver.Run(io.MultiReader(migration, strings.NewReader(record)))
+// outageUnlessRefused lets callers tell an outage from a bad migration. Only the server can say that a migration
+// is bad; a lost connection shows up under too many names to list.
+func outageUnlessRefused(err error) error {
+	if err == nil || HasCode(err, "") {
+		return Advise(err)
+	}
+	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }

@@ -6,15 +6,6 @@ ALTER TABLE dead_letters
     -- Its subscriber's inbox knows that it was discarded.
     ADD COLUMN told boolean NOT NULL DEFAULT false;
 
-UPDATE dead_letters d SET resolved_why = a.reason
-FROM audit a
-WHERE d.state = 'discarded' AND a.action = 'discard' AND a.queue = d.queue AND a.actor = d.resolved_by AND a.message_ids @> ARRAY[d.message_id::text COLLATE "default"];
-
-CREATE INDEX dead_letters_untold ON dead_letters (id) WHERE state = 'discarded' AND NOT told;
--- Letters that have spent no attempt go back first.
-DROP INDEX dead_letters_shed;
-CREATE INDEX dead_letters_shed ON dead_letters (queue, attempts, id) WHERE state = 'parked' AND reason IN ('overflowed', 'expired');
-
 -- A letter without its content.
 CREATE VIEW letters AS
 SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at,

@@ -1,0 +1,1 @@
+CREATE INDEX CONCURRENTLY dead_letters_untold ON dead_letters (id) WHERE state = 'discarded' AND NOT told;

@@ -1,0 +1,100 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// SetReadCommitted goes first in a batch that has no BEGIN, and lasts until the batch ends. Claims that skip locked
+// rows, and upserts, fail at any stricter level, which a server may have as its default.
+const SetReadCommitted = "SET transaction_isolation = 'read committed'"
+
+// ReadCommitted runs each statement as a transaction of its own at that level, in one round trip. Unlike a
+// setting of the session, it works behind a pooler. It fits the DBTX interface that sqlc generates.
+type ReadCommitted struct{ Pool *pgxpool.Pool }
+
+func (r ReadCommitted) send(ctx context.Context, sql string, args []any) pgx.BatchResults {
+	batch := &pgx.Batch{}
+	batch.Queue(SetReadCommitted)
+	batch.Queue(sql, args...)
+	results := r.Pool.SendBatch(ctx, batch)
+	_, _ = results.Exec() // the results keep the first error
+	return results
+}
+
+// Exec is as in pgx.
+func (r ReadCommitted) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	results := r.send(ctx, sql, args)
+	tag, err := results.Exec()
+	if closeErr := results.Close(); err == nil {
+		err = closeErr
+	}
+	return tag, err
+}
+
+// Query is as in pgx.
+func (r ReadCommitted) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	return LastRows(r.send(ctx, sql, args))
+}
+
+// QueryRow is as in pgx.
+func (r ReadCommitted) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	rows, err := r.Query(ctx, sql, args...)
+	return firstRow{rows, err}
+}
+
+// LastRows returns the rows of a batch's last statement. They close the batch when they end.
+func LastRows(results pgx.BatchResults) (pgx.Rows, error) {
+	rows, err := results.Query()
+	last := &batchRows{Rows: rows, results: results}
+	if err != nil {
+		last.Close()
+	}
+	return last, err
+}
+
+type batchRows struct {
+	pgx.Rows
+	results pgx.BatchResults
+	closed  bool
+	// ended is the error of ending the batch, which may be that of its commit.
+	ended error
+}
+
+func (r *batchRows) Next() bool {
+	if r.Rows.Next() {
+		return true
+	}
+	r.Close()
+	return false
+}
+
+func (r *batchRows) Close() {
+	if !r.closed {
+		r.Rows.Close()
+		r.closed, r.ended = true, r.results.Close()
+	}
+}
+
+func (r *batchRows) Err() error {
+	if err := r.Rows.Err(); err != nil {
+		return err
+	}
+	return r.ended
+}
+
+type firstRow struct {
+	rows pgx.Rows
+	err  error
+}
+
+func (r firstRow) Scan(into ...any) error {
+	if r.err != nil {
+		return r.err
+	}
+	_, err := pgx.CollectOneRow(r.rows, func(row pgx.CollectableRow) (struct{}, error) { return struct{}{}, row.Scan(into...) })
+	return err
+}
