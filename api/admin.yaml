@@ -210,6 +210,22 @@ paths:
       responses:
         "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/MessageIDs"}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /messaging/erasure/find:
+    post:
+      operationId: findHoldings
+      summary: List a person's aggregates, and the fields that hold personal data.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Subject"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Holdings"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/erasure:
+    post:
+      operationId: erase
+      summary: Erase those fields from a batch of aggregates, now and on arrival.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Erase"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Erased"}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /messaging/outbox/keep:
     post:
       operationId: keepEvents
@@ -479,6 +495,26 @@ components:
       required: [from]
       properties:
         from: {type: string, format: date-time}
+    Subject:
+      type: object
+      required: [subject]
+      properties: {subject: {type: string, description: An email address.}}
+    Holdings:
+      type: object
+      required: [aggregate_ids, fields]
+      properties: {aggregate_ids: {type: array, items: {type: string}}, fields: {type: array, items: {type: string}}}
+    Erase:
+      type: object
+      required: [subject]
+      properties:
+        subject: {type: string}
+        aggregate_ids: {type: array, items: {type: string}}
+        fields: {type: array, items: {type: string}}
+        dry_run: {type: boolean}
+    Erased:
+      type: object
+      required: [rows]
+      properties: {rows: {type: object, additionalProperties: {type: integer}}}
     MessageIDs:
       type: object
       required: [message_ids]

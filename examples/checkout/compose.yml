@@ -15,6 +15,7 @@ x-settings: &settings
   QUEUE_TTL:
   RETRY_DELAYS:
   LOG_LEVEL:
+  NO_PROXY: provider
   OTEL_EXPORTER_OTLP_ENDPOINT:
 
 services:

@@ -5,10 +5,13 @@ package tracing
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 
 	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/propagation"
+	semconv "go.opentelemetry.io/otel/semconv/v1.37.0"
 	"go.opentelemetry.io/otel/trace"
 
 	"example.com/orderflow/internal/text"
@@ -29,8 +32,24 @@ func Start(ctx context.Context, name string, options ...trace.SpanStartOption) (
 func End(span trace.Span, err error) {
 	if err != nil {
 		span.SetStatus(codes.Error, text.Bounded(err.Error(), maxStatus))
+		span.SetAttributes(errorType(err))
 	}
 	span.End()
+}
+
+// errorType is the SQLSTATE, "timeout", or else the Go type of the innermost error.
+func errorType(err error) attribute.KeyValue {
+	var refused interface{ SQLState() string }
+	switch {
+	case errors.As(err, &refused):
+		return semconv.ErrorTypeKey.String(refused.SQLState())
+	case errors.Is(err, context.DeadlineExceeded):
+		return semconv.ErrorTypeKey.String("timeout")
+	}
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return semconv.ErrorType(err)
 }
 
 // Ensure returns ctx within a trace, making one up if need be. Logs and messages then share a trace id

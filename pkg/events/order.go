@@ -95,3 +95,8 @@ func PublicFields() map[string][]string {
 	}
 	return map[string][]string{OrderCreated{}.EventType(): order, OrderUpdated{}.EventType(): order}
 }
+
+// PersonalFields lists what erasing a customer takes out of an order.
+func PersonalFields() []string {
+	return []string{"customer.email", "customer.name", "shipping_address"}
+}

@@ -29,6 +29,8 @@ const (
 type clock struct {
 	bus     *messaging.Bus
 	queries *store.Queries
+	// reads is for the poll, which any isolation level suits.
+	reads   *store.Queries
 	workers map[string]*worker
 	// rescheduled ends a rest early.
 	rescheduled loop.Signal
@@ -53,7 +55,7 @@ func (c *clock) step(ctx context.Context) (more bool, err error) {
 func (c *clock) look(ctx context.Context) (rest time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	outlook, err := c.queries.Outlook(ctx, slices.Collect(maps.Keys(c.workers)))
+	outlook, err := c.reads.Outlook(ctx, slices.Collect(maps.Keys(c.workers)))
 	if err != nil {
 		return 0, fmt.Errorf("look for due jobs: %w", err)
 	}

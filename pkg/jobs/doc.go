@@ -1,4 +1,4 @@
-// Package jobs does work that waits, or that leaves the database: timers, emails, payments, webhooks.
+// Package jobs does work that waits, or that leaves the database: timers, mail, payments, webhooks.
 //
 // A job is to the outside world what an outbox row is to the broker. [Add] commits it with the change that
 // wants it, and a [Runner] carries it out afterwards, at least once, under one key. No transaction is open

@@ -54,13 +54,14 @@ func Migrate(ctx context.Context, databaseURL string) error {
 func New(pool *pgxpool.Pool, bus *messaging.Bus, config Config) *Runner {
 	config.Retention = cmp.Or(config.Retention, defaultRetention)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
-	queries := store.New(pool)
+	queries := store.New(postgres.ReadCommitted{Pool: pool})
 	r := &Runner{
 		config:   config,
-		clock:    &clock{bus: bus, queries: queries, workers: map[string]*worker{}, rescheduled: loop.NewSignal()},
+		clock:    &clock{bus: bus, queries: queries, reads: store.New(pool), workers: map[string]*worker{}, rescheduled: loop.NewSignal()},
 		attempts: inspect.RegisterMetrics(config.Metrics, queries),
 	}
 	bus.Listen(r.added)
+	bus.AddEraser(messaging.Eraser{Name: "jobs", Erase: erase})
 	return r
 }
 

@@ -3,7 +3,6 @@ package messaging
 import (
 	"net/http"
 
-	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/web"
 )
 
@@ -14,9 +13,9 @@ func (b *Bus) AdminHandler(token string) http.Handler {
 	if token == "" {
 		return router
 	}
-	queries := store.New(b.db.pool)
+	queries := b.db.queries()
 	status, inbox, outbox := statusAdmin{b, queries}, inboxAdmin{b, queries}, outboxAdmin{b, queries}
-	healing := healingAdmin{queries}
+	healing, erasure := healingAdmin{queries}, erasureAdmin{b, queries}
 	router.Use(web.RequireToken(token))
 	router.Get("/messaging/status", web.JSON(status.get))
 	router.Post("/messaging/inbox/search", web.JSON(inbox.search))
@@ -25,6 +24,8 @@ func (b *Bus) AdminHandler(token string) http.Handler {
 	router.Post("/messaging/inbox/discards", web.Handle(healing.noteDiscards))
 	router.Get("/messaging/held", web.JSON(inbox.listHeld))
 	router.Post("/messaging/held/skip", web.Handle(inbox.skip))
+	router.Post("/messaging/erasure/find", web.JSON(erasure.find))
+	router.Post("/messaging/erasure", web.JSON(erasure.erase))
 	if b.publisher != nil {
 		router.Get("/messaging/outbox", web.JSON(outbox.findOutbox))
 		router.Get("/messaging/outbox/published", web.JSON(outbox.listPublished))

@@ -30,11 +30,12 @@ type Bus struct {
 	consumers []*consumer
 	commits   *commits.Watch
 	crashes   *crashes.Watch
+	erasers   []Eraser
 	listState func(context.Context, StateQuery) ([]Event, error)
 }
 
 // Migrate creates or upgrades the messaging_* tables, which have a migration history of their own.
-// Replicas may call it together. The URL must not go through a transaction-mode pooler.
+// Replicas may call it together. It logs what it waits for to slog.Default.
 func Migrate(ctx context.Context, databaseURL string) error {
 	return postgres.Migrate(ctx, databaseURL, "messaging", migrations.Files)
 }
@@ -69,7 +70,7 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 		db:      db,
 		dialer:  dialer,
 		commits: commits.NewWatch(pool, db.doorbell.Ring),
-		crashes: crashes.NewWatch(pool),
+		crashes: crashes.NewWatch(postgres.ReadCommitted{Pool: pool}),
 	}
 	if len(config.exchanges()) > 0 {
 		b.publisher = newPublisher(db, dialer, config)
@@ -169,6 +170,13 @@ func (b *Bus) consumerOf(queue string) *consumer {
 	}
 	return nil
 }
+
+// OfferState lets an operator send each aggregate's current state to a subscriber, long after its events have been
+// pruned. list returns one event for each aggregate, which must say all that a subscriber needs. Call it before Run.
+func (b *Bus) OfferState(list func(context.Context, StateQuery) ([]Event, error)) { b.listState = list }
+
+// AddEraser gives the service a part in "orderctl erase". Call it before Run.
+func (b *Bus) AddEraser(eraser Eraser) { b.erasers = append(b.erasers, eraser) }
 
 // Run relays, consumes and prunes until ctx ends, reconnecting for as long as it takes. Then it gives work
 // in progress five seconds to finish. Whatever is left goes back to its queue or stays in the outbox.

@@ -80,6 +80,9 @@ type Topology struct {
 	MaxLength int
 	// TTL defaults to 24 hours.
 	TTL time.Duration
+	// Provisioned means that someone else makes the exchanges, queues and bindings, as from [Bus.WriteDefinitions].
+	// The bus then needs no configure permission, and waits for whatever is missing.
+	Provisioned bool
 }
 
 const day = 24 * time.Hour
@@ -127,7 +130,9 @@ func (c Config) validate() error {
 
 // topology returns what must exist for the subscriptions that match.
 func (c Config) topology(matches func(Subscription) bool) broker.Topology {
-	t := broker.Topology{Quorum: c.Topology.Quorum, MaxLength: c.Topology.MaxLength, TTL: c.Topology.TTL}
+	t := broker.Topology{
+		Quorum: c.Topology.Quorum, Provisioned: c.Topology.Provisioned, MaxLength: c.Topology.MaxLength, TTL: c.Topology.TTL,
+	}
 	for _, s := range c.Subscriptions {
 		if matches(s) {
 			t.Bindings = append(t.Bindings, broker.Binding(s))

@@ -14,7 +14,6 @@ import (
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/dispatch"
-	"example.com/orderflow/pkg/messaging/internal/store"
 )
 
 // stallMargin is how much longer than its handlers' timeout a consumer may go without finishing a message.
@@ -43,9 +42,10 @@ type consumer struct {
 func (c *consumer) run(ctx context.Context) {
 	var jobs sync.WaitGroup
 	jobs.Go(func() { loop.Job{Name: "consumer", Log: c.log, Step: c.consume}.Run(ctx) })
-	place := &placeReporter{consumer: c, process: uuid.New()}
+	place := &placeReporter{subscriber: c.subscriber, stream: &c.stream, process: uuid.New()}
 	jobs.Go(func() { loop.Job{Name: "backlog report", Log: c.log, Every: reportEvery, Step: place.report}.Run(ctx) })
 	jobs.Wait()
+	place.signOff(ctx)
 }
 
 // consume handles deliveries for the life of one connection.
@@ -83,7 +83,7 @@ func (c *consumer) beginOrder(ctx context.Context) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	c.ordering.since, err = store.New(c.db.pool).BeginOrder(ctx, c.queue)
+	c.ordering.since, err = c.db.queries().BeginOrder(ctx, c.queue)
 	return err
 }
 

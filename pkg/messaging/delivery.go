@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -12,6 +14,7 @@ import (
 
 	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/lineage"
+	"example.com/orderflow/internal/scrub"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/dispatch"
@@ -40,7 +43,8 @@ type delivery struct {
 	aggregateID string
 	businessKey string
 	// call is nil for a type that the subscriber does without.
-	call handlerCall
+	call    handlerCall
+	handler Handler
 	// number and began are read for an ordered subscriber only.
 	number int64
 	began  time.Time
@@ -72,13 +76,17 @@ func (d *delivery) passOver(why string) { d.fate, d.passedOver = fatePassedOver,
 
 func (d *delivery) decode(handlers map[string]Handler, options Options) (err error) {
 	defer guard.Recover(&err) // the event's methods are the user's code
+	if d.ID == "" {
+		return errors.New("it has no message_id property, by which a copy would be known")
+	}
 	if !validMessageID(d.ID) {
 		return fmt.Errorf("message_id must be text of 1 to %d characters", maxMessageID)
 	}
 	handler, known := handlers[d.Type]
 	switch {
 	case known:
-		return d.decodeBody(handler, options.InOrder)
+		d.handler = handler
+		return d.explainForeign(d.decodeBody(handler, options.InOrder))
 	case options.InOrder:
 		return d.decodeHeaders()
 	case options.IgnoreUnknownTypes:
@@ -92,9 +100,6 @@ func (d *delivery) decodeBody(handler Handler, inOrder bool) error {
 	if version, ok := d.SchemaVersion(); !ok || version > handler.version {
 		return fmt.Errorf("schema version %q is unknown: this subscriber reads up to %d",
 			d.Headers[broker.HeaderSchemaVersion], handler.version)
-	}
-	if !utf8.Valid(d.Body) { // the JSON decoder would silently replace such bytes
-		return errors.New("the body is not UTF-8")
 	}
 	event, call, err := handler.bind(d.Delivery)
 	if err != nil {
@@ -119,6 +124,39 @@ func (d *delivery) decodeBody(handler Handler, inOrder bool) error {
 		return checkName("the body's business key", d.businessKey)
 	}
 	return nil
+}
+
+// explainForeign puts first what another client has said of a body that could not be read.
+func (d *delivery) explainForeign(err error) error {
+	if err == nil {
+		return nil
+	}
+	encoding, contentType := strings.ToLower(d.ContentEncoding()), strings.ToLower(d.ContentType)
+	if !slices.Contains([]string{"", "identity", "utf-8", "utf8"}, encoding) {
+		return fmt.Errorf("its content_encoding is %q, and this subscriber reads plain JSON: %w", encoding, err)
+	}
+	if contentType != "" && !strings.HasPrefix(contentType, "application/json") {
+		return fmt.Errorf("its content_type is %q, and this subscriber reads application/json: %w", contentType, err)
+	}
+	return err
+}
+
+// erase takes the fields out of the body, and so out of the handler's event and of any copy that is passed on.
+func (d *delivery) erase(fields []string) {
+	if len(fields) == 0 {
+		return
+	}
+	body, _ := jsonText(d.Body)
+	d.Body = scrub.Fields(body, fields)
+	if d.call != nil {
+		d.call = func(ctx context.Context, tx Tx) error {
+			_, call, err := d.handler.bind(d.Delivery)
+			if err != nil {
+				return Permanent(fmt.Errorf("with its personal data erased, %w", err))
+			}
+			return call(ctx, tx)
+		}
+	}
 }
 
 // decodeHeaders reads a type that an ordered subscriber has no handler for, and which only moves the count on.

@@ -57,3 +57,13 @@ func checkName(what, name string) error {
 	}
 	return nil
 }
+
+// StateQuery asks for aggregates, in any fixed order.
+type StateQuery struct {
+	// After is the id of the last one of the batch before, or empty at the start.
+	After string
+	// Only, if set, is the id of the one that is wanted.
+	Only string
+	// Limit is the most to return. Fewer will do: only an empty batch ends the list.
+	Limit int
+}

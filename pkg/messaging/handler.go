@@ -3,8 +3,13 @@ package messaging
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"example.com/orderflow/internal/permanent"
 	"example.com/orderflow/pkg/messaging/internal/broker"
@@ -51,7 +56,11 @@ func On[T Event](handle func(ctx context.Context, tx Tx, m Message[T]) error) Ha
 			Time:          d.Time(),
 			SchemaVersion: version,
 		}
-		if err := json.Unmarshal(d.Body, &m.Event); err != nil {
+		body, err := jsonText(d.Body)
+		if err != nil {
+			return nil, nil, err
+		}
+		if err := json.Unmarshal(body, &m.Event); err != nil {
 			return nil, nil, fmt.Errorf("the body is not a JSON %s: %w", d.Type, err)
 		}
 		return m.Event, func(ctx context.Context, tx Tx) error { return handle(ctx, tx, m) }, nil
@@ -59,6 +68,17 @@ func On[T Event](handle func(ctx context.Context, tx Tx, m Message[T]) error) Ha
 	var zero T
 	_, hasSequence := Event(zero).(sequenced)
 	return Handler{eventType: zero.EventType(), version: schemaVersion(zero), sequenced: hasSequence, bind: bind}
+}
+
+// jsonText returns a body as UTF-8, honouring a byte-order mark.
+func jsonText(body []byte) ([]byte, error) {
+	if usual := len(body) > 0 && body[0] == '{'; !usual {
+		body, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), body)
+	}
+	if !utf8.Valid(body) { // the JSON decoder would silently replace such bytes
+		return nil, errors.New("the body is not UTF-8")
+	}
+	return body, nil
 }
 
 // Permanent marks an error that no retry can cure, so the message is dead-lettered at once. PostgreSQL's

@@ -48,7 +48,7 @@ func (r *releaser) step(ctx context.Context) (more bool, err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	rows, err := store.New(r.db.pool).TakeHeld(ctx, store.TakeHeldParams{
+	rows, err := r.db.queries().TakeHeld(ctx, store.TakeHeldParams{
 		Queue: r.queue, Lease: heldLease, Taken: taken, MaxRows: int32(maxTaken - len(taken)),
 	})
 	if err != nil {
@@ -86,7 +86,7 @@ func (r *releaser) settle(id string, failed bool) {
 	if failed {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_ = store.New(r.db.pool).Unhold(ctx, store.UnholdParams{Queue: r.queue, MessageIds: []string{id}})
+		_ = r.db.queries().Unhold(ctx, store.UnholdParams{Queue: r.queue, MessageIds: []string{id}})
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -60,12 +60,16 @@ func claim(ctx context.Context, tx *supervisedTx, batch []*delivery) error {
 		params.Types = append(params.Types, d.Type)
 		params.AggregateIds = append(params.AggregateIds, d.aggregateID)
 	}
-	duplicates, err := tx.queries().ClaimInbox(ctx, params)
+	known, err := tx.queries().ClaimInbox(ctx, params)
 	for _, d := range batch {
 		d.fate = fateHandle
-		if slices.Contains(duplicates, d.ID) {
+	}
+	for _, row := range known {
+		d := batch[slices.IndexFunc(batch, func(d *delivery) bool { return d.ID == row.MessageID })]
+		if row.Duplicate {
 			d.fate = fateDuplicate
 		}
+		d.erase(row.Erased) // so that a late message does not bring personal data back
 	}
 	return err
 }

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"example.com/orderflow/pkg/messaging/internal/broker"
-	"example.com/orderflow/pkg/messaging/internal/store"
 )
 
 // register records when each queue was first known. It runs before the queue is declared or published
@@ -19,7 +18,7 @@ func register(ctx context.Context, db *database, bindings []broker.Binding) erro
 	for _, binding := range bindings {
 		queues = append(queues, binding.Queue)
 	}
-	if err := store.New(db.pool).RegisterSubscriptions(ctx, queues); err != nil {
+	if err := db.queries().RegisterSubscriptions(ctx, queues); err != nil {
 		return fmt.Errorf("register subscriptions: %w", err)
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 
 // pruning deletes expired rows. Pending and parked outbox rows never expire.
 func pruning(db *database, outboxRetention, inboxRetention time.Duration) prune.Tables {
-	queries := store.New(db.pool)
+	queries := db.queries()
 	return prune.Tables{
 		"the outbox": func(ctx context.Context, limit int32) (int64, error) {
 			return queries.PruneOutbox(ctx, store.PruneOutboxParams{

@@ -92,7 +92,7 @@ func (r *retrier) record(ctx context.Context, f failure) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	err := store.New(r.db.pool).RecordFailure(ctx, store.RecordFailureParams{
+	err := r.db.queries().RecordFailure(ctx, store.RecordFailureParams{
 		MessageID:   d.ID,
 		Queue:       r.queue,
 		Type:        text.Bounded(d.Type, broker.MaxName),

@@ -18,20 +18,6 @@ import (
 	"example.com/orderflow/pkg/web"
 )
 
-// StateQuery asks for aggregates, in any fixed order.
-type StateQuery struct {
-	// After is the id of the last one of the batch before, or empty at the start.
-	After string
-	// Only, if set, is the id of the one that is wanted.
-	Only string
-	// Limit is the most to return. Fewer will do: only an empty batch ends the list.
-	Limit int
-}
-
-// OfferState lets an operator send each aggregate's current state to a subscriber, long after its events have been
-// pruned. list returns one event for each aggregate, which must say all that a subscriber needs. Call it before Run.
-func (b *Bus) OfferState(list func(context.Context, StateQuery) ([]Event, error)) { b.listState = list }
-
 func (a outboxAdmin) sendState(r *http.Request) (adminapi.StateSent, error) {
 	ctx, result := r.Context(), adminapi.StateSent{Sent: []string{}}
 	request, err := web.Decode[adminapi.SendState](r)
@@ -79,11 +65,21 @@ func (a outboxAdmin) stateMessage(ctx context.Context, state Event) (broker.Mess
 	}
 	id, err := a.queries.FindTwin(ctx, store.FindTwinParams{AggregateID: row.AggregateID, Type: row.Type, Body: row.Body})
 	if errors.Is(err, pgx.ErrNoRows) {
-		id, err = uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%q %q %q %s", row.Exchange, row.Type, row.AggregateID, row.Body)), nil
+		id, err = stateID(state, row), nil
 	}
 	return envelope(a.config.Name, store.ClaimOutboxRow{
 		MessageID: id, Exchange: row.Exchange, Type: row.Type, SchemaVersion: row.SchemaVersion, AggregateID: row.AggregateID,
 		CorrelationID: row.CorrelationID, CausationID: row.CausationID, Traceparent: row.Traceparent, Tracestate: row.Tracestate,
 		Headers: row.Headers, Body: row.Body, CreatedAt: time.Now(),
 	}), err
+}
+
+// stateID goes by the state's number if it has one, which erasing its personal data leaves alone.
+func stateID(state Event, row store.EnqueueParams) uuid.UUID {
+	content := row.Body
+	if numbered, ok := state.(sequenced); ok {
+		number, _ := numbered.Sequence()
+		content = fmt.Append(nil, number)
+	}
+	return uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%q %q %q %s", row.Exchange, row.Type, row.AggregateID, content))
 }

@@ -49,7 +49,7 @@ func (s *subscriber) report(ctx context.Context, level slog.Level, what string, 
 func (s *subscriber) observe(ctx context.Context, batch []*delivery) (finish func(error)) {
 	began := time.Now()
 	for _, d := range batch {
-		d.span = telemetry.StartProcessSpan(ctx, s.queue, d.Message)
+		d.span = telemetry.StartProcessSpan(ctx, s.queue, d.Delivery)
 	}
 	return func(err error) {
 		for _, d := range batch {

@@ -49,6 +49,9 @@ type database struct {
 	doorbell *flow.Doorbell
 }
 
+// queries runs each of the library's statements as a transaction of its own.
+func (db *database) queries() *store.Queries { return store.New(postgres.ReadCommitted{Pool: db.pool}) }
+
 // transaction is an open transaction, with what is to happen once it commits.
 type transaction struct {
 	*pipeline.Tx

@@ -17,34 +17,47 @@ import (
 	"example.com/orderflow/internal/version"
 )
 
-const usage = `Usage: %[1]s [healthcheck | --version | --help]
+const usage = `Usage: %[1]s [migrate | check | definitions | healthcheck | --version | --help]
 
 With no argument, %[1]s migrates its database, declares the topology and serves on %[2]s,
-with health checks and metrics on %[3]s. "healthcheck" exits 0 if that service is ready.
+with health checks and metrics on %[3]s.
 
-Settings are environment variables:
+  migrate      only migrates
+  check        tries the settings against their servers, changes nothing, and lists every problem
+  definitions  prints the topology as RabbitMQ definitions, to import when DECLARE_TOPOLOGY=false
+  healthcheck  exits 0 if the running service is ready
+
+Settings are environment variables. Any can be given as NAME_FILE, the path of a file with its value.
 `
 
 // Main is a service's whole main function. It calls setup once, before anything is served or consumed,
 // runs until SIGINT or SIGTERM, and exits the process if the service cannot run.
 func Main(spec Spec, setup func(*App) error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
 	switch argument := strings.Join(os.Args[1:], " "); argument {
 	case "":
-		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		err = run(ctx, spec, setup)
-		stop()
+	case "migrate":
+		err = migrateOnly(ctx, spec)
+	case "check":
+		err = check(ctx, spec, setup)
+	case "definitions":
+		err = printDefinitions(ctx, spec, setup)
 	case "healthcheck":
 		err = healthcheck(cmp.Or(os.Getenv("ADMIN_ADDR"), spec.adminAddr()))
 	case "--version":
 		fmt.Println(spec.Name, version.String())
-	case "--help", "-h":
+	case "--help", "-h", "migrate --help", "check --help", "definitions --help", "healthcheck --help":
 		printHelp(spec)
 	default:
 		err = fmt.Errorf("unknown argument %q; try --help", argument)
 	}
+	stop()
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", spec.Name, err)
+		for problem := range strings.SplitSeq(err.Error(), "\n") {
+			fmt.Fprintf(os.Stderr, "%s: %s\n", spec.Name, problem)
+		}
 		os.Exit(1)
 	}
 }
@@ -63,9 +76,31 @@ func printHelp(spec Spec) {
 	}
 }
 
+// printDefinitions runs setup, which may give a queue retry delays of its own. It connects to nothing, so it
+// does without the servers' addresses.
+func printDefinitions(ctx context.Context, spec Spec, setup func(*App) error) error {
+	for name, standIn := range map[string]string{"DATABASE_URL": "postgres://", "AMQP_URL": "amqp://"} {
+		if os.Getenv(name)+os.Getenv(name+"_FILE") == "" {
+			_ = os.Setenv(name, standIn)
+		}
+	}
+	s, err := loadSettings(spec)
+	if err != nil {
+		return err
+	}
+	app, err := newApp(ctx, spec, s, os.Stderr)
+	if err != nil {
+		return err
+	}
+	if err := setup(app); err != nil {
+		return err
+	}
+	return app.Bus.WriteDefinitions(os.Stdout)
+}
+
 // healthcheck is for images that have no shell or curl.
 func healthcheck(addr string) error {
-	client := http.Client{Timeout: 5 * time.Second}
+	client := http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{}} // with no HTTP_PROXY
 	response, err := client.Get("http://" + addr + "/readyz")
 	if err != nil {
 		return err
@@ -73,7 +108,7 @@ func healthcheck(addr string) error {
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
 		reason, _ := io.ReadAll(response.Body)
-		return fmt.Errorf("not ready: %s", reason)
+		return fmt.Errorf("not ready: %s", strings.TrimSpace(string(reason)))
 	}
 	return nil
 }

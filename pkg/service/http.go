@@ -28,7 +28,7 @@ const (
 func (a *App) publicHandler(spec Spec, s settings) http.Handler {
 	router := web.NewRouter()
 	observer := newObserver(a.Log, a.Metrics)
-	router.Use(observer.observe)
+	router.Use(traceRequests(), observer.observe)
 	// Workers start after setup, when the routes are known.
 	a.Go(func(context.Context) { observer.startAtZero(router) })
 	router.Get("/openapi.yaml", serveOpenAPI(spec.OpenAPI))
@@ -82,10 +82,12 @@ type readiness struct {
 }
 
 func (a *App) ready(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
-	defer cancel()
+	if a.leaving.Load() {
+		web.Write(w, http.StatusServiceUnavailable, readiness{Status: "stopping"})
+		return
+	}
 	answer := readiness{Status: "not ready"}
-	if err := a.Pool.Ping(ctx); err != nil {
+	if err := checkPool(r.Context(), a.Pool); err != nil {
 		answer.Database = err.Error()
 	} else if !a.migrated.Load() {
 		answer.Database = "not migrated yet"

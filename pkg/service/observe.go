@@ -14,12 +14,10 @@ import (
 	"github.com/google/uuid"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"go.opentelemetry.io/otel/codes"
 	semconv "go.opentelemetry.io/otel/semconv/v1.37.0"
 	"go.opentelemetry.io/otel/trace"
 
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/tracing"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
 )
@@ -29,7 +27,7 @@ const (
 	maxCorrelationID  = 255
 )
 
-// observer gives each request a correlation id, a span, its metrics and a log line. All of them name the
+// observer gives each request a correlation id, its metrics and a log line, and names its span. All of them name the
 // route's pattern and never the URL, which is unbounded and may hold personal data.
 type observer struct {
 	log      *slog.Logger
@@ -64,10 +62,7 @@ func (o observer) observe(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(plain http.ResponseWriter, r *http.Request) {
 		began := time.Now()
 		w := middleware.NewWrapResponseWriter(plain, r.ProtoMajor)
-		ctx := tracing.Restore(r.Context(), r.Header.Get("Traceparent"), r.Header.Get("Tracestate"))
-		ctx, span := tracing.Start(ctx, "HTTP", trace.WithSpanKind(trace.SpanKindServer))
-		defer span.End()
-		ctx = tracing.Ensure(ctx)
+		ctx := r.Context()
 
 		id := r.Header.Get(correlationHeader)
 		refused := len(id) > maxCorrelationID || !text.Storable(id)
@@ -89,20 +84,27 @@ func (o observer) observe(next http.Handler) http.Handler {
 		took := time.Since(began)
 		o.requests.WithLabelValues(method, route, strconv.Itoa(status/100)+"xx").Inc()
 		o.duration.WithLabelValues(method, route).Observe(took.Seconds())
-		if span.IsRecording() {
-			span.SetName(method + " " + route)
-			span.SetAttributes(semconv.HTTPRequestMethodKey.String(method), semconv.HTTPRoute(route), semconv.HTTPResponseStatusCode(status))
-			if status >= http.StatusInternalServerError {
-				span.SetStatus(codes.Error, "")
-			}
-		}
+		describeSpan(trace.SpanFromContext(ctx), method, route, status)
 		level := slog.LevelInfo
-		if r.Method == http.MethodGet {
+		if r.Method == http.MethodGet || r.Method == http.MethodHead {
 			level = slog.LevelDebug
 		}
 		o.log.LogAttrs(ctx, level, "request", slog.String("method", method), slog.String("route", route),
 			slog.Int("status", status), slog.Float64("seconds", took.Seconds()), slog.String("correlation_id", id))
 	})
+}
+
+// describeSpan also writes over what otelhttp has recorded of the caller.
+func describeSpan(span trace.Span, method, route string, status int) {
+	if !span.IsRecording() {
+		return
+	}
+	span.SetName(method + " " + route)
+	span.SetAttributes(semconv.HTTPRoute(route), semconv.URLPath(route), semconv.URLQuery(""))
+	span.SetAttributes(semconv.ClientAddress(""), semconv.NetworkPeerAddress(""))
+	if status >= http.StatusInternalServerError {
+		span.SetAttributes(semconv.ErrorTypeKey.String(strconv.Itoa(status)))
+	}
 }
 
 func recovering(next http.Handler) func(http.ResponseWriter, *http.Request) error {

@@ -13,29 +13,23 @@ import (
 
 	"github.com/caarlos0/env/v11"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/orderflow/internal/envfile"
 	"example.com/orderflow/pkg/messaging"
-)
-
-const (
-	// Two replicas of five services fit PostgreSQL's default 100 connections with room to spare.
-	defaultPoolSize = 8
-	connectTimeout  = 3 * time.Second
-	// pingTimeout bounds the pool's check of an idle connection, which hangs if the network dropped it silently.
-	pingTimeout = time.Second
 )
 
 // settings are those of every service. docs/settings.md explains them.
 type settings struct {
 	DatabaseURL          string        `env:"DATABASE_URL,notEmpty"`
 	MigrationDatabaseURL string        `env:"MIGRATION_DATABASE_URL"`
+	AutoMigrate          bool          `env:"AUTO_MIGRATE" envDefault:"true"`
 	AMQPURL              string        `env:"AMQP_URL"`
 	HTTPAddr             string        `env:"HTTP_ADDR"`
 	AdminAddr            string        `env:"ADMIN_ADDR"`
 	AdminToken           string        `env:"ADMIN_TOKEN"`
 	APIToken             string        `env:"API_TOKEN"`
 	Topology             string        `env:"TOPOLOGY" envDefault:"classic"`
+	DeclareTopology      bool          `env:"DECLARE_TOPOLOGY" envDefault:"true"`
 	QueueMaxLength       int           `env:"QUEUE_MAX_LENGTH" envDefault:"300"`
 	QueueTTL             time.Duration `env:"QUEUE_TTL" envDefault:"24h"`
 	RetryDelays          retryDelays   `env:"RETRY_DELAYS" envDefault:"0s,10s,1m"`
@@ -44,6 +38,7 @@ type settings struct {
 	HandlerTimeout       time.Duration `env:"HANDLER_TIMEOUT" envDefault:"15s"`
 	OutboxRetention      retention     `env:"OUTBOX_RETENTION" envDefault:"168h"`
 	InboxRetention       retention     `env:"INBOX_RETENTION" envDefault:"720h"`
+	ShutdownDelay        time.Duration `env:"SHUTDOWN_DELAY" envDefault:"0s"`
 	LogLevel             slog.Level    `env:"LOG_LEVEL" envDefault:"info"`
 }
 
@@ -109,14 +104,32 @@ func (r *retryDelays) UnmarshalText(written []byte) error {
 	return nil
 }
 
+// loadSettings names every setting that is missing or wrong.
 func loadSettings(spec Spec) (settings, error) {
 	s := settings{HTTPAddr: spec.httpAddr(), AdminAddr: spec.adminAddr()}
-	if err := parseEnv(&s); err != nil {
-		return s, err
+	err := errors.Join(loadFiles(spec), parseEnv(&s))
+	if spec.Settings != nil {
+		err = errors.Join(err, parseEnv(spec.Settings))
 	}
+	return s, errors.Join(err, s.validate(spec, fmt.Sprint(err)))
+}
+
+func loadFiles(spec Spec) error {
+	names := []string{"OTEL_EXPORTER_OTLP_HEADERS"}
+	for _, group := range []any{&settings{}, spec.Settings} {
+		fields, _ := env.GetFieldParams(group)
+		for _, field := range fields {
+			names = append(names, field.Key)
+		}
+	}
+	return envfile.Load(names...)
+}
+
+// validate leaves out the settings that reported already names, since those have no value.
+func (s settings) validate(spec Spec, reported string) error {
 	var problems []error
 	require := func(ok bool, problem string) {
-		if !ok {
+		if name, _, _ := strings.Cut(problem, " "); !ok && !strings.Contains(reported, name) {
 			problems = append(problems, errors.New(problem))
 		}
 	}
@@ -137,33 +150,23 @@ func loadSettings(spec Spec) (settings, error) {
 	keepsHistory := s.OutboxRetention == retention(messaging.Forever)
 	require(s.InboxRetention > s.OutboxRetention || keepsHistory && s.InboxRetention > 0,
 		"INBOX_RETENTION must be longer than OUTBOX_RETENTION, or a re-sent event could take effect twice")
-	if spec.Settings != nil {
-		problems = append(problems, parseEnv(spec.Settings))
-	}
-	return s, errors.Join(problems...)
+	return errors.Join(problems...)
 }
 
-func (s settings) pool() (*pgxpool.Config, error) {
-	config, err := pgxpool.ParseConfig(s.DatabaseURL)
-	if err != nil {
-		// The parser cannot always hide the password in a URL that it failed to read.
-		return nil, errors.New("DATABASE_URL must be a URL such as postgres://user:password@host:5432/database, and any files it names must be readable")
+func (s settings) migrationURL() (setting, url string) {
+	if s.MigrationDatabaseURL != "" {
+		return "MIGRATION_DATABASE_URL", s.MigrationDatabaseURL
 	}
-	if !strings.Contains(s.DatabaseURL, "pool_max_conns") {
-		config.MaxConns = defaultPoolSize
-	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
-	}
-	config.PingTimeout = pingTimeout
-	return config, nil
+	return "DATABASE_URL", s.DatabaseURL
 }
 
 func (s settings) messaging(spec Spec) messaging.Config {
 	return messaging.Config{
 		Name: spec.Name, URL: s.AMQPURL, Exchange: spec.Exchange, Subscriptions: spec.Subscriptions,
 		SendsTo: spec.SendsTo, OptionalEvents: spec.OptionalEvents, PublicFields: spec.PublicFields,
-		Topology:    messaging.Topology{Quorum: s.Topology == "quorum", MaxLength: s.QueueMaxLength, TTL: s.QueueTTL},
+		Topology: messaging.Topology{
+			Quorum: s.Topology == "quorum", MaxLength: s.QueueMaxLength, TTL: s.QueueTTL, Provisioned: !s.DeclareTopology,
+		},
 		RetryDelays: s.RetryDelays, NoRetries: len(s.RetryDelays) == 0,
 		Prefetch: s.Prefetch, PrefetchBytes: s.PrefetchBytes, HandlerTimeout: s.HandlerTimeout,
 		OutboxRetention: time.Duration(s.OutboxRetention), InboxRetention: time.Duration(s.InboxRetention),

@@ -4,21 +4,25 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
+	"net/http"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	"go.opentelemetry.io/contrib/exporters/autoexport"
+	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
 	"go.opentelemetry.io/otel"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	semconv "go.opentelemetry.io/otel/semconv/v1.37.0"
 	"go.opentelemetry.io/otel/trace"
 
+	"example.com/orderflow/internal/tracing"
 	"example.com/orderflow/internal/version"
 )
 
@@ -30,8 +34,8 @@ func newRegistry() *prometheus.Registry {
 	return registry
 }
 
-func installLogger(name string, level slog.Level) *slog.Logger {
-	log := slog.New(withTraceID{slog.NewJSONHandler(os.Stdout, &slog.HandlerOptions{Level: level})}).With("service", name)
+func installLogger(out io.Writer, name string, level slog.Level) *slog.Logger {
+	log := slog.New(withTraceID{slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level})}).With("service", name)
 	slog.SetDefault(log)
 	return log
 }
@@ -53,29 +57,34 @@ func (h withTraceID) WithGroup(name string) slog.Handler {
 	return withTraceID{h.Handler.WithGroup(name)}
 }
 
-// installTracing follows the standard OTEL_* variables. Unless they ask for an exporter, it installs nothing.
-func installTracing(ctx context.Context, name string) (flush func(), err error) {
-	otlp := func(setting string) string {
-		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+setting), os.Getenv("OTEL_EXPORTER_OTLP_"+setting))
+// tracingIsOn needs a variable that asks for spans. OpenTelemetry's own default would send them to localhost.
+func tracingIsOn() bool {
+	exporter := os.Getenv("OTEL_TRACES_EXPORTER")
+	asked := cmp.Or(exporter, os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"), os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")) != ""
+	return asked && exporter != "none" && !strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true")
+}
+
+// traceRequests gives each request a span. With tracing off it only carries the caller's trace on.
+func traceRequests() func(http.Handler) http.Handler {
+	if tracingIsOn() {
+		return otelhttp.NewMiddleware("HTTP", otelhttp.WithPropagators(propagation.TraceContext{}))
 	}
-	kind := os.Getenv("OTEL_TRACES_EXPORTER")
-	if kind == "none" || kind == "" && otlp("ENDPOINT") == "" || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			ctx := tracing.Restore(r.Context(), r.Header.Get("Traceparent"), r.Header.Get("Tracestate"))
+			next.ServeHTTP(w, r.WithContext(tracing.Ensure(ctx)))
+		})
+	}
+}
+
+// installTracing follows the standard OTEL_* variables.
+func installTracing(ctx context.Context, name string) (flush func(), err error) {
+	if !tracingIsOn() {
 		return func() {}, nil
 	}
-	if kind != "" && kind != "otlp" {
-		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER must be otlp or none, not %q", kind)
-	}
-	var exporter sdktrace.SpanExporter
-	switch protocol := otlp("PROTOCOL"); protocol {
-	case "", "http/protobuf":
-		exporter, err = otlptracehttp.New(ctx)
-	case "grpc":
-		exporter, err = otlptracegrpc.New(ctx)
-	default:
-		err = fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf or grpc, not %q", protocol)
-	}
+	exporter, err := autoexport.NewSpanExporter(ctx)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER or OTEL_EXPORTER_OTLP_PROTOCOL: %w", err)
 	}
 	identity, err := resource.New(ctx, resource.WithAttributes(semconv.ServiceName(name), semconv.ServiceVersion(version.String())), resource.WithFromEnv())
 	if err != nil {

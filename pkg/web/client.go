@@ -25,7 +25,15 @@ type Client struct {
 	BaseURL string
 	// Header goes with every request.
 	Header http.Header
+	// Direct ignores HTTP_PROXY, for a service on our own network.
+	Direct bool
 }
+
+var direct = func() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.Proxy = nil
+	return &http.Client{Transport: transport}
+}()
 
 // Open makes a request and returns a successful response, which the caller must close. A refusal is
 // returned as a *Problem.
@@ -43,9 +51,9 @@ func (c Client) Open(ctx context.Context, method, path string, body []byte) (*ht
 		request.Header.Set("Content-Type", "application/json")
 	}
 	if request.Header.Get("Idempotency-Key") == "" {
-		return send(request)
+		return c.send(request)
 	}
-	return sendKeyed(request)
+	return c.sendKeyed(request)
 }
 
 // ErrRepeated is wrapped in the error of a request that went out more than once. The rest of that error speaks
@@ -54,18 +62,22 @@ var ErrRepeated = errors.New("the request had been sent before")
 
 // sendKeyed notices when net/http repeats a request, which it does silently if the request has an
 // Idempotency-Key and its connection breaks.
-func sendKeyed(request *http.Request) (*http.Response, error) {
+func (c Client) sendKeyed(request *http.Request) (*http.Response, error) {
 	var tries atomic.Int32
 	trace := &httptrace.ClientTrace{GetConn: func(string) { tries.Add(1) }}
-	response, err := send(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
+	response, err := c.send(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 	if err != nil && tries.Load() > 1 {
 		return nil, fmt.Errorf("%w (%w)", err, ErrRepeated)
 	}
 	return response, err
 }
 
-func send(request *http.Request) (*http.Response, error) {
-	response, err := http.DefaultClient.Do(request)
+func (c Client) send(request *http.Request) (*http.Response, error) {
+	client := http.DefaultClient
+	if c.Direct {
+		client = direct
+	}
+	response, err := client.Do(request)
 	if err != nil || response.StatusCode < http.StatusMultipleChoices {
 		return response, err
 	}

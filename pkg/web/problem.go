@@ -3,18 +3,14 @@ package web
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
-	"strings"
 	"time"
 
-	"github.com/go-chi/chi/v5"
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -66,7 +62,7 @@ func Explain(r *http.Request, err error) *Problem {
 	case postgres.Unavailable(err):
 		return unavailable(r, "A server that this service depends on did not answer.", err)
 	}
-	slog.ErrorContext(r.Context(), "request failed", "error", err)
+	slog.ErrorContext(r.Context(), "request failed", "error", postgres.Advise(err))
 	return Refuse(http.StatusInternalServerError, "The request failed. The service's log has the cause.")
 }
 
@@ -116,42 +112,4 @@ func WriteProblem(w http.ResponseWriter, problem *Problem) {
 	// This encoder, unlike the standard one, can put Extensions beside the other members.
 	_ = jsonv2.MarshalWrite(w, problem, jsonv2.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	_, _ = io.WriteString(w, "\n")
-}
-
-// NewRouter returns a router whose own refusals are problem details too.
-func NewRouter() *chi.Mux {
-	router := chi.NewRouter()
-	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
-		WriteProblem(w, Refuse(http.StatusNotFound, "There is no such route."))
-	})
-	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
-		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch} {
-			if router.Match(chi.NewRouteContext(), method, r.URL.Path) {
-				w.Header().Add("Allow", method)
-			}
-		}
-		WriteProblem(w, Refuse(http.StatusMethodNotAllowed, "This route does not take %s.", r.Method))
-	})
-	return router
-}
-
-// RequireToken admits only requests that carry the bearer token.
-func RequireToken(token string) func(http.Handler) http.Handler {
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-			if !strings.EqualFold(scheme, "Bearer") || !SameSecret(strings.TrimSpace(given), token) {
-				w.Header().Set("WWW-Authenticate", "Bearer")
-				WriteProblem(w, Refuse(http.StatusUnauthorized, "Send the token as Authorization: Bearer <token>."))
-				return
-			}
-			next.ServeHTTP(w, r)
-		})
-	}
-}
-
-// SameSecret compares in a time that tells nothing of either secret.
-func SameSecret(a, b string) bool {
-	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
-	return subtle.ConstantTimeCompare(x[:], y[:]) == 1
 }

@@ -23,6 +23,8 @@ func main() {
 		}
 		app.Bus.Subscribe(events.NotificationQueue, messaging.On(notifications.OnCreated))
 		app.Jobs.Handle(notifications.SendEmail(app.Pool, mail, app.Metrics))
+		app.Bus.AddEraser(messaging.Eraser{Name: "unsent emails", Erase: notifications.Erase})
+		app.Check("SMTP_URL", mail.Check)
 		app.Go(notifications.TakeOver(app.Bus, app.Log).Run)
 		notifications.Mount(app)
 		return nil

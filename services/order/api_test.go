@@ -84,7 +84,7 @@ func TestEachRealChangeWritesOneEvent(t *testing.T) {
 	assert.Equal(t, 409, refusal.Status)
 	assert.Contains(t, refusal.Body, `"allowed_moves":["pay","cancel"],"current_status":"created"`)
 	assert.Equal(t, 404, c.post("/orders/nope/pay", "").Status)
-	assert.Equal(t, []string{"GET", "PATCH"}, c.do("DELETE", path, "").Header.Values("Allow"))
+	assert.Equal(t, []string{"GET", "PATCH", "HEAD"}, c.do("DELETE", path, "").Header.Values("Allow"))
 }
 
 func TestSimultaneousChangesGetAVersionEach(t *testing.T) {

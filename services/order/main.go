@@ -23,6 +23,7 @@ func main() {
 	}, func(app *service.App) error {
 		book := orders.NewBook(app.Pool, app.Bus, settings.KeyTTL)
 		app.Bus.OfferState(book.State)
+		app.Bus.AddEraser(book.Eraser())
 		httpapi.Mount(app.Router, book, app.Metrics)
 		app.Go(loop.Job{Name: "key expiry", Log: app.Log, Every: time.Minute, Step: book.ExpireKeys}.Run)
 		return nil

@@ -1,6 +1,6 @@
 -- name: ClaimInbox :many
--- Returns the ids that were processed already. A new row says 'processed' from the start, because nobody
--- sees it unless the handler's writes commit too.
+-- Returns the messages that were processed already, or whose aggregate has been erased. A new row says 'processed' from
+-- the start, because nobody sees it unless the handler's writes commit too.
 WITH claimed AS (
     INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, status, processed_at)
     SELECT unnest(@message_ids::text[]), @queue, unnest(@types::text[]), unnest(@aggregate_ids::text[]), 'processed', now()
@@ -11,9 +11,13 @@ WITH claimed AS (
         processed_at = coalesce(i.processed_at, now()),
         retry_at = NULL,
         updated_at = now()
-    RETURNING message_id, duplicates
+    RETURNING message_id, aggregate_id, duplicates
+), noted AS (
+    SELECT c.message_id, c.duplicates > 0 AS duplicate,
+           (SELECT e.fields FROM messaging_erased e WHERE e.aggregate_id = c.aggregate_id) AS erased
+    FROM claimed c
 )
-SELECT message_id FROM claimed WHERE duplicates > 0;
+SELECT message_id, duplicate::boolean, erased::text[] FROM noted WHERE duplicate OR erased IS NOT NULL;
 
 -- name: RecordFailure :exec
 -- Never overwrites 'processed': another replica may have succeeded with a second copy meanwhile.

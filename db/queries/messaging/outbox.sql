@@ -18,8 +18,10 @@ SELECT EXISTS (
 -- name: PlanOnce :exec
 -- For this transaction, plan each statement once and by its index. Planning a claim costs more than running
 -- it, and a plan made while the table was small would otherwise scan all of it for as long as it is cached.
+-- The relay has a deadline of its own. The server's could fall between a publish and its mark, and send copies.
 SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
-       set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true);
+       set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true),
+       set_config('lock_timeout', '0', true), set_config('statement_timeout', '0', true);
 
 -- name: TakeRelayTurn :many
 -- Waits for the turn, which is held until the commit.

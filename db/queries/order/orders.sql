@@ -17,3 +17,13 @@ SELECT * FROM orders WHERE id < @before ORDER BY id DESC LIMIT @max_rows;
 
 -- name: ListOrdersByStatus :many
 SELECT * FROM orders WHERE status = @status AND id < @before ORDER BY id DESC LIMIT @max_rows;
+
+-- name: OrdersOf :many
+-- Reads the whole table. An index would be paid for by every order, and erasing is rare.
+SELECT id::text FROM orders WHERE lower(customer_email) = lower(@email) ORDER BY id;
+
+-- name: EraseCustomer :execrows
+UPDATE orders
+SET customer_email = @erased, customer_name = CASE WHEN customer_name = '' THEN '' ELSE @erased END,
+    shipping_address = CASE WHEN shipping_address = '' THEN '' ELSE @erased END
+WHERE id = ANY(@ids::uuid[]) AND customer_email <> @erased;

@@ -76,5 +76,5 @@ func (o orderAPI) client(header http.Header) web.Client {
 	if o.token != "" {
 		header.Set("Authorization", "Bearer "+o.token)
 	}
-	return web.Client{BaseURL: o.url, Header: header}
+	return web.Client{BaseURL: o.url, Header: header, Direct: true}
 }

@@ -26,7 +26,7 @@ func main() {
 		server := &http.Server{Addr: addr, Handler: routes(), ReadHeaderTimeout: 10 * time.Second}
 		log.Fatal(server.ListenAndServe())
 	case "healthcheck":
-		if _, err := web.Get[faults](context.Background(), web.Client{BaseURL: "http://" + addr}, "/faults"); err != nil {
+		if _, err := web.Get[faults](context.Background(), web.Client{BaseURL: "http://" + addr, Direct: true}, "/faults"); err != nil {
 			log.Fatal(err)
 		}
 	case "--help", "-h":

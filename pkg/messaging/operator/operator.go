@@ -5,6 +5,7 @@ package operator
 import (
 	"context"
 	"errors"
+	"maps"
 	"sync/atomic"
 	"time"
 
@@ -43,8 +44,13 @@ func (m Message) Number() int64 {
 	return number
 }
 
-// OwnHeaders returns the headers that its producer added, which may hold anything.
-func (m Message) OwnHeaders() map[string]string { return broker.Message(m).OwnHeaders() }
+// OwnHeaders returns the headers that its producer added, which may hold anything. Those that are not plain text
+// are together in one, with its other properties.
+func (m Message) OwnHeaders() map[string]string {
+	own := maps.Clone(m.Headers)
+	maps.DeleteFunc(own, func(name, _ string) bool { return broker.IsLibraryHeader(name) })
+	return own
+}
 
 // DeadLetter is a message from the dead-letter queue.
 type DeadLetter struct {
@@ -78,13 +84,13 @@ type Broker struct {
 	inspector  *broker.Conn
 }
 
-// New uses the configuration's Name, URL and Topology.Quorum.
+// New uses the configuration's Name, URL, Topology.Quorum and Topology.Provisioned.
 func New(config messaging.Config) (*Broker, error) {
 	dialer, err := broker.NewDialer(config.URL)
 	if err != nil {
 		return nil, err
 	}
-	topology := broker.Topology{Quorum: config.Topology.Quorum}
+	topology := broker.Topology{Quorum: config.Topology.Quorum, Provisioned: config.Topology.Provisioned}
 	return &Broker{
 		name: config.Name, dialer: dialer, topology: topology, inspecting: semaphore.NewWeighted(1),
 		sender: &broker.Sender{Dialer: dialer, Name: config.Name + " replays", Topology: topology},
@@ -97,6 +103,13 @@ func (b *Broker) Ready() error {
 		return errors.New("not consuming " + DeadLetterQueue)
 	}
 	return nil
+}
+
+// Check returns every permission that Drain and Send lack. It changes nothing.
+func (b *Broker) Check(ctx context.Context) error {
+	return b.dialer.Check(ctx, b.name+" check", broker.Needs{
+		Topologies: []broker.Topology{b.topology}, Reads: []string{DeadLetterQueue}, Writes: []string{broker.DefaultExchange},
+	})
 }
 
 // Drain passes batches of dead letters to keep, and acks each batch once keep returns nil. It returns when

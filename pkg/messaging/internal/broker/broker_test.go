@@ -93,7 +93,11 @@ func TestOnlyHeadersThatAreSafeToSendAgainAreKept(t *testing.T) {
 		"schema_version": int32(2), "tenant": "acme",
 		"x-death": []any{}, "x-first-death-queue": "q", "CC": "q", "large": strings.Repeat("x", 513), "binary": "\xff",
 	}
-	assert.Equal(t, map[string]string{"schema_version": "2", "tenant": "acme"}, broker.Read(amqp.Delivery{Headers: headers}).Headers)
+	read := broker.Read(amqp.Delivery{Headers: headers})
+	assert.Equal(t, map[string]string{"tenant": "acme"}, read.OwnHeaders())
+	assert.Equal(t, "2", read.Headers["schema_version"])
+	assert.Contains(t, read.Headers[broker.HeaderForeign], `"binary"`)
+	assert.NotRegexp(t, "death|CC", read.Headers)
 	for i := range 100 {
 		headers[fmt.Sprint("h", i)] = "v"
 	}

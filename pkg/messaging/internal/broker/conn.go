@@ -56,6 +56,8 @@ type Conn struct {
 	socket  *socket
 	blocked atomic.Bool
 	onError func(scope string)
+	// untyped holds the queues that the broker knows without their type. It belongs to Declare.
+	untyped map[string]bool
 }
 
 // Dial tries each URL once, starting with the last that worked. The name shows on the management page.
@@ -78,7 +80,7 @@ func (d *Dialer) Dial(ctx context.Context, name string) (*Conn, error) {
 func (d *Dialer) dial(ctx context.Context, url, name string) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	c := &Conn{onError: d.OnError}
+	c := &Conn{onError: d.OnError, untyped: map[string]bool{}}
 	properties := amqp.NewConnectionProperties()
 	properties.SetClientConnectionName(name)
 	disarm := func() bool { return false }
@@ -101,13 +103,23 @@ func (d *Dialer) dial(ctx context.Context, url, name string) (*Conn, error) {
 		if c.socket != nil {
 			c.abort()
 		}
-		return nil, err
+		return nil, explainDial(err)
 	}
 	allowLargeFrames(c.amqp)
 	blockings := c.amqp.NotifyBlocked(make(chan amqp.Blocking, 1))
 	closed := c.amqp.NotifyClose(make(chan *amqp.Error, 1))
 	go c.watch(blockings, closed)
 	return c, nil
+}
+
+func explainDial(err error) error {
+	switch {
+	case errors.Is(err, amqp.ErrCredentials):
+		return fmt.Errorf("%w: check the user and the password in AMQP_URL, and that it says amqps:// for a TLS port", err)
+	case errors.Is(err, amqp.ErrVhost), hasCode(err, amqp.NotAllowed):
+		return fmt.Errorf("%w: the virtual host in AMQP_URL must exist, and give its user permissions", err)
+	}
+	return err
 }
 
 // allowLargeFrames lets the client read headers that only just fitted a frame until the broker added

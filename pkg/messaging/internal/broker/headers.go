@@ -12,8 +12,6 @@ import (
 )
 
 // The library's headers. They and the caller's own travel with a message through every retry and replay.
-// Nothing else is copied: an x-death would trip the broker's cycle detection, and a CC would fan the
-// message out again.
 const (
 	HeaderCausationID   = "causation_id"
 	HeaderSchemaVersion = "schema_version"
@@ -78,7 +76,7 @@ func fits(name, value string) bool {
 // OwnHeaders returns the caller's own headers, or nil if there are none.
 func (m Message) OwnHeaders() (own map[string]string) {
 	for name, value := range m.Headers {
-		if IsLibraryHeader(name) {
+		if IsLibraryHeader(name) || name == HeaderForeign {
 			continue
 		}
 		if own == nil {

@@ -37,7 +37,7 @@ func (c *Conn) bindTap(ctx context.Context, bindings []Binding) (deliveries <-ch
 		if err != nil {
 			return err
 		}
-		queue, err := ch.QueueDeclare("", false, true, true, false, amqp.Table{"x-max-length": tapLength})
+		queue, err := ch.QueueDeclare("", false, true, true, false, amqp.Table{queueType: "classic", "x-max-length": tapLength})
 		if err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func (c *Conn) bindTap(ctx context.Context, bindings []Binding) (deliveries <-ch
 		deliveries, err = ch.Consume(queue.Name, "", true, true, false, false, nil)
 		return err
 	})
-	return deliveries, err
+	return deliveries, explainAccess("all three on amq.gen-.*, and read on the exchanges", err)
 }
 
 // Inspect counts a queue's ready messages and its consumers. Messages that a consumer holds are not counted.
@@ -61,7 +61,7 @@ func (c *Conn) Inspect(ctx context.Context, queue string) (ready, consumers int,
 	if hasCode(err, amqp.NotFound) {
 		return 0, 0, false, nil
 	}
-	return ready, consumers, err == nil, err
+	return ready, consumers, err == nil, explainAccess("read on "+queue, err)
 }
 
 func measure(ch *amqp.Channel, queue string) (ready, consumers int, err error) {

@@ -101,6 +101,7 @@ type Delivery struct {
 
 	// These belong to its Stream.
 	tag      uint64
+	size     int
 	received time.Time
 	settled  bool
 }
@@ -110,6 +111,8 @@ func (d *Delivery) Attempt() int { return d.Failure.Attempts + 1 }
 
 // Read takes what it can from a delivery. No content makes it fail.
 func Read(raw amqp.Delivery) *Delivery {
+	headers := readHeaders(raw.Headers)
+	keepForeign(raw, headers)
 	return &Delivery{
 		Message: Message{
 			ID:            raw.MessageId,
@@ -117,7 +120,7 @@ func Read(raw amqp.Delivery) *Delivery {
 			CorrelationID: raw.CorrelationId,
 			ContentType:   raw.ContentType,
 			Timestamp:     raw.Timestamp,
-			Headers:       readHeaders(raw.Headers),
+			Headers:       headers,
 			Body:          raw.Body,
 		},
 		Failure:     readFailure(raw.Headers),
@@ -168,14 +171,17 @@ func (o Outgoing) publishing() amqp.Publishing {
 	for name, value := range o.Headers {
 		headers[name] = value
 	}
+	delete(headers, HeaderForeign)
 	if f := o.Failure; f != nil {
 		headers[headerAttempts], headers[headerQueue] = int64(f.Attempts), f.Queue
 		headers[headerReason], headers[headerError] = f.Reason, text.Bounded(f.Error, MaxError)
 	}
-	return amqp.Publishing{
+	p := amqp.Publishing{
 		DeliveryMode: amqp.Persistent, MessageId: o.ID, Type: o.Type, CorrelationId: o.CorrelationID,
 		ContentType: o.ContentType, Timestamp: o.Timestamp, Headers: headers, Body: o.Body,
 	}
+	readForeign(o.Headers[HeaderForeign]).restore(&p)
+	return p
 }
 
 // check refuses what would close the whole connection if it were sent.
@@ -184,7 +190,7 @@ func (o Outgoing) check() error {
 		return fmt.Errorf("%w: its id, type, correlation id or destination is over %d bytes", ErrNeverAccepted, MaxName)
 	}
 	for name, value := range o.Headers {
-		if len(value) > maxHeader {
+		if len(value) > maxHeader && name != HeaderForeign {
 			return fmt.Errorf("%w: its %s header is over %d bytes", ErrNeverAccepted, name, maxHeader)
 		}
 	}

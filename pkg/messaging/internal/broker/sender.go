@@ -91,7 +91,7 @@ func (s *Sender) Measure(ctx context.Context, queue string) (ready, consumers in
 	if err != nil {
 		s.declared = time.Time{}
 	}
-	return ready, consumers, err
+	return ready, consumers, explainAccess("read on "+queue, err)
 }
 
 func (s *Sender) prepare(ctx context.Context) (err error) {
@@ -239,5 +239,5 @@ func (s *Sender) explain(ctx context.Context, conn *Conn) error {
 	if hasCode(reason, amqp.PreconditionFailed) || hasCode(reason, amqp.ContentTooLarge) {
 		return fmt.Errorf("%w: %w", errObjected, reason)
 	}
-	return reason
+	return explainAccess("write on the exchange", reason)
 }

@@ -64,7 +64,7 @@ func (c *Conn) Consume(ctx context.Context, queue string, prefetch Prefetch) (*S
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("consume from %s: %w", queue, err)
+		return nil, fmt.Errorf("consume from %s: %w", queue, explainAccess("read on it", err))
 	}
 
 	// With room for the whole prefetch a send never blocks, so every delivery is counted as it arrives.
@@ -81,12 +81,12 @@ func (c *Conn) Consume(ctx context.Context, queue string, prefetch Prefetch) (*S
 
 func (s *Stream) hold(raw amqp.Delivery) *Delivery {
 	d := Read(raw)
-	d.tag, d.received = raw.DeliveryTag, time.Now()
+	d.tag, d.size, d.received = raw.DeliveryTag, len(raw.Body), time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unacked = append(s.unacked, d)
 	s.notePlace(d)
-	s.bytes += len(d.Body)
+	s.bytes += d.size
 	s.socket.pauseReading(s.bytes >= s.maxBytes)
 	return d
 }
@@ -97,7 +97,7 @@ func (s *Stream) Ack(deliveries ...*Delivery) error {
 	defer s.mu.Unlock()
 	for _, d := range deliveries {
 		d.settled = true
-		s.bytes -= len(d.Body)
+		s.bytes -= d.size
 	}
 	err := s.sendAcks()
 	s.unacked = slices.DeleteFunc(s.unacked, func(d *Delivery) bool { return d.settled })

@@ -2,7 +2,9 @@ package flow
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -83,6 +85,10 @@ func (p *Pacer) awaitRoom(ctx context.Context, tx *store.Queries, queue string, 
 	for {
 		ready, consumers, err := p.sender.Measure(ctx, queue)
 		switch {
+		case errors.Is(err, broker.ErrForbidden):
+			p.queues = slices.DeleteFunc(slices.Clone(p.queues), func(q string) bool { return q == queue })
+			slog.WarnContext(ctx, "bursts are not paced for a queue that cannot be measured", "error", err)
+			return maxRows, nil
 		case err != nil:
 			return 0, fmt.Errorf("measure %s: %w", queue, err)
 		case consumers == 0:

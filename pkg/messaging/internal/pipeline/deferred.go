@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"example.com/orderflow/internal/postgres"
 )
 
 // unknownCount is a command tag whose RowsAffected is -1. pgx reads only digits there, and these are -1 as
@@ -82,9 +84,5 @@ func (e Eager) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, er
 	for range heldBack {
 		_, _ = results.Exec() // the results keep the first error
 	}
-	rows, err := results.Query()
-	if err != nil {
-		_ = results.Close()
-	}
-	return batchRows{rows, results}, err
+	return postgres.LastRows(results)
 }

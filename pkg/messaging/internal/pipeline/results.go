@@ -6,17 +6,6 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
-// batchRows are the rows of a batch's last statement. Closing them closes the batch.
-type batchRows struct {
-	pgx.Rows
-	results pgx.BatchResults
-}
-
-func (r batchRows) Close() {
-	r.Rows.Close()
-	_ = r.results.Close()
-}
-
 // failedRows follows pgx in reporting an error when the result is read.
 type failedRows struct{ err error }
 

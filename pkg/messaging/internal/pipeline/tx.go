@@ -8,11 +8,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/orderflow/internal/postgres"
 )
 
 const (
@@ -45,6 +48,7 @@ type Options struct {
 // Tx is a transaction on a connection of its own. Whoever opens it must close it.
 type Tx struct {
 	options Options
+	pool    *pgxpool.Pool
 	pooled  *pgxpool.Conn
 	conn    *pgx.Conn
 
@@ -73,7 +77,7 @@ func Open(ctx context.Context, pool *pgxpool.Pool, options Options) (*Tx, error)
 	if err != nil {
 		return nil, err
 	}
-	return &Tx{options: options, pooled: pooled, conn: pooled.Conn()}, nil
+	return &Tx{options: options, pool: pool, pooled: pooled, conn: pooled.Conn()}, nil
 }
 
 // takeQueued returns the held-back statements, after those that begin the transaction if they are the first.
@@ -81,7 +85,7 @@ func (t *Tx) takeQueued() *pgx.Batch {
 	batch := &pgx.Batch{}
 	if !t.begun {
 		t.begun = true
-		batch.Queue("BEGIN")
+		batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
 		batch.Queue(fmt.Sprint("SET LOCAL idle_in_transaction_session_timeout = ", t.options.IdleLimit.Milliseconds()))
 		if t.options.Sealed {
 			batch.Queue(seal)
@@ -139,6 +143,9 @@ func (t *Tx) Commit(ctx context.Context) error {
 
 	// With nothing sent yet there is no need for BEGIN: the server runs one batch as one transaction.
 	batch := &pgx.Batch{QueuedQueries: t.dequeue()}
+	if !t.begun && batch.Len() > 0 {
+		batch.QueuedQueries = slices.Insert(batch.QueuedQueries, 0, &pgx.QueuedQuery{SQL: postgres.SetReadCommitted})
+	}
 	if t.begun {
 		if t.options.Sealed {
 			batch.Queue(unseal)
@@ -172,6 +179,9 @@ func (t *Tx) Close() {
 		_, _ = t.conn.Exec(ctx, "ROLLBACK") // on failure the pool drops the connection, to the same effect
 	}
 	t.lost = t.conn.IsClosed()
+	if postgres.Demoted(t.conn.PgConn()) {
+		t.pool.Reset() // only new connections find the new primary
+	}
 	t.pooled.Release()
 }
 

@@ -22,9 +22,13 @@ WITH claimed AS (
         processed_at = coalesce(i.processed_at, now()),
         retry_at = NULL,
         updated_at = now()
-    RETURNING message_id, duplicates
+    RETURNING message_id, aggregate_id, duplicates
+), noted AS (
+    SELECT c.message_id, c.duplicates > 0 AS duplicate,
+           (SELECT e.fields FROM messaging_erased e WHERE e.aggregate_id = c.aggregate_id) AS erased
+    FROM claimed c
 )
-SELECT message_id FROM claimed WHERE duplicates > 0
+SELECT message_id, duplicate::boolean, erased::text[] FROM noted WHERE duplicate OR erased IS NOT NULL
 `
 
 type ClaimInboxParams struct {
@@ -34,9 +38,15 @@ type ClaimInboxParams struct {
 	AggregateIds []string
 }
 
-// Returns the ids that were processed already. A new row says 'processed' from the start, because nobody
-// sees it unless the handler's writes commit too.
-func (q *Queries) ClaimInbox(ctx context.Context, arg ClaimInboxParams) ([]string, error) {
+type ClaimInboxRow struct {
+	MessageID string
+	Duplicate bool
+	Erased    []string
+}
+
+// Returns the messages that were processed already, or whose aggregate has been erased. A new row says 'processed' from
+// the start, because nobody sees it unless the handler's writes commit too.
+func (q *Queries) ClaimInbox(ctx context.Context, arg ClaimInboxParams) ([]ClaimInboxRow, error) {
 	rows, err := q.db.Query(ctx, claimInbox,
 		arg.MessageIds,
 		arg.Queue,
@@ -47,13 +57,13 @@ func (q *Queries) ClaimInbox(ctx context.Context, arg ClaimInboxParams) ([]strin
 		return nil, err
 	}
 	defer rows.Close()
-	var items []string
+	var items []ClaimInboxRow
 	for rows.Next() {
-		var message_id string
-		if err := rows.Scan(&message_id); err != nil {
+		var i ClaimInboxRow
+		if err := rows.Scan(&i.MessageID, &i.Duplicate, &i.Erased); err != nil {
 			return nil, err
 		}
-		items = append(items, message_id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

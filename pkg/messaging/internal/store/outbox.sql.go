@@ -264,11 +264,13 @@ func (q *Queries) OutboxBacklog(ctx context.Context, countLimit int32) (OutboxBa
 
 const planOnce = `-- name: PlanOnce :exec
 SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
-       set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true)
+       set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true),
+       set_config('lock_timeout', '0', true), set_config('statement_timeout', '0', true)
 `
 
 // For this transaction, plan each statement once and by its index. Planning a claim costs more than running
 // it, and a plan made while the table was small would otherwise scan all of it for as long as it is cached.
+// The relay has a deadline of its own. The server's could fall between a publish and its mark, and send copies.
 func (q *Queries) PlanOnce(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, planOnce)
 	return err

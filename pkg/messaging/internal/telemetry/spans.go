@@ -2,6 +2,8 @@ package telemetry
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -20,7 +22,7 @@ import (
 func CreateSpan(ctx context.Context, exchange string, m broker.Message) (traceparent, tracestate string) {
 	ctx, span := tracing.Start(ctx, "create "+exchange, trace.WithSpanKind(trace.SpanKindProducer))
 	defer span.End()
-	describe(span, semconv.MessagingOperationTypeCreate, exchange, m)
+	describe(span, semconv.MessagingOperationTypeCreate, m, exchange, m.Type)
 	return tracing.Save(ctx)
 }
 
@@ -28,14 +30,14 @@ func CreateSpan(ctx context.Context, exchange string, m broker.Message) (tracepa
 func sendSpan(ctx context.Context, m broker.Outgoing, began time.Time, result error) {
 	_, span := tracing.Start(ctx, "send "+m.Exchange,
 		trace.WithSpanKind(trace.SpanKindClient), trace.WithTimestamp(began))
-	describe(span, semconv.MessagingOperationTypeSend, m.Exchange, m.Message)
+	describe(span, semconv.MessagingOperationTypeSend, m.Message, m.Exchange, m.RoutingKey)
 	tracing.End(span, result)
 }
 
 // StartProcessSpan begins one attempt to handle a message.
-func StartProcessSpan(ctx context.Context, queue string, m broker.Message) trace.Span {
-	_, span := tracing.Start(InTraceOf(ctx, m), "process "+queue, trace.WithSpanKind(trace.SpanKindConsumer))
-	describe(span, semconv.MessagingOperationTypeProcess, queue, m)
+func StartProcessSpan(ctx context.Context, queue string, d *broker.Delivery) trace.Span {
+	_, span := tracing.Start(InTraceOf(ctx, d.Message), "process "+queue, trace.WithSpanKind(trace.SpanKindConsumer))
+	describe(span, semconv.MessagingOperationTypeProcess, d.Message, d.Exchange, d.RoutingKey, queue)
 	return span
 }
 
@@ -52,16 +54,20 @@ func InTraceOf(ctx context.Context, m broker.Message) context.Context {
 	return tracing.Restore(ctx, m.Headers[broker.HeaderTraceparent], m.Headers[broker.HeaderTracestate])
 }
 
-func describe(span trace.Span, operation attribute.KeyValue, destination string, m broker.Message) {
+// describe takes the exchange, the routing key and, for a consumer, the queue. The convention for RabbitMQ joins them
+// with colons, without those that are empty or repeated.
+func describe(span trace.Span, operation attribute.KeyValue, m broker.Message, route ...string) {
 	if !span.IsRecording() {
 		return
 	}
+	parts := slices.DeleteFunc(slices.Clone(route), func(part string) bool { return part == "" })
+	destination := text.Bounded(strings.Join(slices.Compact(parts), ":"), len(route)*broker.MaxName)
 	span.SetAttributes(
 		semconv.MessagingSystemRabbitMQ,
 		operation,
 		semconv.MessagingOperationName(operation.Value.AsString()),
 		semconv.MessagingDestinationName(destination),
-		semconv.MessagingRabbitMQDestinationRoutingKey(m.Type),
+		semconv.MessagingRabbitMQDestinationRoutingKey(text.Bounded(m.Type, broker.MaxName)),
 		semconv.MessagingMessageID(m.ID),
 		semconv.MessagingMessageConversationID(text.Bounded(m.CorrelationID, broker.MaxName)),
 	)

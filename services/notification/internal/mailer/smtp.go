@@ -95,6 +95,19 @@ func newClient(rawURL, hello string) (*mail.Client, error) {
 	return mail.NewClient(u.Hostname(), options...)
 }
 
+// Check connects, logs in and offers the sender's address. It sends nothing.
+func (m *Mailer) Check(ctx context.Context) error {
+	conn, err := m.client.DialToSMTPClientWithContext(ctx)
+	if err != nil {
+		return explainDial(err)
+	}
+	defer func() { _ = conn.Close() }()
+	if err := conn.Mail("<" + m.from.Address + ">"); err != nil {
+		return fmt.Errorf("the server refuses MAIL_FROM, or wants a login: %w", err)
+	}
+	return conn.Quit()
+}
+
 // Send hands over an order's confirmation. The same id gives the same Message-ID.
 func (m *Mailer) Send(ctx context.Context, id string, order events.Order) error {
 	message, err := m.compose(id, order)

@@ -88,7 +88,8 @@ func (a api) withJobs(ctx context.Context, page web.Page[notification], err erro
 	}
 	found, err := a.jobs.Find(ctx, unsent...)
 	for i, n := range page.Items {
-		if job, ok := found[n.ID]; ok {
+		job, known := found[n.ID]
+		if erased := n.Status == failed && job.State == jobs.Done; known && !erased {
 			n.Status, n.Attempts, n.LastError = statuses[job.State], n.Attempts+int32(job.Attempts), job.LastError
 			page.Items[i] = n
 		}

@@ -65,6 +65,11 @@ func (s sender) send(ctx context.Context, a jobs.Attempt[Email]) error {
 	if unsent, err := s.queries.IsUnsent(ctx, id); err != nil || !unsent {
 		return err
 	}
+	if a.Job.Order.Customer.Email == messaging.Erased {
+		return a.Finish(ctx, func(tx messaging.Tx) error {
+			return store.New(tx).MarkFailed(ctx, store.MarkFailedParams{ID: id, LastError: "the customer has been erased"})
+		})
+	}
 	if err := s.mail.Send(ctx, a.Job.MessageID, a.Job.Order); err != nil {
 		return s.explain(err)
 	}

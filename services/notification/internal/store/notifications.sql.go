@@ -152,6 +152,35 @@ func (q *Queries) ListNotifications(ctx context.Context, arg ListNotificationsPa
 	return items, nil
 }
 
+const lockContents = `-- name: LockContents :many
+SELECT id, content FROM notifications WHERE order_id = ANY($1::text[]) AND content IS NOT NULL FOR UPDATE
+`
+
+type LockContentsRow struct {
+	ID      uuid.UUID
+	Content []byte
+}
+
+func (q *Queries) LockContents(ctx context.Context, orderIds []string) ([]LockContentsRow, error) {
+	rows, err := q.db.Query(ctx, lockContents, orderIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LockContentsRow
+	for rows.Next() {
+		var i LockContentsRow
+		if err := rows.Scan(&i.ID, &i.Content); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const markFailed = `-- name: MarkFailed :exec
 UPDATE notifications SET status = 'failed', last_error = $1 WHERE id = $2 AND status <> 'sent'
 `
@@ -229,6 +258,23 @@ func (q *Queries) RetryFailed(ctx context.Context, id uuid.UUID) ([]bool, error)
 		return nil, err
 	}
 	return items, nil
+}
+
+const rewriteContent = `-- name: RewriteContent :execrows
+UPDATE notifications SET content = $2 WHERE id = $1 AND content <> $2
+`
+
+type RewriteContentParams struct {
+	ID      uuid.UUID
+	Content []byte
+}
+
+func (q *Queries) RewriteContent(ctx context.Context, arg RewriteContentParams) (int64, error) {
+	result, err := q.db.Exec(ctx, rewriteContent, arg.ID, arg.Content)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const takeOver = `-- name: TakeOver :many

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/services/order/internal/store"
@@ -28,7 +29,7 @@ type Book struct {
 
 // NewBook returns a Book that remembers idempotency keys for keyTTL.
 func NewBook(pool *pgxpool.Pool, bus *messaging.Bus, keyTTL time.Duration) *Book {
-	return &Book{queries: store.New(pool), bus: bus, keyTTL: keyTTL}
+	return &Book{queries: store.New(postgres.ReadCommitted{Pool: pool}), bus: bus, keyTTL: keyTTL}
 }
 
 // Place stores a new order and its order.created event together. Nothing here needs an answer from the

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/messaging"
 )
 
 // Move is a step from one state to another, named as in the API.
@@ -54,6 +55,9 @@ func (p Patch) Apply(order *events.Order) (changed bool, err error) {
 	}
 	if p.ShippingAddress != nil && order.Status != events.Created && order.Status != events.Paid {
 		return false, &StateError{Wanted: "change the order's shipping_address", Current: order.Status}
+	}
+	if p.ShippingAddress != nil && order.Customer.Email == messaging.Erased { // no later erasure would find it
+		return false, &StateError{Wanted: "give an erased customer's order an address", Current: order.Status}
 	}
 	if p.Items != nil && !slices.Equal(p.Items, order.Items) {
 		order.Items, changed = p.Items, true

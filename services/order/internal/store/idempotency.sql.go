@@ -43,6 +43,31 @@ func (q *Queries) InsertKey(ctx context.Context, arg InsertKeyParams) error {
 	return err
 }
 
+const keysOf = `-- name: KeysOf :many
+SELECT key FROM idempotency_keys WHERE encode(substr(response, 8, 36), 'escape') = ANY($1::text[]) FOR UPDATE
+`
+
+// Every answer begins {"id":" and then has its order's id.
+func (q *Queries) KeysOf(ctx context.Context, orderIds []string) ([]string, error) {
+	rows, err := q.db.Query(ctx, keysOf, orderIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var key string
+		if err := rows.Scan(&key); err != nil {
+			return nil, err
+		}
+		items = append(items, key)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const pruneKeys = `-- name: PruneKeys :execrows
 DELETE FROM idempotency_keys
 WHERE key = ANY(ARRAY(
@@ -58,6 +83,23 @@ type PruneKeysParams struct {
 
 func (q *Queries) PruneKeys(ctx context.Context, arg PruneKeysParams) (int64, error) {
 	result, err := q.db.Exec(ctx, pruneKeys, arg.Ttl, arg.MaxRows)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const rewriteAnswer = `-- name: RewriteAnswer :execrows
+UPDATE idempotency_keys SET response = $2 WHERE key = $1 AND response <> $2
+`
+
+type RewriteAnswerParams struct {
+	Key      string
+	Response []byte
+}
+
+func (q *Queries) RewriteAnswer(ctx context.Context, arg RewriteAnswerParams) (int64, error) {
+	result, err := q.db.Exec(ctx, rewriteAnswer, arg.Key, arg.Response)
 	if err != nil {
 		return 0, err
 	}

@@ -9,9 +9,30 @@ import (
 	"context"
 	"time"
 
-	"example.com/orderflow/pkg/events"
 	"github.com/google/uuid"
+
+	"example.com/orderflow/pkg/events"
 )
+
+const eraseCustomer = `-- name: EraseCustomer :execrows
+UPDATE orders
+SET customer_email = $1, customer_name = CASE WHEN customer_name = '' THEN '' ELSE $1 END,
+    shipping_address = CASE WHEN shipping_address = '' THEN '' ELSE $1 END
+WHERE id = ANY($2::uuid[]) AND customer_email <> $1
+`
+
+type EraseCustomerParams struct {
+	Erased string
+	Ids    []uuid.UUID
+}
+
+func (q *Queries) EraseCustomer(ctx context.Context, arg EraseCustomerParams) (int64, error) {
+	result, err := q.db.Exec(ctx, eraseCustomer, arg.Erased, arg.Ids)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
 
 const getOrder = `-- name: GetOrder :one
 SELECT id, reference, status, version, customer_email, customer_name, shipping_address, currency, items, total_amount, created_at, updated_at FROM orders WHERE id = $1
@@ -183,6 +204,31 @@ func (q *Queries) LockOrder(ctx context.Context, id uuid.UUID) (Order, error) {
 		&i.UpdatedAt,
 	)
 	return i, err
+}
+
+const ordersOf = `-- name: OrdersOf :many
+SELECT id::text FROM orders WHERE lower(customer_email) = lower($1) ORDER BY id
+`
+
+// Reads the whole table. An index would be paid for by every order, and erasing is rare.
+func (q *Queries) OrdersOf(ctx context.Context, email string) ([]string, error) {
+	rows, err := q.db.Query(ctx, ordersOf, email)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const updateOrder = `-- name: UpdateOrder :exec

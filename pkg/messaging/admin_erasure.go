@@ -1,0 +1,165 @@
+package messaging
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/scrub"
+	"example.com/orderflow/pkg/loop"
+	"example.com/orderflow/pkg/messaging/internal/store"
+	"example.com/orderflow/pkg/web"
+)
+
+const atWorkPoll = 20 * time.Millisecond
+
+var errDryRun = errors.New("a dry run")
+
+// erasureAdmin is the part of the admin API that erases personal data.
+type erasureAdmin struct {
+	*Bus
+	queries *store.Queries
+}
+
+func (a erasureAdmin) find(r *http.Request) (adminapi.Holdings, error) {
+	found := adminapi.Holdings{AggregateIDs: []string{}, Fields: []string{}}
+	request, err := web.Decode[adminapi.Subject](r)
+	if err := cmp.Or(err, checkSubject(request.Subject)); err != nil {
+		return found, err
+	}
+	for _, eraser := range a.erasers {
+		found.Fields = append(found.Fields, eraser.Fields...)
+		if eraser.Find == nil {
+			continue
+		}
+		ids, err := eraser.Find(r.Context(), request.Subject)
+		if err != nil {
+			return found, fmt.Errorf("find a subject's aggregates: %w", err)
+		}
+		found.AggregateIDs = append(found.AggregateIDs, ids...)
+	}
+	return found, nil
+}
+
+func checkSubject(subject string) error {
+	if checkName("", subject) != nil {
+		return web.Refuse(http.StatusUnprocessableEntity, "Name a subject.")
+	}
+	return nil
+}
+
+func (a erasureAdmin) erase(r *http.Request) (erased adminapi.Erased, err error) {
+	ctx := r.Context()
+	request, err := web.Decode[adminapi.Erase](r)
+	if err := cmp.Or(err, checkSubject(request.Subject)); err != nil {
+		return erased, err
+	}
+	e := Erasure{
+		Subject: request.Subject, AggregateIDs: request.AggregateIDs,
+		fields: append([]string{}, request.Fields...), mentions: scrub.MentionsOf(request.Subject),
+	}
+	if !request.DryRun {
+		if err := a.stopArrivals(ctx, e); err != nil {
+			return erased, err
+		}
+	}
+	err = a.InTx(ctx, func(tx Tx) (err error) {
+		if erased.Rows, err = a.eraseStored(ctx, tx, e); err == nil && request.DryRun {
+			return errDryRun
+		}
+		return err
+	})
+	if errors.Is(err, errDryRun) {
+		err = nil
+	}
+	return erased, err
+}
+
+// stopArrivals has consumers scrub these aggregates' messages from now on. It then waits for the transactions that
+// began before, since those may still store what they were sent.
+func (a erasureAdmin) stopArrivals(ctx context.Context, e Erasure) error {
+	if err := a.queries.NoteErased(ctx, store.NoteErasedParams{AggregateIds: e.AggregateIDs, Fields: e.fields}); err != nil {
+		return err
+	}
+	earlier, err := a.queries.ConsumersAtWork(ctx)
+	for err == nil && len(earlier) > 0 {
+		loop.Sleep(ctx, atWorkPoll)
+		var now []string
+		now, err = a.queries.ConsumersAtWork(ctx)
+		earlier = slices.DeleteFunc(earlier, func(id string) bool { return !slices.Contains(now, id) })
+	}
+	return err
+}
+
+// eraseStored does the service's own rows first. That waits for a change under way, whose event is then seen too.
+func (a erasureAdmin) eraseStored(ctx context.Context, tx Tx, e Erasure) (map[string]int64, error) {
+	counts := map[string]int64{}
+	for _, eraser := range slices.Backward(a.erasers) {
+		if eraser.Erase == nil {
+			continue
+		}
+		rows, err := eraser.Erase(ctx, tx, e)
+		if err != nil {
+			return nil, fmt.Errorf("erase %s: %w", eraser.Name, err)
+		}
+		counts[cmp.Or(eraser.Name, "rows of its own")] += rows
+	}
+	for _, id := range e.AggregateIDs {
+		rewrite := rewriter{Erasure: e, queries: store.New(tx.Deferred()), counts: counts}
+		if err := errors.Join(rewrite.events(ctx, id), rewrite.held(ctx, id), rewrite.errors(ctx, id)); err != nil {
+			return nil, fmt.Errorf("erase the messages of %s: %w", id, err)
+		}
+	}
+	return counts, nil
+}
+
+// rewriter scrubs the library's own rows of one aggregate, and counts those that change.
+type rewriter struct {
+	Erasure
+	queries *store.Queries
+	counts  map[string]int64
+}
+
+func (r rewriter) events(ctx context.Context, aggregateID string) error {
+	rows, err := r.queries.LockEventsOf(ctx, aggregateID)
+	for _, row := range rows {
+		clean := store.RewriteEventParams{MessageID: row.MessageID, Body: r.Scrub(row.Body), Headers: r.scrubText(row.Headers)}
+		if !bytes.Equal(clean.Body, row.Body) || clean.Headers != row.Headers {
+			r.counts["outbox rows"]++
+			err = cmp.Or(err, r.queries.RewriteEvent(ctx, clean))
+		}
+	}
+	return err
+}
+
+func (r rewriter) held(ctx context.Context, aggregateID string) error {
+	rows, err := r.queries.LockHeldOf(ctx, aggregateID)
+	for _, row := range rows {
+		clean := store.RewriteHeldParams{
+			Queue: row.Queue, MessageID: row.MessageID, Body: r.Scrub(row.Body), Headers: r.scrubText(row.Headers),
+		}
+		if !bytes.Equal(clean.Body, row.Body) || clean.Headers != row.Headers {
+			r.counts["held events"]++
+			err = cmp.Or(err, r.queries.RewriteHeld(ctx, clean))
+		}
+	}
+	return err
+}
+
+func (r rewriter) errors(ctx context.Context, aggregateID string) error {
+	rows, err := r.queries.LockErrorsOf(ctx, aggregateID)
+	for _, row := range rows {
+		clean := store.RewriteErrorParams{Queue: row.Queue, MessageID: row.MessageID, LastError: r.scrubText(row.LastError)}
+		if clean.LastError != row.LastError {
+			r.counts["inbox errors"]++
+			err = cmp.Or(err, r.queries.RewriteError(ctx, clean))
+		}
+	}
+	return err
+}

@@ -1,0 +1,60 @@
+package messaging_test
+
+import (
+	"context"
+	"fmt"
+	"net/http/httptest"
+	"strings"
+
+	"example.com/orderflow/pkg/messaging"
+)
+
+// askAsOps makes one request of the admin API.
+func (b *billing) askAsOps(path, body string) string {
+	request, answer := httptest.NewRequest("POST", path, strings.NewReader(body)), httptest.NewRecorder()
+	request.Header.Set("Authorization", "Bearer token")
+	b.bus.AdminHandler("token").ServeHTTP(answer, request)
+	return answer.Body.String()
+}
+
+// A service erases its own tables when an operator erases a person. The library does the outbox and the jobs.
+func ExampleBus_AddEraser() {
+	ctx, app := startBilling()
+	defer app.close()
+	_, err := app.pool.Exec(ctx, "CREATE TABLE subscribers AS SELECT 'ada@example.com' AS email")
+	check(err)
+	app.bus.AddEraser(messaging.Eraser{
+		Name: "subscribers",
+		Erase: func(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (int64, error) {
+			deleted, err := tx.Exec(ctx, "DELETE FROM subscribers WHERE lower(email) = lower($1)", e.Subject)
+			return deleted.RowsAffected(), err
+		},
+	})
+	fmt.Print(app.askAsOps("/messaging/erasure", `{"subject": "Ada@example.com"}`))
+	// Output: {"rows":{"subscribers":1}}
+}
+
+// A publisher can offer its aggregates as they are now, for a subscriber that has to be rebuilt.
+func ExampleBus_OfferState() {
+	ctx, app := startBilling()
+	defer app.close()
+	app.bus.OfferState(func(_ context.Context, query messaging.StateQuery) ([]messaging.Event, error) {
+		if query.After != "" {
+			return nil, nil
+		}
+		return []messaging.Event{InvoiceIssued{Number: "A-1"}}, nil
+	})
+	app.bus.Subscribe(ledgerQueue, messaging.On(app.printAndStop))
+	app.askAsOps("/messaging/state", `{"queue": "`+ledgerQueue+`", "patterns": ["#"], "limit": 100}`)
+	app.bus.Run(ctx)
+	// Output: received A-1
+}
+
+// Check finds what would keep the bus from working, before it runs.
+func ExampleBus_Check() {
+	ctx, app := startBilling()
+	defer app.close()
+	app.bus.Subscribe(ledgerQueue, messaging.On(app.printAndStop))
+	fmt.Println(app.bus.Check(ctx))
+	// Output: <nil>
+}

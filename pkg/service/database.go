@@ -1,0 +1,69 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"example.com/orderflow/internal/postgres"
+)
+
+const (
+	// Two replicas of five services fit PostgreSQL's default 100 connections with room to spare.
+	defaultPoolSize = 8
+	// pingTimeout bounds the pool's check of an idle connection, which hangs if the network dropped it silently.
+	pingTimeout = time.Second
+)
+
+// newPool connects to nothing yet.
+func newPool(ctx context.Context, url string) (pool *pgxpool.Pool, err error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The parser cannot always hide the password in a URL that it failed to read.
+		return nil, errors.New("DATABASE_URL must be a URL such as postgres://user:password@host:5432/database, " +
+			"and any files it names must be readable")
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultPoolSize
+	}
+	config.PingTimeout = pingTimeout
+	postgres.Prepare(config.ConnConfig)
+
+	// After a failover the old primary may stay up, read-only. Only new connections find the new one.
+	keepOpen := config.ConnConfig.OnPgError
+	config.ConnConfig.OnPgError = func(conn *pgconn.PgConn, err *pgconn.PgError) bool {
+		if postgres.HasCode(err, "25006") {
+			go pool.Reset()
+		}
+		return keepOpen(conn, err)
+	}
+	// The pool is never closed: that waits for connections that may be stuck, and the process is ending anyway.
+	return pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+}
+
+// checkPool returns nil if the database takes writes.
+func checkPool(ctx context.Context, pool *pgxpool.Pool) error {
+	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
+	defer cancel()
+	err := postgres.Writable(ctx, pool)
+	if errors.Is(err, postgres.ErrReadOnly) {
+		pool.Reset()
+	}
+	return postgres.Advise(err)
+}
+
+// databaseGauge is what an alert goes by, since the gauges that come from the database vanish with it.
+func databaseGauge(pool *pgxpool.Pool) prometheus.Collector {
+	options := prometheus.GaugeOpts{Name: "service_database_up", Help: "1 while the database answers and takes writes."}
+	return prometheus.NewGaugeFunc(options, func() float64 {
+		if checkPool(context.Background(), pool) != nil {
+			return 0
+		}
+		return 1
+	})
+}

@@ -1,0 +1,119 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	jobsmigrations "example.com/orderflow/db/migrations/jobs"
+	messagingmigrations "example.com/orderflow/db/migrations/messaging"
+	"example.com/orderflow/internal/envfile"
+	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/pkg/loop"
+)
+
+// history is one owner's migrations.
+type history struct {
+	owner string
+	files fs.FS
+}
+
+func (s Spec) histories() []history {
+	all := []history{{"messaging", messagingmigrations.Files}, {"messaging_jobs", jobsmigrations.Files}}
+	if s.Migrations != nil {
+		all = append(all, history{s.Name, s.Migrations})
+	}
+	return all
+}
+
+// migrateOnly needs no setting but the database's.
+func migrateOnly(ctx context.Context, spec Spec) error {
+	if err := envfile.Load("DATABASE_URL", "MIGRATION_DATABASE_URL"); err != nil {
+		return err
+	}
+	s := settings{DatabaseURL: os.Getenv("DATABASE_URL"), MigrationDatabaseURL: os.Getenv("MIGRATION_DATABASE_URL")}
+	setting, url := s.migrationURL()
+	if _, err := pgxpool.ParseConfig(url); err != nil || url == "" {
+		return fmt.Errorf("%s must be a URL such as postgres://user:password@host:5432/database", setting)
+	}
+	log := installLogger(os.Stdout, spec.Name, slog.LevelInfo)
+	if err := migrate(ctx, spec, s); err != nil {
+		return err
+	}
+	log.Info("migrated")
+	return nil
+}
+
+func migrate(ctx context.Context, spec Spec, s settings) error {
+	setting, url := s.migrationURL()
+	return awaitDatabase(ctx, setting, func() error {
+		for _, h := range spec.histories() {
+			if err := postgres.Migrate(ctx, url, h.owner, h.files); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// prepareDatabase returns once the service can work with its database.
+func (a *App) prepareDatabase(ctx context.Context, spec Spec, s settings) error {
+	if s.AutoMigrate {
+		if err := migrate(ctx, spec, s); err != nil {
+			return err
+		}
+	}
+	return awaitDatabase(ctx, "DATABASE_URL", func() error {
+		ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+		defer cancel()
+		server, err := postgres.Describe(ctx, a.Pool)
+		if err != nil {
+			return postgres.Advise(err)
+		}
+		if err := cmp.Or(server.Unfit(), checkMigrated(ctx, spec, a.Pool)); err != nil {
+			return err
+		}
+		if risk := server.Risk(); risk != nil {
+			a.Log.Warn("the database is not durable", "error", risk)
+		}
+		return nil
+	})
+}
+
+func checkMigrated(ctx context.Context, spec Spec, pool *pgxpool.Pool) error {
+	for _, h := range spec.histories() {
+		err := postgres.CheckMigrated(ctx, pool, h.owner, h.files)
+		if errors.Is(err, postgres.ErrBehind) {
+			return fmt.Errorf("%w; run \"%s migrate\" on this database", err, spec.Name)
+		}
+		if err != nil {
+			return postgres.Advise(err)
+		}
+	}
+	return nil
+}
+
+// awaitDatabase waits out a database that is down, but not one that refuses us: no wait cures a wrong password.
+func awaitDatabase(ctx context.Context, setting string, try func() error) error {
+	for waits := loop.Backoff(); ; {
+		err := try()
+		refused := postgres.HasCode(err, "28", "3D000", "42501")
+		mayPass := postgres.Unavailable(err) || errors.Is(err, postgres.ErrBehind)
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case refused || !mayPass:
+			return fmt.Errorf("%s: %w", setting, err)
+		}
+		slog.Warn("waiting for the database", "setting", setting, "error", err)
+		loop.Sleep(ctx, waits.NextBackOff())
+	}
+}
