@@ -2,7 +2,7 @@ openapi: 3.0.3
 info:
   title: Ops API
   version: "1"
-  description: What orderctl calls. The reason in a request goes to the audit log. Answers may gain fields.
+  description: What orderctl calls. The reason in a request goes to the audit log. A viewer may only GET. Answers may gain fields.
 servers: [{url: "http://127.0.0.1:8083"}]
 security: [{login: []}]
 paths:
@@ -16,7 +16,7 @@ paths:
   /api/trace:
     get:
       operationId: trace
-      summary: Follow a message, an order or a correlation id.
+      summary: Follow a message, an aggregate or a correlation id.
       parameters: [{name: id, in: query, required: true, schema: {type: string}}]
       responses:
         "200": {description: The journeys., content: {application/json: {schema: {$ref: "#/components/schemas/Trace"}}}}
@@ -149,6 +149,14 @@ paths:
       responses:
         "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Unclaimed"}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /api/erase:
+    post:
+      operationId: erase
+      summary: Remove one person's data from every service.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Erase"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Erased"}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /api/audit:
     get:
       operationId: audit
@@ -222,6 +230,30 @@ components:
         unclaimed: {type: array, items: {$ref: "#/components/schemas/Unclaimed"}}
         dlq: {type: integer, format: int64, nullable: true}
         dead_letters: {type: object, additionalProperties: {type: integer}}
+        unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
+        replicas:
+          type: array
+          items:
+            type: object
+            required: [service, url]
+            properties: {service: {type: string}, url: {type: string}, problem: {type: string}}
+    Erase:
+      type: object
+      required: [email]
+      properties: {email: {type: string}, reason: {type: string}, dry_run: {type: boolean}}
+    Erased:
+      description: The erasure is finished only if unreachable is empty.
+      type: object
+      required: [dry_run, aggregate_ids, items, unreachable]
+      properties:
+        dry_run: {type: boolean}
+        aggregate_ids: {type: array, items: {type: string}}
+        items:
+          type: array
+          items:
+            type: object
+            required: [service, what, rows]
+            properties: {service: {type: string}, what: {type: string}, rows: {type: integer, format: int64}}
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
     Producer:
       type: object

@@ -27,7 +27,7 @@ func (c heldListCommand) Run(s *session) error {
 }
 
 type heldSkipCommand struct {
-	Aggregate string `arg:"" help:"The order's id, or another aggregate's."`
+	Aggregate string `arg:"" help:"The aggregate's id."`
 	Queue     string `required:"" help:"The ordered subscriber's queue."`
 	Reason    string `required:"" help:"Why, for the audit log."`
 }

@@ -13,7 +13,7 @@ import (
 )
 
 type traceCommand struct {
-	ID string `arg:"" help:"A message, order or correlation id."`
+	ID string `arg:"" help:"A message, aggregate or correlation id."`
 }
 
 func (c traceCommand) Run(s *session) error {
@@ -54,7 +54,7 @@ type auditCommand struct {
 	Actor  string `help:"Only this operator's actions, or \"automatic\" for healing."`
 	Action string `help:"Only this action, such as discard."`
 	Queue  string `help:"Only those on this queue."`
-	Search string `help:"Only those on this message or order, or with this text in the reason."`
+	Search string `help:"Only those on this message or aggregate, or with this text in the reason."`
 	pageFlags
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"example.com/orderflow/internal/envfile"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/version"
 	"example.com/orderflow/pkg/web"
@@ -26,14 +27,15 @@ type cli struct {
 	Version  kong.VersionFlag `help:"Print the version."`
 
 	Status    statusCommand    `cmd:"" help:"Show backlogs, queue depths and dead letters."`
-	Trace     traceCommand     `cmd:"" help:"Show the journey of a message, or of all messages of an order or a correlation id."`
+	Trace     traceCommand     `cmd:"" help:"Show the journey of a message, or of all messages of an aggregate or a correlation id."`
 	DLQ       dlqCommand       `cmd:"" name:"dlq" help:"Work with dead letters."`
-	Stuck     stuckCommand     `cmd:"" help:"Work with parked outbox rows and jobs, emails among them."`
+	Stuck     stuckCommand     `cmd:"" help:"Work with parked outbox rows and jobs."`
 	Held      heldCommand      `cmd:"" help:"Work with the events that ordered subscribers are holding."`
 	Unclaimed unclaimedCommand `cmd:"" help:"Work with the queues and bindings that no running service claims."`
 	Reconcile reconcileCommand `cmd:"" help:"Find events that a subscriber is missing, and send them again."`
 	Restores  restoresCommand  `cmd:"" help:"Work with the databases that have gone back in time."`
 	Resend    resendCommand    `cmd:"" help:"Send past events to one queue."`
+	Erase     eraseCommand     `cmd:"" help:"Remove one person's data from every service. Safe to run again."`
 	Audit     auditCommand     `cmd:"" help:"Show who replayed, discarded, re-sent or revealed what."`
 	Tail      tailCommand      `cmd:"" help:"Watch events live. It may miss some, and affects no subscriber."`
 	Import    importCommand    `cmd:"" help:"Post a JSON Lines file of orders. Safe to run again."`
@@ -47,6 +49,9 @@ type session struct {
 }
 
 func main() {
+	if err := envfile.Load("OPS_URL", "OPS_USER", "OPS_PASSWORD", "API_TOKEN"); err != nil {
+		fail(err)
+	}
 	var flags cli
 	command := kong.Parse(&flags, kong.Name("orderctl"), kong.Description("Operate Orderflow."), kong.Vars{"version": "orderctl " + version.String()})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -55,11 +60,18 @@ func main() {
 	if err == nil {
 		return
 	}
-	if importing := command.Selected().Name == "import"; !importing && web.HasStatus(err, http.StatusUnauthorized) {
+	if command.Selected().Name == "import" { // which does not talk to ops
+		fail(err)
+	}
+	if web.HasStatus(err, http.StatusUnauthorized) {
 		err = errors.New("ops refused the login: set OPS_USER and OPS_PASSWORD to an entry of its OPS_USERS")
-	} else if !importing && errors.As(err, new(*url.Error)) {
+	} else if errors.As(err, new(*url.Error)) {
 		err = fmt.Errorf("%w; is ops running, and is OPS_URL right?", err)
 	}
+	fail(err)
+}
+
+func fail(err error) {
 	fmt.Fprintln(os.Stderr, "orderctl:", text.Inert(err.Error()))
 	os.Exit(1)
 }

@@ -35,20 +35,20 @@ func sayReport(report opsapi.Reconciled) {
 }
 
 type resendCommand struct {
-	Queue  string `required:"" help:"The one queue to send to."`
-	Order  string `aliases:"aggregate" help:"Only this order's events (or another aggregate's)."`
-	From   moment `help:"Only events from this time: 2026-01-31T09:00:00Z, or 2h for two hours ago."`
-	To     moment `help:"Only events up to this time."`
-	All    bool   `help:"Every event that the outbox still holds."`
-	State  bool   `help:"Each order's current state in place of its events, however old it is."`
-	DryRun bool   `help:"Count them, and send nothing."`
-	Force  bool   `help:"Also those too old for the inbox to recognize. They may take effect twice."`
+	Queue     string `required:"" help:"The one queue to send to."`
+	Aggregate string `name:"order" aliases:"aggregate" help:"Only one aggregate's events, such as an order's."`
+	From      moment `help:"Only events from this time: 2026-01-31T09:00:00Z, or 2h for two hours ago."`
+	To        moment `help:"Only events up to this time."`
+	All       bool   `help:"Every event that the outbox still holds."`
+	State     bool   `help:"Each aggregate's current state in place of its events, however old it is."`
+	DryRun    bool   `help:"Count them, and send nothing."`
+	Force     bool   `help:"Also those too old for the inbox to recognize. They may take effect twice."`
 	whyFlag
 }
 
 func (c resendCommand) Run(s *session) error {
 	result, err := web.Post[opsapi.Resent](s.ctx, s.ops, "/api/resend", opsapi.Resend{
-		Queue: c.Queue, AggregateID: c.Order, From: time.Time(c.From), To: time.Time(c.To),
+		Queue: c.Queue, AggregateID: c.Aggregate, From: time.Time(c.From), To: time.Time(c.To),
 		State: c.State, All: c.All, DryRun: c.DryRun, Force: c.Force, Reason: c.Reason,
 	})
 	return show(s.printer, result, err, func() {

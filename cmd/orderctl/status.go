@@ -27,6 +27,7 @@ func (statusCommand) Run(s *session) error {
 		sayUnknown(status.Queues)
 		say("")
 		sayJobs(status.Jobs)
+		sayReplicas(status.Replicas)
 		parked := ""
 		for _, reason := range slices.Sorted(maps.Keys(status.DeadLetters)) {
 			parked += fmt.Sprintf(", %d %s", status.DeadLetters[reason], reason)
@@ -49,6 +50,13 @@ func sayProducers(status opsapi.Status) {
 		rows = append(rows, []any{p.Service, "unknown", "unknown", "unknown", "unknown", "it is down"})
 	}
 	table("OUTBOX\tPENDING\tOLDEST\tPARKED\tPUBLISHED/S\tPROBLEM", rows, func(row []any) []any { return row })
+}
+
+func sayReplicas(replicas []opsapi.Replica) {
+	if replicas != nil {
+		table("REPLICA OF\tAT\tPROBLEM", replicas, func(r opsapi.Replica) []any { return []any{r.Service, r.URL, r.Problem} })
+		say("")
+	}
 }
 
 func sayUnknown(queues []opsapi.Queue) {

@@ -18,7 +18,7 @@ type stuckCommand struct {
 
 type stuckFilterFlags struct {
 	Service string `help:"Only this service's."`
-	Kind    string `help:"Only this kind: outbox, or a job's, such as email."`
+	Kind    string `help:"Only this kind: outbox, or a job's."`
 	Error   string `help:"Only those whose error has this text."`
 }
 

@@ -23,6 +23,16 @@ type Status struct {
 	Restores    []Restore        `json:"restores"`
 	// Jobs leaves out the services that have none.
 	Jobs []Jobs `json:"jobs"`
+	// Replicas lists those of the services that are named with dns+.
+	Replicas []Replica `json:"replicas,omitempty"`
+}
+
+// Replica is one address of a service.
+type Replica struct {
+	Service string `json:"service"`
+	URL     string `json:"url"`
+	// Problem says why it did not answer, or cannot publish.
+	Problem string `json:"problem,omitempty"`
 }
 
 // Producer is a service with an outbox.

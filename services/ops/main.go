@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -14,10 +15,12 @@ import (
 	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/console"
 	"example.com/orderflow/services/ops/internal/database"
+	"example.com/orderflow/services/ops/internal/erase"
 	"example.com/orderflow/services/ops/internal/fleet"
 	"example.com/orderflow/services/ops/internal/heal"
 	"example.com/orderflow/services/ops/internal/held"
 	"example.com/orderflow/services/ops/internal/httpapi"
+	"example.com/orderflow/services/ops/internal/login"
 	"example.com/orderflow/services/ops/internal/lot"
 	"example.com/orderflow/services/ops/internal/overview"
 	"example.com/orderflow/services/ops/internal/stuck"
@@ -28,12 +31,12 @@ import (
 type settings struct {
 	Services          string        `env:"OPS_SERVICES,notEmpty"`
 	MoreServices      string        `env:"OPS_MORE_SERVICES"`
-	Users             string        `env:"OPS_USERS,notEmpty"`
 	AdminToken        string        `env:"ADMIN_TOKEN,notEmpty"`
 	ReconcileInterval time.Duration `env:"RECONCILE_INTERVAL" envDefault:"15s"`
 	ReconcileGrace    time.Duration `env:"RECONCILE_GRACE" envDefault:"30s"`
 	ParkingRetention  time.Duration `env:"PARKING_RETENTION" envDefault:"720h"`
 	AuditRetention    time.Duration `env:"AUDIT_RETENTION" envDefault:"8760h"`
+	Login             login.Settings
 }
 
 func main() {
@@ -44,12 +47,10 @@ func main() {
 }
 
 func (s *settings) setup(app *service.App) error {
-	services, err := fleet.Parse(strings.TrimRight(s.Services+","+s.MoreServices, ", "), s.AdminToken)
-	if err != nil {
-		return err
-	}
-	login, err := httpapi.Login(s.Users)
-	if err != nil {
+	db := database.New(app.Pool)
+	services, servicesErr := fleet.Parse(strings.TrimRight(s.Services+","+s.MoreServices, ", "), s.AdminToken)
+	gate, loginErr := login.New(s.Login, s.AdminToken, db)
+	if err := errors.Join(servicesErr, loginErr); err != nil {
 		return err
 	}
 	broker, err := operator.New(app.Messaging)
@@ -59,7 +60,11 @@ func (s *settings) setup(app *service.App) error {
 	app.NeedsBroker(broker.Ready)
 	app.Go(func(ctx context.Context) { <-ctx.Done(); broker.Close() })
 
-	db := database.New(app.Pool)
+	app.Check("AMQP_URL (dead letters)", broker.Check)
+	for _, watched := range services {
+		app.Check("OPS_SERVICES ("+watched.Name+")", watched.Check)
+	}
+
 	all := &fleet.Fleet{Services: services, Broker: broker, DB: db}
 	letters := lot.New(all, app.Log, app.Metrics)
 	healer := heal.New(heal.Config{Interval: s.ReconcileInterval, Grace: s.ReconcileGrace}, all, letters, app.Log, app.Metrics)
@@ -71,6 +76,7 @@ func (s *settings) setup(app *service.App) error {
 		Stuck:     &stuck.Desk{Fleet: all},
 		Held:      &held.Desk{Fleet: all, Lot: letters, Healer: healer},
 		Unclaimed: &unclaimed.Desk{Fleet: all},
+		Erase:     &erase.Desk{Fleet: all, Lot: letters},
 		Audit:     audit.Log{DB: db},
 	}
 	app.Metrics.MustRegister(parts.Overview.Collector())
@@ -80,7 +86,8 @@ func (s *settings) setup(app *service.App) error {
 		job.Log = app.Log
 		app.Go(job.Run)
 	}
-	httpapi.Mount(app.Router.With(login), parts)
-	console.Mount(app.Router.With(login), parts, db)
+	router := app.Router.With(httpapi.Protect)
+	httpapi.Mount(router.With(httpapi.Admit(gate, httpapi.RefuseProgram)), parts)
+	console.Mount(router, parts, db, gate)
 	return nil
 }

@@ -20,7 +20,7 @@ SELECT * FROM letters
 WHERE id < @before AND (@state::text = '' OR state = @state) AND (@queue::text = '' OR queue = @queue)
   AND (@reason::text = '' OR reason = @reason) AND (@type::text = '' OR type = @type) AND strpos(error, @error::text) > 0
   AND (@group_id::text = '' OR group_id(queue, reason, error_pattern(error, aggregate_id, message_id)) = @group_id)
-  AND (@search::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower(@search COLLATE "C")) > 0)
+  AND (@search::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower(sqlc.arg(search)::text COLLATE "C")) > 0)
 ORDER BY id DESC LIMIT @max_rows;
 
 -- name: CountMatching :one
@@ -28,7 +28,7 @@ SELECT count(*) FROM letters
 WHERE (@state::text = '' OR state = @state) AND (@queue::text = '' OR queue = @queue)
   AND (@reason::text = '' OR reason = @reason) AND (@type::text = '' OR type = @type) AND strpos(error, @error::text) > 0
   AND (@group_id::text = '' OR group_id(queue, reason, error_pattern(error, aggregate_id, message_id)) = @group_id)
-  AND (@search::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower(@search COLLATE "C")) > 0);
+  AND (@search::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower(sqlc.arg(search)::text COLLATE "C")) > 0);
 
 -- name: FindLetters :many
 SELECT * FROM letters

@@ -41,3 +41,6 @@ WITH found AS (
 )
 INSERT INTO restore_searches (service, queue, after, done) VALUES (@service, @queue, @after, @done)
 ON CONFLICT (service, queue) DO UPDATE SET after = excluded.after, done = excluded.done;
+
+-- name: ListForgotten :many
+SELECT unnest(forgotten)::text FROM restores WHERE service = $1;

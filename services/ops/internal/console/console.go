@@ -10,6 +10,7 @@ import (
 
 	"example.com/orderflow/services/ops/internal/database"
 	"example.com/orderflow/services/ops/internal/httpapi"
+	"example.com/orderflow/services/ops/internal/login"
 )
 
 //go:embed pages static
@@ -17,12 +18,20 @@ var files embed.FS
 
 type console struct {
 	httpapi.Parts
-	db database.DB
+	db   database.DB
+	gate *login.Gate
 }
 
 // Mount adds the pages. Every form's answer is a redirect to its result, so that reloading repeats nothing.
-func Mount(router chi.Router, parts httpapi.Parts, db database.DB) {
-	c := console{parts, db}
+func Mount(open chi.Router, parts httpapi.Parts, db database.DB, gate *login.Gate) {
+	c := console{parts, db, gate}
+	static, _ := fs.Sub(files, "static")
+	open.Get("/static/*", http.StripPrefix("/static", http.FileServerFS(static)).ServeHTTP)
+	open.Get("/login", page("login", askLogin))
+	open.With(httpapi.Within(httpapi.ReadTimeout)).Post("/login", c.logIn)
+	open.With(httpapi.Within(httpapi.ReadTimeout)).Post("/logout", c.logOut)
+
+	router := open.With(httpapi.Admit(gate, refuse))
 	read, bulk := router.With(httpapi.Within(httpapi.ReadTimeout)), router.With(httpapi.Within(httpapi.BulkTimeout))
 	read.Get("/", page("flow", c.flow))
 	read.Get("/trace", page("trace", httpapi.WithID(c.Tracer.Trace)))
@@ -39,7 +48,4 @@ func Mount(router chi.Router, parts httpapi.Parts, db database.DB) {
 	bulk.Post("/stuck/{action:retry|discard}", c.form(c.actOnStuck))
 	read.Post("/held/skip", c.form(c.skip))
 	bulk.Post("/restores/{action:refill|dismiss}", c.form(c.decide))
-
-	static, _ := fs.Sub(files, "static")
-	router.Get("/static/*", http.StripPrefix("/static", http.FileServerFS(static)).ServeHTTP)
 }

@@ -11,35 +11,45 @@ import (
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/httpapi"
+	"example.com/orderflow/services/ops/internal/login"
 	"example.com/orderflow/services/ops/internal/lot"
 )
 
 // view is what the layout sees. Exactly one of Data and Problem is shown.
 type view[T any] struct {
-	Page, Operator, Search string
-	Data                   T
-	Problem                *web.Problem
+	Page, Search string
+	Person       login.Person
+	Data         T
+	Problem      *web.Problem
 }
 
 func page[T any](name string, load func(*http.Request) (T, error)) http.HandlerFunc {
-	pages := template.Must(template.New("layout.html").Funcs(functions()).ParseFS(files, "pages/layout.html", "pages/"+name+".html"))
-
-	return web.Handle(func(w http.ResponseWriter, r *http.Request) (err error) {
-		v := view[T]{Page: name, Operator: httpapi.Actor(r, "").Name, Search: r.URL.Query().Get("id")}
+	pages := parse(name)
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := view[T]{Page: name, Person: httpapi.Person(r), Search: r.URL.Query().Get("id")}
 		status := http.StatusOK
+		var err error
 		if v.Data, err = load(r); err != nil {
 			v.Problem = httpapi.Explain(r, err)
 			status = v.Problem.Status
 		}
-		var html bytes.Buffer
-		if err := pages.Execute(&html, v); err != nil {
-			return err
-		}
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		w.WriteHeader(status)
-		_, _ = html.WriteTo(w)
-		return nil
-	})
+		show(w, r, pages, status, v)
+	}
+}
+
+func parse(name string) *template.Template {
+	return template.Must(template.New("layout.html").Funcs(functions()).ParseFS(files, "pages/layout.html", "pages/"+name+".html"))
+}
+
+func show[T any](w http.ResponseWriter, r *http.Request, pages *template.Template, status int, v view[T]) {
+	var html bytes.Buffer
+	if err := pages.Execute(&html, v); err != nil {
+		web.WriteProblem(w, web.Explain(r, err))
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = html.WriteTo(w)
 }
 
 func functions() template.FuncMap {

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/services/ops/internal/store"
 )
 
@@ -28,7 +29,7 @@ type DB struct {
 }
 
 // New connects to nothing.
-func New(pool *pgxpool.Pool) DB { return DB{store.New(pool), pool} }
+func New(pool *pgxpool.Pool) DB { return DB{store.New(postgres.ReadCommitted{Pool: pool}), pool} }
 
 // Ping reports whether the database answers.
 func (db DB) Ping(ctx context.Context) error {

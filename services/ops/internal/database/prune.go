@@ -19,6 +19,7 @@ func (db DB) Pruning(letters, audit time.Duration) loop.Job {
 			return db.PruneAudit(ctx, store.PruneAuditParams{Retention: audit, MaxRows: limit})
 		},
 		"receipts": db.PruneReceipts,
+		"sessions": func(ctx context.Context, _ int32) (int64, error) { return db.PruneSessions(ctx) },
 	}
 	return loop.Job{Name: "pruning", Every: prune.Every, Step: expired.Step}
 }

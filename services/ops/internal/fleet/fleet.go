@@ -4,6 +4,7 @@ package fleet
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -35,12 +36,17 @@ func named(services []*Service, name string) *Service {
 func Parse(list, token string) (services []*Service, err error) {
 	for entry := range strings.SplitSeq(list, ",") {
 		name, address, _ := strings.Cut(strings.TrimSpace(entry), "=")
+		address, hasReplicas := strings.CutPrefix(address, everyAddress)
 		if name == "" || named(services, name) != nil || !isHTTP(address) {
 			return nil, fmt.Errorf("OPS_SERVICES and OPS_MORE_SERVICES: entry %d must be a name of its own and a URL, "+
 				"such as billing=http://127.0.0.1:9080", len(services)+1)
 		}
-		client := web.Client{BaseURL: address, Header: http.Header{"Authorization": {"Bearer " + token}}}
-		services = append(services, &Service{name, client})
+		client := web.Client{BaseURL: address, Header: http.Header{"Authorization": {"Bearer " + token}}, Direct: true}
+		service := &Service{Name: name, client: client}
+		if hasReplicas {
+			service.resolve = net.DefaultResolver.LookupHost
+		}
+		services = append(services, service)
 	}
 	return services, nil
 }

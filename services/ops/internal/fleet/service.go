@@ -20,6 +20,8 @@ const (
 type Service struct {
 	Name   string
 	client web.Client
+	// resolve is set if each address of its host is a replica.
+	resolve resolver
 }
 
 // UnreachableError is a service that gave no usable answer. It does not unwrap, so that the failure cannot pass

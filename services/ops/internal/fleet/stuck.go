@@ -40,7 +40,7 @@ func (s *Service) ListStuck(ctx context.Context, source Source, cursor string) (
 		return s.parkedRows(ctx, query)
 	}
 	page, err := get[web.Page[adminapi.Job]](ctx, s, "/jobs/stuck"+query)
-	if notFound(err) {
+	if hasOnlyFailedEmails := notFound(err); hasOnlyFailedEmails {
 		return s.failedEmails(ctx, query)
 	}
 	items := make([]Stuck, len(page.Items))
@@ -50,7 +50,7 @@ func (s *Service) ListStuck(ctx context.Context, source Source, cursor string) (
 			Attempts: job.Attempts, Error: job.Error, Unknown: job.Unknown,
 		}}
 	}
-	return items, err
+	return optional(items, err)
 }
 
 func (s *Service) parkedRows(ctx context.Context, query string) ([]Stuck, error) {
@@ -65,29 +65,12 @@ func (s *Service) parkedRows(ctx context.Context, query string) ([]Stuck, error)
 	return items, err
 }
 
-// failedEmails stands in for jobs in the notification service of release 6eae41d.
-func (s *Service) failedEmails(ctx context.Context, query string) ([]Stuck, error) {
-	type email struct {
-		ID        string `json:"id"`
-		OrderID   string `json:"order_id"`
-		Attempts  int32  `json:"attempts"`
-		LastError string `json:"last_error"`
-	}
-	page, err := optional(get[web.Page[email]](ctx, s, "/emails/failed"+query))
-	items := make([]Stuck, len(page.Items))
-	for i, e := range page.Items {
-		items[i] = Stuck{Source: Jobs, Cursor: e.ID, Stuck: opsapi.Stuck{
-			Kind: "email", Service: s.Name, ID: e.ID, AggregateID: e.OrderID, Attempts: e.Attempts, Error: e.LastError,
-		}}
-	}
-	return items, err
-}
-
 // Resolve has the service "retry" or "discard" a stuck item, and reports whether it did.
 func (s *Service) Resolve(ctx context.Context, item Stuck, action string) (bool, error) {
 	lists := []string{"/messaging/outbox/parked/"}
 	if item.Source == Jobs {
-		lists = []string{"/jobs/stuck/", "/emails/failed/"}
+		lists = []string{"/jobs/stuck/"}
+		lists = append(lists, failedEmailsPath+"/")
 	}
 	for _, list := range lists {
 		done, err := found(post[struct{}](ctx, s, readTimeout, list+url.PathEscape(item.ID)+"/"+action, struct{}{}))

@@ -28,6 +28,7 @@ type Survey struct {
 	Consumers   []*Service
 	Queues      []*Queue
 	Unreachable []opsapi.Unreachable
+	Replicas    []opsapi.Replica
 	// Exchanges has, by service, the one that it was last known to publish to.
 	Exchanges map[string]string
 	// PublicFields has, by event type, the paths that its owner has declared free of personal data.
@@ -54,9 +55,10 @@ func (p Producer) PublishesTo(exchange string) bool {
 // Survey asks every service at once. It fails only if ops's own database does.
 func (f *Fleet) Survey(ctx context.Context) (*Survey, error) {
 	statuses, failures := make([]adminapi.Status, len(f.Services)), make([]error, len(f.Services))
+	replicas := make([][]opsapi.Replica, len(f.Services))
 	var asking sync.WaitGroup
 	for i, service := range f.Services {
-		asking.Go(func() { statuses[i], failures[i] = service.Status(ctx) })
+		asking.Go(func() { statuses[i], replicas[i], failures[i] = service.askReplicas(ctx) })
 	}
 	remembered, err := f.DB.ListQueues(ctx)
 	asking.Wait()
@@ -64,7 +66,7 @@ func (f *Fleet) Survey(ctx context.Context) (*Survey, error) {
 		return nil, fmt.Errorf("list queues: %w", err)
 	}
 
-	s := &Survey{Unreachable: []opsapi.Unreachable{}, broker: f.Broker}
+	s := &Survey{Unreachable: []opsapi.Unreachable{}, Replicas: slices.Concat(replicas...), broker: f.Broker}
 	for _, row := range remembered {
 		s.Queues = append(s.Queues, &Queue{Queue: row})
 	}

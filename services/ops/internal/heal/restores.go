@@ -94,10 +94,17 @@ func (h *Healer) Restores(ctx context.Context, s *fleet.Survey) ([]opsapi.Restor
 }
 
 func (h *Healer) describe(ctx context.Context, s *fleet.Survey, row store.Restore) (opsapi.Restore, error) {
-	restore := opsapi.Restore{
-		Service: row.Service, NoticedAt: row.NoticedAt, WentBackTo: row.WentBackTo,
-		Forgotten: row.Forgotten, ForgottenTotal: len(row.Forgotten),
+	restore := opsapi.Restore{Service: row.Service, NoticedAt: row.NoticedAt, WentBackTo: row.WentBackTo}
+	// This comes first. A pass may be under way, and a restore that is shown as checked must have all that it found.
+	checked, err := h.isChecked(ctx, s, row)
+	if err != nil {
+		return restore, err
 	}
+	forgotten, err := h.db.ListForgotten(ctx, row.Service)
+	if err != nil {
+		return restore, err
+	}
+	restore.Checked, restore.Forgotten, restore.ForgottenTotal = checked, append([]string{}, forgotten...), len(forgotten)
 	counts, err := h.db.CountSentBefore(ctx, store.CountSentBeforeParams{Queues: names(queuesOf(s, row.Service)), Before: row.NoticedAt})
 	if err != nil {
 		return restore, err
@@ -106,8 +113,7 @@ func (h *Healer) describe(ctx context.Context, s *fleet.Survey, row store.Restor
 		restore.Missing += count.Count
 		restore.AsksFirst = restore.AsksFirst || !row.Refill && !s.Queue(count.Queue).Said.Refillable
 	}
-	restore.Checked, err = h.isChecked(ctx, s, row)
-	return restore, err
+	return restore, nil
 }
 
 // isChecked reports whether everything from before the restore was noticed has been read, and searched, since.

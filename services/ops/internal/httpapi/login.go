@@ -1,47 +1,85 @@
 package httpapi
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
-	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
+	"example.com/orderflow/services/ops/internal/login"
 )
 
-// Login reads OPS_USERS, and returns middleware that admits only those operators. A browser attaches a
-// remembered login to any request, so it also refuses writes that another site started.
-func Login(users string) (func(http.Handler) http.Handler, error) {
-	passwords := map[string]string{}
-	for entry := range strings.SplitSeq(users, ",") {
-		name, password, _ := strings.Cut(strings.TrimSpace(entry), ":")
-		if name == "" || password == "" || name == audit.Automatic || passwords[name] != "" || !text.Storable(name) {
-			return nil, fmt.Errorf("OPS_USERS: entry %d must be name:password, with a name of its own that is not %q", len(passwords)+1, audit.Automatic)
-		}
-		passwords[name] = password
-	}
+// Protect goes before every route. A browser attaches its login to any request, so it refuses writes that another
+// site started.
+func Protect(next http.Handler) http.Handler {
 	crossSite := http.NewCrossOriginProtection()
-	return func(next http.Handler) http.Handler {
-		return web.Handle(func(w http.ResponseWriter, r *http.Request) error {
-			w.Header().Set("Cache-Control", "no-store")
-			w.Header().Set("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'; form-action 'self'; base-uri 'none'")
-			if err := crossSite.Check(r); err != nil {
-				return web.Refuse(http.StatusForbidden, "Requests from other sites are refused.")
-			}
-			name, given, _ := r.BasicAuth()
-			if password, known := passwords[name]; !web.SameSecret(given, password) || !known {
-				w.Header().Set("WWW-Authenticate", `Basic realm="Orderflow ops", charset="UTF-8"`)
-				return web.Refuse(http.StatusUnauthorized, "Log in with a name and password from OPS_USERS.")
-			}
-			next.ServeHTTP(w, r)
-			return nil
-		})
-	}, nil
+	return web.Handle(func(w http.ResponseWriter, r *http.Request) error {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'; form-action 'self'; base-uri 'none'")
+		if err := crossSite.Check(r); err != nil {
+			return web.Refuse(http.StatusForbidden, "Requests from other sites are refused.")
+		}
+		next.ServeHTTP(w, r)
+		return nil
+	})
 }
 
-// Actor is the operator behind a request that Login admitted.
+type personKey struct{}
+
+// Admit lets operators do anything, and viewers only read. Whatever acts or reveals is a POST, so a new route needs
+// no thought. refuse answers everyone else.
+func Admit(gate *login.Gate, refuse func(http.ResponseWriter, *http.Request, *web.Problem)) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			ctx, cancel := context.WithTimeout(r.Context(), ReadTimeout)
+			person, err := gate.Identify(r.WithContext(ctx))
+			cancel()
+			r = r.WithContext(context.WithValue(r.Context(), personKey{}, person))
+			switch onlyReads := r.Method == http.MethodGet || r.Method == http.MethodHead; {
+			case err != nil:
+				refuse(w, r, ExplainLogin(w, r, err))
+			case !onlyReads && !person.MayAct:
+				refuse(w, r, web.Refuse(http.StatusForbidden, "A viewer can look, but neither act nor reveal."))
+			default:
+				next.ServeHTTP(w, r)
+			}
+		})
+	}
+}
+
+// ExplainLogin is Explain for the errors of a login.
+func ExplainLogin(w http.ResponseWriter, r *http.Request, err error) *web.Problem {
+	switch {
+	case errors.Is(err, login.ErrAnonymous):
+		return web.Refuse(http.StatusUnauthorized, "Log in with a name and password from OPS_USERS.")
+	case errors.Is(err, login.ErrWrongPassword):
+		return web.Refuse(http.StatusUnauthorized, "That name and password are not in OPS_USERS or OPS_VIEWERS.")
+	case errors.Is(err, login.ErrTooManyTries):
+		w.Header().Set("Retry-After", fmt.Sprint(login.TryEvery.Seconds()))
+		return web.Refuse(http.StatusTooManyRequests, "There have been too many wrong passwords. Try again in %s.", login.TryEvery)
+	case errors.Is(err, login.ErrNoRole):
+		return web.Refuse(http.StatusForbidden, "You are in none of the groups of OPS_PROXY_OPERATORS or OPS_PROXY_VIEWERS.")
+	}
+	return Explain(r, err)
+}
+
+// RefuseProgram answers orderctl and scripts, which log in by HTTP Basic.
+func RefuseProgram(w http.ResponseWriter, _ *http.Request, problem *web.Problem) {
+	if problem.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Basic realm="Orderflow ops", charset="UTF-8"`)
+	}
+	web.WriteProblem(w, problem)
+}
+
+// Person is who is behind a request that has been admitted.
+func Person(r *http.Request) login.Person {
+	person, _ := r.Context().Value(personKey{}).(login.Person)
+	return person
+}
+
+// Actor is that person in the audit log.
 func Actor(r *http.Request, reason string) audit.Actor {
-	name, _, _ := r.BasicAuth()
-	return audit.Actor{Name: name, Reason: reason}
+	return audit.Actor{Name: Person(r).Name, Reason: reason}
 }

@@ -12,6 +12,7 @@ import (
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
+	"example.com/orderflow/services/ops/internal/erase"
 	"example.com/orderflow/services/ops/internal/heal"
 	"example.com/orderflow/services/ops/internal/held"
 	"example.com/orderflow/services/ops/internal/lot"
@@ -34,6 +35,7 @@ type Parts struct {
 	Stuck     *stuck.Desk
 	Held      *held.Desk
 	Unclaimed *unclaimed.Desk
+	Erase     *erase.Desk
 	Audit     audit.Log
 }
 
@@ -64,6 +66,7 @@ func Mount(router chi.Router, p Parts) {
 	read.Post("/api/stuck/{id}/retry", handle(p.retry))
 	read.Get("/api/held", answer(func(r *http.Request) (opsapi.HeldList, error) { return p.ListHeld(r, "cursor") }))
 	read.Post("/api/held/skip", action(p.Held.Skip, func(s opsapi.Skip) string { return s.Reason }))
+	bulk.Post("/api/erase", action(p.Erase.Erase, func(e opsapi.Erase) string { return e.Reason }))
 	read.Get("/api/unclaimed", answer(plainly(p.Unclaimed.List)))
 	read.Post("/api/unclaimed/remove", action(p.Unclaimed.Remove, func(s opsapi.Remove) string { return s.Reason }))
 }
@@ -101,6 +104,9 @@ func (p Parts) RetryOne(r *http.Request, by audit.Actor) error {
 }
 
 func (p Parts) tail(w http.ResponseWriter, r *http.Request) error {
+	if r.Method == http.MethodHead { // which would otherwise never end
+		return nil
+	}
 	control, started := http.NewResponseController(w), false
 	err := p.Overview.Tail(r.Context(), func() {
 		w.Header().Set("Content-Type", "application/x-ndjson")

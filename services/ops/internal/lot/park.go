@@ -39,19 +39,26 @@ func (l *Lot) drain(ctx context.Context) (more bool, err error) {
 
 // park stores dead letters. Every value is made storable first, so no content can fail the batch.
 func (l *Lot) park(ctx context.Context, letters []operator.DeadLetter) error {
-	latest := map[string]operator.DeadLetter{}
-	for _, letter := range letters {
-		latest[fingerprint(letter)] = letter
-	}
-	var rows store.ParkParams
-	for _, key := range slices.Sorted(maps.Keys(latest)) { // so that replicas lock them in the same order
-		if err := addRow(&rows, key, latest[key]); err != nil {
+	defer l.arrived.Notify()
+	return l.db.InTx(ctx, func(ctx context.Context, queries *store.Queries) error {
+		if err := scrubArrivals(ctx, queries, letters); err != nil {
 			return err
 		}
-	}
-	defer l.arrived.Notify()
-	return l.db.InTx(ctx, func(ctx context.Context, queries *store.Queries) error { return queries.Park(ctx, rows) })
+		latest := map[string]operator.DeadLetter{}
+		for _, letter := range letters {
+			latest[fingerprint(letter)] = letter
+		}
+		var rows store.ParkParams
+		for _, key := range slices.Sorted(maps.Keys(latest)) { // so that replicas lock them in the same order
+			if err := addRow(&rows, key, latest[key]); err != nil {
+				return err
+			}
+		}
+		return queries.Park(ctx, rows)
+	})
 }
+
+func aggregateOf(m operator.Message) string { return text.Bounded(m.AggregateID(), maxName) }
 
 func fingerprint(letter operator.DeadLetter) string {
 	hash, m := sha256.New(), letter.Message
@@ -78,7 +85,7 @@ func addRow(rows *store.ParkParams, fingerprint string, letter operator.DeadLett
 	rows.Bodies = append(rows.Bodies, m.Body)
 	rows.MessageIds = append(rows.MessageIds, text.Bounded(m.ID, maxName))
 	rows.Types = append(rows.Types, text.Bounded(m.Type, maxName))
-	rows.AggregateIds = append(rows.AggregateIds, text.Bounded(m.AggregateID(), maxName))
+	rows.AggregateIds = append(rows.AggregateIds, aggregateOf(m))
 	rows.CorrelationIds = append(rows.CorrelationIds, text.Bounded(m.CorrelationID, maxName))
 	rows.Queues = append(rows.Queues, letter.Queue)
 	rows.Reasons = append(rows.Reasons, letter.Reason)

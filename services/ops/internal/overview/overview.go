@@ -40,7 +40,7 @@ func (o *Overview) Status(ctx context.Context) (opsapi.Status, error) {
 	}
 	status.Unclaimed = unclaimed.In(ctx, s)
 	status.Jobs = o.countJobs(ctx, s)
-	status.Unreachable = s.Unreachable
+	status.Unreachable, status.Replicas = s.Unreachable, s.Replicas
 	if status.DeadLetters, err = o.Lot.Count(ctx); err != nil {
 		return status, err
 	}

@@ -55,7 +55,7 @@ SELECT count(*) FROM letters
 WHERE ($1::text = '' OR state = $1) AND ($2::text = '' OR queue = $2)
   AND ($3::text = '' OR reason = $3) AND ($4::text = '' OR type = $4) AND strpos(error, $5::text) > 0
   AND ($6::text = '' OR group_id(queue, reason, error_pattern(error, aggregate_id, message_id)) = $6)
-  AND ($7::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower($8COLLATE "C")) > 0)
+  AND ($7::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower($7::text COLLATE "C")) > 0)
 `
 
 type CountMatchingParams struct {
@@ -66,7 +66,6 @@ type CountMatchingParams struct {
 	Error   string
 	GroupID string
 	Search  string
-	SearchC string
 }
 
 func (q *Queries) CountMatching(ctx context.Context, arg CountMatchingParams) (int64, error) {
@@ -78,7 +77,6 @@ func (q *Queries) CountMatching(ctx context.Context, arg CountMatchingParams) (i
 		arg.Error,
 		arg.GroupID,
 		arg.Search,
-		arg.SearchC,
 	)
 	var count int64
 	err := row.Scan(&count)
@@ -331,8 +329,8 @@ SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error,
 WHERE id < $1 AND ($2::text = '' OR state = $2) AND ($3::text = '' OR queue = $3)
   AND ($4::text = '' OR reason = $4) AND ($5::text = '' OR type = $5) AND strpos(error, $6::text) > 0
   AND ($7::text = '' OR group_id(queue, reason, error_pattern(error, aggregate_id, message_id)) = $7)
-  AND ($8::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower($9COLLATE "C")) > 0)
-ORDER BY id DESC LIMIT $10
+  AND ($8::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower($8::text COLLATE "C")) > 0)
+ORDER BY id DESC LIMIT $9
 `
 
 type ListLettersParams struct {
@@ -344,7 +342,6 @@ type ListLettersParams struct {
 	Error   string
 	GroupID string
 	Search  string
-	SearchC string
 	MaxRows int32
 }
 
@@ -359,7 +356,6 @@ func (q *Queries) ListLetters(ctx context.Context, arg ListLettersParams) ([]Let
 		arg.Error,
 		arg.GroupID,
 		arg.Search,
-		arg.SearchC,
 		arg.MaxRows,
 	)
 	if err != nil {

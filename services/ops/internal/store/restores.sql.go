@@ -81,6 +81,30 @@ func (q *Queries) GetBookmark(ctx context.Context, name string) (int64, error) {
 	return column_1, err
 }
 
+const listForgotten = `-- name: ListForgotten :many
+SELECT unnest(forgotten)::text FROM restores WHERE service = $1
+`
+
+func (q *Queries) ListForgotten(ctx context.Context, service string) ([]string, error) {
+	rows, err := q.db.Query(ctx, listForgotten, service)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var column_1 string
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listRestores = `-- name: ListRestores :many
 SELECT service, noticed_at, went_back_to, head, rewound, refill, forgotten FROM restores ORDER BY service
 `

@@ -41,7 +41,7 @@ async function refresh() {
   const began = Date.now();
   try {
     if (document.hidden) return;
-    const response = await fetch(location.origin + location.pathname + location.search, {signal: AbortSignal.timeout(giveUpAfterMs)});
+    const response = await fetch(location.origin + location.pathname + location.search, {headers: {Accept: "text/html"}, signal: AbortSignal.timeout(giveUpAfterMs)});
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
     if (response.redirected) return location.reload();
     patchChildren(main, fresh);

@@ -1,0 +1,48 @@
+-- name: ShareErasureLock :many
+-- Parking shares this lock and an erasure takes it alone, so each letter is scrubbed by one or the other.
+SELECT true AS taken FROM pg_advisory_xact_lock_shared('erased'::regclass::oid::bigint);
+
+-- name: TakeErasureLock :exec
+SELECT pg_advisory_xact_lock('erased'::regclass::oid::bigint);
+
+-- name: NoteErased :exec
+INSERT INTO erased (aggregate_id, fields, subject_hash)
+SELECT DISTINCT unnest(@aggregate_ids::text[]), @fields::text[], @subject_hash::bytea
+ON CONFLICT (aggregate_id) DO UPDATE
+SET fields = ARRAY(SELECT DISTINCT unnest(erased.fields || excluded.fields)), subject_hash = excluded.subject_hash;
+
+-- name: ListUnfinished :many
+SELECT aggregate_id, fields FROM erased WHERE subject_hash = $1;
+
+-- name: FinishErasure :exec
+UPDATE erased SET subject_hash = NULL WHERE subject_hash = $1;
+
+-- name: FindErased :many
+SELECT aggregate_id, fields FROM erased WHERE aggregate_id = ANY(@aggregate_ids::text[]);
+
+-- name: ListLettersAbout :many
+-- Reads every letter, since another client's may name the subject and not say which aggregate it is about.
+SELECT id, aggregate_id, queue, error, resolved_why FROM dead_letters
+WHERE aggregate_id = ANY(@aggregate_ids::text[])
+   OR strpos(
+          lower((encode(body || envelope, 'escape') || encode(convert_to(concat(error, resolved_why, properties::text), 'UTF8'), 'escape')) COLLATE "C"),
+          lower(encode(sqlc.arg(subject)::bytea, 'escape') COLLATE "C")
+      ) > 0
+ORDER BY id;
+
+-- name: RewriteLetter :exec
+-- The old fingerprint would confirm a guess at the old body. If another letter has the new one, any will do.
+UPDATE dead_letters d
+SET body = @body, properties = sqlc.arg(properties)::text::json, envelope = '', error = @error, resolved_why = @resolved_why,
+    fingerprint = CASE WHEN EXISTS (SELECT FROM dead_letters o WHERE o.fingerprint = sqlc.arg(fingerprint)::bytea AND o.id <> d.id)
+        THEN sha256(int8send(d.id)) ELSE sqlc.arg(fingerprint)::bytea END
+WHERE d.id = @id;
+
+-- name: ListReasonsNaming :many
+SELECT id, reason FROM audit WHERE strpos(lower(reason), lower(@subject::text)) > 0;
+
+-- name: RewriteReason :exec
+UPDATE audit SET reason = $2 WHERE id = $1;
+
+-- name: DeleteReceiptsNaming :exec
+DELETE FROM receipts WHERE strpos(lower(convert_from(content, 'UTF8')), lower(@subject::text)) > 0;

@@ -1,0 +1,163 @@
+// Package erase takes one person's data out of every service, and out of ops.
+package erase
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"maps"
+	"net/mail"
+	"slices"
+	"strings"
+
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/internal/scrub"
+	"example.com/orderflow/services/ops/internal/audit"
+	"example.com/orderflow/services/ops/internal/fleet"
+	"example.com/orderflow/services/ops/internal/lot"
+	"example.com/orderflow/services/ops/internal/refusal"
+	"example.com/orderflow/services/ops/internal/store"
+)
+
+// batchSize is how many aggregates a service erases in one transaction.
+const batchSize = 100
+
+// Desk is where erasures are asked for.
+type Desk struct {
+	Fleet *fleet.Fleet
+	Lot   *lot.Lot
+}
+
+// erasure is one run. Every step of it can be repeated.
+type erasure struct {
+	*Desk
+	request adminapi.Erase
+	hash    []byte
+	// missed collects the services that have not done their part.
+	missed fleet.Survey
+	items  []opsapi.ErasedRows
+}
+
+// Erase goes on past a service that does not answer, and says which did not.
+func (d *Desk) Erase(ctx context.Context, by audit.Actor, request opsapi.Erase) (opsapi.Erased, error) {
+	subject := strings.Trim(request.Email, " \t\r\n<>")
+	if _, err := mail.ParseAddress(subject); err != nil || strings.Contains(subject, "<") {
+		return opsapi.Erased{}, refusal.Invalid.Errorf("Give one email address, with no name.")
+	}
+	if strings.TrimSpace(request.Reason) == "" && !request.DryRun {
+		return opsapi.Erased{}, refusal.Invalid.Errorf("Give a reason, for the audit log.")
+	}
+	hash := sha256.Sum256([]byte(strings.ToLower(subject)))
+	e := &erasure{Desk: d, request: adminapi.Erase{Subject: subject, DryRun: request.DryRun}, hash: hash[:]}
+	err := e.run(ctx, by)
+	return opsapi.Erased{
+		DryRun:       request.DryRun,
+		AggregateIDs: e.request.AggregateIDs,
+		Items:        append([]opsapi.ErasedRows{}, e.items...),
+		Unreachable:  append([]opsapi.Unreachable{}, e.missed.Unreachable...),
+	}, err
+}
+
+func (e *erasure) run(ctx context.Context, by audit.Actor) error {
+	if err := e.find(ctx); err != nil {
+		return err
+	}
+	if !e.request.DryRun {
+		if err := e.record(ctx, by); err != nil { // first, since the owner is about to forget whose they were
+			return err
+		}
+	}
+	for _, service := range e.Fleet.Services {
+		e.eraseFrom(ctx, service)
+	}
+	letters, err := e.Lot.Erase(ctx, e.request)
+	e.count("ops", "dead letters", letters)
+	if err != nil || e.request.DryRun {
+		return err
+	}
+	if err := e.eraseReasons(ctx); err != nil || e.missed.Unreachable != nil {
+		return err
+	}
+	return e.Fleet.DB.FinishErasure(ctx, e.hash)
+}
+
+// find gathers what the services know now, and what an unfinished run learnt.
+func (e *erasure) find(ctx context.Context) error {
+	var ids, fields []string
+	earlier, err := e.Fleet.DB.ListUnfinished(ctx, e.hash)
+	for _, row := range earlier {
+		ids, fields = append(ids, row.AggregateID), append(fields, row.Fields...)
+	}
+	for _, service := range e.Fleet.Services {
+		holdings, err := service.Holdings(ctx, e.request.Subject)
+		if err != nil {
+			e.missed.Miss(service.Name, err)
+		}
+		ids, fields = append(ids, holdings.AggregateIDs...), append(fields, holdings.Fields...)
+	}
+	e.request.Holdings = adminapi.Holdings{AggregateIDs: distinct(ids), Fields: distinct(fields)}
+	return err
+}
+
+func distinct(values []string) []string {
+	return append([]string{}, slices.Compact(slices.Sorted(slices.Values(values)))...)
+}
+
+func (e *erasure) record(ctx context.Context, by audit.Actor) error {
+	by = by.Because("%s", scrub.MentionsOf(e.request.Subject).Erase([]byte(by.Reason)))
+	return e.Fleet.DB.InTx(ctx, func(ctx context.Context, queries *store.Queries) error {
+		if err := queries.TakeErasureLock(ctx); err != nil {
+			return err
+		}
+		note := store.NoteErasedParams{AggregateIds: e.request.AggregateIDs, Fields: e.request.Fields, SubjectHash: e.hash}
+		if err := queries.NoteErased(ctx, note); err != nil {
+			return err
+		}
+		about := e.request.AggregateIDs
+		if len(about) == 0 {
+			about = []string{"no aggregate"}
+		}
+		return by.Record(ctx, queries, "erase", "", about)
+	})
+}
+
+// eraseFrom asks even when there is no aggregate, since a service may go by the address alone.
+func (e *erasure) eraseFrom(ctx context.Context, service *fleet.Service) {
+	batches := slices.Collect(slices.Chunk(e.request.AggregateIDs, batchSize))
+	if batches == nil {
+		batches = [][]string{{}}
+	}
+	request := e.request
+	for _, request.AggregateIDs = range batches {
+		if e.missed.Missed(service.Name) {
+			return
+		}
+		erased, err := service.Erase(ctx, request)
+		if err != nil {
+			e.missed.Miss(service.Name, err)
+		}
+		for _, what := range slices.Sorted(maps.Keys(erased.Rows)) {
+			e.count(service.Name, what, erased.Rows[what])
+		}
+	}
+}
+
+func (e *erasure) count(service, what string, rows int64) {
+	at := slices.IndexFunc(e.items, func(item opsapi.ErasedRows) bool { return item.Service == service && item.What == what })
+	if at >= 0 {
+		e.items[at].Rows += rows
+	} else if rows > 0 {
+		e.items = append(e.items, opsapi.ErasedRows{Service: service, What: what, Rows: rows})
+	}
+}
+
+// eraseReasons takes the address out of what operators have typed.
+func (e *erasure) eraseReasons(ctx context.Context) error {
+	db, mentions := e.Fleet.DB, scrub.MentionsOf(e.request.Subject)
+	entries, err := db.ListReasonsNaming(ctx, e.request.Subject)
+	for _, entry := range entries {
+		err = cmp.Or(err, db.RewriteReason(ctx, store.RewriteReasonParams{ID: entry.ID, Reason: string(mentions.Erase([]byte(entry.Reason)))}))
+	}
+	return cmp.Or(err, db.DeleteReceiptsNaming(ctx, e.request.Subject))
+}
