@@ -3,9 +3,10 @@ DOCKER ?= $(shell docker info >/dev/null 2>&1 && scripts/compose version >/dev/n
 DEVCTL = go run ./cmd/devctl
 GOTEST = go test -race -count=1 -parallel 6
 # The tests that only the faults tag builds.
-FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/^func \(Test[A-Za-z]*\).*/\1/p' | paste -sd '|' -)
+FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' | paste -sd '|' -)
+KUBERNETES = kube-apiserver etcd kubectl
 
-.PHONY: help run build test test-faults test-oldest test-releases chaos smoke lint generate bench dist
+.PHONY: help run build test test-faults test-kubernetes test-oldest test-releases chaos smoke lint generate bench dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -22,8 +23,12 @@ test: ## Run the tests against real servers, with the race detector
 	$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers sh -c '$(GOTEST) ./... && cd tests/outside && $(GOTEST) .'
 
 test-faults: ## Run the slow tests: killed servers, the cluster, the browser, the docs and the generator
-	@$(DEVCTL) install postgres rabbitmq-server mailpit pgbouncer promtool chromium golangci-lint
-	TEST_SERVERS=local go test -tags faults -count=1 -parallel 4 -timeout 20m -v -run '^($(FAULT_TESTS))$$' ./tests
+	@$(DEVCTL) install postgres rabbitmq-server mailpit pgbouncer promtool chromium golangci-lint oauth2-proxy $(KUBERNETES)
+	TEST_SERVERS=local go test -tags faults -count=1 -parallel 4 -timeout 40m -v -run '^($(FAULT_TESTS))$$' ./tests
+
+test-kubernetes: ## Apply deploy/kubernetes to a real API server, at the restricted pod security level
+	@$(DEVCTL) install $(KUBERNETES)
+	go test -tags faults -count=1 -v -run '^TestKubernetes' ./tests
 
 test-oldest: ## Run the messaging tests on Debian's PostgreSQL and RabbitMQ, which must be installed
 	tools=$$(mktemp -d) && trap 'rm -r "$$tools"' EXIT && chmod 755 "$$tools" && mkdir "$$tools/bin" && \
@@ -48,7 +53,7 @@ lint: ## Run the compiler, go vet, golangci-lint, actionlint and sqlc diff
 	@$(DEVCTL) install golangci-lint actionlint
 	go build ./...
 	go vet -tags faults,releases ./...
-	lint=$$($(DEVCTL) which golangci-lint) && "$$lint" run && for module in bench tests/outside; do \
+	lint=$$($(DEVCTL) which golangci-lint) && "$$lint" run && for module in bench tests/outside tests/idp; do \
 		(cd $$module && go vet ./... && "$$lint" run) || exit; done
 	"$$($(DEVCTL) which actionlint)"
 	go tool sqlc diff

@@ -12,7 +12,9 @@ x-settings: &settings
   AMQP_URL: amqp://orderflow:orderflow@rabbitmq:5672/
   ADMIN_TOKEN: ${ADMIN_TOKEN:-local-admin-token}
   API_TOKEN:
+  AUTO_MIGRATE:
   TOPOLOGY:
+  DECLARE_TOPOLOGY:
   QUEUE_MAX_LENGTH:
   QUEUE_TTL:
   RETRY_DELAYS:
@@ -132,6 +134,7 @@ services:
       OPS_SERVICES: order=http://order:9080,notification=http://notification:9080,summary=http://summary:9080
       OPS_MORE_SERVICES:
       OPS_USERS: ${OPS_USERS:-admin:admin}
+      OPS_VIEWERS:
       RECONCILE_INTERVAL:
       RECONCILE_GRACE:
       PARKING_RETENTION:

@@ -36,11 +36,11 @@ func (c devCommand) Run(ctx context.Context) error {
 	if err := godotenv.Load(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("read .env: %w", err)
 	}
-	others, err := stack.Example(c.Example)
-	if err != nil {
+	system := &stack.System{Name: "orderflow", Logs: filepath.Join(c.Data, "logs"), Env: os.Environ()}
+	var err error
+	if system.Others, err = stack.Example(c.Example); err != nil {
 		return err
 	}
-	system := &stack.System{Name: "orderflow", Others: others, Logs: filepath.Join(c.Data, "logs"), Env: os.Environ()}
 	if system.Bin, err = system.FindBin(); err != nil {
 		return err
 	}
@@ -58,7 +58,8 @@ func (c devCommand) Run(ctx context.Context) error {
 
 	ports := portSettings{taken: map[int]string{}}
 	options := stack.Options{
-		PostgresPort: ports.get("POSTGRES_PORT", 15432), SMTPPort: ports.get("SMTP_PORT", 1025), MailpitPort: ports.get("MAILPIT_PORT", 8025),
+		PostgresPort: ports.get("POSTGRES_PORT", 15432),
+		SMTPPort:     ports.get("SMTP_PORT", 1025), MailpitPort: ports.get("MAILPIT_PORT", 8025),
 		Rabbit: stack.RabbitPorts{AMQP: ports.get("AMQP_PORT", 5672), Management: ports.get("RABBITMQ_PORT", 15672)},
 	}
 	servicePorts := map[string][2]int{}
@@ -70,7 +71,7 @@ func (c devCommand) Run(ctx context.Context) error {
 		return ports.err
 	}
 
-	fmt.Println("Starting PostgreSQL, RabbitMQ and Mailpit, with their data in", c.Data)
+	fmt.Println("Starting the servers, with their data in", c.Data)
 	servers, err := stack.NewServers(c.Data, options)
 	if err != nil {
 		return err
@@ -111,14 +112,14 @@ func announce(system *stack.System, options stack.Options) {
 	}
 	fmt.Printf("  %-14s %s\n", "Mailpit", system.Endpoints.Mailpit)
 	fmt.Printf("  %-14s http://%s (orderflow / orderflow)\n", "RabbitMQ", stack.Addr(options.Rabbit.Management))
-	fmt.Printf("\nThe ops login is %s / %s unless you set OPS_USERS. Place an order:\n\n", stack.OpsUser, stack.OpsPassword)
-	fmt.Printf(`  curl %s/orders -d '{"customer":{"email":"ada@example.com"},"currency":"GBP","items":[{"sku":"85123A","quantity":6,"unit_amount":255}]}'`+"\n\n",
-		system.Service("order").URL)
+	fmt.Printf("\nThe ops login is %s / %s unless you set OPS_USERS. Try:\n\n", stack.OpsUser, stack.OpsPassword)
+	fmt.Printf("  %s\n\n", system.FirstRequest())
 }
 
 // supervise does what a restart policy does under Compose.
 func (c devCommand) supervise(ctx context.Context, servers *stack.Servers, system *stack.System) {
-	processes := map[string]*stack.Process{"postgres": &servers.Postgres.Process, "rabbitmq": &servers.Rabbits[0].Process, "mailpit": servers.Mailpit}
+	processes := map[string]*stack.Process{"postgres": &servers.Postgres.Process, "rabbitmq": &servers.Rabbits[0].Process}
+	processes["mailpit"] = servers.Mailpit
 	for _, replica := range system.Replicas() {
 		processes[replica.Name] = &replica.Process
 	}

@@ -18,6 +18,7 @@ import (
 type cli struct {
 	Dev     devCommand     `cmd:"" help:"Run the system without Docker, until Ctrl-C."`
 	New     newCommand     `cmd:"" help:"Add a service to the repository."`
+	Init    initCommand    `cmd:"" help:"Make a repository of your own, with the libraries, ops and one service."`
 	Chaos   chaosCommand   `cmd:"" help:"Run load and faults on a private stack, and check that nothing was lost or doubled."`
 	Install installCommand `cmd:"" help:"Install the servers and tools that are missing."`
 	Which   whichCommand   `cmd:"" help:"Print the path of an installed server or tool."`
@@ -39,13 +40,14 @@ func main() {
 }
 
 type installCommand struct {
-	Programs []string `arg:"" optional:"" help:"By default postgres, rabbitmq-server and mailpit. Also known: golangci-lint, actionlint, pgbouncer, promtool, chromium."`
+	Programs []string `arg:"" optional:"" help:"By default the servers that the system needs. A name that it does not know lists those that it does."`
 	Pinned   bool     `help:"Take the project's own versions from conda-forge even if others are installed."`
 }
 
 func (c installCommand) Run(ctx context.Context) error {
 	if len(c.Programs) == 0 {
-		c.Programs = []string{"postgres", "rabbitmq-server", "mailpit"}
+		c.Programs = []string{"postgres", "rabbitmq-server"}
+		c.Programs = append(c.Programs, "mailpit")
 	}
 	return stack.Install(ctx, os.Stderr, c.Pinned, c.Programs...)
 }

@@ -10,7 +10,7 @@ import (
 
 type newCommand struct {
 	Name  string   `arg:"" help:"The service's name, such as shipping or stock-keeper."`
-	On    []string `required:"" placeholder:"EVENT" help:"An event it handles, such as order.updated. Give several with commas, or repeat the flag."`
+	On    []string `required:"" placeholder:"EVENT" help:"An event it handles, from pkg/events. Give several with commas, or repeat the flag."`
 	Job   string   `placeholder:"KIND" help:"A job that its handlers add, for a call to the outside world, such as book-courier."`
 	Emits string   `placeholder:"EVENT" help:"A new event that it publishes, such as shipment.created."`
 }
@@ -24,8 +24,7 @@ func (c newCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println("Writing the service and running sqlc. The first time, Go compiles sqlc, which takes a few minutes.")
-	written, err := plan.Write(ctx)
+	written, err := plan.Write(ctx, os.Stdout)
 	if err != nil {
 		return err
 	}

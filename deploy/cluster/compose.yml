@@ -26,7 +26,7 @@ x-replicated: &replicated
   depends_on:
     rabbitmq2: {condition: service_healthy}
     rabbitmq3: {condition: service_healthy}
-  environment:
+  environment: &clustered
     TOPOLOGY: quorum
     AMQP_URL: amqp://orderflow:orderflow@rabbitmq/,amqp://orderflow:orderflow@rabbitmq2/,amqp://orderflow:orderflow@rabbitmq3/
 
@@ -38,7 +38,15 @@ services:
   rabbitmq: {<<: *node, volumes: [*config]}
   rabbitmq2: {<<: *node, hostname: rabbitmq2, volumes: [*config, "rabbitmq2:/var/lib/rabbitmq"]}
   rabbitmq3: {<<: *node, hostname: rabbitmq3, volumes: [*config, "rabbitmq3:/var/lib/rabbitmq"]}
+  prometheus:
+    command: [--config.file=/cluster.yml]
+    volumes: ["./deploy/cluster/prometheus.yml:/cluster.yml:ro"]
+  ops:
+    <<: *replicated
+    ports: !override ["127.0.0.1::8080"]
+    environment:
+      <<: *clustered
+      OPS_SERVICES: order=dns+http://order:9080,notification=dns+http://notification:9080,summary=dns+http://summary:9080
   order: {<<: *replicated, ports: !override ["127.0.0.1::8080"]}
   notification: {<<: *replicated, ports: !override ["127.0.0.1::8080"]}
   summary: {<<: *replicated, ports: !override ["127.0.0.1::8080"]}
-  ops: {<<: *replicated, ports: !override ["127.0.0.1::8080"]}

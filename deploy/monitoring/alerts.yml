@@ -48,6 +48,18 @@ groups:
         annotations:
           summary: "No replica of {{ $labels.service }} answers."
           runbook: docs/operations.md#service-down
+      - alert: DatabaseDown
+        expr: max by (service) (service_database_up) == 0
+        for: 1m
+        annotations:
+          summary: "{{ $labels.service }} cannot write to its database."
+          runbook: docs/operations.md#database-or-broker-down
+      - alert: BrokerDown
+        expr: max(ops_broker_up) == 0
+        for: 2m
+        annotations:
+          summary: "The broker does not answer, so nothing is known of the queues."
+          runbook: docs/operations.md#database-or-broker-down
       - alert: JobsParked
         expr: max by (service, kind) (jobs_unfinished{standing="parked"}) > 0
         for: 5m

@@ -22,7 +22,8 @@ import (
 const (
 	word = `[a-z][a-z0-9]*(-[a-z0-9]+)*`
 	// maxName leaves room in PostgreSQL's 63-byte names for a prefix and a suffix.
-	maxName = 40
+	maxName   = 40
+	firstPort = 8080
 )
 
 // Plan is everything that the templates need to know about a new service.
@@ -34,10 +35,12 @@ type Plan struct {
 	Job string
 	// Emits is nil for a service that only consumes.
 	Emits *Event
-	root  string
+	// Own is set for a repository's first service, which publishes the event that it handles.
+	Own  *Event
+	root string
 }
 
-// Event is an event type, such as order.updated.
+// Event is an event type, such as parcel.scanned.
 type Event struct{ Type, GoType string }
 
 // Exchange is the part of the type before the dot.
@@ -72,7 +75,26 @@ func goName(name string) (joined string) {
 }
 
 // NewPlan checks a request against the repository that dir is in. It changes nothing.
-func NewPlan(dir, name string, on []string, emits, job string) (p Plan, err error) {
+func NewPlan(dir, name string, on []string, emits, job string) (Plan, error) {
+	if len(on) == 0 {
+		return Plan{}, errors.New("name an event for it to handle")
+	}
+	return newPlan(dir, name, on, emits, job)
+}
+
+// NewFirstPlan is for a repository that has no event yet.
+func NewFirstPlan(dir, name string) (Plan, error) {
+	p, err := newPlan(dir, name, nil, name+".created", "")
+	if err == nil {
+		p.Port, p.On, p.Own, p.Emits = firstPort, []Event{*p.Emits}, p.Emits, nil
+	}
+	return p, err
+}
+
+// Publishes is nil for a service that only consumes.
+func (p Plan) Publishes() *Event { return cmp.Or(p.Emits, p.Own) }
+
+func newPlan(dir, name string, on []string, emits, job string) (p Plan, err error) {
 	p.Name, p.Job = name, job
 	for p.root = dir; !p.exists(subscriptionsFile); p.root = filepath.Dir(p.root) {
 		if p.root == filepath.Dir(p.root) {
@@ -109,15 +131,13 @@ func NewPlan(dir, name string, on []string, emits, job string) (p Plan, err erro
 	isName := regexp.MustCompile("^" + word + "$").MatchString
 	clashes := func(e Event) bool { return "On"+e.GoType == p.JobType() }
 	switch {
-	case len(p.On) == 0:
-		return p, errors.New("name an event for it to handle")
 	case job != "" && (!isName(job) || len(job) > maxName || slices.ContainsFunc(p.On, clashes)):
 		return p, fmt.Errorf("%q is not a job name: write what it does, such as book-courier", job)
 	case !isName(name) || len(name) > maxName:
 		return p, fmt.Errorf("%q is not a service name: use up to %d lower-case letters, digits and single hyphens, starting with a letter", name, maxName)
 	case slices.Contains([]string{"internal", "vendor", "testdata", "localhost"}, name) || regexp.MustCompile(`^v\d+$`).MatchString(name):
 		return p, fmt.Errorf("%q has a meaning of its own to Go or the network; choose another name", name)
-	case p.exists("services", name) || p.exists("cmd", name) || p.exists("db", "migrations", name) || p.exists("db", "queries", name) || declared[p.QueueConst()] ||
+	case p.exists("services", name) || p.exists("cmd", name) || p.exists("deploy", "kubernetes", name) || p.exists("db", "migrations", name) || p.exists("db", "queries", name) || declared[p.QueueConst()] ||
 		strings.Contains(compose, "\n  "+name+":") || strings.Contains(compose, "{"+p.Env()+"_PORT:") || strings.Contains(compose, "{"+p.Env()+"_ADMIN_PORT:"):
 		return p, fmt.Errorf("the name %q is taken", name)
 	case emits == "":

@@ -15,3 +15,9 @@ func Catalog() []Entry {
 		{"ops", 8083},
 	}
 }
+
+// FirstRequest is something to try once the system is up.
+func (s *System) FirstRequest() string {
+	const order = `{"customer":{"email":"ada@example.com"},"currency":"GBP","items":[{"sku":"85123A","quantity":6,"unit_amount":255}]}`
+	return "curl " + s.Service("order").URL + "/orders -d '" + order + "'"
+}

@@ -2,7 +2,6 @@ package stack
 
 import (
 	"fmt"
-	"slices"
 )
 
 // Provider is the checkout example's stand-in for a card processor. It has no database and no admin port.
@@ -17,17 +16,6 @@ func Example(name string) ([]Entry, error) {
 		return []Entry{{"checkout", 8084}, {"inventory", 8085}, {"payment", 8086}, {Provider, 8087}}, nil
 	}
 	return nil, fmt.Errorf("there is no example %q; the one example is checkout", name)
-}
-
-// Programs lists the catalog, and then the system's others.
-func (s *System) Programs() []Entry { return slices.Concat(Catalog(), s.Others) }
-
-// Names lists their names.
-func (s *System) Names() (names []string) {
-	for _, entry := range s.Programs() {
-		names = append(names, entry.Name)
-	}
-	return names
 }
 
 // exampleEnv points a replica of the checkout example at those that it calls. The user's own settings come later.

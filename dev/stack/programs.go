@@ -23,8 +23,19 @@ func programs() []program {
 		{"actionlint", "actionlint", "", "actionlint (go install github.com/rhysd/actionlint/cmd/actionlint@latest)"},
 		{"pgbouncer", "", "pgbouncer", "PgBouncer (brew install pgbouncer)"},
 		{"promtool", "", "prometheus", "Prometheus (brew install prometheus)"},
+		{"oauth2-proxy", "oauth2-proxy", "", "oauth2-proxy (brew install oauth2_proxy)"},
+		{"kube-apiserver", "kubernetes-server", "", "kube-apiserver, from a Kubernetes release"},
+		{"kubectl", "kubernetes-client", "", "kubectl (brew install kubectl)"},
+		{"etcd", "etcd", "etcd-server", "etcd (brew install etcd)"},
 		{"chromium", "", "chromium", "Chromium, as chromium on PATH"},
 	}
+}
+
+func programNames() (names []string) {
+	for _, p := range programs() {
+		names = append(names, p.name)
+	}
+	return names
 }
 
 // toolsDir is where Install puts conda packages. Root's is outside its home, which the account that
@@ -70,7 +81,7 @@ func Install(ctx context.Context, out io.Writer, pinned bool, names ...string) e
 	for _, name := range names {
 		i := slices.IndexFunc(programs(), func(p program) bool { return p.name == name })
 		if i < 0 {
-			return fmt.Errorf("devctl does not know how to install %q", name)
+			return fmt.Errorf("devctl does not know how to install %q; it knows %s", name, strings.Join(programNames(), ", "))
 		}
 		p := programs()[i]
 		path, missing := Find(name)

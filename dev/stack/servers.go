@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Endpoints say where the three servers are, however they were started.
+// Endpoints say where the servers are, however they were started.
 type Endpoints struct {
 	// Postgres is the URL of a role that can create roles and databases.
 	Postgres string
@@ -24,14 +24,15 @@ type Endpoints struct {
 
 // Options shape the private servers. A port left at 0 is picked.
 type Options struct {
-	PostgresPort, SMTPPort, MailpitPort int
-	PostgresSettings                    []string
+	PostgresPort          int
+	SMTPPort, MailpitPort int
+	PostgresSettings      []string
 	// Rabbit applies to the first node.
 	Rabbit      RabbitPorts
 	RabbitNodes int
 }
 
-// Servers are private copies of PostgreSQL, RabbitMQ and Mailpit, listening on loopback only.
+// Servers are private copies of those that the services need, listening on loopback only.
 type Servers struct {
 	Endpoints Endpoints
 	Postgres  *Postgres
@@ -61,23 +62,11 @@ func NewServers(dir string, options Options) (s *Servers, err error) {
 		s.Rabbits, s.Endpoints.AMQP = append(s.Rabbits, node), append(s.Endpoints.AMQP, node.URL())
 		options.Rabbit = RabbitPorts{}
 	}
-	mailpit, err := Find("mailpit")
-	if err != nil {
+	if err := s.addMailpit(dir, options); err != nil {
 		return nil, err
 	}
-	smtp, page := Addr(cmp.Or(options.SMTPPort, s.ports.Next())), Addr(cmp.Or(options.MailpitPort, s.ports.Next()))
-	s.Mailpit = &Process{
-		Name: "mailpit", Path: mailpit, LogFile: filepath.Join(dir, "logs", "mailpit.log"), ready: answering("http://" + page + "/readyz"),
-		Args: []string{"--smtp", smtp, "--listen", page, "--database", filepath.Join(dir, "mailpit.db")}, Env: MailpitEnv(),
-	}
 	s.Endpoints.Postgres, s.Endpoints.Management = s.Postgres.URL, s.Rabbits[0].ManagementURL()
-	s.Endpoints.SMTP, s.Endpoints.Mailpit = "smtp://"+smtp, "http://"+page
 	return s, nil
-}
-
-// MailpitEnv has Mailpit keep every email, where it would keep 500, and call no other host.
-func MailpitEnv() []string {
-	return []string{"MP_MAX_MESSAGES=0", "MP_SMTP_DISABLE_RDNS=true", "MP_DISABLE_VERSION_CHECK=true"}
 }
 
 // Start starts whichever servers are not running, and waits for all. Call Stop even if it fails.

@@ -116,7 +116,10 @@ func (s *System) Replica(name string, index int) *Service {
 		if entry.Name == name && s.PortsOf != nil && index == 0 {
 			public, admin = s.PortsOf(entry)
 		}
-		if name == "ops" && entry.Name != name && entry.Name != Provider {
+		if entry.Name == Provider {
+			continue
+		}
+		if name == "ops" && entry.Name != name {
 			watched = append(watched, entry.Name+"="+s.Replica(entry.Name, index).AdminURL)
 		}
 	}
@@ -127,10 +130,14 @@ func (s *System) Replica(name string, index int) *Service {
 	}
 	r.Process = Process{
 		Name: label, Path: filepath.Join(s.Bin, name), LogFile: filepath.Join(s.Logs, label+".log"), ready: answering(r.AdminURL + "/readyz"),
-		Env: slices.Concat([]string{"ADMIN_TOKEN=" + AdminToken, "OPS_USERS=" + OpsUser + ":" + OpsPassword, "SMTP_URL=" + s.Endpoints.SMTP}, s.exampleEnv(name, index), s.Env, []string{
-			"DATABASE_URL=" + s.DatabaseURL(name), "MIGRATION_DATABASE_URL=", "AMQP_URL=" + s.AMQPURL(),
-			"HTTP_ADDR=" + Addr(public), "ADMIN_ADDR=" + Addr(admin), "OPS_SERVICES=" + strings.Join(watched, ","),
-		}),
+		Env: slices.Concat(
+			[]string{"ADMIN_TOKEN=" + AdminToken, "OPS_USERS=" + OpsUser + ":" + OpsPassword},
+			[]string{"SMTP_URL=" + s.Endpoints.SMTP},
+			s.exampleEnv(name, index),
+			s.Env,
+			[]string{"DATABASE_URL=" + s.DatabaseURL(name), "MIGRATION_DATABASE_URL=", "AMQP_URL=" + s.AMQPURL()},
+			[]string{"HTTP_ADDR=" + Addr(public), "ADMIN_ADDR=" + Addr(admin), "OPS_SERVICES=" + strings.Join(watched, ",")},
+		),
 	}
 	if name == Provider {
 		r.ready = listening(public)
@@ -174,4 +181,15 @@ func (s *System) FindBin() (string, error) {
 		}
 	}
 	return "", fmt.Errorf("the programs %s are not beside devctl or on PATH; in a checkout, run make build and use bin/devctl", strings.Join(s.Names(), ", "))
+}
+
+// Programs lists the catalog, and then the system's others.
+func (s *System) Programs() []Entry { return slices.Concat(Catalog(), s.Others) }
+
+// Names lists their names.
+func (s *System) Names() (names []string) {
+	for _, entry := range s.Programs() {
+		names = append(names, entry.Name)
+	}
+	return names
 }

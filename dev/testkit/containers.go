@@ -3,9 +3,12 @@ package testkit
 import (
 	"context"
 	"fmt"
+	"net"
 	"strings"
 	"time"
 
+	_ "github.com/jackc/pgx/v5/stdlib" // the driver that wait.ForSQL opens
+	"github.com/moby/moby/api/types/network"
 	"github.com/testcontainers/testcontainers-go"
 	"github.com/testcontainers/testcontainers-go/wait"
 
@@ -45,15 +48,20 @@ func startContainers(ctx context.Context) (_ stack.Endpoints, stop func(), err e
 		return addrs
 	}
 
-	// PostgreSQL says it is ready twice: its first start runs a temporary server.
+	// Each is ready when it answers from outside. A line in its log can come before its port is published.
+	var e stack.Endpoints
+	postgresURL := func(addr string) string { return "postgres://postgres:postgres@" + addr + "/postgres?sslmode=disable" }
+	answersSQL := wait.ForSQL("5432/tcp", "pgx", func(host string, port network.Port) string { return postgresURL(net.JoinHostPort(host, port.Port())) })
 	postgres := run("postgres:18", []string{"5432/tcp"}, []string{"POSTGRES_PASSWORD=postgres"},
-		wait.ForLog("ready to accept connections").WithOccurrence(2), testcontainers.WithCmd("postgres", "-c", roomForTests))
+		answersSQL.WithStartupTimeout(containerTimeout), testcontainers.WithCmd("postgres", "-c", roomForTests))
+	e.Postgres = postgresURL(postgres[0])
+
+	takesClients := wait.ForHTTP("/api/health/checks/port-listener/5672").WithPort("15672/tcp").WithBasicAuth("orderflow", "orderflow")
 	rabbit := run("rabbitmq:4.2-management", []string{"5672/tcp", "15672/tcp"},
-		[]string{"RABBITMQ_DEFAULT_USER=orderflow", "RABBITMQ_DEFAULT_PASS=orderflow"}, wait.ForLog("Server startup complete"))
+		[]string{"RABBITMQ_DEFAULT_USER=orderflow", "RABBITMQ_DEFAULT_PASS=orderflow"}, takesClients.WithStartupTimeout(containerTimeout))
+	e.AMQP, e.Management = []string{"amqp://orderflow:orderflow@" + rabbit[0]}, "http://orderflow:orderflow@"+rabbit[1]
+
 	mailpit := run("axllent/mailpit:v1.30", []string{"1025/tcp", "8025/tcp"}, stack.MailpitEnv(), wait.ForHTTP("/readyz").WithPort("8025/tcp"))
-	return stack.Endpoints{
-		Postgres: "postgres://postgres:postgres@" + postgres[0] + "/postgres?sslmode=disable",
-		AMQP:     []string{"amqp://orderflow:orderflow@" + rabbit[0]}, Management: "http://orderflow:orderflow@" + rabbit[1],
-		SMTP: "smtp://" + mailpit[0], Mailpit: "http://" + mailpit[1],
-	}, stop, err
+	e.SMTP, e.Mailpit = "smtp://"+mailpit[0], "http://"+mailpit[1]
+	return e, stop, err
 }

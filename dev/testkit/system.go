@@ -88,11 +88,12 @@ func (s *System) DB(service string) *pgxpool.Pool {
 // Prepare builds a replica and creates its database, and adds env to its settings.
 func (s *System) Prepare(service string, index int, env ...string) *stack.Service {
 	Binary(s.T, service)
-	if service != stack.Provider {
-		s.DB(service)
-	}
 	replica := s.Replica(service, index)
 	replica.Env = append(replica.Env, env...)
+	if service == stack.Provider {
+		return replica
+	}
+	s.DB(service)
 	return replica
 }
 

@@ -1,0 +1,25 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: orderflow-servers
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+metadata:
+  name: postgres
+spec:
+  instances: 3
+  storage: {size: 20Gi}
+  postgresql:
+    # A rolling restart runs three replicas of a service, with 8 connections each.
+    parameters: {max_connections: "200"}
+    # Without this, a failover can lose commits whose events are already out.
+    synchronous: {method: any, number: 1}
+---
+apiVersion: rabbitmq.com/v1beta1
+kind: RabbitmqCluster
+metadata:
+  name: rabbitmq
+spec:
+  replicas: 3
+  persistence: {storage: 20Gi}
