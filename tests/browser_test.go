@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -46,9 +45,14 @@ func newBrowser(t *testing.T, opsURL string, width int64) *browser {
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
-	b := &browser{t: t, ctx: ctx, home: strings.Replace(opsURL, "//", "//admin:admin@", 1), width: width}
-	b.see("home", "#lot", chromedp.EmulateViewport(width, 640), b.open("/"))
+	b := &browser{t: t, ctx: ctx, home: opsURL, width: width}
+	b.see("login", "#login", chromedp.EmulateViewport(width, 640), b.open("/"))
+	b.see("home", "#lot", logIn("admin", "admin")...)
 	return b
+}
+
+func logIn(name, password string) []step {
+	return []step{chromedp.SetValue("[name=name]", name), chromedp.SendKeys("[name=password]", password+"\r")}
 }
 
 func (b *browser) open(path string) step { return chromedp.Navigate(b.home + path) }

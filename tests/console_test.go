@@ -97,17 +97,37 @@ func TestConsoleShowsWhatIsUnknown(t *testing.T) {
 		ordertest.Place(s, 340)
 		assert.Contains(t, b.see("flow", `//a[@href="/dead-letters?cause=overflowed" and .="40"]`), "no consumer")
 		assert.Equal(t, before, evaluate[string](b, where))
+		evaluate[bool](b, `getSelection().empty(), document.activeElement.blur(), true`)
+		b.see("flow", "#review")
 
 		s.Service("order").Stop()
 		b.see("order-down", withText(`section[@id="flow-order"]/div`, "Its backlog is unknown"))
 		broker.Down()
-		assert.NotContains(t, b.see("broker-down", withText("p", "Unknown, as the broker cannot be reached")), "/300")
+		assert.Contains(t, b.see("broker-down", `//main[not(contains(., "/300"))]`), "Unknown, as the broker cannot be reached")
 		ops.Signal(syscall.SIGSTOP)
 		b.see("frozen", withText(`p[@id="live"]`, "Ops is not answering"))
 		ops.Signal(syscall.SIGCONT)
 		b.see("thawed", `//p[@id="live" and .="live"]`)
 		ops.Kill()
 		b.see("killed", withText(`p[@id="live"]`, "Ops is not answering"))
+	})
+}
+
+func TestConsoleHasALoginAndHidesActionsFromAViewer(t *testing.T) {
+	atBothWidths(t, func(t *testing.T, width int64) {
+		s := testkit.NewSystem(t, "OPS_VIEWERS=vera:looks")
+		s.Up("ops")
+		s.Publish("dlx", "order.updated", failedLetters(1, saying("no"))...)
+		s.AwaitInt(1, "ops", parked)
+		b := newBrowser(t, s.Service("ops").URL, width)
+
+		b.see("login", "#login", chromedp.Click("#logout button"))
+		b.see("login", "#login", b.open("/dead-letters"))
+		assert.Contains(t, b.see("wrong-login", "#problem", logIn("vera", "wrong")...), "That name and password")
+		assert.NotContains(t, b.see("viewer", "#groups", logIn("vera", "looks")...), "Replay")
+		b.see("viewer-home", "#lot", b.open("/"))
+		s.Exec("ops", "DELETE FROM sessions")
+		b.see("login", "#login")
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -71,13 +70,8 @@ func TestDumpWithPendingRowsConvergesOnANewServer(t *testing.T) {
 	ordertest.Place(old, 30)
 	old.Stop()
 
-	postgres, err := stack.Find("postgres")
-	require.NoError(t, err)
-	postgres, _ = filepath.EvalSymlinks(postgres)
 	restored.DB("order")
-	output, err := exec.Command("bash", "-o", "pipefail", "-c", `"$0/pg_dump" --no-owner --no-acl "$1" | "$0/psql" -v ON_ERROR_STOP=1 "$2"`,
-		filepath.Dir(postgres), old.DatabaseURL("order"), restored.DatabaseURL("order")).CombinedOutput()
-	require.NoError(t, err, string(output))
+	pipe(t, `"$0/pg_dump" --no-owner --no-acl "$1" | "$0/psql" -v ON_ERROR_STOP=1 "$2"`, old.DatabaseURL("order"), restored.DatabaseURL("order"))
 	restored.Up("order", "summary", "notification")
 	ordertest.Place(restored, 1)
 	converge(restored, 31)
@@ -211,7 +205,7 @@ func TestSystemWorksBehindPgBouncer(t *testing.T) {
 		config += fmt.Sprintf("%s = host=%s port=%d user=%s password=%s\n", c.Database, c.Host, c.Port, c.User, c.Password)
 	}
 	for _, service := range []string{"order", "summary", "notification", "ops"} {
-		s.Prepare(service, 0, "MIGRATION_DATABASE_URL="+s.DatabaseURL(service), fmt.Sprintf(
+		s.Prepare(service, 0, fmt.Sprintf(
 			"DATABASE_URL=postgres://any@%s/%s?sslmode=disable&default_query_exec_mode=cache_describe", stack.Addr(port), s.DB(service).Config().ConnConfig.Database))
 	}
 	config += fmt.Sprintf("[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\ndefault_pool_size = 4\n", port)

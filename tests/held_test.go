@@ -92,7 +92,7 @@ func TestHeldEventsAreShownAndAGapCanBeSkipped(t *testing.T) {
 	assert.Regexp(t, ledgerQueue+" +"+id+" +2 +3 +2 ", ctl(s, "held"))
 	assert.Regexp(t, ledgerQueue+" +ledger +0 +0 +2 ", ctl(s, "status"))
 	assert.Contains(t, ctl(s, "trace", id), "ledger: held: it waits for number 2 of its aggregate")
-	assert.Contains(t, testkit.Do(t, "GET", s.Service("ops").URL+"/stuck", "", asAdmin).Body, "<td>number 2</td>")
+	assert.Contains(t, testkit.Do(t, "GET", s.Service("ops").URL+"/stuck", "", asAdmin).Body, ">number 2</td>")
 
 	assert.Contains(t, ctlFails(s, "held", "skip", id, "--queue", ledgerQueue), "--reason")
 	ctl(s, "held", "skip", id, "--queue", ledgerQueue, "--reason", "it is gone")

@@ -71,9 +71,10 @@ func TestStuckWorkIsPagedFilteredAndResolvedInBulk(t *testing.T) {
 		return testkit.Do(t, "POST", s.Service("ops").URL+"/stuck/retry", body, asAdmin, "Content-Type: application/x-www-form-urlencoded").Body
 	}
 	assert.Contains(t, testkit.Do(t, "GET", s.Service("ops").URL+"/stuck", "", asAdmin).Body, "answered 550")
-	assert.Contains(t, form("kind=email"), "Nothing has changed yet")
+	preview := regexp.MustCompile(`(?s)Nothing has changed yet.*name="preview" value="(.*?)"`).FindStringSubmatch(form("kind=email"))
+	require.NotNil(t, preview)
 	assert.Equal(t, 4, s.Int("notification", parkedJobs))
-	assert.Contains(t, form("kind=email&confirmed=yes&reason=mended"), "<dt>retried</dt><dd>4</dd>")
+	assert.Contains(t, form("reason=mended&preview="+preview[1]), "<dt>retried</dt><dd>4</dd>")
 	s.AwaitInt(4, "notification", "SELECT count(*) FROM notifications WHERE status = 'sent'")
 	assert.Regexp(t, `(?s)admin +retry .*and 3 more +mended.*admin +discard .*and 1 more +junk`, ctl(s, "audit"))
 

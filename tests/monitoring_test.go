@@ -39,7 +39,11 @@ func TestShippedMonitoringWorksAgainstARealPrometheus(t *testing.T) {
 	}
 	check("", "check", "config", monitoring+"prometheus.yml")
 	check("", "test", "rules", monitoring+"alerts_test.yml")
-	swaps := []string{"15s", "1s", "rabbitmq:15692", stack.Addr(servers.Rabbits[0].Ports.Metrics), "rule_files: [alerts.yml]", ""}
+	alerts, _ := filepath.Abs(monitoring + "alerts.yml")
+	cluster := filepath.Join(t.TempDir(), "cluster.yml")
+	require.NoError(t, os.WriteFile(cluster, []byte(strings.Replace(read(t, "../deploy/cluster/prometheus.yml"), "/etc/prometheus/alerts.yml", alerts, 1)), 0o644))
+	check("", "check", "config", cluster)
+	swaps := []string{"15s", "1s", "rabbitmq:15692", stack.Addr(servers.Rabbits[0].Ports.Metrics), "[alerts.yml]", "[" + alerts + "]"}
 	for _, service := range []string{"order", "summary", "notification", "ops"} {
 		check(ordertest.Do(t, "GET", s.Service(service).AdminURL+"/metrics", "").Body, "check", "metrics")
 		swaps = append(swaps, `"`+service+":9080", `"`+strings.TrimPrefix(s.Service(service).AdminURL, "http://"))
@@ -75,4 +79,11 @@ func TestShippedMonitoringWorksAgainstARealPrometheus(t *testing.T) {
 			return strings.Contains(ordertest.Do(t, "GET", "http://"+addr+"/api/v1/query?query="+url.QueryEscape(query), "").Body, `"value":[`)
 		})
 	}
+
+	stop()
+	servers.Postgres.Stop()
+	testkit.Await(t, "an alert", true, func() bool {
+		firing := url.QueryEscape(`ALERTS{alertname="DatabaseDown", alertstate="firing", service="order"}`)
+		return strings.Contains(testkit.Do(t, "GET", "http://"+addr+"/api/v1/query?query="+firing, "").Body, `"value":[`)
+	})
 }

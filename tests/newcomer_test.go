@@ -151,3 +151,26 @@ func TestGeneratedServiceWorksInARenamedRepositoryOnExistingData(t *testing.T) {
 		expect 'tracker: done' 'bin/orderctl trace $id'
 		expect 'messaging_publish_confirms_total 1' 'curl -s localhost:9084/metrics'`, strings.TrimSpace(id))
 }
+
+func TestNewRepositoryRunsAndTakesLaterFixes(t *testing.T) {
+	upstream := checkout(t)
+	w := &workspace{t: t, dir: filepath.Join(testkit.TempDir(t), "shop")}
+	const initRepository = `go run ./cmd/devctl init "$1" --module example.org/team/shop --service `
+	output, err := upstream.try(initRepository+"Billing", w.dir)
+	require.Error(t, err)
+	assert.Contains(t, output, "not a service name")
+	assert.NoDirExists(t, w.dir)
+
+	upstream.sh(initRepository+"parcel-post", w.dir)
+	assert.Empty(t, w.sh("git status --porcelain; grep -i 'mail\\|chromedp' go.mod || true"))
+	w.sh(`make build; go vet ./...; go tool sqlc diff; "$(bin/devctl which golangci-lint)" run --allow-parallel-runners
+		go run ./dev/withservers go test ./services/... ./pkg/service`)
+	dev := w.dev()
+	w.sh(expect + script(t, filepath.Join(w.dir, "README.md")))
+	dev.Stop()
+
+	const git = "git -c user.name=test -c user.email=test@example.com "
+	w.sh("bin/devctl new tracker --on parcel-post.created; go vet ./services/...; git add -A; " + git + "commit -qm 'Add tracker'")
+	upstream.sh(`echo '// A later fix.' >> pkg/loop/loop.go; `+initRepository+"parcel-post", w.dir)
+	w.sh(git + "merge orderflow; grep -q 'A later fix' pkg/loop/loop.go; test -d services/tracker")
+}

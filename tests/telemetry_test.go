@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
@@ -98,7 +99,11 @@ func (r *receiver) paths(traceID string) (paths []string) {
 	names, parents := map[string]string{}, map[string]string{}
 	for _, request := range r.requests {
 		for _, resource := range request.GetResourceSpans() {
-			for _, span := range resource.GetScopeSpans()[0].GetSpans() {
+			var spans []*tracepb.Span
+			for _, scope := range resource.GetScopeSpans() {
+				spans = append(spans, scope.GetSpans()...)
+			}
+			for _, span := range spans {
 				if fmt.Sprintf("%x", span.GetTraceId()) == traceID {
 					names[string(span.GetSpanId())], parents[string(span.GetSpanId())] = span.GetName(), string(span.GetParentSpanId())
 				}
@@ -149,6 +154,8 @@ func TestOneOrderIsOneTraceWithNoPersonalData(t *testing.T) {
 	defer spans.mu.Unlock()
 	everything := fmt.Sprint(spans.requests)
 	assert.Contains(t, everything, "messaging.message.id")
+	assert.Regexp(t, `"error.type"\s+value:\s*{string_value:\s*"23514"`, everything)
+	assert.Regexp(t, `"messaging.destination.name"\s+value:\s*{string_value:\s*"order:order.created:order-summary-queue"`, everything)
 	for _, service := range []string{"order", "summary", "notification"} {
 		assert.Contains(t, s.Service(service).Log(), `"trace_id":"`+traceID)
 		assert.Regexp(t, `"service.name"\s+value:\s*{string_value:\s*"`+service, everything)
