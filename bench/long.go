@@ -38,6 +38,8 @@ func (b *bench) growth(size string, n int) {
 	check(admin.Close(b.ctx))
 	t.Service("ops").Env = append(t.Service("ops").Env, "RECONCILE_GRACE=1h")
 	b.results.add("growth: pipeline", size, "orders/s", t.runPipeline(4*pipelineOrders))
+	t.pages(size, n)
+	b.results.add("peak memory, "+size, "ops", "MiB", peakMemory(t.Service("ops")))
 }
 
 // peakMemory needs Linux.

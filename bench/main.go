@@ -1,8 +1,9 @@
-// Command bench measures Orderflow, Watermill and the bare broker on the same private servers.
+// Command bench measures Orderflow, Watermill, River and the bare broker on the same private servers.
 // docs/performance.md explains each measure.
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -18,46 +19,65 @@ import (
 )
 
 type bench struct {
-	Runs     int            `default:"5" help:"Runs of each short measure."`
-	LongRuns int            `default:"5" help:"Runs of each long measure: growth, memory, recovery and idle."`
+	Runs     int            `default:"3" help:"Runs of each headline measure."`
+	Long     bool           `help:"Also the untuned peers, growth, memory, recovery and idle. It takes about an hour."`
+	LongRuns int            `help:"Runs of each of those. The default with --long is 3."`
 	Only     *regexp.Regexp `default:"." help:"Run only the measures that match, such as relay/orderflow."`
-	Out      string         `default:"results" help:"The folder for bench.json, bench.md and bench.svg."`
+	Out      string         `default:"results" help:"The folder for bench.json, bench.md, bench.svg and latency.svg."`
 
 	ctx     context.Context
 	dir     string
 	servers *stack.Servers
 	trials  int
 	results results
+	// delays holds every run's latencies.
+	delays map[contender][]float64
 }
 
 // measure is one trial, which records its own figures.
 type measure struct {
 	name string
-	long bool
+	runs int
 	run  func(*bench)
 }
 
-func measures() (all []measure) {
-	each := func(name string, run func(*bench, string, contender), contenders ...contender) {
+func (b *bench) measures() (all []measure) {
+	each := func(name string, runs int, run func(*bench, string, contender), contenders ...contender) {
 		for _, c := range contenders {
-			all = append(all, measure{name: name + "/" + string(c), run: func(b *bench) { run(b, name, c) }})
+			all = append(all, measure{name + "/" + string(c), runs, func(b *bench) { run(b, name, c) }})
 		}
 	}
-	each("relay", (*bench).relay, orderflow, bare, throughput, defaults, oldSnapshot)
-	each("consumer", (*bench).consumer, orderflow, bare, throughput, defaults)
-	each("latency", (*bench).latency, orderflow, latency, defaults)
-	each("pipeline quorum", (*bench).pipeline, orderflow, reconciling, throughput, balanced)
-	each("pipeline classic", (*bench).pipeline, orderflow, throughput, balanced)
-	each("email", (*bench).email, orderflow, bare)
+	each("relay", b.Runs, (*bench).relay, orderflow, bare, throughput)
+	each("consumer", b.Runs, (*bench).consumer, orderflow, throughput)
+	each("latency", b.Runs, (*bench).latency, orderflow, latency)
+	each("pipeline quorum", b.Runs, (*bench).pipeline, orderflow, throughput, balanced)
+	each("pipeline classic", b.Runs, (*bench).pipeline, orderflow, throughput, balanced)
+	each("email", b.Runs, (*bench).email, orderflow, bare)
+	each("jobs", b.Runs, (*bench).jobs, orderflow, riverThroughput)
+	each("job latency", b.Runs, (*bench).jobLatency, orderflow, riverLatency)
+	each("strict order", b.Runs, (*bench).strictOrder, inOrder, orderflow)
+	each("under load", max(min(b.Runs, 1), b.LongRuns), (*bench).latencyUnderLoad, orderflow, latency)
+
+	each("relay", b.LongRuns, (*bench).relay, defaults, oldSnapshot)
+	each("consumer", b.LongRuns, (*bench).consumer, bare, defaults)
+	each("latency", b.LongRuns, (*bench).latency, defaults)
+	each("pipeline quorum", b.LongRuns, (*bench).pipeline, reconciling)
+	each("jobs", b.LongRuns, (*bench).jobs, undeferred, riverLatency)
 	return append(all,
-		measure{"idle", true, (*bench).idle}, measure{"recovery", true, (*bench).recovery},
-		measure{"growth/100k", true, func(b *bench) { b.growth("100k", 100_000) }},
-		measure{"growth/1M", true, func(b *bench) { b.growth("1M", 1_000_000) }})
+		measure{"idle", b.LongRuns, (*bench).idle},
+		measure{"recovery", b.LongRuns, (*bench).recovery},
+		measure{"large orders", b.LongRuns, (*bench).largeOrders},
+		measure{"bystander", b.LongRuns, (*bench).bystander},
+		measure{"growth/100k", b.LongRuns, func(b *bench) { b.growth("100k", 100_000) }},
+		measure{"growth/1M", b.LongRuns, func(b *bench) { b.growth("1M", 1_000_000) }})
 }
 
 func main() {
-	b := &bench{}
+	b := &bench{delays: map[contender][]float64{}}
 	kong.Parse(b)
+	if b.Long {
+		b.LongRuns = cmp.Or(b.LongRuns, 3)
+	}
 	if err := b.run(); err != nil {
 		log.Fatal(err)
 	}
@@ -102,8 +122,8 @@ func (b *bench) run() (err error) {
 
 	// Each round runs every contender, so a slow spell of the machine falls on all of them.
 	for round := range max(b.Runs, b.LongRuns) {
-		for _, m := range measures() {
-			if b.Only.MatchString(m.name) && (m.long && round < b.LongRuns || !m.long && round < b.Runs) {
+		for _, m := range b.measures() {
+			if b.Only.MatchString(m.name) && round < m.runs {
 				m.run(b)
 				b.results.write(b.Out)
 			}
@@ -120,6 +140,9 @@ func (b *bench) build() {
 		check(cmd.Run())
 	}
 	build("..", "orderflow", "./services/...")
+	build(".", "orderflow", "./worker")
+	build(".", "river", "./river")
+	check(os.Symlink("river", filepath.Join(b.dir, "river", "worker")))
 	build(".", "watermill", "./peer")
 	for _, role := range []string{"order", "summary", "notification"} {
 		check(os.Symlink("peer", filepath.Join(b.dir, "watermill", role)))

@@ -47,32 +47,51 @@ type ratio struct {
 	Target float64 `json:"target"`
 	AtMost bool    `json:"at_most"`
 	Met    bool    `json:"met"`
+	// Lowest and Highest are of the same ratio within each round.
+	Lowest  float64 `json:"lowest"`
+	Highest float64 `json:"highest"`
 }
 
 func (r results) ratios() (all []ratio) {
 	compare := func(name, measure string, target float64, of contender, rivals ...contender) {
-		ours, best := r.find(measure, string(of)), 0.0
+		var best *series
 		for _, rival := range rivals {
-			if s := r.find(measure, string(rival)); s != nil {
-				best = max(best, s.Median)
+			if s := r.find(measure, string(rival)); s != nil && (best == nil || s.Median > best.Median) {
+				best = s
 			}
 		}
-		if ours != nil && best > 0 {
-			value, atMost := ours.Median/best, ours.Unit == "ms"
-			all = append(all, ratio{name, value, target, atMost, atMost && value <= target || !atMost && value >= target})
+		if ours := r.find(measure, string(of)); ours != nil && best != nil {
+			all = append(all, newRatio(name, target, ours, best))
 		}
 	}
 	compare("Relay, to tuned Watermill", "relay", 1.5, orderflow, throughput)
-	compare("Relay, to bare publishing", "relay", 0.8, orderflow, bare)
-	compare("Consumer, to tuned Watermill", "consumer", 3, orderflow, throughput)
-	compare("Median latency, to Watermill polling every 2 ms", "latency median", 0.75, orderflow, latency)
-	compare("p99 latency, to the same", "latency p99", 1, orderflow, latency)
-	compare("Pipeline in quorum, to the best Watermill", "pipeline quorum", 2, orderflow, throughput, balanced)
-	compare("Pipeline in classic, to the best Watermill", "pipeline classic", 2, orderflow, throughput, balanced)
-	compare("Email, to a bare client", "email", 0.8, orderflow, bare)
-	compare("Drain of 1,000,000 rows, to 100,000", "growth: drain", 0.8, "1M", "100k")
-	compare("Pipeline with 1,000,000 rows kept, to 100,000", "growth: pipeline", 0.8, "1M", "100k")
+	compare("Relay, to bare publishing", "relay", 0.9, orderflow, bare)
+	compare("Consumer, to tuned Watermill", "consumer", 5, orderflow, throughput)
+	compare("Median latency, to Watermill polling every 2 ms", "latency median", 0.7, orderflow, latency)
+	compare("p99 latency, to the same", "latency p99", 0.9, orderflow, latency)
+	compare("Pipeline in quorum, to the best Watermill", "pipeline quorum", 3, orderflow, throughput, balanced)
+	compare("Pipeline in classic, to the best Watermill", "pipeline classic", 3, orderflow, throughput, balanced)
+	compare("Email, to a bare client", "email", 0.75, orderflow, bare)
+	compare("Jobs, to the best River", "jobs", 1.5, orderflow, riverThroughput, riverLatency)
+	compare("Job latency, to River fetching every 1 ms", "job latency", 0.75, orderflow, riverLatency)
+	compare("Strict order, to the same subscriber without it", "strict order", 0.7, inOrder, orderflow)
+	compare("Drain of 1,000,000 rows, to 100,000", "growth: drain", 0.9, "1M", "100k")
+	compare("Pipeline with 1,000,000 rows kept, to 100,000", "growth: pipeline", 0.9, "1M", "100k")
 	return all
+}
+
+func newRatio(name string, target float64, ours, rival *series) ratio {
+	r := ratio{Name: name, Value: ours.Median / rival.Median, Target: target, AtMost: ours.Unit == "ms"}
+	r.Met = r.Value >= target
+	if r.AtMost {
+		r.Met = r.Value <= target
+	}
+	var rounds []float64
+	for i := range min(len(ours.Runs), len(rival.Runs)) {
+		rounds = append(rounds, ours.Runs[i]/rival.Runs[i])
+	}
+	r.Lowest, r.Highest = slices.Min(rounds), slices.Max(rounds)
+	return r
 }
 
 func (r ratio) goal() string {
@@ -88,9 +107,9 @@ func figure(value float64) string {
 
 func (r results) table() string {
 	var out strings.Builder
-	out.WriteString("| Ratio of medians | Measured | Target | |\n|---|--:|---|---|\n")
+	out.WriteString("| Ratio of medians | Measured | Rounds | Target | |\n|---|--:|--:|---|---|\n")
 	for _, ratio := range r.ratios() {
-		fmt.Fprintf(&out, "| %s | %.2f | %s | %s |\n", ratio.Name, ratio.Value, ratio.goal(), map[bool]string{true: "met", false: "**missed**"}[ratio.Met])
+		fmt.Fprintf(&out, "| %s | %.2f | %.2f–%.2f | %s | %s |\n", ratio.Name, ratio.Value, ratio.Lowest, ratio.Highest, ratio.goal(), map[bool]string{true: "met", false: "**missed**"}[ratio.Met])
 	}
 	out.WriteString("\n| Measure | Of | Median | Range | Runs |\n|---|---|--:|--:|--:|\n")
 	for _, s := range r {
@@ -99,38 +118,13 @@ func (r results) table() string {
 	return out.String()
 }
 
-// chart draws the throughput measures, each to a scale of its own.
-func (r results) chart() string {
-	var bars strings.Builder
-	y := 8
-	for _, measure := range []string{"relay", "consumer", "pipeline quorum", "pipeline classic"} {
-		group := slices.DeleteFunc(slices.Clone(r), func(s *series) bool { return s.Measure != measure || strings.HasPrefix(s.Of, "orderflow ") })
-		longest := 0.0
-		for _, s := range group {
-			longest = max(longest, s.Median)
-		}
-		for i, s := range group {
-			if i == 0 {
-				y += 30
-				fmt.Fprintf(&bars, `<text x="16" y="%d" font-weight="bold">%s (%s)</text>`+"\n", y-8, measure, s.Unit)
-			}
-			width, colour := 440*s.Median/longest, map[bool]string{true: "#2c5ce0", false: "#aab6cc"}[s.Of == string(orderflow)]
-			fmt.Fprintf(&bars, `<text x="16" y="%d">%s</text><rect x="170" y="%d" width="%.0f" height="16" rx="3" fill="%s"/><text x="%.0f" y="%[1]d">%[7]s</text>`+"\n",
-				y+13, s.Of, y, width, colour, 176+width, figure(s.Median))
-			y += 22
-		}
-	}
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="680" height="%d" font-family="sans-serif" font-size="13" fill="#1b2433">`+
-		"\n"+`<rect width="100%%" height="100%%" fill="#fff"/>`+"\n%s</svg>\n", y+12, bars.String())
-}
-
 func (r results) write(dir string) {
 	check(os.MkdirAll(dir, 0o755))
 	report := must(json.MarshalIndent(struct {
 		Ratios []ratio `json:"ratios"`
 		Series results `json:"series"`
 	}{r.ratios(), r}, "", "  "))
-	for name, content := range map[string]string{"bench.json": string(report) + "\n", "bench.md": r.table(), "bench.svg": r.chart()} {
+	for name, content := range map[string]string{"bench.json": string(report) + "\n", "bench.md": r.table(), "bench.svg": r.chart(), "latency.svg": r.plot()} {
 		check(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/smtp"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +19,6 @@ import (
 
 const (
 	pipelineOrders = 4000
-	latencyOrders  = 400
 	emails         = 2000
 )
 
@@ -88,27 +86,6 @@ func (t *trial) drainSummaries(n int) (perSecond float64) {
 	return perSecond
 }
 
-// latency compares the server's own commit timestamps, at 100 orders a second.
-func (b *bench) latency(name string, c contender) {
-	const warmUp = 30
-	t, n := b.newTrial(c, "quorum"), backlog(c, latencyOrders, latencyOrders, latencyOrders/2)
-	defer t.end()
-	t.up("order", "summary", "notification")
-	t.post(warmUp+n, 10*time.Millisecond)
-	t.await(warmUp+n, func() int { return t.count("summary", "SELECT count(*) FROM history") })
-	commits := func(service, sql string) []time.Time {
-		return must(pgx.CollectRows(must(t.dbs[service].Query(b.ctx, sql)), pgx.RowTo[time.Time]))[warmUp:]
-	}
-	placed := commits("order", "SELECT pg_xact_commit_timestamp(xmin) FROM orders ORDER BY id")
-	var delays []float64
-	for i, handled := range commits("summary", "SELECT pg_xact_commit_timestamp(xmin) FROM summaries ORDER BY order_id") {
-		delays = append(delays, handled.Sub(placed[i]).Seconds()*1000)
-	}
-	slices.Sort(delays)
-	b.results.add(name+" median", string(c), "ms", delays[n/2])
-	b.results.add(name+" p99", string(c), "ms", delays[n*99/100-1])
-}
-
 func (b *bench) pipeline(name string, c contender) {
 	var env []string
 	if c == reconciling {
@@ -153,8 +130,9 @@ func (b *bench) email(name string, c contender) {
 	send := func(n int) float64 {
 		check(stack.Call(b.ctx, http.MethodDelete, mailpit+"/messages", nil))
 		t.prepare("notification")
-		must(t.dbs["notification"].Exec(b.ctx, `INSERT INTO notifications (id, order_id, content, message_id, correlation_id, traceparent)
-			SELECT id::uuid, id, format($2, id)::bytea, id, id, '' FROM (SELECT `+orderID+` AS id FROM generate_series(1, $1::int) n) ids`, n, wire.Event))
+		must(t.dbs["notification"].Exec(b.ctx, fillJobs, n, "email", `{"message_id":"%1$s","order":`+strings.Replace(wire.Event, "%s", "%1$s", 1)+"}", wire.Traceparent))
+		must(t.dbs["notification"].Exec(b.ctx, `INSERT INTO notifications (id, order_id, due_at, message_id, correlation_id, traceparent)
+			SELECT id, aggregate_id, 'infinity', id, id, '' FROM messaging_jobs`))
 		check(t.Service("notification").Launch())
 		return t.await(n, received)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -42,7 +43,16 @@ const (
 	throughput  contender = "watermill throughput"
 	balanced    contender = "watermill balanced"
 	latency     contender = "watermill latency"
+
+	undeferred      contender = "orderflow without Deferred"
+	inOrder         contender = "orderflow in strict order"
+	riverThroughput contender = "river throughput"
+	riverLatency    contender = "river latency"
 )
+
+// family is its first word, and variant the rest.
+func (c contender) family() string  { return strings.Fields(string(c))[0] }
+func (c contender) variant() string { return strings.TrimPrefix(string(c), c.family()+" ") }
 
 // trial is one contender on fresh databases and a fresh virtual host.
 type trial struct {
@@ -57,11 +67,10 @@ type trial struct {
 func (b *bench) newTrial(c contender, topology string, env ...string) *trial {
 	b.trials++
 	name := fmt.Sprint("trial", b.trials)
-	tuning, watermill := strings.CutPrefix(string(c), "watermill ")
-	t := &trial{b: b, watermill: watermill, dbs: map[string]*pgx.Conn{}, System: &stack.System{
-		Endpoints: b.servers.Endpoints, Name: name, VHost: name, Logs: filepath.Join(b.dir, name), Bin: filepath.Join(b.dir, strings.Fields(string(c))[0]),
+	t := &trial{b: b, watermill: c.family() == "watermill", dbs: map[string]*pgx.Conn{}, System: &stack.System{
+		Endpoints: b.servers.Endpoints, Name: name, VHost: name, Logs: filepath.Join(b.dir, name), Bin: filepath.Join(b.dir, c.family()),
 		// With no mail server the sender backs off, and leaves the machine to what is being measured.
-		Env: append([]string{"TOPOLOGY=" + topology, "WATERMILL=" + tuning, "CHECKOUT=" + must(filepath.Abs("..")), "SMTP_URL=smtp://127.0.0.1:1"}, env...),
+		Env: append([]string{"TOPOLOGY=" + topology, "VARIANT=" + c.variant(), "CHECKOUT=" + must(filepath.Abs("..")), "SMTP_URL=smtp://127.0.0.1:1"}, env...),
 	}}
 	if c == bare {
 		t.Bin = filepath.Join(b.dir, "orderflow") // only to declare the topology
@@ -156,14 +165,21 @@ func (t *trial) fillOutbox(n int) {
 
 // publish is the bare broker: confirmed publishes from memory, with a window of them in flight.
 func (t *trial) publish(exchange, key string, n int) (perSecond float64) {
+	return t.publishVersions(exchange, key, n, 1)
+}
+
+func (t *trial) publishVersions(exchange, key string, orders, versions int) (perSecond float64) {
+	n := orders * versions
 	messages := make([]amqp.Publishing, n)
 	for i := range messages {
-		id := uuid.Must(uuid.NewV7()).String()
+		id := wire.NewID()
+		order := cmp.Or(messages[i%orders].MessageId, id)
+		body := strings.Replace(fmt.Sprintf(wire.Event, order), `"version":1`, fmt.Sprint(`"version":`, i/orders+1), 1)
 		messages[i] = amqp.Publishing{
 			DeliveryMode: amqp.Persistent, MessageId: id, CorrelationId: id, Type: "order.created", ContentType: "application/json",
-			Timestamp: time.Now(), Headers: amqp.Table{}, Body: fmt.Appendf(nil, wire.Event, id),
+			Timestamp: time.Now(), Headers: amqp.Table{}, Body: []byte(body),
 		}
-		for name, value := range wire.Headers(id, id) {
+		for name, value := range wire.Headers(id, order) {
 			messages[i].Headers[name] = value
 		}
 	}
@@ -181,11 +197,15 @@ func (t *trial) publish(exchange, key string, n int) (perSecond float64) {
 	return float64(n) / time.Since(began).Seconds()
 }
 
-// post places n orders. With an interval, order i is due at i intervals, however slow the earlier ones
-// were. It writes to the socket itself, to take as little of the machine as it can.
 func (t *trial) post(n int, interval time.Duration) {
-	request := fmt.Appendf(nil, "POST /orders HTTP/1.1\r\nHost: bench\r\nContent-Length: %d\r\n\r\n%s", len(wire.Request), wire.Request)
-	addr, began := strings.TrimPrefix(t.Service("order").URL, "http://"), time.Now()
+	t.load("order", "/orders", wire.Request, n, interval)
+}
+
+// load makes n requests. With an interval, request i is due at i intervals, however slow the earlier ones
+// were. It writes to the socket itself, to take as little of the machine as it can.
+func (t *trial) load(service, path, body string, n int, interval time.Duration) {
+	request := fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: bench\r\nContent-Length: %d\r\n\r\n%s", path, len(body), body)
+	addr, began := strings.TrimPrefix(t.Service(service).URL, "http://"), time.Now()
 	var next atomic.Int64
 	var group errgroup.Group
 	for range clients {
@@ -205,7 +225,7 @@ func (t *trial) post(n int, interval time.Duration) {
 				}
 				_, _ = io.Copy(io.Discard, response.Body)
 				if _ = response.Body.Close(); response.StatusCode != http.StatusCreated {
-					return fmt.Errorf("POST /orders: %s", response.Status)
+					return fmt.Errorf("POST %s: %s", path, response.Status)
 				}
 			}
 		})

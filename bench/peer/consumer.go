@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
+	"example.com/orderflow/bench/wire"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/messaging"
 )
@@ -47,18 +48,22 @@ func (anyHeaders) Unmarshal(delivery amqp091.Delivery) (*message.Message, error)
 	return m, nil
 }
 
+// recordEmail is one row, where Orderflow writes a notification and a job.
+const recordEmail = `INSERT INTO notifications (id, order_id, content, message_id, correlation_id, traceparent)
+	VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (order_id) DO NOTHING`
+
 func (p peer) consume(ctx context.Context) {
 	must(p.pool.Exec(ctx, `CREATE TABLE IF NOT EXISTS inbox (message_id text COLLATE "C" PRIMARY KEY, processed_at timestamptz DEFAULT now())`))
 	var subscription messaging.Subscription
 	var statement string
 	var arguments func(*message.Message, events.Order) []any
 	if p.role == "summary" {
-		subscription, statement = events.Subscriptions()[0], p.statement("summaries", "applyEvent")
+		subscription, statement = events.Subscriptions()[0], must(wire.Statement("summary", "summaries", "applyEvent"))
 		arguments = func(m *message.Message, o events.Order) []any {
 			return []any{o.ID, string(o.Status), o.Version, o.Currency, o.TotalAmount, o.Items[0].Quantity, m.UUID}
 		}
 	} else {
-		subscription, statement = events.Subscriptions()[1], p.statement("notifications", "recordDue")
+		subscription, statement = events.Subscriptions()[1], recordEmail
 		arguments = func(m *message.Message, o events.Order) []any {
 			return []any{uuid.Must(uuid.NewV7()), o.ID, []byte(m.Payload), m.UUID, m.UUID, m.Metadata["traceparent"]}
 		}

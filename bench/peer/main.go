@@ -1,5 +1,5 @@
 // Command peer is the same three services built on Watermill. It takes its role from the name it is run
-// under, and its tuning from WATERMILL. It has the services' own tables and statements, and is spared their
+// under, and its tuning from VARIANT. It has the services' own tables and statements, and is spared their
 // validation, logs, metrics, retries and trace records.
 package main
 
@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
@@ -45,7 +44,7 @@ func main() {
 		"throughput": {tables: 64, batch: 500, channels: 64, poll: 100 * time.Millisecond, handlers: 16, prefetch: 64},
 		"balanced":   {tables: 16, batch: 500, channels: 16, poll: 50 * time.Millisecond, handlers: 16, prefetch: 64},
 		"latency":    {tables: 1, batch: 500, channels: 1, poll: 2 * time.Millisecond, handlers: 16, prefetch: 64},
-	}[os.Getenv("WATERMILL")]}
+	}[os.Getenv("VARIANT")]}
 	url := os.Getenv("DATABASE_URL")
 	check(postgres.Migrate(ctx, url, p.role, map[string]fs.FS{"order": order.Files, "summary": summary.Files, "notification": notification.Files}[p.role]))
 	p.pool = must(pgxpool.New(ctx, fmt.Sprint(url, "&pool_max_conns=", p.tables+16)))
@@ -58,12 +57,6 @@ func main() {
 	go func() { check(p.router.Run(ctx)) }()
 	<-p.router.Running()
 	check(http.ListenAndServe(os.Getenv("ADMIN_ADDR"), http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
-}
-
-// statement reads the SQL that the real service runs out of sqlc's output, so the two cannot drift apart.
-func (p peer) statement(file, name string) string {
-	source := must(os.ReadFile(filepath.Join(os.Getenv("CHECKOUT"), "services", p.role, "internal", "store", file+".sql.go")))
-	return string(regexp.MustCompile("const " + name + " = `([^`]*)`").FindSubmatch(source)[1])
 }
 
 func check(err error) {

@@ -47,7 +47,7 @@ func (p peer) produce() {
 		p.router.AddHandler(fmt.Sprint("relay", table), fmt.Sprint("outbox", table), outbox, events.OrderExchange, publisher, message.PassthroughHandler)
 	}
 
-	insert := p.statement("orders", "insertOrder")
+	insert := must(wire.Statement("order", "orders", "insertOrder"))
 	place := func(w http.ResponseWriter, r *http.Request) {
 		var o events.Order
 		check(json.NewDecoder(r.Body).Decode(&o))
