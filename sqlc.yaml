@@ -7,7 +7,6 @@ overrides:
       - {db_type: timestamptz, nullable: true, go_type: {import: time, type: Time, pointer: true}}
       - {db_type: pg_catalog.interval, go_type: time.Duration}
       - {column: orders.status, go_type: example.com/orderflow/pkg/events.Status}
-      - {column: orders.items, go_type: {import: example.com/orderflow/pkg/events, type: Item, slice: true}}
 sql:
   - engine: postgresql
     schema: db/migrations/messaging

@@ -66,8 +66,8 @@ func TestShippedMonitoringWorksAgainstARealPrometheus(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal([]byte(read(t, monitoring+"grafana/orderflow.json")), &dashboard))
 	queries := regexp.MustCompile(`(messaging|jobs|ops|notification)_\w+`).FindAllString(read(t, monitoring+"alerts.yml"), -1)
-	// The default system has no ordered subscriber. The library's tests read that gauge.
-	queries = slices.DeleteFunc(queries, func(name string) bool { return name == "messaging_held_oldest_age_seconds" })
+	// These gauges exist only while there is a held event, an open event or a restore.
+	queries = slices.DeleteFunc(queries, regexp.MustCompile(`_(held_oldest|open_events|restore_open)`).MatchString)
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
 			queries = append(queries, strings.ReplaceAll(target.Expr, "$__rate_interval", "1m"))

@@ -14,14 +14,29 @@ const SetReadCommitted = "SET transaction_isolation = 'read committed'"
 
 // ReadCommitted runs each statement as a transaction of its own at that level, in one round trip. Unlike a
 // setting of the session, it works behind a pooler. It fits the DBTX interface that sqlc generates.
-type ReadCommitted struct{ Pool *pgxpool.Pool }
+type ReadCommitted struct {
+	Pool *pgxpool.Pool
+	// ByIndex plans each statement once, and by its indexes. A plan that was made while a table was small, or for
+	// an unknown LIMIT, would otherwise read all of it for as long as it is cached.
+	ByIndex bool
+}
+
+const planByIndex = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true),
+	set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+	set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true)`
 
 func (r ReadCommitted) send(ctx context.Context, sql string, args []any) pgx.BatchResults {
 	batch := &pgx.Batch{}
 	batch.Queue(SetReadCommitted)
+	if r.ByIndex {
+		batch.Queue(planByIndex)
+	}
+	settings := batch.Len()
 	batch.Queue(sql, args...)
 	results := r.Pool.SendBatch(ctx, batch)
-	_, _ = results.Exec() // the results keep the first error
+	for range settings {
+		_, _ = results.Exec() // the results keep the first error
+	}
 	return results
 }
 

@@ -3,13 +3,13 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/google/uuid"
 
+	"example.com/orderflow/internal/compact"
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/tracing"
@@ -67,7 +67,7 @@ func Add(ctx context.Context, tx messaging.Tx, job Job, options ...Option) error
 	if err := checkStorable(row); err != nil {
 		return messaging.Permanent(fmt.Errorf("%T cannot be added: %w", job, err))
 	}
-	if err := store.New(tx.Deferred()).Add(ctx, row); err != nil {
+	if err := store.Merging(tx.Deferred()).Add(ctx, row); err != nil {
 		return fmt.Errorf("add a %s job: %w", row.Kind, err)
 	}
 	if dueNow := row.Delay <= 0 && row.NotBefore.Before(time.Now()); dueNow {
@@ -80,7 +80,7 @@ func Add(ctx context.Context, tx messaging.Tx, job Job, options ...Option) error
 func topic(kind, destination string) string { return kind + "\x00" + destination }
 
 func newRow(ctx context.Context, job Job) (store.AddParams, error) {
-	args, err := json.Marshal(job)
+	args, err := compact.JSON(job)
 	if err != nil {
 		return store.AddParams{}, fmt.Errorf("encode a %s job: %w", job.JobKind(), err)
 	}

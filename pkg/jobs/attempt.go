@@ -31,6 +31,7 @@ type Attempt[T Job] struct {
 
 // Finish ends the job, in one transaction with what f writes. That commits once, and only while this attempt
 // owns the job; otherwise it returns ErrLeaseLost. f may run more than once. Return Finish's error.
+// If f only defers its statements, jobs that end together share a commit: see [messaging.Bus.InSharedTx].
 func (a Attempt[T]) Finish(ctx context.Context, f func(tx messaging.Tx) error) error {
 	// The call has been made, so its record is worth a try even if the attempt's time is up.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTime)

@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +18,8 @@ const (
 	renewEvery = leaseTime / 4
 	// queryTimeout bounds each of the library's own transactions.
 	queryTimeout = 10 * time.Second
+	// codeLeaseLost is the SQLSTATE of messaging_refuse_lost_lease.
+	codeLeaseLost = "OF001"
 )
 
 // lease is one attempt's hold on its job. Every write names the attempt, so one that was presumed dead and
@@ -77,7 +78,7 @@ func (l *lease) end(ctx context.Context, e ending, with func(messaging.Tx) error
 func (l *lease) tryToEnd(ctx context.Context, e ending, with func(messaging.Tx) error) error {
 	ctx, cancel := context.WithTimeout(ctx, max(queryTimeout, l.options.Timeout))
 	defer cancel()
-	return l.bus.InTx(ctx, func(tx messaging.Tx) error {
+	err := l.bus.InSharedTx(ctx, func(tx messaging.Tx) error {
 		// The user's rows are locked before the job's, as in a handler that cancels it.
 		if with != nil {
 			if err := with(tx); err != nil {
@@ -88,15 +89,12 @@ func (l *lease) tryToEnd(ctx context.Context, e ending, with func(messaging.Tx) 
 		if err := l.tellDestination(ctx, queries, e); err != nil {
 			return err
 		}
-		ended, err := queries.EndAttempt(ctx, e.EndAttemptParams)
-		if err != nil {
-			return fmt.Errorf("end attempt %d of job %s: %w", l.job.Attempts, l.job.ID, err)
-		}
-		if ended == 0 {
-			return ErrLeaseLost
-		}
-		return nil
+		return queries.EndAttempt(ctx, e.EndAttemptParams)
 	})
+	if postgres.HasCode(err, codeLeaseLost) {
+		return ErrLeaseLost
+	}
+	return err
 }
 
 func (l *lease) tellDestination(ctx context.Context, queries *store.Queries, e ending) error {

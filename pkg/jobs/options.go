@@ -9,7 +9,7 @@ import (
 
 // Options are one kind's limits. A field left at zero takes its default.
 type Options struct {
-	// Workers is how many jobs of the kind a replica runs at once. The default is 8.
+	// Workers is how many jobs of the kind a replica runs at once. The default is 64.
 	Workers int
 	// PerDestination is how many of those may be for one named destination. The default is half.
 	PerDestination int
@@ -30,7 +30,7 @@ func (o Options) withDefaults() (Options, error) {
 	if negativeNumber || negativeDuration {
 		return o, errors.New("the options hold a negative number or duration")
 	}
-	o.Workers = cmp.Or(o.Workers, 8)
+	o.Workers = cmp.Or(o.Workers, 64)
 	o.PerDestination = cmp.Or(o.PerDestination, max(o.Workers/2, 1))
 	o.Timeout = cmp.Or(o.Timeout, 30*time.Second)
 	o.MaxAttempts = cmp.Or(o.MaxAttempts, 20)

@@ -42,6 +42,7 @@ type Config struct {
 type Runner struct {
 	config   Config
 	clock    *clock
+	byIndex  *store.Queries
 	attempts *prometheus.CounterVec
 }
 
@@ -57,6 +58,7 @@ func New(pool *pgxpool.Pool, bus *messaging.Bus, config Config) *Runner {
 	queries := store.New(postgres.ReadCommitted{Pool: pool})
 	r := &Runner{
 		config:   config,
+		byIndex:  store.New(postgres.ReadCommitted{Pool: pool, ByIndex: true}),
 		clock:    &clock{bus: bus, queries: queries, reads: store.New(pool), workers: map[string]*worker{}, rescheduled: loop.NewSignal()},
 		attempts: inspect.RegisterMetrics(config.Metrics, queries),
 	}
@@ -83,7 +85,7 @@ func (r *Runner) Handle(kinds ...AnyKind) {
 			kind:        kind,
 			options:     options,
 			bus:         r.clock.bus,
-			queries:     r.clock.queries,
+			queries:     r.byIndex,
 			log:         r.config.Logger.With("job_kind", name),
 			attempts:    r.attempts,
 			slots:       slots.New(options.Workers, options.PerDestination, name, wake.Notify),

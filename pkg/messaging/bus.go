@@ -18,6 +18,7 @@ import (
 	"example.com/orderflow/pkg/messaging/internal/commits"
 	"example.com/orderflow/pkg/messaging/internal/crashes"
 	"example.com/orderflow/pkg/messaging/internal/flow"
+	"example.com/orderflow/pkg/messaging/internal/pipeline"
 	"example.com/orderflow/pkg/messaging/internal/telemetry"
 )
 
@@ -30,6 +31,7 @@ type Bus struct {
 	consumers []*consumer
 	commits   *commits.Watch
 	crashes   *crashes.Watch
+	sharer    *pipeline.Sharer
 	erasers   []Eraser
 	listState func(context.Context, StateQuery) ([]Event, error)
 }
@@ -69,6 +71,7 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 		config:  config,
 		db:      db,
 		dialer:  dialer,
+		sharer:  pipeline.NewSharer(pool),
 		commits: commits.NewWatch(pool, db.doorbell.Ring),
 		crashes: crashes.NewWatch(postgres.ReadCommitted{Pool: pool}),
 	}
@@ -82,7 +85,14 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 // it runs f again, so f must have no effect outside tx. The server ends a transaction that sits idle for
 // longer than Config.HandlerTimeout (at least 10 s) plus 5 s, which frees the locks of a dead client.
 func (b *Bus) InTx(ctx context.Context, f func(tx Tx) error) error {
-	return b.db.retryCollisions(ctx, func() error { return inTx(ctx, b.db, f) })
+	return b.db.retryCollisions(ctx, func() error { return inTx(ctx, b.db, nil, f) })
+}
+
+// InSharedTx is InTx for an f that only defers its statements, as Enqueue does. They may then commit together with
+// other callers', which under load is several times quicker, so leave the transaction's settings alone. If any of
+// them fails or has to wait, each caller's are sent again on their own. Any other f gets a transaction to itself.
+func (b *Bus) InSharedTx(ctx context.Context, f func(tx Tx) error) error {
+	return b.db.retryCollisions(ctx, func() error { return inTx(ctx, b.db, b.sharer, f) })
 }
 
 // Subscribe has Run consume a queue from Config.Subscriptions, with one handler for each event type.

@@ -3,7 +3,6 @@ package messaging
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"example.com/orderflow/internal/compact"
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/permanent"
 	"example.com/orderflow/pkg/messaging/internal/broker"
@@ -35,7 +35,7 @@ func Enqueue(ctx context.Context, tx Tx, event Event) error {
 	if err != nil {
 		return err
 	}
-	if err := store.New(tx.Deferred()).Enqueue(ctx, row); err != nil {
+	if err := store.Merging(tx.Deferred()).Enqueue(ctx, row); err != nil {
 		return fmt.Errorf("enqueue %s: %w", row.Type, err)
 	}
 	t.note(func() { t.enqueued = true }) // so that the commit wakes the relay
@@ -49,7 +49,7 @@ func newOutboxRow(ctx context.Context, db *database, event Event) (store.Enqueue
 	if err != nil {
 		return store.EnqueueParams{}, err
 	}
-	body, err := json.Marshal(event)
+	body, err := compact.JSON(event)
 	if err != nil {
 		return store.EnqueueParams{}, fmt.Errorf("encode %s: %w", event.EventType(), err)
 	}

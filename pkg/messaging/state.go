@@ -1,7 +1,9 @@
 package messaging
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -63,7 +65,11 @@ func (a outboxAdmin) stateMessage(ctx context.Context, state Event) (broker.Mess
 	if err != nil {
 		return broker.Message{}, err
 	}
-	id, err := a.queries.FindTwin(ctx, store.FindTwinParams{AggregateID: row.AggregateID, Type: row.Type, Body: row.Body})
+	var escaped bytes.Buffer // as release 6eae41d wrote it
+	json.HTMLEscape(&escaped, row.Body)
+	id, err := a.queries.FindTwin(ctx, store.FindTwinParams{
+		AggregateID: row.AggregateID, Type: row.Type, Body: row.Body, EscapedBody: escaped.Bytes(),
+	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		id, err = stateID(state, row), nil
 	}

@@ -2,7 +2,6 @@ package messaging
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"sync"
@@ -70,12 +69,15 @@ type transaction struct {
 // begin opens a transaction whose user may be silent for up to timeout. A consumer's, for which queue is
 // set, is sealed against its handlers' own COMMIT.
 func (db *database) begin(ctx context.Context, queue string, timeout time.Duration) (*transaction, error) {
-	tx, err := pipeline.Open(ctx, db.pool, pipeline.Options{
-		IdleLimit: max(timeout, queryTimeout) + idleMargin,
-		Sealed:    queue != "",
-	})
+	return db.open(ctx, queue, pipeline.Options{IdleLimit: idleLimit(timeout), Sealed: queue != ""})
+}
+
+func idleLimit(timeout time.Duration) time.Duration { return max(timeout, queryTimeout) + idleMargin }
+
+func (db *database) open(ctx context.Context, queue string, options pipeline.Options) (*transaction, error) {
+	tx, err := pipeline.Open(ctx, db.pool, options)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", postgres.ErrUnavailable, err)
+		return nil, err
 	}
 	return &transaction{Tx: tx, db: db, queue: queue}, nil
 }

@@ -91,9 +91,9 @@ func (b borrowedTx) countGuard(tag pgconn.CommandTag, err error) error {
 	return nil
 }
 
-// inTx is one try of Bus.InTx.
-func inTx(ctx context.Context, db *database, f func(Tx) error) error {
-	t, err := db.begin(ctx, noQueue, db.timeout)
+// inTx is one try of Bus.InTx or, with a sharer, of Bus.InSharedTx.
+func inTx(ctx context.Context, db *database, sharer *pipeline.Sharer, f func(Tx) error) error {
+	t, err := db.open(ctx, noQueue, pipeline.Options{IdleLimit: idleLimit(db.timeout), Sharer: sharer})
 	if err != nil {
 		return err
 	}

@@ -54,6 +54,7 @@ func Main(spec Spec, setup func(*App) error) {
 		err = fmt.Errorf("unknown argument %q; try --help", argument)
 	}
 	stop()
+	flushLogs()
 	if err != nil {
 		for problem := range strings.SplitSeq(err.Error(), "\n") {
 			fmt.Fprintf(os.Stderr, "%s: %s\n", spec.Name, problem)

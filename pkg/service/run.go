@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,6 +18,9 @@ const (
 	// shutdownLimit fits inside the ten seconds that Docker allows before it kills.
 	shutdownLimit = 8 * time.Second
 	requestGrace  = 5 * time.Second
+	// heapFloor is allocated and never touched. A service keeps so little that the collector, which runs whenever the
+	// heap has doubled, would otherwise run every few hundred messages. Unlike GOGC, this costs a large heap nothing.
+	heapFloor = 8 << 20
 )
 
 func run(ctx context.Context, spec Spec, setup func(*App) error) error {
@@ -24,6 +28,7 @@ func run(ctx context.Context, spec Spec, setup func(*App) error) error {
 	if err != nil {
 		return err
 	}
+	defer runtime.KeepAlive(make([]byte, heapFloor))
 	flushSpans, err := installTracing(ctx, spec.Name)
 	if err != nil {
 		return err

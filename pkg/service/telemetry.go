@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"os"
@@ -20,7 +19,6 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	semconv "go.opentelemetry.io/otel/semconv/v1.37.0"
-	"go.opentelemetry.io/otel/trace"
 
 	"example.com/orderflow/internal/tracing"
 	"example.com/orderflow/internal/version"
@@ -32,29 +30,6 @@ func newRegistry() *prometheus.Registry {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return registry
-}
-
-func installLogger(out io.Writer, name string, level slog.Level) *slog.Logger {
-	log := slog.New(withTraceID{slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level})}).With("service", name)
-	slog.SetDefault(log)
-	return log
-}
-
-// withTraceID adds the context's trace id to each line.
-type withTraceID struct{ slog.Handler }
-
-func (h withTraceID) Handle(ctx context.Context, record slog.Record) error {
-	if span := trace.SpanContextFromContext(ctx); span.IsValid() {
-		record.AddAttrs(slog.String("trace_id", span.TraceID().String()))
-	}
-	return h.Handler.Handle(ctx, record)
-}
-
-func (h withTraceID) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return withTraceID{h.Handler.WithAttrs(attrs)}
-}
-func (h withTraceID) WithGroup(name string) slog.Handler {
-	return withTraceID{h.Handler.WithGroup(name)}
 }
 
 // tracingIsOn needs a variable that asks for spans. OpenTelemetry's own default would send them to localhost.

@@ -98,8 +98,11 @@ func JSON[T any](handler func(*http.Request) (T, error)) http.HandlerFunc {
 // Write sends a JSON answer.
 func Write[T any](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(body)
 }
 
 // WriteProblem sends an error.

@@ -70,3 +70,10 @@ CREATE TABLE messaging_job_kinds (
     time_limit interval NOT NULL,
     seen_at    timestamptz NOT NULL DEFAULT now()
 );
+
+-- Fails the transaction of an attempt that no longer owns its job, so that its commit need not wait for an answer.
+CREATE FUNCTION messaging_refuse_lost_lease() RETURNS boolean LANGUAGE plpgsql VOLATILE AS $$
+BEGIN
+    RAISE USING ERRCODE = 'OF001', MESSAGE = 'this attempt no longer owns its job';
+END
+$$;

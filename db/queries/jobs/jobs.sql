@@ -6,6 +6,22 @@ SELECT sqlc.arg(id), sqlc.arg(kind), nullif(sqlc.arg(key)::text, ''), sqlc.arg(d
 FROM greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz) due
 ON CONFLICT DO NOTHING;
 
+-- name: AddMany :exec
+-- What several of Add are merged into. Its parameters are in the order in which sqlc has put those of Add.
+INSERT INTO messaging_jobs (id, kind, key, destination, args, state, last_error, acted, due_at, first_due_at,
+                            aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
+SELECT n.id, n.kind, nullif(n.key, ''), n.destination, n.args, n.state, n.last_error, n.state = 'parked',
+       greatest(statement_timestamp() + n.delay, n.not_before), greatest(statement_timestamp() + n.delay, n.not_before),
+       n.aggregate_id, n.correlation_id, n.causation_id, n.traceparent, n.tracestate, n.headers
+FROM (
+    SELECT unnest($1::uuid[]) AS id, unnest($2::text[]) AS kind, unnest($3::text[]) AS key, unnest($4::text[]) AS destination,
+           unnest($5::bytea[]) AS args, unnest($6::text[]) AS state, unnest($7::text[]) AS last_error,
+           unnest($8::text[]) AS aggregate_id, unnest($9::text[]) AS correlation_id, unnest($10::text[]) AS causation_id,
+           unnest($11::text[]) AS traceparent, unnest($12::text[]) AS tracestate, unnest($13::text[]) AS headers,
+           unnest($14::interval[]) AS delay, unnest($15::timestamptz[]) AS not_before
+) n
+ON CONFLICT DO NOTHING;
+
 -- name: Cancel :one
 -- Waits for a claim that is under way, and then sees what that did. A job that existed and yet is not found was
 -- cancelled during that wait.
@@ -45,16 +61,17 @@ WITH due AS (
               extract(epoch FROM now() - j.first_due_at)::float8 AS age_seconds,
               EXISTS (SELECT FROM messaging_job_pauses p WHERE p.probe = j.id AND p.destination = j.destination) AS probing
 ), closed AS (
-    UPDATE messaging_job_attempts a
-    SET finished_at = now(), outcome = 'unknown', error = 'its process ended, or lost the database, before it finished'
-    FROM claimed WHERE claimed.was = 'running' AND a.job_id = claimed.id AND a.attempt = claimed.attempts - 1
+    INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
+    SELECT id, attempts - 1, now(), 'unknown', 'its process ended, or lost the database, before it finished'
+    FROM claimed WHERE was = 'running'
+    ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
 ), started AS (
     INSERT INTO messaging_job_attempts (job_id, attempt) SELECT id, attempts FROM claimed
 )
 SELECT * FROM claimed;
 
--- name: EndAttempt :execrows
--- Changes nothing unless the attempt still owns the job.
+-- name: EndAttempt :exec
+-- Fails unless the attempt still owns the job.
 WITH ended AS (
     UPDATE messaging_jobs j
     SET state = sqlc.arg(state), due_at = statement_timestamp() + sqlc.arg(delay)::interval, last_error = sqlc.arg(error),
@@ -66,9 +83,13 @@ WITH ended AS (
         ended_at = CASE WHEN sqlc.arg(state) = 'done' THEN statement_timestamp() END
     WHERE j.id = sqlc.arg(id) AND j.attempts = sqlc.arg(attempt) AND j.state = 'running'
     RETURNING j.id
+), closed AS (
+    -- Always an update. Written as an insert, it goes by the key however small the ledger was when it was planned.
+    INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
+    SELECT ended.id, sqlc.arg(attempt), statement_timestamp(), sqlc.arg(outcome), sqlc.arg(error) FROM ended
+    ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
 )
-UPDATE messaging_job_attempts a SET finished_at = statement_timestamp(), outcome = sqlc.arg(outcome), error = sqlc.arg(error)
-FROM ended WHERE a.job_id = ended.id AND a.attempt = sqlc.arg(attempt);
+SELECT messaging_refuse_lost_lease() WHERE NOT EXISTS (SELECT FROM ended);
 
 -- name: Renew :execrows
 UPDATE messaging_jobs SET due_at = now() + sqlc.arg(lease)::interval, progress = coalesce(sqlc.narg(progress), progress)

@@ -3,6 +3,13 @@ INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggreg
                               traceparent, tracestate, headers, body)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11);
 
+-- name: EnqueueMany :exec
+-- What several of Enqueue are merged into. Its parameters are in the same order.
+INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
+                              traceparent, tracestate, headers, body)
+SELECT unnest($1::uuid[]), unnest($2::text[]), unnest($3::text[]), unnest($4::integer[]), unnest($5::text[]), unnest($6::text[]),
+       unnest($7::text[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]), unnest($11::bytea[]);
+
 -- name: EnqueueAndIdentify :one
 -- Enqueue, returning the id of the transaction.
 INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,

@@ -82,16 +82,36 @@ SELECT DISTINCT ON (queue, message_id) queue, message_id, id, written_at, clock_
 ON CONFLICT (queue, message_id) DO UPDATE SET letter_id = excluded.letter_id, sent_at = excluded.sent_at;
 
 -- name: GroupLetters :many
-SELECT group_id(queue, reason, pattern)::text AS id, queue, reason, pattern, count, oldest, count(*) OVER () AS groups
+SELECT group_id(g.queue, g.reason, g.pattern)::text AS id, g.queue, g.reason, g.pattern, g.count, g.groups, coalesce((
+    SELECT min(d.parked_at) FROM dead_letters d
+    WHERE d.state = 'parked' AND d.queue = g.queue AND d.reason = g.reason
+      AND hashtextextended(error_pattern(d.error, d.aggregate_id, d.message_id) COLLATE "C", 0) = hashtextextended(g.pattern, 0)
+), now())::timestamptz AS oldest
 FROM (
-    SELECT queue, reason, error_pattern(error, aggregate_id, message_id)::text AS pattern, count(*) AS count,
-           min(parked_at)::timestamptz AS oldest
-    FROM dead_letters WHERE state = 'parked' GROUP BY 1, 2, 3
+    SELECT c.queue, c.reason, c.pattern, sum(c.count)::bigint AS count, count(*) OVER () AS groups
+    FROM letter_counts c WHERE c.state = 'parked' GROUP BY 1, 2, 3 HAVING sum(c.count) > 0
+    ORDER BY 4 DESC, 1, 2, 3 OFFSET @skip LIMIT @max_rows
 ) g
-ORDER BY count DESC, queue, reason, pattern OFFSET @skip LIMIT @max_rows;
+ORDER BY g.count DESC, g.queue, g.reason, g.pattern;
 
 -- name: CountLetters :many
-SELECT reason, count(*) AS count FROM dead_letters WHERE state = 'parked' GROUP BY reason;
+SELECT reason, sum(count)::bigint AS count FROM letter_counts WHERE state = 'parked' GROUP BY reason HAVING sum(count) > 0;
+
+-- name: CountByCause :one
+-- CountMatching, for the filters that letter_counts can answer.
+SELECT coalesce(sum(count), 0)::bigint FROM letter_counts
+WHERE (@state::text = '' OR state = @state) AND (@queue::text = '' OR queue = @queue) AND (@reason::text = '' OR reason = @reason)
+  AND (@group_id::text = '' OR group_id(queue, reason, pattern) = @group_id);
+
+-- name: FoldCounts :exec
+-- Replaces rows with their sums, once that would save enough of them.
+WITH folded AS (
+    DELETE FROM letter_counts
+    WHERE ctid = ANY(ARRAY(SELECT c.ctid FROM letter_counts c FOR UPDATE SKIP LOCKED))
+      AND (SELECT count(*) - count(DISTINCT (a.state, a.queue, a.reason, a.pattern)) FROM letter_counts a) > 100
+    RETURNING *
+)
+INSERT INTO letter_counts SELECT state, queue, reason, pattern, sum(count) FROM folded GROUP BY 1, 2, 3, 4 HAVING sum(count) <> 0;
 
 -- name: PruneLetters :execrows
 -- Keeps a letter that an open event may need another copy of, for as long as one could be sent.

@@ -60,6 +60,62 @@ func (q *Queries) Add(ctx context.Context, arg AddParams) error {
 	return err
 }
 
+const addMany = `-- name: AddMany :exec
+INSERT INTO messaging_jobs (id, kind, key, destination, args, state, last_error, acted, due_at, first_due_at,
+                            aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
+SELECT n.id, n.kind, nullif(n.key, ''), n.destination, n.args, n.state, n.last_error, n.state = 'parked',
+       greatest(statement_timestamp() + n.delay, n.not_before), greatest(statement_timestamp() + n.delay, n.not_before),
+       n.aggregate_id, n.correlation_id, n.causation_id, n.traceparent, n.tracestate, n.headers
+FROM (
+    SELECT unnest($1::uuid[]) AS id, unnest($2::text[]) AS kind, unnest($3::text[]) AS key, unnest($4::text[]) AS destination,
+           unnest($5::bytea[]) AS args, unnest($6::text[]) AS state, unnest($7::text[]) AS last_error,
+           unnest($8::text[]) AS aggregate_id, unnest($9::text[]) AS correlation_id, unnest($10::text[]) AS causation_id,
+           unnest($11::text[]) AS traceparent, unnest($12::text[]) AS tracestate, unnest($13::text[]) AS headers,
+           unnest($14::interval[]) AS delay, unnest($15::timestamptz[]) AS not_before
+) n
+ON CONFLICT DO NOTHING
+`
+
+type AddManyParams struct {
+	Column1  []uuid.UUID
+	Column2  []string
+	Column3  []string
+	Column4  []string
+	Column5  [][]byte
+	Column6  []string
+	Column7  []string
+	Column8  []string
+	Column9  []string
+	Column10 []string
+	Column11 []string
+	Column12 []string
+	Column13 []string
+	Column14 []time.Duration
+	Column15 []time.Time
+}
+
+// What several of Add are merged into. Its parameters are in the order in which sqlc has put those of Add.
+func (q *Queries) AddMany(ctx context.Context, arg AddManyParams) error {
+	_, err := q.db.Exec(ctx, addMany,
+		arg.Column1,
+		arg.Column2,
+		arg.Column3,
+		arg.Column4,
+		arg.Column5,
+		arg.Column6,
+		arg.Column7,
+		arg.Column8,
+		arg.Column9,
+		arg.Column10,
+		arg.Column11,
+		arg.Column12,
+		arg.Column13,
+		arg.Column14,
+		arg.Column15,
+	)
+	return err
+}
+
 const announce = `-- name: Announce :exec
 INSERT INTO messaging_job_kinds (kind, time_limit) VALUES ($1, $2)
 ON CONFLICT (kind) DO UPDATE SET time_limit = excluded.time_limit, seen_at = now()
@@ -131,9 +187,10 @@ WITH due AS (
               extract(epoch FROM now() - j.first_due_at)::float8 AS age_seconds,
               EXISTS (SELECT FROM messaging_job_pauses p WHERE p.probe = j.id AND p.destination = j.destination) AS probing
 ), closed AS (
-    UPDATE messaging_job_attempts a
-    SET finished_at = now(), outcome = 'unknown', error = 'its process ended, or lost the database, before it finished'
-    FROM claimed WHERE claimed.was = 'running' AND a.job_id = claimed.id AND a.attempt = claimed.attempts - 1
+    INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
+    SELECT id, attempts - 1, now(), 'unknown', 'its process ended, or lost the database, before it finished'
+    FROM claimed WHERE was = 'running'
+    ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
 ), started AS (
     INSERT INTO messaging_job_attempts (job_id, attempt) SELECT id, attempts FROM claimed
 )
@@ -214,52 +271,53 @@ func (q *Queries) Claim(ctx context.Context, arg ClaimParams) ([]ClaimRow, error
 	return items, nil
 }
 
-const endAttempt = `-- name: EndAttempt :execrows
+const endAttempt = `-- name: EndAttempt :exec
 WITH ended AS (
     UPDATE messaging_jobs j
-    SET state = $4, due_at = statement_timestamp() + $5::interval, last_error = $2,
-        spent = j.spent + $6::boolean::integer, acted = j.acted OR $7::boolean,
-        unknown = $4 <> 'done' AND (j.unknown OR $8::boolean),
-        args = CASE WHEN $4 <> 'done' THEN j.args END,
-        progress = CASE WHEN $4 <> 'done' THEN j.progress ELSE '' END,
-        headers = CASE WHEN $4 <> 'done' THEN j.headers ELSE '' END,
-        ended_at = CASE WHEN $4 = 'done' THEN statement_timestamp() END
-    WHERE j.id = $9 AND j.attempts = $3 AND j.state = 'running'
+    SET state = $1, due_at = statement_timestamp() + $2::interval, last_error = $3,
+        spent = j.spent + $4::boolean::integer, acted = j.acted OR $5::boolean,
+        unknown = $1 <> 'done' AND (j.unknown OR $6::boolean),
+        args = CASE WHEN $1 <> 'done' THEN j.args END,
+        progress = CASE WHEN $1 <> 'done' THEN j.progress ELSE '' END,
+        headers = CASE WHEN $1 <> 'done' THEN j.headers ELSE '' END,
+        ended_at = CASE WHEN $1 = 'done' THEN statement_timestamp() END
+    WHERE j.id = $7 AND j.attempts = $8 AND j.state = 'running'
     RETURNING j.id
+), closed AS (
+    -- Always an update. Written as an insert, it goes by the key however small the ledger was when it was planned.
+    INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
+    SELECT ended.id, $8, statement_timestamp(), $9, $3 FROM ended
+    ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
 )
-UPDATE messaging_job_attempts a SET finished_at = statement_timestamp(), outcome = $1, error = $2
-FROM ended WHERE a.job_id = ended.id AND a.attempt = $3
+SELECT messaging_refuse_lost_lease() WHERE NOT EXISTS (SELECT FROM ended)
 `
 
 type EndAttemptParams struct {
-	Outcome string
-	Error   string
-	Attempt int32
 	State   string
 	Delay   time.Duration
+	Error   string
 	Spent   bool
 	Acted   bool
 	Unknown bool
 	ID      uuid.UUID
+	Attempt int32
+	Outcome string
 }
 
-// Changes nothing unless the attempt still owns the job.
-func (q *Queries) EndAttempt(ctx context.Context, arg EndAttemptParams) (int64, error) {
-	result, err := q.db.Exec(ctx, endAttempt,
-		arg.Outcome,
-		arg.Error,
-		arg.Attempt,
+// Fails unless the attempt still owns the job.
+func (q *Queries) EndAttempt(ctx context.Context, arg EndAttemptParams) error {
+	_, err := q.db.Exec(ctx, endAttempt,
 		arg.State,
 		arg.Delay,
+		arg.Error,
 		arg.Spent,
 		arg.Acted,
 		arg.Unknown,
 		arg.ID,
+		arg.Attempt,
+		arg.Outcome,
 	)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+	return err
 }
 
 const outlook = `-- name: Outlook :many

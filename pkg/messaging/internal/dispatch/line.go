@@ -8,8 +8,11 @@ import (
 const (
 	// batchTime is how long a batch should take. Slow handlers get smaller batches, down to one message.
 	batchTime = 250 * time.Millisecond
-	// gatherTime is the longest a message waits for company while another batch is running.
+	// gatherTime is the longest a message waits for company while another batch is running, or a crowd is expected.
 	gatherTime = 5 * time.Millisecond
+	// After a batch of crowd or more, the next message to come within crowdTime is likely to be the first of many.
+	crowd     = 8
+	crowdTime = 150 * time.Millisecond
 )
 
 // line holds the items that no worker has. One goroutine owns it.
@@ -21,6 +24,7 @@ type line[T Item] struct {
 	// running counts the batches that workers have, and suspects those among them of a suspect.
 	running, suspects int
 	batchSize         int
+	lastCrowd         time.Time
 }
 
 func newLine[T Item](limits Limits) *line[T] {
@@ -46,6 +50,9 @@ func (l *line[T]) take(now time.Time) (batch []T, wait time.Duration) {
 	}
 
 	l.running++
+	if len(batch) >= crowd {
+		l.lastCrowd = now
+	}
 	for _, item := range batch {
 		l.busy[item.Ticket().Aggregate] = true
 	}
@@ -59,7 +66,7 @@ func (l *line[T]) take(now time.Time) (batch []T, wait time.Duration) {
 
 // waitForCompany is zero for an idle consumer, so that a lone message is never delayed.
 func (l *line[T]) waitForCompany(now time.Time) time.Duration {
-	idle := l.running == 0
+	idle := l.running == 0 && now.Sub(l.lastCrowd) > crowdTime
 	enough := len(l.waiting) >= l.batchSize
 	if idle || enough {
 		return 0

@@ -20,10 +20,11 @@ const (
 	// drainTime bounds a drain, after which the next starts from the top of the outbox.
 	drainTime = 2 * time.Second
 
-	// gatherTime is the pause after a batch of busyRows or more. Under load it makes fewer, larger batches
-	// for the database, the broker and the consumers. A relay that finds one row at a time never pauses.
-	gatherTime = 20 * time.Millisecond
-	busyRows   = 4
+	// After a batch of busyRows or more the relay pauses, for gatherPerRow each and gatherTime at most. Under load that
+	// makes fewer, larger batches for the database, the broker and the consumers. One row at a time never waits.
+	busyRows     = 4
+	gatherPerRow = 2 * time.Millisecond
+	gatherTime   = 60 * time.Millisecond
 )
 
 // Flow is one relay's sense of pace. One goroutine uses it.
@@ -69,7 +70,7 @@ func (f *Flow) Drain(ctx context.Context, step Step) (more bool, err error) {
 		f.Pacer.sent(current.rows, current.full(), err)
 	}
 	if !current.full() && current.rows >= busyRows {
-		loop.Sleep(ctx, gatherTime)
+		loop.Sleep(ctx, min(time.Duration(current.rows)*gatherPerRow, gatherTime))
 	}
 	// After an overlap, rows may have committed late or fallen due behind the drain's position.
 	return current.full() || overlapped, err

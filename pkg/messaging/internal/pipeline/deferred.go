@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -34,7 +35,7 @@ func (l *Loan) Defer(ctx context.Context, sql string, args []any, observe Observ
 		return pgconn.NewCommandTag(unknownCount), nil
 	}
 	defer l.leave()
-	if rowsAreOpen := l.tx.conn.PgConn().IsBusy(); rowsAreOpen {
+	if l.tx.rowsAreOpen() {
 		return pgconn.NewCommandTag(unknownCount), nil
 	}
 	err := l.tx.flush(ctx)
@@ -73,7 +74,7 @@ func (e Eager) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, er
 		return failedRows{err}, err
 	}
 	defer e.leave()
-	if err := e.tx.usable(); err != nil {
+	if err := cmp.Or(e.tx.connect(ctx), e.tx.usable()); err != nil {
 		return failedRows{err}, err
 	}
 

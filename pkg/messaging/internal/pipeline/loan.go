@@ -38,7 +38,7 @@ func (l *Loan) End() error {
 		return errRunning
 	}
 	defer l.tx.inUse.Unlock()
-	if l.tx.conn.PgConn().IsBusy() {
+	if l.tx.rowsAreOpen() {
 		l.tx.abandoned = true
 		return errRowsOpen
 	}

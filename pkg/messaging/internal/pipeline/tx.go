@@ -5,6 +5,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/orderflow/internal/merge"
 	"example.com/orderflow/internal/postgres"
 )
 
@@ -43,14 +45,17 @@ type Options struct {
 	IdleLimit time.Duration
 	// Sealed refuses a COMMIT or ROLLBACK from a borrower. One would split the work of all the others.
 	Sealed bool
+	// Sharer, if set, commits the transaction with others, unless something has had to be sent before then.
+	Sharer *Sharer
 }
 
 // Tx is a transaction on a connection of its own. Whoever opens it must close it.
 type Tx struct {
 	options Options
 	pool    *pgxpool.Pool
-	pooled  *pgxpool.Conn
-	conn    *pgx.Conn
+	// These two are nil until it takes a connection.
+	pooled *pgxpool.Conn
+	conn   *pgx.Conn
 
 	// inUse is held for the length of each call, and guards the fields below. Nobody ever waits for it.
 	inUse sync.Mutex
@@ -71,13 +76,24 @@ type Tx struct {
 	closed     bool
 }
 
-// Open takes a connection. BEGIN is held back like any other statement.
+// Open takes a connection, unless the transaction may never need one. BEGIN is held back like any other statement.
 func Open(ctx context.Context, pool *pgxpool.Pool, options Options) (*Tx, error) {
-	pooled, err := pool.Acquire(ctx)
-	if err != nil {
-		return nil, err
+	t := &Tx{options: options, pool: pool}
+	if options.Sharer != nil {
+		return t, nil
 	}
-	return &Tx{options: options, pool: pool, pooled: pooled, conn: pooled.Conn()}, nil
+	return t, t.connect(ctx)
+}
+
+func (t *Tx) connect(ctx context.Context) (err error) {
+	if t.conn != nil {
+		return nil
+	}
+	if t.pooled, err = t.pool.Acquire(ctx); err != nil {
+		return fmt.Errorf("%w: %w", postgres.ErrUnavailable, err)
+	}
+	t.conn = t.pooled.Conn()
+	return nil
 }
 
 // takeQueued returns the held-back statements, after those that begin the transaction if they are the first.
@@ -91,7 +107,7 @@ func (t *Tx) takeQueued() *pgx.Batch {
 			batch.Queue(seal)
 		}
 	}
-	batch.QueuedQueries = append(batch.QueuedQueries, t.dequeue()...)
+	batch.QueuedQueries = append(batch.QueuedQueries, merge.Statements(t.dequeue())...)
 	return batch
 }
 
@@ -114,7 +130,7 @@ func (t *Tx) usable() error {
 
 // flush sends whatever is held back.
 func (t *Tx) flush(ctx context.Context) error {
-	if err := t.usable(); err != nil {
+	if err := cmp.Or(t.connect(ctx), t.usable()); err != nil {
 		return err
 	}
 	batch := t.takeQueued()
@@ -141,22 +157,37 @@ func (t *Tx) Commit(ctx context.Context) error {
 		return errIgnored
 	}
 
-	// With nothing sent yet there is no need for BEGIN: the server runs one batch as one transaction.
 	batch := &pgx.Batch{QueuedQueries: t.dequeue()}
+	t.failed = ErrFinished
+	if mayShare := t.conn == nil; mayShare {
+		if err := t.options.Sharer.commit(ctx, batch.QueuedQueries); !errors.Is(err, errGoAlone) {
+			return err
+		}
+		if err := t.connect(ctx); err != nil {
+			return err
+		}
+	}
+
+	batch.QueuedQueries = merge.Statements(batch.QueuedQueries)
+
+	// With nothing sent yet there is no need for BEGIN: the server runs one batch as one transaction.
 	if !t.begun && batch.Len() > 0 {
 		batch.QueuedQueries = slices.Insert(batch.QueuedQueries, 0, &pgx.QueuedQuery{SQL: postgres.SetReadCommitted})
 	}
 	if t.begun {
-		if t.options.Sealed {
-			batch.Queue(unseal)
-		}
-		batch.Queue("COMMIT")
+		t.queueCommit(batch)
 	}
-	t.failed = ErrFinished
 	if batch.Len() == 0 {
 		return nil
 	}
 	return t.conn.SendBatch(ctx, batch).Close()
+}
+
+func (t *Tx) queueCommit(batch *pgx.Batch) {
+	if t.options.Sealed {
+		batch.Queue(unseal)
+	}
+	batch.Queue("COMMIT")
 }
 
 // Close rolls back unless the transaction has committed, and gives up the connection. It may be repeated.
@@ -170,6 +201,13 @@ func (t *Tx) Close() {
 
 	// The lock is kept, so that no call can follow.
 	stillInUse := t.abandoned || !t.inUse.TryLock()
+	if t.options.Sharer != nil && stillInUse {
+		go t.discardLater() // the borrower may be taking its connection just now
+		return
+	}
+	if t.conn == nil {
+		return
+	}
 	if stillInUse || t.distrusted {
 		t.lost = stillInUse
 		t.discard(ctx)
@@ -196,10 +234,27 @@ func (t *Tx) discard(ctx context.Context) {
 	_ = conn.Conn().Close()
 }
 
+func (t *Tx) discardLater() {
+	t.inUse.Lock() // for good, so that no call can follow
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	if t.conn != nil {
+		t.discard(ctx)
+	}
+}
+
 // Broken reports, before Close, that the connection has closed under a statement.
-func (t *Tx) Broken() bool { return !t.abandoned && t.conn.IsClosed() }
+func (t *Tx) Broken() bool { return !t.abandoned && t.conn != nil && t.conn.IsClosed() }
 
 // LostConnection reports, after Close, that the connection did not outlive the transaction.
 func (t *Tx) LostConnection() bool { return t.lost }
 
-func (t *Tx) status() byte { return t.conn.PgConn().TxStatus() }
+func (t *Tx) status() byte {
+	if t.conn == nil {
+		return statusNone
+	}
+	return t.conn.PgConn().TxStatus()
+}
+
+// rowsAreOpen reports that the connection is in the middle of an answer.
+func (t *Tx) rowsAreOpen() bool { return t.conn != nil && t.conn.PgConn().IsBusy() }

@@ -194,6 +194,45 @@ func (q *Queries) EnqueueAndIdentify(ctx context.Context, arg EnqueueAndIdentify
 	return column_1, err
 }
 
+const enqueueMany = `-- name: EnqueueMany :exec
+INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
+                              traceparent, tracestate, headers, body)
+SELECT unnest($1::uuid[]), unnest($2::text[]), unnest($3::text[]), unnest($4::integer[]), unnest($5::text[]), unnest($6::text[]),
+       unnest($7::text[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]), unnest($11::bytea[])
+`
+
+type EnqueueManyParams struct {
+	Column1  []uuid.UUID
+	Column2  []string
+	Column3  []string
+	Column4  []int32
+	Column5  []string
+	Column6  []string
+	Column7  []string
+	Column8  []string
+	Column9  []string
+	Column10 []string
+	Column11 [][]byte
+}
+
+// What several of Enqueue are merged into. Its parameters are in the same order.
+func (q *Queries) EnqueueMany(ctx context.Context, arg EnqueueManyParams) error {
+	_, err := q.db.Exec(ctx, enqueueMany,
+		arg.Column1,
+		arg.Column2,
+		arg.Column3,
+		arg.Column4,
+		arg.Column5,
+		arg.Column6,
+		arg.Column7,
+		arg.Column8,
+		arg.Column9,
+		arg.Column10,
+		arg.Column11,
+	)
+	return err
+}
+
 const lockPublishedSeq = `-- name: LockPublishedSeq :exec
 SELECT pg_advisory_xact_lock('messaging_published_seq'::regclass::oid::bigint)
 `

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 
 	"github.com/jackc/pgx/v5"
+
+	"example.com/orderflow/internal/merge"
 )
 
 // OverSQL lets the queries that return one row run in a database/sql transaction. No others can.
@@ -18,3 +20,6 @@ type overSQL struct {
 func (o overSQL) QueryRow(ctx context.Context, query string, args ...any) pgx.Row {
 	return o.tx.QueryRowContext(ctx, query, args...)
 }
+
+// Merging returns queries for Enqueue alone, several of which are sent as one statement.
+func Merging(tx DBTX) *Queries { return New(merge.Into(enqueueMany, tx)) }

@@ -36,12 +36,14 @@ type Settings struct {
 
 // Mailer knows the server and the templates. Any goroutine may use it.
 type Mailer struct {
-	// Connections is how many the server should be given at once.
+	// Connections is how many the server is given at once. Other callers of Send wait.
 	Connections int
 	client      *mail.Client
 	from        *netmail.Address
 	templates   templates
 	idle        idleConnections
+	// inUse has a place for each connection.
+	inUse chan struct{}
 }
 
 // New checks the settings. It does not connect.
@@ -57,7 +59,10 @@ func New(settings Settings) (*Mailer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("SMTP_URL: %w", err)
 	}
-	return &Mailer{Connections: settings.Connections, client: client, from: from, templates: parseTemplates()}, nil
+	return &Mailer{
+		Connections: settings.Connections, client: client, from: from, templates: parseTemplates(),
+		inUse: make(chan struct{}, settings.Connections),
+	}, nil
 }
 
 // helloName has a dot in it, which many relays require and a container's host name lacks.
@@ -80,7 +85,7 @@ func newClient(rawURL, hello string) (*mail.Client, error) {
 		return nil, errors.New("starttls must be required, optional or off")
 	}
 	options := []mail.Option{
-		mail.WithTimeout(stepTimeout), mail.WithTLSPolicy(policy), mail.WithoutNoop(), mail.WithHELO(hello),
+		mail.WithTimeout(stepTimeout), mail.WithTLSPolicy(policy), mail.WithoutNoop(), mail.WithoutRset(), mail.WithHELO(hello),
 	}
 	if u.Scheme == "smtps" {
 		options = append(options, mail.WithSSL(), mail.WithPort(mail.DefaultPortSSL))
@@ -110,6 +115,12 @@ func (m *Mailer) Check(ctx context.Context) error {
 
 // Send hands over an order's confirmation. The same id gives the same Message-ID.
 func (m *Mailer) Send(ctx context.Context, id string, order events.Order) error {
+	select {
+	case m.inUse <- struct{}{}:
+		defer func() { <-m.inUse }()
+	case <-ctx.Done():
+		return errors.New("no connection to the mail server came free")
+	}
 	message, err := m.compose(id, order)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrPermanent, err)
@@ -134,8 +145,5 @@ func (m *Mailer) sendOn(conn *smtp.Client, message *mail.Msg) error {
 		return nil
 	}
 	_ = conn.Close()
-	if message.IsDelivered() { // what failed is the reset that follows an accepted email
-		return nil
-	}
 	return explainSend(err)
 }

@@ -19,6 +19,9 @@ import (
 	"example.com/orderflow/services/notification/internal/store"
 )
 
+// workersEach keeps a connection busy while other emails are being claimed and recorded.
+const workersEach = 4
+
 // Email is the job of sending one confirmation. Its id is its notification's.
 type Email struct {
 	// MessageID is the part of the Message-ID before the "@".
@@ -48,9 +51,9 @@ func SendEmail(pool *pgxpool.Pool, mail *mailer.Mailer, metrics prometheus.Regis
 		s.outcomes.WithLabelValues(outcome)
 	}
 	return jobs.Kind[Email]{Do: s.send, Parked: s.giveUp, Options: jobs.Options{
-		Workers:        mail.Connections,
-		PerDestination: mail.Connections,
-		Timeout:        mailer.LongestSend,
+		Workers:        workersEach * mail.Connections,
+		PerDestination: workersEach * mail.Connections,
+		Timeout:        workersEach * mailer.LongestSend,
 		MaxAttempts:    math.MaxInt32,
 		TimeLimit:      72 * time.Hour,
 		LongestWait:    time.Minute,

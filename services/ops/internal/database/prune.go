@@ -18,8 +18,9 @@ func (db DB) Pruning(letters, audit time.Duration) loop.Job {
 		"the audit log": func(ctx context.Context, limit int32) (int64, error) {
 			return db.PruneAudit(ctx, store.PruneAuditParams{Retention: audit, MaxRows: limit})
 		},
-		"receipts": db.PruneReceipts,
-		"sessions": func(ctx context.Context, _ int32) (int64, error) { return db.PruneSessions(ctx) },
+		"counts of letters": func(ctx context.Context, _ int32) (int64, error) { return 0, db.FoldCounts(ctx) },
+		"receipts":          db.PruneReceipts,
+		"sessions":          func(ctx context.Context, _ int32) (int64, error) { return db.PruneSessions(ctx) },
 	}
 	return loop.Job{Name: "pruning", Every: prune.Every, Step: expired.Step}
 }

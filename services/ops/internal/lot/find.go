@@ -28,6 +28,12 @@ func (l *Lot) List(ctx context.Context, filter opsapi.Filter, state string, pagi
 		}
 		page := web.NewPage(paging, rows, func(row store.Letter) (opsapi.Letter, int64) { return opsapi.Letter(row), row.ID })
 		list.Items, list.NextCursor = page.Items, page.NextCursor
+		if byCauseOnly := params.Type+params.Error+params.Search == ""; byCauseOnly {
+			list.Total, err = queries.CountByCause(ctx, store.CountByCauseParams{
+				State: params.State, Queue: params.Queue, Reason: params.Reason, GroupID: params.GroupID,
+			})
+			return err
+		}
 		list.Total, err = queries.CountMatching(ctx, store.CountMatchingParams{
 			State: params.State, Queue: params.Queue, Reason: params.Reason, Type: params.Type, Error: params.Error,
 			GroupID: params.GroupID, Search: params.Search,

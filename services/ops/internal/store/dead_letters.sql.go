@@ -21,8 +21,34 @@ func (q *Queries) AnyShed(ctx context.Context) (bool, error) {
 	return exists, err
 }
 
+const countByCause = `-- name: CountByCause :one
+SELECT coalesce(sum(count), 0)::bigint FROM letter_counts
+WHERE ($1::text = '' OR state = $1) AND ($2::text = '' OR queue = $2) AND ($3::text = '' OR reason = $3)
+  AND ($4::text = '' OR group_id(queue, reason, pattern) = $4)
+`
+
+type CountByCauseParams struct {
+	State   string
+	Queue   string
+	Reason  string
+	GroupID string
+}
+
+// CountMatching, for the filters that letter_counts can answer.
+func (q *Queries) CountByCause(ctx context.Context, arg CountByCauseParams) (int64, error) {
+	row := q.db.QueryRow(ctx, countByCause,
+		arg.State,
+		arg.Queue,
+		arg.Reason,
+		arg.GroupID,
+	)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const countLetters = `-- name: CountLetters :many
-SELECT reason, count(*) AS count FROM dead_letters WHERE state = 'parked' GROUP BY reason
+SELECT reason, sum(count)::bigint AS count FROM letter_counts WHERE state = 'parked' GROUP BY reason HAVING sum(count) > 0
 `
 
 type CountLettersRow struct {
@@ -139,6 +165,22 @@ func (q *Queries) FindLetters(ctx context.Context, arg FindLettersParams) ([]Let
 	return items, nil
 }
 
+const foldCounts = `-- name: FoldCounts :exec
+WITH folded AS (
+    DELETE FROM letter_counts
+    WHERE ctid = ANY(ARRAY(SELECT c.ctid FROM letter_counts c FOR UPDATE SKIP LOCKED))
+      AND (SELECT count(*) - count(DISTINCT (a.state, a.queue, a.reason, a.pattern)) FROM letter_counts a) > 100
+    RETURNING state, queue, reason, pattern, count
+)
+INSERT INTO letter_counts SELECT state, queue, reason, pattern, sum(count) FROM folded GROUP BY 1, 2, 3, 4 HAVING sum(count) <> 0
+`
+
+// Replaces rows with their sums, once that would save enough of them.
+func (q *Queries) FoldCounts(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, foldCounts)
+	return err
+}
+
 const getContents = `-- name: GetContents :many
 SELECT id, properties, envelope, (CASE WHEN $1::boolean THEN body END)::bytea AS body
 FROM dead_letters WHERE id = ANY($2::bigint[])
@@ -224,13 +266,17 @@ func (q *Queries) GetLetters(ctx context.Context, ids []int64) ([]Letter, error)
 }
 
 const groupLetters = `-- name: GroupLetters :many
-SELECT group_id(queue, reason, pattern)::text AS id, queue, reason, pattern, count, oldest, count(*) OVER () AS groups
+SELECT group_id(g.queue, g.reason, g.pattern)::text AS id, g.queue, g.reason, g.pattern, g.count, g.groups, coalesce((
+    SELECT min(d.parked_at) FROM dead_letters d
+    WHERE d.state = 'parked' AND d.queue = g.queue AND d.reason = g.reason
+      AND hashtextextended(error_pattern(d.error, d.aggregate_id, d.message_id) COLLATE "C", 0) = hashtextextended(g.pattern, 0)
+), now())::timestamptz AS oldest
 FROM (
-    SELECT queue, reason, error_pattern(error, aggregate_id, message_id)::text AS pattern, count(*) AS count,
-           min(parked_at)::timestamptz AS oldest
-    FROM dead_letters WHERE state = 'parked' GROUP BY 1, 2, 3
+    SELECT c.queue, c.reason, c.pattern, sum(c.count)::bigint AS count, count(*) OVER () AS groups
+    FROM letter_counts c WHERE c.state = 'parked' GROUP BY 1, 2, 3 HAVING sum(c.count) > 0
+    ORDER BY 4 DESC, 1, 2, 3 OFFSET $1 LIMIT $2
 ) g
-ORDER BY count DESC, queue, reason, pattern OFFSET $1 LIMIT $2
+ORDER BY g.count DESC, g.queue, g.reason, g.pattern
 `
 
 type GroupLettersParams struct {
@@ -244,8 +290,8 @@ type GroupLettersRow struct {
 	Reason  string
 	Pattern string
 	Count   int64
-	Oldest  time.Time
 	Groups  int64
+	Oldest  time.Time
 }
 
 func (q *Queries) GroupLetters(ctx context.Context, arg GroupLettersParams) ([]GroupLettersRow, error) {
@@ -263,8 +309,8 @@ func (q *Queries) GroupLetters(ctx context.Context, arg GroupLettersParams) ([]G
 			&i.Reason,
 			&i.Pattern,
 			&i.Count,
-			&i.Oldest,
 			&i.Groups,
+			&i.Oldest,
 		); err != nil {
 			return nil, err
 		}

@@ -3,7 +3,6 @@ package httpapi
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"example.com/orderflow/internal/compact"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/order/internal/orders"
@@ -102,7 +102,10 @@ func (a api) list(r *http.Request) (page web.Page[events.Order], err error) {
 	if !slices.Contains([]events.Status{"", events.Created, events.Paid, events.Shipped, events.Delivered, events.Cancelled}, status) {
 		return page, web.Refuse(http.StatusBadRequest, "status must be created, paid, shipped, delivered or cancelled.")
 	}
-	found, err := a.book.List(r.Context(), status, paging.Cursor, paging.Fetch())
+	found, full, err := a.book.List(r.Context(), status, paging.Cursor, paging.Fetch())
+	if full && len(found) > 1 { // the last is left for the next page, as it would be at the limit
+		paging.Limit = len(found) - 1
+	}
 	return web.NewPage(paging, found, func(order events.Order) (events.Order, uuid.UUID) {
 		return order, uuid.MustParse(order.ID)
 	}), err
@@ -133,8 +136,8 @@ func (a api) answer(w http.ResponseWriter, status int, result orders.Result, err
 	case err != nil:
 		return err
 	}
-	// Marshal, with no newline after it, so that these are the very bytes of the order's event.
-	body, err := json.Marshal(result.Order)
+	// With no newline after it, so that these are the very bytes of the order's event.
+	body, err := compact.JSON(result.Order)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package orders
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -11,11 +12,15 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/orderflow/internal/compact"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/services/order/internal/store"
 )
+
+// pageBytes bounds the memory of a list, whatever the size of its orders.
+const pageBytes = 2 << 20
 
 // ErrNotFound means that no order has the id.
 var ErrNotFound = errors.New("no such order")
@@ -25,15 +30,16 @@ type Book struct {
 	queries *store.Queries
 	bus     *messaging.Bus
 	keyTTL  time.Duration
+	turns   turns
 }
 
 // NewBook returns a Book that remembers idempotency keys for keyTTL.
 func NewBook(pool *pgxpool.Pool, bus *messaging.Bus, keyTTL time.Duration) *Book {
-	return &Book{queries: store.New(postgres.ReadCommitted{Pool: pool}), bus: bus, keyTTL: keyTTL}
+	return &Book{queries: store.New(postgres.ReadCommitted{Pool: pool}), bus: bus, keyTTL: keyTTL, turns: turns{lines: map[uuid.UUID]*line{}}}
 }
 
 // Place stores a new order and its order.created event together. Nothing here needs an answer from the
-// database, so the whole transaction is one round trip.
+// database, so it is one round trip, which orders that come together share.
 func (b *Book) Place(ctx context.Context, key *Key, order events.Order) (Result, error) {
 	id := uuid.Must(uuid.NewV7())
 	order.ID, order.Status, order.Version = id.String(), events.Created, 1
@@ -45,7 +51,7 @@ func (b *Book) Place(ctx context.Context, key *Key, order events.Order) (Result,
 		if err := store.New(tx.Deferred()).InsertOrder(ctx, store.InsertOrderParams{
 			ID: id, Reference: order.Reference, Status: order.Status, Version: order.Version,
 			CustomerEmail: order.Customer.Email, CustomerName: order.Customer.Name, ShippingAddress: order.ShippingAddress,
-			Currency: order.Currency, Items: order.Items, TotalAmount: order.TotalAmount,
+			Currency: order.Currency, Items: encodeItems(order.Items), TotalAmount: order.TotalAmount,
 			CreatedAt: order.CreatedAt, UpdatedAt: order.UpdatedAt,
 		}); err != nil {
 			return order, fmt.Errorf("insert order %s: %w", id, err)
@@ -56,6 +62,11 @@ func (b *Book) Place(ctx context.Context, key *Key, order events.Order) (Result,
 
 // Change applies a change: lock, decide, write, enqueue. The lock makes each version belong to one event.
 func (b *Book) Change(ctx context.Context, key *Key, id uuid.UUID, change Change) (Result, error) {
+	leave, err := b.turns.take(ctx, id)
+	if err != nil {
+		return Result{}, err
+	}
+	defer leave()
 	return b.once(ctx, key, func(tx messaging.Tx) (events.Order, error) {
 		order, err := found(store.New(tx).LockOrder(ctx, id))
 		if err != nil {
@@ -68,7 +79,7 @@ func (b *Book) Change(ctx context.Context, key *Key, id uuid.UUID, change Change
 		order.UpdatedAt = time.Now().UTC().Truncate(time.Microsecond) // as precise as PostgreSQL keeps it
 		if err := store.New(tx.Deferred()).UpdateOrder(ctx, store.UpdateOrderParams{
 			ID: id, Status: order.Status, Version: order.Version, ShippingAddress: order.ShippingAddress,
-			Items: order.Items, TotalAmount: order.TotalAmount, UpdatedAt: order.UpdatedAt,
+			Items: encodeItems(order.Items), TotalAmount: order.TotalAmount, UpdatedAt: order.UpdatedAt,
 		}); err != nil {
 			return order, fmt.Errorf("update order %s: %w", id, err)
 		}
@@ -81,34 +92,37 @@ func (b *Book) Get(ctx context.Context, id uuid.UUID) (events.Order, error) {
 	return found(b.queries.GetOrder(ctx, id))
 }
 
-// List reads orders older than before, newest first. An empty status means any.
-func (b *Book) List(ctx context.Context, status events.Status, before uuid.UUID, limit int32) ([]events.Order, error) {
-	var rows []store.Order
-	var err error
-	if status == "" {
-		rows, err = b.queries.ListOrders(ctx, store.ListOrdersParams{Before: before, MaxRows: limit})
-	} else {
-		rows, err = b.queries.ListOrdersByStatus(ctx, store.ListOrdersByStatusParams{Status: status, Before: before, MaxRows: limit})
+// List reads orders older than before, newest first. An empty status means any. It stops short of limit, after at least
+// two, once they come to pageBytes, and then says that it was full.
+func (b *Book) List(ctx context.Context, status events.Status, before uuid.UUID, limit int32) (orders []events.Order, full bool, err error) {
+	rows, err := b.queries.ListOrders(ctx, store.ListOrdersParams{Status: string(status), Before: before, MaxRows: limit, MaxBytes: pageBytes})
+	for _, row := range rows {
+		order, err := found(row.Order, nil)
+		if err != nil {
+			return nil, false, err
+		}
+		orders, full = append(orders, order), row.Bytes >= pageBytes
 	}
-	orders := make([]events.Order, len(rows))
-	for i, row := range rows {
-		orders[i] = fromRow(row)
-	}
-	return orders, err
+	return orders, full, err
+}
+
+func encodeItems(items []events.Item) []byte {
+	encoded, _ := compact.JSON(items) // strings and numbers always encode
+	return encoded
 }
 
 func found(row store.Order, err error) (events.Order, error) {
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = ErrNotFound
-	}
-	return fromRow(row), err
-}
-
-func fromRow(row store.Order) events.Order {
-	return events.Order{
+	order := events.Order{
 		ID: row.ID.String(), Reference: row.Reference, Status: row.Status, Version: row.Version,
 		Customer: events.Customer{Email: row.CustomerEmail, Name: row.CustomerName}, ShippingAddress: row.ShippingAddress,
-		Currency: row.Currency, Items: row.Items, TotalAmount: row.TotalAmount,
-		CreatedAt: row.CreatedAt.UTC(), UpdatedAt: row.UpdatedAt.UTC(),
+		Currency: row.Currency, TotalAmount: row.TotalAmount, CreatedAt: row.CreatedAt.UTC(), UpdatedAt: row.UpdatedAt.UTC(),
 	}
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return order, ErrNotFound
+	case err != nil:
+		return order, err
+	}
+	err = json.Unmarshal(row.Items, &order.Items)
+	return order, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/orderflow/internal/compact"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/messaging"
@@ -42,11 +43,11 @@ type Result struct {
 // commits. It tries first and looks second: a look first would let two simultaneous requests both through.
 func (b *Book) once(ctx context.Context, key *Key, write func(messaging.Tx) (events.Order, error)) (Result, error) {
 	var order events.Order
-	err := b.bus.InTx(ctx, func(tx messaging.Tx) (err error) {
+	err := b.bus.InSharedTx(ctx, func(tx messaging.Tx) (err error) {
 		if order, err = write(tx); err != nil || key == nil {
 			return err
 		}
-		response, err := json.Marshal(order)
+		response, err := compact.JSON(order)
 		if err != nil {
 			return err
 		}

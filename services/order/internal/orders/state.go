@@ -37,5 +37,6 @@ func (b *Book) ordersFor(ctx context.Context, query messaging.StateQuery) ([]eve
 	if err != nil {
 		before = uuid.Max
 	}
-	return b.List(ctx, "", before, int32(query.Limit))
+	orders, _, err := b.List(ctx, "", before, int32(query.Limit))
+	return orders, err
 }

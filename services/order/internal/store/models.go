@@ -7,8 +7,9 @@ package store
 import (
 	"time"
 
-	"example.com/orderflow/pkg/events"
 	"github.com/google/uuid"
+
+	"example.com/orderflow/pkg/events"
 )
 
 type Order struct {
@@ -20,7 +21,7 @@ type Order struct {
 	CustomerName    string
 	ShippingAddress string
 	Currency        string
-	Items           []events.Item
+	Items           []byte
 	TotalAmount     int64
 	CreatedAt       time.Time
 	UpdatedAt       time.Time

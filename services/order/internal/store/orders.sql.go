@@ -73,7 +73,7 @@ type InsertOrderParams struct {
 	CustomerName    string
 	ShippingAddress string
 	Currency        string
-	Items           []events.Item
+	Items           []byte
 	TotalAmount     int64
 	CreatedAt       time.Time
 	UpdatedAt       time.Time
@@ -98,79 +98,64 @@ func (q *Queries) InsertOrder(ctx context.Context, arg InsertOrderParams) error 
 }
 
 const listOrders = `-- name: ListOrders :many
-SELECT id, reference, status, version, customer_email, customer_name, shipping_address, currency, items, total_amount, created_at, updated_at FROM orders WHERE id < $1 ORDER BY id DESC LIMIT $2
+WITH RECURSIVE page (id, n, bytes) AS (
+    SELECT $1::uuid, 0, 0::bigint
+    UNION ALL
+    SELECT next.id, page.n + 1, page.bytes + next.size
+    FROM page, LATERAL (
+        SELECT o.id, octet_length(o.items::text) + octet_length(o.reference) + octet_length(o.customer_name) + octet_length(o.shipping_address) AS size
+        FROM orders o
+        WHERE o.id = coalesce(
+            (SELECT a.id FROM orders a WHERE $2::text = '' AND a.id < page.id ORDER BY a.id DESC LIMIT 1),
+            (SELECT s.id FROM orders s WHERE (s.status, s.id) < ($2::text, page.id) ORDER BY s.status DESC, s.id DESC LIMIT 1)
+        ) AND $2::text IN ('', o.status)
+    ) next
+    WHERE page.n < $3::integer AND (page.bytes < $4::bigint OR page.n < 2)
+)
+SELECT orders.id, orders.reference, orders.status, orders.version, orders.customer_email, orders.customer_name, orders.shipping_address, orders.currency, orders.items, orders.total_amount, orders.created_at, orders.updated_at, page.bytes::bigint AS bytes FROM page JOIN orders ON orders.id = page.id WHERE page.n > 0 ORDER BY page.n
 `
 
 type ListOrdersParams struct {
-	Before  uuid.UUID
-	MaxRows int32
+	Before   uuid.UUID
+	Status   string
+	MaxRows  int32
+	MaxBytes int64
 }
 
-func (q *Queries) ListOrders(ctx context.Context, arg ListOrdersParams) ([]Order, error) {
-	rows, err := q.db.Query(ctx, listOrders, arg.Before, arg.MaxRows)
+type ListOrdersRow struct {
+	Order Order
+	Bytes int64
+}
+
+// Walks back one order at a time, so that it reads no large one that it will not return.
+func (q *Queries) ListOrders(ctx context.Context, arg ListOrdersParams) ([]ListOrdersRow, error) {
+	rows, err := q.db.Query(ctx, listOrders,
+		arg.Before,
+		arg.Status,
+		arg.MaxRows,
+		arg.MaxBytes,
+	)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Order
+	var items []ListOrdersRow
 	for rows.Next() {
-		var i Order
+		var i ListOrdersRow
 		if err := rows.Scan(
-			&i.ID,
-			&i.Reference,
-			&i.Status,
-			&i.Version,
-			&i.CustomerEmail,
-			&i.CustomerName,
-			&i.ShippingAddress,
-			&i.Currency,
-			&i.Items,
-			&i.TotalAmount,
-			&i.CreatedAt,
-			&i.UpdatedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const listOrdersByStatus = `-- name: ListOrdersByStatus :many
-SELECT id, reference, status, version, customer_email, customer_name, shipping_address, currency, items, total_amount, created_at, updated_at FROM orders WHERE status = $1 AND id < $2 ORDER BY id DESC LIMIT $3
-`
-
-type ListOrdersByStatusParams struct {
-	Status  events.Status
-	Before  uuid.UUID
-	MaxRows int32
-}
-
-func (q *Queries) ListOrdersByStatus(ctx context.Context, arg ListOrdersByStatusParams) ([]Order, error) {
-	rows, err := q.db.Query(ctx, listOrdersByStatus, arg.Status, arg.Before, arg.MaxRows)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Order
-	for rows.Next() {
-		var i Order
-		if err := rows.Scan(
-			&i.ID,
-			&i.Reference,
-			&i.Status,
-			&i.Version,
-			&i.CustomerEmail,
-			&i.CustomerName,
-			&i.ShippingAddress,
-			&i.Currency,
-			&i.Items,
-			&i.TotalAmount,
-			&i.CreatedAt,
-			&i.UpdatedAt,
+			&i.Order.ID,
+			&i.Order.Reference,
+			&i.Order.Status,
+			&i.Order.Version,
+			&i.Order.CustomerEmail,
+			&i.Order.CustomerName,
+			&i.Order.ShippingAddress,
+			&i.Order.Currency,
+			&i.Order.Items,
+			&i.Order.TotalAmount,
+			&i.Order.CreatedAt,
+			&i.Order.UpdatedAt,
+			&i.Bytes,
 		); err != nil {
 			return nil, err
 		}
@@ -240,7 +225,7 @@ type UpdateOrderParams struct {
 	Status          events.Status
 	Version         int64
 	ShippingAddress string
-	Items           []events.Item
+	Items           []byte
 	TotalAmount     int64
 	UpdatedAt       time.Time
 }

@@ -1,0 +1,135 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/orderflow/internal/guard"
+	"example.com/orderflow/internal/merge"
+	"example.com/orderflow/internal/postgres"
+)
+
+const (
+	// commitsAtOnce lets one group be sent while another waits for the disk. More would only make the groups smaller.
+	commitsAtOnce = 2
+	maxMembers    = 64
+	maxGroupBytes = 1 << 20
+	groupTimeout  = 10 * time.Second
+	// A member that has to wait ends its group, and then waits alone.
+	limitLockWait  = "SET LOCAL lock_timeout = 100"
+	limitStatement = "SET LOCAL statement_timeout = 2000"
+)
+
+// errGoAlone means that nothing of a member has committed.
+var errGoAlone = errors.New("the shared commit failed")
+
+// Sharer commits together the transactions that are nothing but held-back statements. Nobody waits for company:
+// a group is whoever came while the commits before it were under way.
+type Sharer struct {
+	pool *pgxpool.Pool
+
+	mu      sync.Mutex
+	waiting []member
+	running int
+}
+
+type member struct {
+	ctx        context.Context
+	statements []*pgx.QueuedQuery
+	result     chan error
+}
+
+// NewSharer connects to nothing.
+func NewSharer(pool *pgxpool.Pool) *Sharer { return &Sharer{pool: pool} }
+
+func (s *Sharer) commit(ctx context.Context, statements []*pgx.QueuedQuery) error {
+	m := member{ctx: ctx, statements: statements, result: make(chan error, 1)}
+	s.mu.Lock()
+	s.waiting = append(s.waiting, m)
+	if s.running < commitsAtOnce {
+		s.running++
+		go s.run()
+	}
+	s.mu.Unlock()
+	select {
+	case err := <-m.result:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *Sharer) run() {
+	for group := s.nextGroup(); group != nil; group = s.nextGroup() {
+		err := s.commitGroup(group)
+		for _, m := range group {
+			m.result <- err
+		}
+	}
+}
+
+// nextGroup returns nil, and ends the caller's turn, if nobody is waiting.
+func (s *Sharer) nextGroup() (group []member) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for size := 0; len(s.waiting) > 0 && len(group) < maxMembers && size < maxGroupBytes; {
+		m := s.waiting[0]
+		s.waiting[0], s.waiting = member{}, s.waiting[1:]
+		if m.ctx.Err() == nil {
+			group, size = append(group, m), size+m.size()
+		}
+	}
+	if group == nil {
+		s.running--
+	}
+	return group
+}
+
+func (m member) size() (bytes int) {
+	for _, statement := range m.statements {
+		for _, argument := range statement.Arguments {
+			if body, ok := argument.([]byte); ok {
+				bytes += len(body)
+			}
+		}
+	}
+	return bytes
+}
+
+func (s *Sharer) commitGroup(group []member) error {
+	ctx, cancel := context.WithTimeout(context.Background(), groupTimeout)
+	defer cancel()
+	tx, err := Open(ctx, s.pool, Options{IdleLimit: groupTimeout, Sealed: len(group) > 1})
+	if err != nil {
+		return err
+	}
+	batch := tx.takeQueued() // which begins it
+	batch.Queue(limitLockWait)
+	batch.Queue(limitStatement)
+	for _, m := range group {
+		for _, statement := range m.statements {
+			batch.QueuedQueries = append(batch.QueuedQueries, new(*statement)) // pgx writes to it, and it may be needed again
+		}
+	}
+	batch.QueuedQueries = merge.Statements(batch.QueuedQueries)
+	tx.queueCommit(batch)
+
+	err = guard.Run(ctx, func(ctx context.Context) error { return tx.conn.SendBatch(ctx, batch).Close() })
+	if guard.Aborted(err) { // encoding an argument runs the user's code
+		tx.Distrust()
+	}
+	tx.Close()
+	switch outcomeUnknown := tx.LostConnection() || errors.Is(err, guard.ErrAbandoned); {
+	case err == nil:
+		return nil
+	case outcomeUnknown:
+		return fmt.Errorf("%w: %w", postgres.ErrUnavailable, err)
+	}
+	return errGoAlone
+}
