@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	jobBacklog     = 10_000
+	jobBacklog     = 6000
 	latencyJobs    = 300
-	orderedEvents  = 15_000
+	orderedEvents  = 12_000
 	eventsPerOrder = 3
 )
 

@@ -41,7 +41,7 @@ func (b *bench) latencyUnderLoad(_ string, c contender) {
 	t := b.newTrial(c, "quorum")
 	defer t.end()
 	t.up("order", "summary", "notification")
-	for _, rate := range []int{100, 200, 400, 800, 1200} {
+	for _, rate := range []int{100, 200, 400, 800} {
 		median := percentile(t.delaysAt(rate, rate*int(stepTime.Seconds())), 50)
 		b.results.add(fmt.Sprint(underLoad, rate, "/s"), string(c), "ms", median)
 		if median > overloaded {

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	pipelineOrders = 4000
-	emails         = 2000
+	pipelineOrders = 3000
+	emails         = 1200
 )
 
 // backlog gives each contender a few seconds of work.
@@ -34,7 +34,7 @@ func backlog(c contender, fast, tuned, slow int) int {
 }
 
 func (b *bench) relay(name string, c contender) {
-	t, n := b.newTrial(c, "quorum"), backlog(c, 40_000, 25_000, 600)
+	t, n := b.newTrial(c, "quorum"), backlog(c, 25_000, 12_000, 600)
 	defer t.end()
 	t.prepare("order")
 	if c == bare {
@@ -61,7 +61,7 @@ func (t *trial) drainOutbox(n int) (perSecond float64) {
 }
 
 func (b *bench) consumer(name string, c contender) {
-	t, n := b.newTrial(c, "quorum"), backlog(c, 30_000, 8000, 1200)
+	t, n := b.newTrial(c, "quorum"), backlog(c, 20_000, 5000, 1200)
 	defer t.end()
 	t.prepare("summary")
 	t.publish("", events.SummaryQueue, n)

@@ -124,6 +124,9 @@ func TestLargeLotIsGroupedCountedAndSearched(t *testing.T) {
 	entries := ctlJSON[web.Page[opsapi.AuditEntry]](s, "audit", "--search", order, "--action", "discard").Items
 	require.Len(t, entries, 1)
 	assert.Equal(t, "the one", entries[0].Reason)
+	for state, total := range map[string]int64{"parked": 150, "discarded": 747, "all": 897} {
+		assert.Equal(t, total, ctlJSON[opsapi.LetterList](s, "dlq", "list", "--state", state).Total)
+	}
 }
 
 func TestNoLetterIsDroppedWhileOpsWaitsForItsDatabase(t *testing.T) {

@@ -11,7 +11,7 @@ configMapGenerator:
       - TOPOLOGY=quorum
       - AUTO_MIGRATE=false
       - SHUTDOWN_DELAY=10s
-      - GOMEMLIMIT=256MiB
+      - GOMEMLIMIT=192MiB
 resources:
   - namespace.yaml
   - network.yaml

@@ -58,6 +58,8 @@ func (s *System) Provision(ctx context.Context, services ...string) error {
 			continue
 		}
 		if err := execSQL(ctx, s.Endpoints.Postgres,
+			// The password is no secret, and hashing it 4,096 times for each connection is much of a test's work.
+			"SELECT set_config(name, '1', false) FROM pg_settings WHERE name = 'scram_iterations'",
 			fmt.Sprintf("CREATE ROLE %[1]s LOGIN PASSWORD '%[1]s'", s.database(service)),
 			fmt.Sprintf("CREATE DATABASE %[1]s OWNER %[1]s", s.database(service)),
 			fmt.Sprintf("REVOKE ALL ON DATABASE %s FROM PUBLIC", s.database(service)),

@@ -195,16 +195,16 @@ func TestSlowDestinationLeavesWorkersForOthers(t *testing.T) {
 		}
 		return finish(ctx, a)
 	}))
-	for range 20 {
+	for range 70 {
 		p.add("slow", jobs.Destination("slow.example"))
 	}
 	for range 20 {
 		p.add("other")
 	}
 	r.AwaitInt(20, db, effects)
-	assert.Equal(t, 4, r.Int(db, inState, "running"))
+	assert.Equal(t, 32, r.Int(db, inState, "running"))
 	close(release)
-	r.AwaitInt(40, db, effects)
+	r.AwaitInt(90, db, effects)
 }
 
 func TestTimerNeverRunsEarlyAndCanBeMovedUntilItHasBegun(t *testing.T) {
@@ -320,4 +320,19 @@ func TestLeaseIsRenewedWhileTheParkedFunctionRuns(t *testing.T) {
 	close(renewed)
 	r.AwaitInt(1, db, inState, "parked")
 	require.Equal(t, "failed", r.ledger("a"))
+}
+
+func TestJobsThatAreAddedTogetherKeepTheirOwnOptions(t *testing.T) {
+	r := newRig(t)
+	ctx, p := t.Context(), r.replica()
+	add := func(tx messaging.Tx, name string) error {
+		return errors.Join(
+			jobs.Add(ctx, tx, call{name}, jobs.Key(name+" timer"), jobs.After(time.Hour), jobs.Destination("there")),
+			jobs.Add(ctx, tx, call{name}, jobs.Key(name+" parked"), jobs.At(time.Now().Add(2*time.Hour)), jobs.ParkedBy("why")))
+	}
+	require.NoError(t, p.bus.InTx(ctx, func(tx messaging.Tx) error { return errors.Join(add(tx, "a"), add(tx, "a")) }))
+	p.add("a", jobs.Key("alone"), jobs.After(time.Hour), jobs.Destination("there"))
+	assert.Equal(t, `a parked|call|parked|why|2, a timer|there|waiting||1, alone|there|waiting||1`, r.Text(db, `
+		SELECT string_agg(concat_ws('|', key, destination, state, last_error, round(extract(epoch FROM due_at - now()) / 3600)), ', ' ORDER BY key)
+		FROM messaging_jobs WHERE args = '{"Name":"a"}' AND aggregate_id = '' AND correlation_id = causation_id AND traceparent LIKE '00-%'`))
 }

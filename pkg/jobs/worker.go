@@ -25,6 +25,8 @@ const (
 	// During a shutdown, attempts get callGrace to return, and until endGrace to be recorded.
 	callGrace = 5 * time.Second
 	endGrace  = 7 * time.Second
+	// gatherTime lets a worker with few free slots claim for several at once.
+	gatherTime = 10 * time.Millisecond
 )
 
 // worker runs the jobs of one kind. Where the relay holds row locks while it publishes, a job takes a lease,
@@ -44,8 +46,11 @@ type worker struct {
 
 // step claims as many due jobs as there is room for, and starts each.
 func (w *worker) step(ctx context.Context) (more bool, err error) {
+	if w.slots.Crowded() {
+		loop.Sleep(ctx, gatherTime)
+	}
 	room, saturated := w.slots.Room()
-	if room == 0 {
+	if room == 0 || ctx.Err() != nil {
 		return false, nil // until an attempt ends
 	}
 	claimed, err := w.claim(ctx, room, saturated) // commits the leases and the ledger rows, before any call

@@ -44,6 +44,22 @@ func ExampleBus_EnqueueSQL() {
 	// Output: received A-1
 }
 
+// Callers that only write can share a commit.
+func ExampleBus_InSharedTx() {
+	ctx, app := startBilling()
+	defer app.close()
+	app.bus.Subscribe(ledgerQueue, messaging.On(app.printAndStop))
+
+	check(app.bus.InSharedTx(ctx, func(tx messaging.Tx) error {
+		if _, err := tx.Deferred().Exec(ctx, "INSERT INTO invoices VALUES ('A-1')"); err != nil {
+			return err
+		}
+		return messaging.Enqueue(ctx, tx, InvoiceIssued{Number: "A-1"})
+	}))
+	app.bus.Run(ctx)
+	// Output: received A-1
+}
+
 // A queue can have retry delays, a timeout and a number of workers of its own.
 func ExampleBus_SubscribeWith() {
 	ctx, app := startBilling()

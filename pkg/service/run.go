@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -27,6 +28,9 @@ func run(ctx context.Context, spec Spec, setup func(*App) error) error {
 	s, err := loadSettings(spec)
 	if err != nil {
 		return err
+	}
+	if spec.MemoryLimit > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(spec.MemoryLimit)
 	}
 	defer runtime.KeepAlive(make([]byte, heapFloor))
 	flushSpans, err := installTracing(ctx, spec.Name)

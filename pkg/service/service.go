@@ -36,6 +36,8 @@ type Spec struct {
 	OpenAPI string
 	// OwnLogin leaves API_TOKEN and the request deadline off the public routes, for a service that sets its own.
 	OwnLogin bool
+	// MemoryLimit, if set, is the default of GOMEMLIMIT in bytes. Go then collects garbage sooner, to stay below it.
+	MemoryLimit int64
 	// These are as in messaging.Config.
 	SendsTo, OptionalEvents []string
 	PublicFields            map[string][]string

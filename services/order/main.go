@@ -20,6 +20,7 @@ func main() {
 	service.Main(service.Spec{
 		Name: "order", Port: 8080, Migrations: migrations.Files, OpenAPI: api.Order, Settings: &settings,
 		Exchange: events.OrderExchange, Subscriptions: events.Subscriptions(), PublicFields: events.PublicFields(),
+		MemoryLimit: 192 << 20,
 	}, func(app *service.App) error {
 		book := orders.NewBook(app.Pool, app.Bus, settings.KeyTTL)
 		app.Bus.OfferState(book.State)

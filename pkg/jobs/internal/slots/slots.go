@@ -39,6 +39,13 @@ func (s *Slots) Room() (room int, saturated []string) {
 	return room, saturated
 }
 
+// Crowded reports that less than a quarter of the slots are free.
+func (s *Slots) Crowded() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.total-s.running < s.total/4
+}
+
 // Go runs a job in a slot.
 func (s *Slots) Go(destination string, job func()) {
 	s.change(destination, +1)

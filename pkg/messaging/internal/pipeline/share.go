@@ -24,6 +24,9 @@ const (
 	// A member that has to wait ends its group, and then waits alone.
 	limitLockWait  = "SET LOCAL lock_timeout = 100"
 	limitStatement = "SET LOCAL statement_timeout = 2000"
+
+	seenKey = "messaging: shared statements"
+	maxSeen = 256
 )
 
 // errGoAlone means that nothing of a member has committed.
@@ -109,18 +112,7 @@ func (s *Sharer) commitGroup(group []member) error {
 	if err != nil {
 		return err
 	}
-	batch := tx.takeQueued() // which begins it
-	batch.Queue(limitLockWait)
-	batch.Queue(limitStatement)
-	for _, m := range group {
-		for _, statement := range m.statements {
-			batch.QueuedQueries = append(batch.QueuedQueries, new(*statement)) // pgx writes to it, and it may be needed again
-		}
-	}
-	batch.QueuedQueries = merge.Statements(batch.QueuedQueries)
-	tx.queueCommit(batch)
-
-	err = guard.Run(ctx, func(ctx context.Context) error { return tx.conn.SendBatch(ctx, batch).Close() })
+	err = guard.Run(ctx, func(ctx context.Context) error { return tx.sendGroup(ctx, group) })
 	if guard.Aborted(err) { // encoding an argument runs the user's code
 		tx.Distrust()
 	}
@@ -132,4 +124,47 @@ func (s *Sharer) commitGroup(group []member) error {
 		return fmt.Errorf("%w: %w", postgres.ErrUnavailable, err)
 	}
 	return errGoAlone
+}
+
+func (t *Tx) sendGroup(ctx context.Context, group []member) error {
+	var statements []*pgx.QueuedQuery
+	for _, m := range group {
+		for _, statement := range m.statements {
+			statements = append(statements, new(*statement)) // pgx writes to it, and it may be needed again
+		}
+	}
+	statements = merge.Statements(statements)
+
+	batch := t.takeQueued() // which begins it
+	batch.Queue(limitLockWait)
+	batch.Queue(limitStatement)
+	// pgx prepares new statements ahead of their batch, and that can wait for a lock too.
+	if t.noteNew(statements) {
+		if err := t.conn.SendBatch(ctx, batch).Close(); err != nil {
+			return err
+		}
+		batch = &pgx.Batch{}
+	}
+	batch.QueuedQueries = append(batch.QueuedQueries, statements...)
+	t.queueCommit(batch)
+	err := t.conn.SendBatch(ctx, batch).Close()
+	if err != nil {
+		delete(t.conn.PgConn().CustomData(), seenKey) // pgx forgets the statements of a batch that fails
+	}
+	return err
+}
+
+// noteNew reports whether the connection has not had some of these before.
+func (t *Tx) noteNew(statements []*pgx.QueuedQuery) (anyNew bool) {
+	data := t.conn.PgConn().CustomData()
+	seen, _ := data[seenKey].(map[string]bool)
+	if seen == nil || len(seen) > maxSeen {
+		seen = map[string]bool{}
+		data[seenKey] = seen
+	}
+	for _, statement := range statements {
+		anyNew = anyNew || !seen[statement.SQL]
+		seen[statement.SQL] = true
+	}
+	return anyNew
 }

@@ -35,6 +35,7 @@ func Mount(router chi.Router, book *orders.Book, metrics prometheus.Registerer) 
 			Name: "order_idempotency_conflicts_total", Help: "Requests refused because their key belongs to another request.",
 		}),
 	}
+	router = router.With(paceLargeBodies())
 	router.Post("/orders", web.Handle(a.create))
 	router.Get("/orders", web.JSON(a.list))
 	router.Get("/orders/{id}", web.Handle(a.get))
