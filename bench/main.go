@@ -50,8 +50,8 @@ func (b *bench) measures() (all []measure) {
 	each("relay", b.Runs, (*bench).relay, orderflow, bare, throughput)
 	each("consumer", b.Runs, (*bench).consumer, orderflow, throughput)
 	each("latency", b.Runs, (*bench).latency, orderflow, latency)
-	each("pipeline quorum", b.Runs, (*bench).pipeline, orderflow, throughput, balanced)
-	each("pipeline classic", b.Runs, (*bench).pipeline, orderflow, throughput, balanced)
+	each("pipeline quorum", b.Runs, (*bench).pipeline, orderflow, balanced)
+	each("pipeline classic", b.Runs, (*bench).pipeline, orderflow, balanced)
 	each("email", b.Runs, (*bench).email, orderflow, bare)
 	each("jobs", b.Runs, (*bench).jobs, orderflow, riverThroughput)
 	each("job latency", b.Runs, (*bench).jobLatency, orderflow, riverLatency)
@@ -61,7 +61,8 @@ func (b *bench) measures() (all []measure) {
 	each("relay", b.LongRuns, (*bench).relay, defaults, oldSnapshot)
 	each("consumer", b.LongRuns, (*bench).consumer, bare, defaults)
 	each("latency", b.LongRuns, (*bench).latency, defaults)
-	each("pipeline quorum", b.LongRuns, (*bench).pipeline, reconciling)
+	each("pipeline quorum", b.LongRuns, (*bench).pipeline, reconciling, throughput)
+	each("pipeline classic", b.LongRuns, (*bench).pipeline, throughput)
 	each("jobs", b.LongRuns, (*bench).jobs, undeferred, riverLatency)
 	return append(all,
 		measure{"idle", b.LongRuns, (*bench).idle},
