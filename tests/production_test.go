@@ -110,7 +110,7 @@ func TestSystemRunsWithTheLeastPrivileges(t *testing.T) {
 	s.Up("summary")
 	totalIs(2)
 	ctl(s, "erase", "--email", "ada@example.com", "--reason", "asked")
-	request, _ := http.NewRequestWithContext(t.Context(), "GET", s.Service("ops").URL+"/api/tail", nil)
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, s.Service("ops").URL+"/api/tail", nil)
 	request.SetBasicAuth(stack.OpsUser, stack.OpsPassword)
 	tail, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)

@@ -3,6 +3,7 @@ package tests
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,7 +56,7 @@ func TestEveryRouteForEveryRole(t *testing.T) {
 	require.Greater(t, len(routes), 35)
 	for _, route := range routes {
 		method, path := route[1], regexp.MustCompile(`{action:(\w+).*}`).ReplaceAllString(strings.ReplaceAll(route[2], "{id}", "1"), "$1")
-		if isPublic, _ := regexp.MatchString(`^/(login|logout|openapi.yaml|static/\*)$`, path); isPublic {
+		if slices.Contains([]string{"/login", "/logout", "/openapi.yaml", "/static/*"}, path) {
 			continue
 		}
 		for i, role := range roles {

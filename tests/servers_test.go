@@ -166,7 +166,7 @@ func TestCheckListsEveryProblemAndChangesNothing(t *testing.T) {
 
 func TestSettingsComeFromFilesAndTheProxyIsNotUsed(t *testing.T) {
 	var proxied atomic.Int32
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { proxied.Add(1); w.WriteHeader(502) }))
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { proxied.Add(1); w.WriteHeader(http.StatusBadGateway) }))
 	defer proxy.Close()
 	s := newSystem(t, "HTTP_PROXY="+proxy.URL)
 	file := func(content string) string {

@@ -244,7 +244,7 @@ func (r *run) check(ctx context.Context) (Findings, error) {
 }
 
 func (r *run) quiet(ctx context.Context, badMessages int) bool {
-	status, err := web.Get[opsapi.Status](ctx, r.ops(0), "/api/status")
+	status, err := web.Get[opsapi.Status](ctx, r.ops(), "/api/status")
 	delete(status.DeadLetters, "unroutable") // the events of an added service that nothing subscribes to yet
 	if status.DeadLetters["failed"] == int64(badMessages) {
 		delete(status.DeadLetters, "failed")
@@ -278,8 +278,8 @@ func (r *run) count(ctx context.Context) error {
 		add(&r.report.Reconciled, "ops", "SELECT coalesce(sum(cardinality(message_ids)), 0) FROM audit WHERE action = 'reconcile'"))
 }
 
-func (r *run) ops(replica int) web.Client {
-	return web.Client{BaseURL: r.system.Replica("ops", replica).URL, Header: web.BasicAuth(stack.OpsUser, stack.OpsPassword)}
+func (r *run) ops() web.Client {
+	return web.Client{BaseURL: r.system.Service("ops").URL, Header: web.BasicAuth(stack.OpsUser, stack.OpsPassword)}
 }
 
 func (r *run) say(format string, args ...any) {

@@ -46,10 +46,10 @@ func (r *run) disaster(ctx context.Context, n int) fault {
 
 // agreeToRefills is the one thing that an operator does in a run: notification sends no email again unasked.
 func (r *run) agreeToRefills(ctx context.Context) {
-	list, _ := web.Get[opsapi.RestoreList](ctx, r.ops(0), "/api/restores")
+	list, _ := web.Get[opsapi.RestoreList](ctx, r.ops(), "/api/restores")
 	for _, restore := range list.Items {
 		if restore.AsksFirst {
-			_, _ = web.Post[opsapi.Reconciled](ctx, r.ops(0), "/api/restores/refill", opsapi.Decision{Service: restore.Service, Reason: "chaos"})
+			_, _ = web.Post[opsapi.Reconciled](ctx, r.ops(), "/api/restores/refill", opsapi.Decision{Service: restore.Service, Reason: "chaos"})
 		}
 	}
 }

@@ -61,7 +61,7 @@ type Config struct {
 	PublicFields map[string][]string
 }
 
-// Forever, as a retention, keeps everything.
+// Forever is the retention that keeps everything.
 const Forever = 200 * 365 * day
 
 // Subscription binds a queue to the events of an exchange whose type matches a topic pattern.

@@ -3,6 +3,7 @@ package messaging_test
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 
 // askAsOps makes one request of the admin API.
 func (b *billing) askAsOps(path, body string) string {
-	request, answer := httptest.NewRequest("POST", path, strings.NewReader(body)), httptest.NewRecorder()
+	request, answer := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)), httptest.NewRecorder()
 	request.Header.Set("Authorization", "Bearer token")
 	b.bus.AdminHandler("token").ServeHTTP(answer, request)
 	return answer.Body.String()

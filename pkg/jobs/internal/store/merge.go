@@ -1,3 +1,4 @@
+// Package store is the SQL of the jobs' tables. All but this file is written by sqlc.
 package store
 
 import "example.com/orderflow/internal/merge"

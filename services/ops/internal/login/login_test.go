@@ -1,6 +1,7 @@
 package login
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"testing"
 
@@ -27,7 +28,7 @@ func TestProxyIsBelievedOnlyFromItsAddressAndWithItsSecret(t *testing.T) {
 		{"10.2.2.3:1", "shared", "sre", Person{}, ErrWrongPassword},
 		{"10.1.2.3:1", "guessed", "sre", Person{}, ErrWrongPassword},
 	} {
-		r := httptest.NewRequest("GET", "/", nil)
+		r := httptest.NewRequest(http.MethodGet, "/", nil)
 		r.RemoteAddr = c.peer
 		r.SetBasicAuth("ada", c.secret)
 		r.Header.Set("X-User", "ada")
@@ -43,7 +44,7 @@ func TestGuessingSlowsOneNameFromOneAddress(t *testing.T) {
 	gate, err := New(Settings{Users: "ada:right\r\nbob:right\n"}, "", database.DB{})
 	require.NoError(t, err)
 	try := func(peer, name, password string) error {
-		r := httptest.NewRequest("GET", "/", nil)
+		r := httptest.NewRequest(http.MethodGet, "/", nil)
 		r.RemoteAddr = peer + ":1"
 		r.SetBasicAuth(name, password)
 		_, err := gate.Identify(r)
