@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,13 @@ import (
 	"example.com/orderflow/pkg/messaging"
 )
 
-const checkTimeout = 20 * time.Second
+const (
+	checkTimeout = 20 * time.Second
+
+	// These stand in for a URL that is missing or wrong. No such host can exist.
+	noDatabase = "postgres://no-usable-database-url.invalid"
+	noBroker   = "amqp://no-usable-amqp-url.invalid"
+)
 
 // probe tries one setting against its server.
 type probe struct {
@@ -50,17 +57,17 @@ func check(ctx context.Context, spec Spec, setup func(*App) error) error {
 
 // wire runs setup with stand-ins for what is wrong with the common settings, so that the service's own are checked too.
 func wire(ctx context.Context, spec Spec, s settings, setup func(*App) error) (*messaging.Bus, []probe, error) {
-	s.DatabaseURL = "postgres://"
-	if s.AMQPURL == "" {
-		s.AMQPURL = "amqp://"
+	if _, err := pgxpool.ParseConfig(s.DatabaseURL); err != nil || s.DatabaseURL == "" {
+		s.DatabaseURL = noDatabase
 	}
+	s.AMQPURL = cmp.Or(s.AMQPURL, noBroker)
 	s.Prefetch, s.OutboxRetention, s.InboxRetention = 0, 0, 0
 	app, err := newApp(ctx, spec, s, os.Stderr)
 	if err == nil {
 		err = setup(app)
 		return app.Bus, app.probes, err
 	}
-	s.AMQPURL = "amqp://"
+	s.AMQPURL = noBroker
 	app, again := newApp(ctx, spec, s, os.Stderr)
 	if again != nil {
 		return nil, nil, err

@@ -80,7 +80,7 @@ func printHelp(spec Spec) {
 // printDefinitions runs setup, which may give a queue retry delays of its own. It connects to nothing, so it
 // does without the servers' addresses.
 func printDefinitions(ctx context.Context, spec Spec, setup func(*App) error) error {
-	for name, standIn := range map[string]string{"DATABASE_URL": "postgres://", "AMQP_URL": "amqp://"} {
+	for name, standIn := range map[string]string{"DATABASE_URL": noDatabase, "AMQP_URL": noBroker} {
 		if os.Getenv(name)+os.Getenv(name+"_FILE") == "" {
 			_ = os.Setenv(name, standIn)
 		}
