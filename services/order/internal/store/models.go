@@ -7,9 +7,8 @@ package store
 import (
 	"time"
 
-	"github.com/google/uuid"
-
 	"example.com/orderflow/pkg/events"
+	"github.com/google/uuid"
 )
 
 type Order struct {

@@ -9,9 +9,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/google/uuid"
-
 	"example.com/orderflow/pkg/events"
+	"github.com/google/uuid"
 )
 
 const eraseCustomer = `-- name: EraseCustomer :execrows
