@@ -99,10 +99,11 @@ type Delivery struct {
 	RoutingKey  string
 	Redelivered bool
 
-	// These belong to its Stream.
+	// These belong to its Stream, which reads no other field: the rest are the consumer's to change.
 	tag      uint64
 	size     int
 	received time.Time
+	written  time.Time
 	settled  bool
 }
 

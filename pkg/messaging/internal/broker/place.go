@@ -2,12 +2,12 @@ package broker
 
 import "time"
 
-// written is the earliest that the delivery can have entered its queue, as far as it says.
-func (d *Delivery) written() time.Time {
-	if at := d.Time(); !at.IsZero() && at.Before(d.received) {
+// writtenAt is the earliest that a message can have entered its queue, as far as it says.
+func writtenAt(m Message, received time.Time) time.Time {
+	if at := m.Time(); !at.IsZero() && at.Before(received) {
 		return at
 	}
-	return d.received
+	return received
 }
 
 // TakePlace returns when the newest delivery so far was written, and when the oldest was that the stream has held
@@ -26,11 +26,10 @@ func (s *Stream) TakePlace() (newest time.Time, oldestHeld *time.Time) {
 }
 
 func (s *Stream) notePlace(d *Delivery) {
-	written := d.written()
-	if written.After(s.newest) {
-		s.newest = written
+	if d.written.After(s.newest) {
+		s.newest = d.written
 	}
-	if s.oldestHeld.IsZero() || written.Before(s.oldestHeld) {
-		s.oldestHeld = written
+	if s.oldestHeld.IsZero() || d.written.Before(s.oldestHeld) {
+		s.oldestHeld = d.written
 	}
 }

@@ -82,6 +82,7 @@ func (c *Conn) Consume(ctx context.Context, queue string, prefetch Prefetch) (*S
 func (s *Stream) hold(raw amqp.Delivery) *Delivery {
 	d := Read(raw)
 	d.tag, d.size, d.received = raw.DeliveryTag, len(raw.Body), time.Now()
+	d.written = writtenAt(d.Message, d.received)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unacked = append(s.unacked, d)
