@@ -117,10 +117,13 @@ func (s *Sharer) commitGroup(group []member) error {
 		tx.Distrust()
 	}
 	tx.Close()
-	switch outcomeUnknown := tx.LostConnection() || errors.Is(err, guard.ErrAbandoned); {
-	case err == nil:
+	if err == nil {
 		return nil
-	case outcomeUnknown:
+	}
+	// pgx drops the connection over an argument that it cannot encode, before it has sent the COMMIT.
+	neverSent := errors.As(err, new(pgx.ErrPreprocessingBatch))
+	answerLost := tx.LostConnection() || errors.Is(err, guard.ErrAbandoned)
+	if answerLost && !neverSent {
 		return fmt.Errorf("%w: %w", postgres.ErrUnavailable, err)
 	}
 	return errGoAlone
