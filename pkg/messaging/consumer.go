@@ -108,12 +108,16 @@ func (c *consumer) serve(ctx context.Context, stream *broker.Stream) error {
 	var helpers sync.WaitGroup
 	helpers.Go(func() { courier.Run(working, stream.Ended) })
 	helpers.Go(func() {
-		err := c.receive(fetching, stream, decoded)
+		deliveries := &receiver{subscriber: c.subscriber, handlers: c.handlers, stream: stream, to: decoded}
+		err := deliveries.run(fetching)
 		c.health.set(err)
 		stopFetching(err)
 	})
 	if c.ordering != nil {
-		held := &releaser{subscriber: c.subscriber, handlers: c.handlers, wake: c.turnCame, to: decoded}
+		held := &releaser{
+			subscriber: c.subscriber, handlers: c.handlers, maxBytes: c.prefetch.Bytes,
+			wake: c.turnCame, to: decoded, taken: map[string]int{},
+		}
 		helpers.Go(func() { held.run(fetching) })
 	}
 
@@ -122,23 +126,6 @@ func (c *consumer) serve(ctx context.Context, stream *broker.Stream) error {
 	courier.Finish()
 	helpers.Wait()
 	return context.Cause(fetching)
-}
-
-// receive decodes deliveries until ctx or the stream ends, and says which did.
-func (c *consumer) receive(ctx context.Context, stream *broker.Stream, decoded chan<- *delivery) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-stream.Ended:
-			return broker.ErrDeliveriesEnded
-		case d := <-stream.Deliveries:
-			if d.Redelivered {
-				c.metrics.Redeliveries.Inc()
-			}
-			decoded <- newDelivery(d, c.handlers, c.options) // there is room for the whole prefetch
-		}
-	}
 }
 
 func (c *consumer) progress() broker.Progress {

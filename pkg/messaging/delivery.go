@@ -70,6 +70,15 @@ func newDelivery(from *broker.Delivery, handlers map[string]Handler, options Opt
 	return d
 }
 
+// unreadableDelivery is a message whose decoding never returned.
+func unreadableDelivery(from *broker.Delivery, cause error) *delivery {
+	return &delivery{
+		Delivery:   from,
+		unreadable: fmt.Errorf("decoding it failed: %w", cause),
+		ticket:     dispatch.Ticket{ID: from.ID, Alone: true},
+	}
+}
+
 func (d *delivery) Ticket() *dispatch.Ticket { return &d.ticket }
 
 func (d *delivery) passOver(why string) { d.fate, d.passedOver = fatePassedOver, why }
@@ -149,14 +158,23 @@ func (d *delivery) erase(fields []string) {
 	body, _ := jsonText(d.Body)
 	d.Body = scrub.Fields(body, fields)
 	if d.call != nil {
-		d.call = func(ctx context.Context, tx Tx) error {
-			_, call, err := d.handler.bind(d.Delivery)
-			if err != nil {
-				return Permanent(fmt.Errorf("with its personal data erased, %w", err))
-			}
-			return call(ctx, tx)
-		}
+		d.call = d.decodeAndCall
 	}
+}
+
+// takeCall hands out the event that was decoded on arrival only once, because a handler may change it.
+func (d *delivery) takeCall() handlerCall {
+	call := d.call
+	d.call = d.decodeAndCall
+	return call
+}
+
+func (d *delivery) decodeAndCall(ctx context.Context, tx Tx) error {
+	_, call, err := d.handler.bind(d.Delivery)
+	if err != nil { // it decoded on arrival, and only an erasure changes a body
+		return Permanent(fmt.Errorf("with its personal data erased, %w", err))
+	}
+	return call(ctx, tx)
 }
 
 // decodeHeaders reads a type that an ordered subscriber has no handler for, and which only moves the count on.

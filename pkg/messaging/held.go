@@ -3,7 +3,6 @@ package messaging
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -27,12 +26,14 @@ const (
 type releaser struct {
 	*subscriber
 	handlers map[string]Handler
+	// maxBytes bounds the bodies that are taken, give or take one.
+	maxBytes int
 	wake     loop.Signal
 	to       chan<- *delivery
 
 	mu sync.Mutex
-	// taken holds the ids that are on their way through this consumer.
-	taken []string
+	// taken holds the size of each event, by id, that is on its way through this consumer.
+	taken map[string]int
 }
 
 func (r *releaser) run(ctx context.Context) {
@@ -40,16 +41,15 @@ func (r *releaser) run(ctx context.Context) {
 }
 
 func (r *releaser) step(ctx context.Context) (more bool, err error) {
-	r.mu.Lock()
-	taken := append([]string{}, r.taken...)
-	r.mu.Unlock()
-	if len(taken) == maxTaken {
+	taken, bytes := r.inHand()
+	if len(taken) == maxTaken || bytes >= r.maxBytes {
 		return false, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	rows, err := r.db.queries().TakeHeld(ctx, store.TakeHeldParams{
-		Queue: r.queue, Lease: heldLease, Taken: taken, MaxRows: int32(maxTaken - len(taken)),
+		Queue: r.queue, Lease: heldLease, Taken: taken,
+		MaxRows: int32(maxTaken - len(taken)), MaxBytes: int64(r.maxBytes - bytes),
 	})
 	if err != nil {
 		return false, fmt.Errorf("take held events: %w", err)
@@ -58,6 +58,16 @@ func (r *releaser) step(ctx context.Context) (more bool, err error) {
 		r.release(row)
 	}
 	return false, nil
+}
+
+func (r *releaser) inHand() (ids []string, bytes int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	ids = make([]string, 0, len(r.taken))
+	for id, size := range r.taken {
+		ids, bytes = append(ids, id), bytes+size
+	}
+	return ids, bytes
 }
 
 func (r *releaser) release(row store.TakeHeldRow) {
@@ -76,7 +86,7 @@ func (r *releaser) release(row store.TakeHeldRow) {
 	d.settleHeld = func(failed bool) { r.settle(d.ID, failed) }
 
 	r.mu.Lock()
-	r.taken = append(r.taken, d.ID)
+	r.taken[d.ID] = len(row.Body)
 	r.mu.Unlock()
 	r.to <- d // there is room for maxTaken
 }
@@ -90,6 +100,6 @@ func (r *releaser) settle(id string, failed bool) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.taken = slices.DeleteFunc(r.taken, func(taken string) bool { return taken == id })
+	delete(r.taken, id)
 	r.wake.Notify()
 }

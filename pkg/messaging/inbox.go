@@ -11,9 +11,9 @@ import (
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
 
-// inbox turns delivery at least once into an effect exactly once. It is a table with a row for each message
-// handled, and that row commits with the handler's writes. So a copy of a message finds the row if, and only
-// if, the effect has happened. consumer.go feeds it batches, none of which holds two copies of a message.
+// inbox turns delivery at least once into an effect exactly once. It is a table in which a message's row is
+// marked as processed in the commit of the handler's writes. So a copy of the message finds that mark if, and
+// only if, the effect has happened. consumer.go feeds it batches, none of which holds two copies of a message.
 type inbox struct {
 	*subscriber
 	stream  *broker.Stream

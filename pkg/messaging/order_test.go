@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -162,4 +163,25 @@ func TestSubscriberThatDoesNotAskForOrderStoresNothingForIt(t *testing.T) {
 	r.Exec(db, "DROP TABLE messaging_sequences, messaging_held") // so that any statement on them would fail
 	r.Publish(exchange, "parcel.moved", move("a", 2), move("a", 1))
 	n.await(2, "consumed_total", "success")
+}
+
+func TestHeldEventsAreTakenBackWithinTheBoundOnBytes(t *testing.T) {
+	r := newRig(t)
+	r.config.PrefetchBytes = 1 // so one message at a time
+	taken := "SELECT count(*) FROM messaging_held WHERE takings > 0"
+	var most atomic.Int64
+	consumer := r.orderedConsumer(messaging.Options{}, neverFail)
+	for _, parcel := range numbered(5) {
+		r.Publish(exchange, "parcel.moved", move(parcel, 2))
+	}
+	r.AwaitInt(5, db, held)
+	consumer.stop()
+
+	r.Exec(db, "UPDATE messaging_sequences SET handled = 1; UPDATE messaging_held SET due_at = now()")
+	r.orderedConsumer(messaging.Options{}, func(messaging.Message[moved]) error {
+		most.Store(max(most.Load(), int64(r.Int(db, taken))))
+		return nil
+	})
+	r.AwaitInt(5, db, effects)
+	assert.EqualValues(t, 1, most.Load())
 }

@@ -26,7 +26,7 @@ type relay struct {
 
 // step relays one batch, in one transaction.
 func (r *relay) step(ctx context.Context, batch *flow.Batch) error {
-	tx, err := r.db.begin(ctx, noQueue, broker.ConfirmTimeout)
+	tx, err := r.db.begin(ctx, noQueue, broker.ConfirmTimeout) // open for as long as a confirm may take
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (r *relay) mark(ctx context.Context, tx *transaction, rows []store.ClaimOut
 	if err := queries.LockPublishedSeq(ctx); err != nil {
 		return err
 	}
-	if err := queries.CatchUpPublishedSeq(ctx); err != nil {
+	if err := queries.CatchUpPublishedSeq(ctx); err != nil { // in case the rows were copied from another server
 		return err
 	}
 	return queries.MarkPublished(ctx, confirmed)

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/messaging"
 )
 
@@ -61,6 +62,7 @@ func TestCallerThatFailsInASharedCommitFailsAlone(t *testing.T) {
 	})
 	for i, err := range results {
 		assert.Equal(t, failing[i] != nil, err != nil, "%d: %v", i, err)
+		assert.NotErrorIs(t, err, postgres.ErrUnavailable)
 	}
 	assert.Equal(t, []int{96, 96}, []int{r.Int(db, effects), r.Int(db, "SELECT count(*) FROM messaging_outbox")})
 }
@@ -87,4 +89,20 @@ func TestCallerThatWaitsForALockHoldsNoOtherUp(t *testing.T) {
 	require.NoError(t, lock.Rollback(t.Context()))
 	assert.Equal(t, make([]error, 50), <-ended)
 	assert.Equal(t, 50, r.Int(db, effects))
+}
+
+// cancelling ends its caller's context while the group is encoding it.
+type cancelling struct{ cancel func() }
+
+func (c cancelling) Value() (driver.Value, error) { c.cancel(); return "p", nil }
+
+func TestCallerThatGivesUpInASharedCommitIsToldItsOutcome(t *testing.T) {
+	r := newRig(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	err := r.node(true).InSharedTx(ctx, func(tx messaging.Tx) error {
+		_, err := tx.Deferred().Exec(ctx, noteStep, cancelling{cancel}, 1)
+		return err
+	})
+	require.NoError(t, err)
+	assert.Equal(t, 1, r.Int(db, effects))
 }

@@ -109,7 +109,8 @@ func (tx *supervisedTx) handle(ctx context.Context, d *delivery) error {
 
 	borrowed := lend(tx.transaction)
 	tx.borrowed = borrowed
-	err := tx.guard.Call(ctx, func(ctx context.Context) error { return d.call(ctx, borrowed) })
+	call := d.takeCall()
+	err := tx.guard.Call(ctx, func(ctx context.Context) error { return call(ctx, borrowed) })
 	leftInUse := borrowed.End()
 	return cmp.Or(err, leftInUse, context.Cause(ctx))
 }

@@ -112,7 +112,9 @@ func inTx(ctx context.Context, db *database, sharer *pipeline.Sharer, f func(Tx)
 	}
 
 	// pgx closes the connection itself when ctx ends mid-statement. That is a timeout, not an outage.
-	connectionLost := brokeMidway && ctx.Err() == nil
+	// So it does over an argument that it cannot encode.
+	unencodable := errors.As(err, new(pgx.ErrPreprocessingBatch)) && !postgres.Unavailable(err)
+	connectionLost := brokeMidway && ctx.Err() == nil && !unencodable
 	if connectionLost || postgres.Refusing(err) {
 		return fmt.Errorf("%w: %w", postgres.ErrUnavailable, err)
 	}

@@ -33,12 +33,16 @@ ON CONFLICT (queue, message_id) DO UPDATE SET due_at = NULL;
 DELETE FROM messaging_held WHERE queue = sqlc.arg(queue) AND message_id = ANY(sqlc.arg(message_ids)::text[]);
 
 -- name: TakeHeld :many
-UPDATE messaging_held h SET due_at = now() + sqlc.arg(lease)::interval, takings = h.takings + 1
-WHERE h.queue = sqlc.arg(queue) AND h.message_id = ANY(ARRAY(
-    SELECT d.message_id FROM messaging_held d
+WITH due AS (
+    SELECT d.message_id, octet_length(d.body) AS size FROM messaging_held d
     WHERE d.queue = sqlc.arg(queue) AND d.due_at <= now() AND d.message_id <> ALL(sqlc.arg(taken)::text[])
     ORDER BY d.due_at LIMIT sqlc.arg(max_rows) FOR UPDATE SKIP LOCKED
-))
+), counted AS (
+    SELECT due.message_id, sum(due.size) OVER (ROWS UNBOUNDED PRECEDING) - due.size AS bytes_before FROM due
+)
+UPDATE messaging_held h SET due_at = now() + sqlc.arg(lease)::interval, takings = h.takings + 1
+WHERE h.queue = sqlc.arg(queue)
+  AND h.message_id = ANY(ARRAY(SELECT c.message_id FROM counted c WHERE c.bytes_before < sqlc.arg(max_bytes)::bigint))
 RETURNING h.message_id, h.type, h.correlation_id, h.headers, h.body, h.takings;
 
 -- name: SkipNumbers :one

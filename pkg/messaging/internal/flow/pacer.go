@@ -125,7 +125,8 @@ func (p *Pacer) backlogIsGrowing(ctx context.Context, tx *store.Queries) (bool, 
 	return growing, nil
 }
 
-// sent accounts for a batch.
+// sent accounts for a batch. A burst is measured before each batch. A trickle gets an allowance from each
+// measurement, and is measured again when it has used that up.
 func (p *Pacer) sent(rows int, full bool, err error) {
 	if !full || err != nil { // a backlog that grows during an outage is no queue's doing
 		p.reviewed = time.Time{}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,7 +44,6 @@ type Sharer struct {
 }
 
 type member struct {
-	ctx        context.Context
 	statements []*pgx.QueuedQuery
 	result     chan error
 }
@@ -52,7 +52,10 @@ type member struct {
 func NewSharer(pool *pgxpool.Pool) *Sharer { return &Sharer{pool: pool} }
 
 func (s *Sharer) commit(ctx context.Context, statements []*pgx.QueuedQuery) error {
-	m := member{ctx: ctx, statements: statements, result: make(chan error, 1)}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	m := member{statements: statements, result: make(chan error, 1)}
 	s.mu.Lock()
 	s.waiting = append(s.waiting, m)
 	if s.running < commitsAtOnce {
@@ -64,8 +67,20 @@ func (s *Sharer) commit(ctx context.Context, statements []*pgx.QueuedQuery) erro
 	case err := <-m.result:
 		return err
 	case <-ctx.Done():
+	}
+	if s.withdraw(m) {
 		return ctx.Err()
 	}
+	return <-m.result // its group is reading its arguments, and may well commit
+}
+
+// withdraw reports whether m was still waiting for a group.
+func (s *Sharer) withdraw(m member) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := len(s.waiting)
+	s.waiting = slices.DeleteFunc(s.waiting, func(other member) bool { return other.result == m.result })
+	return len(s.waiting) < before
 }
 
 func (s *Sharer) run() {
@@ -84,9 +99,7 @@ func (s *Sharer) nextGroup() (group []member) {
 	for size := 0; len(s.waiting) > 0 && len(group) < maxMembers && size < maxGroupBytes; {
 		m := s.waiting[0]
 		s.waiting[0], s.waiting = member{}, s.waiting[1:]
-		if m.ctx.Err() == nil {
-			group, size = append(group, m), size+m.size()
-		}
+		group, size = append(group, m), size+m.size()
 	}
 	if group == nil {
 		s.running--

@@ -157,28 +157,28 @@ func (t *Tx) Commit(ctx context.Context) error {
 		return errIgnored
 	}
 
-	batch := &pgx.Batch{QueuedQueries: t.dequeue()}
+	statements := t.dequeue()
 	t.failed = ErrFinished
 	if mayShare := t.conn == nil; mayShare {
-		if err := t.options.Sharer.commit(ctx, batch.QueuedQueries); !errors.Is(err, errGoAlone) {
-			return err
-		}
-		if err := t.connect(ctx); err != nil {
+		if err := t.options.Sharer.commit(ctx, statements); !errors.Is(err, errGoAlone) {
 			return err
 		}
 	}
+	return t.commitAlone(ctx, merge.Statements(statements))
+}
 
-	batch.QueuedQueries = merge.Statements(batch.QueuedQueries)
-
-	// With nothing sent yet there is no need for BEGIN: the server runs one batch as one transaction.
-	if !t.begun && batch.Len() > 0 {
-		batch.QueuedQueries = slices.Insert(batch.QueuedQueries, 0, &pgx.QueuedQuery{SQL: postgres.SetReadCommitted})
+func (t *Tx) commitAlone(ctx context.Context, statements []*pgx.QueuedQuery) error {
+	if err := t.connect(ctx); err != nil {
+		return err
 	}
-	if t.begun {
+	batch := &pgx.Batch{QueuedQueries: statements}
+	switch {
+	case t.begun:
 		t.queueCommit(batch)
-	}
-	if batch.Len() == 0 {
+	case len(statements) == 0:
 		return nil
+	default: // with nothing sent yet there is no need for BEGIN: the server runs one batch as one transaction
+		batch.QueuedQueries = slices.Insert(statements, 0, &pgx.QueuedQuery{SQL: postgres.SetReadCommitted})
 	}
 	return t.conn.SendBatch(ctx, batch).Close()
 }
@@ -201,18 +201,19 @@ func (t *Tx) Close() {
 
 	// The lock is kept, so that no call can follow.
 	stillInUse := t.abandoned || !t.inUse.TryLock()
-	if t.options.Sharer != nil && stillInUse {
+	switch {
+	case stillInUse && t.options.Sharer != nil:
 		go t.discardLater() // the borrower may be taking its connection just now
-		return
-	}
-	if t.conn == nil {
-		return
-	}
-	if stillInUse || t.distrusted {
+	case t.conn == nil:
+	case stillInUse || t.distrusted:
 		t.lost = stillInUse
 		t.discard(ctx)
-		return
+	default:
+		t.rollBackAndRelease(ctx)
 	}
+}
+
+func (t *Tx) rollBackAndRelease(ctx context.Context) {
 	if !t.conn.IsClosed() && t.status() != statusNone {
 		_, _ = t.conn.Exec(ctx, "ROLLBACK") // on failure the pool drops the connection, to the same effect
 	}

@@ -322,20 +322,25 @@ func (q *Queries) SkipNumbers(ctx context.Context, arg SkipNumbersParams) (int64
 }
 
 const takeHeld = `-- name: TakeHeld :many
+WITH due AS (
+    SELECT d.message_id, octet_length(d.body) AS size FROM messaging_held d
+    WHERE d.queue = $2 AND d.due_at <= now() AND d.message_id <> ALL($4::text[])
+    ORDER BY d.due_at LIMIT $5 FOR UPDATE SKIP LOCKED
+), counted AS (
+    SELECT due.message_id, sum(due.size) OVER (ROWS UNBOUNDED PRECEDING) - due.size AS bytes_before FROM due
+)
 UPDATE messaging_held h SET due_at = now() + $1::interval, takings = h.takings + 1
-WHERE h.queue = $2 AND h.message_id = ANY(ARRAY(
-    SELECT d.message_id FROM messaging_held d
-    WHERE d.queue = $2 AND d.due_at <= now() AND d.message_id <> ALL($3::text[])
-    ORDER BY d.due_at LIMIT $4 FOR UPDATE SKIP LOCKED
-))
+WHERE h.queue = $2
+  AND h.message_id = ANY(ARRAY(SELECT c.message_id FROM counted c WHERE c.bytes_before < $3::bigint))
 RETURNING h.message_id, h.type, h.correlation_id, h.headers, h.body, h.takings
 `
 
 type TakeHeldParams struct {
-	Lease   time.Duration
-	Queue   string
-	Taken   []string
-	MaxRows int32
+	Lease    time.Duration
+	Queue    string
+	MaxBytes int64
+	Taken    []string
+	MaxRows  int32
 }
 
 type TakeHeldRow struct {
@@ -351,6 +356,7 @@ func (q *Queries) TakeHeld(ctx context.Context, arg TakeHeldParams) ([]TakeHeldR
 	rows, err := q.db.Query(ctx, takeHeld,
 		arg.Lease,
 		arg.Queue,
+		arg.MaxBytes,
 		arg.Taken,
 		arg.MaxRows,
 	)
