@@ -36,10 +36,7 @@ func (a Attempt[T]) Finish(ctx context.Context, f func(tx messaging.Tx) error) e
 	// The call has been made, so its record is worth a try even if the attempt's time is up.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTime)
 	defer cancel()
-	if err := a.lease.end(ctx, judge(a.lease.job, a.lease.options, 0, nil), f); err != nil {
-		return Unknown(err) // the call has been made, and nothing records it
-	}
-	return nil
+	return a.lease.finish(ctx, f)
 }
 
 // SaveProgress keeps up to 4 KiB of text for the next attempt, should this one fail or die.

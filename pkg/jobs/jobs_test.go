@@ -106,7 +106,7 @@ func TestJobIsParkedWithItsFunctionWhenAttemptsOrTimeRunOut(t *testing.T) {
 func TestAttemptThatLostItsLeaseFinishesNothing(t *testing.T) {
 	r := newRig(t)
 	taken, lateFinish := make(chan struct{}), make(chan error)
-	p := r.replica(jobs.Do(func(ctx context.Context, a attempt) error {
+	kind := jobs.Do(func(ctx context.Context, a attempt) error {
 		if a.Number == 1 {
 			assert.NoError(t, a.SaveProgress(ctx, "page 7"))
 			<-taken
@@ -118,9 +118,10 @@ func TestAttemptThatLostItsLeaseFinishesNothing(t *testing.T) {
 		close(taken)
 		assert.ErrorIs(t, <-lateFinish, jobs.ErrLeaseLost)
 		return finish(ctx, a)
-	}))
-	p.add("a", jobs.Key("a"))
+	})
+	r.replica(kind).add("a", jobs.Key("a"))
 	r.AwaitInt(1, db, inState+" AND progress <> ''", "running")
+	r.replica(kind)
 	assert.Equal(t, "running", r.ledger("a"), "the attempt is in the ledger during its call")
 	testkit.Await(t, "a second attempt", true, func() bool {
 		r.Exec(db, "UPDATE messaging_jobs SET due_at = now() WHERE attempts = 1") // as if its process had frozen

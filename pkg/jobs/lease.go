@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -32,6 +33,8 @@ type lease struct {
 	claimed time.Time
 	// ended is set once the attempt's end has committed.
 	ended atomic.Bool
+	// finishing is the context of the latest Finish. It ends when that does, with its error as the cause.
+	finishing atomic.Pointer[context.Context]
 }
 
 // age is how long ago the job was first due.
@@ -58,6 +61,33 @@ func (l *lease) renew(ctx context.Context, progress *string) error {
 		return ErrLeaseLost
 	}
 	return err
+}
+
+// finish ends the attempt as done.
+func (l *lease) finish(ctx context.Context, with func(messaging.Tx) error) (err error) {
+	ctx, finished := context.WithCancelCause(ctx)
+	defer func() { finished(err) }()
+	l.finishing.Store(&ctx)
+	if err := l.end(ctx, judge(l.job, l.options, 0, nil), with); err != nil {
+		return Unknown(err) // the call has been made, and nothing records it
+	}
+	return nil
+}
+
+// awaitFinish waits for a Finish that is under way, and returns the error of one that has not committed.
+func (l *lease) awaitFinish(ctx context.Context) error {
+	finishing := l.finishing.Load()
+	if finishing == nil {
+		return nil
+	}
+	select {
+	case <-ctx.Done():
+	case <-(*finishing).Done():
+	}
+	if l.ended.Load() {
+		return nil
+	}
+	return Unknown(cmp.Or(context.Cause(*finishing), ctx.Err()))
 }
 
 // end commits the attempt's ending, together with whatever with writes. It waits out a database that is away,

@@ -41,7 +41,10 @@ type Config struct {
 // Runner carries out the jobs in one database. Any number of replicas may run one.
 type Runner struct {
 	config   Config
+	bus      *messaging.Bus
 	clock    *clock
+	suspects suspects
+	queries  *store.Queries
 	byIndex  *store.Queries
 	attempts *prometheus.CounterVec
 }
@@ -56,10 +59,19 @@ func New(pool *pgxpool.Pool, bus *messaging.Bus, config Config) *Runner {
 	config.Retention = cmp.Or(config.Retention, defaultRetention)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	queries := store.New(postgres.ReadCommitted{Pool: pool})
+	rescheduled := loop.NewSignal()
 	r := &Runner{
-		config:   config,
+		config: config,
+		bus:    bus,
+		clock: &clock{
+			reads:       store.New(pool),
+			workers:     map[string]*worker{},
+			pauses:      &pauses{bus: bus, wake: loop.NewSignal(), rescheduled: rescheduled},
+			rescheduled: rescheduled,
+		},
+		suspects: newSuspects(),
+		queries:  queries,
 		byIndex:  store.New(postgres.ReadCommitted{Pool: pool, ByIndex: true}),
-		clock:    &clock{bus: bus, queries: queries, reads: store.New(pool), workers: map[string]*worker{}, rescheduled: loop.NewSignal()},
 		attempts: inspect.RegisterMetrics(config.Metrics, queries),
 	}
 	bus.Listen(r.added)
@@ -84,11 +96,12 @@ func (r *Runner) Handle(kinds ...AnyKind) {
 			name:        name,
 			kind:        kind,
 			options:     options,
-			bus:         r.clock.bus,
+			bus:         r.bus,
 			queries:     r.byIndex,
 			log:         r.config.Logger.With("job_kind", name),
 			attempts:    r.attempts,
 			slots:       slots.New(options.Workers, options.PerDestination, name, wake.Notify),
+			suspects:    r.suspects,
 			wake:        wake,
 			rescheduled: r.clock.rescheduled,
 		}
@@ -101,7 +114,7 @@ func (r *Runner) Handle(kinds ...AnyKind) {
 // added hears of each job that commits in this process and is due now.
 func (r *Runner) added(topic string) {
 	kind, destination, _ := strings.Cut(topic, "\x00")
-	if w := r.clock.workers[kind]; w != nil && !r.clock.isPaused(destination) {
+	if w := r.clock.workers[kind]; w != nil && !r.clock.pauses.has(destination) {
 		w.wake.Notify()
 	}
 }
@@ -117,6 +130,7 @@ func (r *Runner) Run(ctx context.Context) {
 	if len(r.clock.workers) > 0 {
 		start(loop.Job{Name: "announcing job kinds", Every: inspect.AnnounceEvery, Step: r.announce})
 		start(loop.Job{Name: "watching for due jobs", Step: r.clock.step})
+		start(loop.Job{Name: "tending pauses", Every: time.Hour, Wake: r.clock.pauses.wake, Step: r.clock.pauses.step})
 	}
 	for _, w := range r.clock.workers {
 		start(loop.Job{Name: "running jobs", Every: time.Hour, Wake: w.wake, Step: w.step})
@@ -132,7 +146,7 @@ func (r *Runner) announce(ctx context.Context) (more bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	for name, w := range r.clock.workers {
-		if err := r.clock.queries.Announce(ctx, store.AnnounceParams{Kind: name, TimeLimit: w.options.TimeLimit}); err != nil {
+		if err := r.queries.Announce(ctx, store.AnnounceParams{Kind: name, TimeLimit: w.options.TimeLimit}); err != nil {
 			return false, err
 		}
 	}
@@ -140,13 +154,13 @@ func (r *Runner) announce(ctx context.Context) (more bool, err error) {
 }
 
 func (r *Runner) prune(ctx context.Context, limit int32) (int64, error) {
-	return r.clock.queries.Prune(ctx, store.PruneParams{Retention: r.config.Retention, MaxRows: limit})
+	return r.queries.Prune(ctx, store.PruneParams{Retention: r.config.Retention, MaxRows: limit})
 }
 
 // AdminHandler serves, under /jobs/, the API through which the ops service shows, retries and discards jobs.
 // Requests must carry token as a bearer token; with an empty one the API is off.
 func (r *Runner) AdminHandler(token string) http.Handler {
-	return inspect.Handler(token, r.clock.queries, r.clock.rescheduled.Notify)
+	return inspect.Handler(token, r.queries, r.clock.rescheduled.Notify)
 }
 
 // Status is where one job stands.
@@ -158,7 +172,7 @@ type Status struct {
 
 // Find returns the status of those of the jobs that are still remembered.
 func (r *Runner) Find(ctx context.Context, ids ...uuid.UUID) (map[uuid.UUID]Status, error) {
-	rows, err := r.clock.queries.FindJobs(ctx, store.FindJobsParams{Ids: ids, MaxRows: int32(len(ids))})
+	rows, err := r.queries.FindJobs(ctx, store.FindJobsParams{Ids: ids, MaxRows: int32(len(ids))})
 	found := make(map[uuid.UUID]Status, len(rows))
 	for _, row := range rows {
 		found[row.ID] = Status{State: State(row.State), Attempts: int(row.Attempts), LastError: row.LastError}

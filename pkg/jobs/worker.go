@@ -1,8 +1,8 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -12,8 +12,6 @@ import (
 
 	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/lineage"
-	"example.com/orderflow/internal/postgres"
-	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/tracing"
 	"example.com/orderflow/pkg/jobs/internal/slots"
 	"example.com/orderflow/pkg/jobs/internal/store"
@@ -40,6 +38,7 @@ type worker struct {
 	log      *slog.Logger
 	attempts *prometheus.CounterVec
 	slots    *slots.Slots
+	suspects suspects
 	// wake starts a step, and rescheduled tells the clock that a job has a new due time.
 	wake, rescheduled loop.Signal
 }
@@ -56,7 +55,7 @@ func (w *worker) step(ctx context.Context) (more bool, err error) {
 	claimed, err := w.claim(ctx, room, saturated) // commits the leases and the ledger rows, before any call
 	for _, job := range claimed {
 		l := &lease{job: job, options: w.options, bus: w.bus, queries: w.queries, claimed: time.Now()}
-		w.slots.Go(job.Destination, func() { w.attempt(ctx, l) })
+		w.slots.Go(job.ID, job.Destination, func() { w.attempt(ctx, l) })
 	}
 	return len(claimed) == room, err
 }
@@ -68,7 +67,7 @@ func (w *worker) claim(ctx context.Context, room int, saturated []string) ([]sto
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	claimed, err := w.queries.Claim(ctx, store.ClaimParams{
-		Kind: w.name, MaxRows: int32(room), Saturated: saturated, Lease: leaseTime,
+		Kind: w.name, MaxRows: int32(room), Saturated: saturated, RunningHere: w.slots.Running(), Lease: leaseTime,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("claim %s jobs: %w", w.name, err)
@@ -128,37 +127,27 @@ func (w *worker) call(ctx context.Context, l *lease, bound functions) error {
 	defer stop()
 	leased, lost := context.WithCancelCause(lingering)
 	defer lost(nil)
-	limited, cancel := guard.WithTimeout(leased, w.options.Timeout)
-	defer cancel()
 	go l.keep(leased, lost)
 
-	err := guard.Run(limited, bound.do)
+	leave, err := w.suspects.takeTurn(leased, l.job)
+	if err == nil {
+		defer leave()
+		limited, cancel := guard.WithTimeout(leased, w.options.Timeout)
+		defer cancel()
+		err = cmp.Or(guard.Run(limited, bound.do), l.awaitFinish(leased))
+	}
 	if err != nil && lingering.Err() != nil {
 		return fmt.Errorf("%w: %w", errShutdown, err)
 	}
 	return err
 }
 
-// record ends an attempt that did not call Finish. A kind's Parked function commits with the parking.
+// record ends an attempt that did not call Finish.
 func (w *worker) record(ctx context.Context, l *lease, e ending, bound functions, cause error) error {
 	ctx, stop := loop.Linger(ctx, endGrace)
 	defer stop()
 	if State(e.State) == Parked && bound.parked != nil {
-		leased, lost := context.WithCancelCause(ctx)
-		defer lost(nil)
-		go l.keep(leased, lost) // the function may take longer than a lease lasts
-		limited, cancel := guard.WithTimeout(leased, w.options.Timeout)
-		defer cancel()
-		err := guard.Run(limited, func(ctx context.Context) error {
-			return l.end(ctx, e, func(tx messaging.Tx) error { return bound.parked(ctx, tx, cause) })
-		})
-		if err == nil || errors.Is(err, ErrLeaseLost) {
-			return err
-		}
-		if outage := postgres.Down(err) || ctx.Err() != nil; outage {
-			return err // the lease runs out, and a later attempt parks it properly
-		}
-		e.Error = text.Bounded(fmt.Sprintf("%s; then its Parked function failed: %v", e.Error, err), maxError)
+		return l.park(ctx, e, func(ctx context.Context, tx messaging.Tx) error { return bound.parked(ctx, tx, cause) })
 	}
 	return l.end(ctx, e, nil)
 }

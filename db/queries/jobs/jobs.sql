@@ -40,11 +40,13 @@ SELECT EXISTS (SELECT FROM found) AS found, EXISTS (SELECT FROM found WHERE in_t
 
 -- name: Claim :many
 -- Takes the jobs that have been due longest, and writes their attempts in the ledger. A job that is due while
--- running has outlived its lease, so its attempt is closed as unknown. One due while paused is out of time.
+-- running has outlived its lease, so its attempt is closed as unknown, unless the caller is still running it, as
+-- after an outage. One due while paused is out of time.
 WITH due AS (
     SELECT j.id, j.state AS was, j.state = 'running' AS died FROM messaging_jobs j
     WHERE j.kind = sqlc.arg(kind) AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
       AND j.destination <> ALL(sqlc.arg(saturated)::text[])
+      AND (j.state <> 'running' OR j.id <> ALL(sqlc.arg(running_here)::uuid[]))
       AND (j.state = 'paused' OR NOT EXISTS (
           SELECT FROM messaging_job_pauses p
           WHERE p.destination = j.destination AND NOT p.resumed AND p.probe IS DISTINCT FROM j.id AND j.state = 'waiting'

@@ -1,7 +1,12 @@
 // Package slots counts the jobs of one kind that a process is running, in all and for each destination.
 package slots
 
-import "sync"
+import (
+	"slices"
+	"sync"
+
+	"github.com/google/uuid"
+)
 
 // Slots bounds a kind's running jobs. One goroutine asks for room and starts jobs.
 type Slots struct {
@@ -12,7 +17,7 @@ type Slots struct {
 
 	jobs    sync.WaitGroup
 	mu      sync.Mutex
-	running int
+	running []uuid.UUID
 	at      map[string]int
 	// wanted is set when the last Room may have left due jobs behind.
 	wanted bool
@@ -27,7 +32,7 @@ func New(total, perDestination int, unlimited string, freed func()) *Slots {
 func (s *Slots) Room() (room int, saturated []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	room, saturated = min(s.total-s.running, s.perDestination), []string{}
+	room, saturated = min(s.total-len(s.running), s.perDestination), []string{}
 	for destination, running := range s.at {
 		if running >= s.perDestination {
 			saturated = append(saturated, destination)
@@ -43,28 +48,42 @@ func (s *Slots) Room() (room int, saturated []string) {
 func (s *Slots) Crowded() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.total-s.running < s.total/4
+	return s.total-len(s.running) < s.total/4
+}
+
+// Running lists the jobs in the slots.
+func (s *Slots) Running() []uuid.UUID {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return append([]uuid.UUID{}, s.running...)
 }
 
 // Go runs a job in a slot.
-func (s *Slots) Go(destination string, job func()) {
-	s.change(destination, +1)
+func (s *Slots) Go(id uuid.UUID, destination string, job func()) {
+	s.take(id, destination)
 	s.jobs.Go(func() {
 		job()
-		if wanted := s.change(destination, -1); wanted {
+		if wanted := s.free(id, destination); wanted {
 			s.freed()
 		}
 	})
 }
 
-func (s *Slots) change(destination string, by int) (wanted bool) {
+func (s *Slots) take(id uuid.UUID, destination string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.running += by
+	s.running = append(s.running, id)
 	if destination != s.unlimited {
-		s.at[destination] += by
+		s.at[destination]++
 	}
-	if s.at[destination] == 0 {
+}
+
+func (s *Slots) free(id uuid.UUID, destination string) (wanted bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i := slices.Index(s.running, id)
+	s.running = slices.Delete(s.running, i, i+1)
+	if s.at[destination]--; s.at[destination] <= 0 {
 		delete(s.at, destination)
 	}
 	return s.wanted

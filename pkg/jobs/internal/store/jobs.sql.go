@@ -171,15 +171,16 @@ WITH due AS (
     SELECT j.id, j.state AS was, j.state = 'running' AS died FROM messaging_jobs j
     WHERE j.kind = $1 AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
       AND j.destination <> ALL($2::text[])
+      AND (j.state <> 'running' OR j.id <> ALL($3::uuid[]))
       AND (j.state = 'paused' OR NOT EXISTS (
           SELECT FROM messaging_job_pauses p
           WHERE p.destination = j.destination AND NOT p.resumed AND p.probe IS DISTINCT FROM j.id AND j.state = 'waiting'
       ))
-    ORDER BY j.due_at LIMIT $3
+    ORDER BY j.due_at LIMIT $4
     FOR UPDATE SKIP LOCKED
 ), claimed AS (
     UPDATE messaging_jobs j
-    SET state = 'running', attempts = j.attempts + 1, due_at = now() + $4::interval,
+    SET state = 'running', attempts = j.attempts + 1, due_at = now() + $5::interval,
         spent = j.spent + due.died::integer, acted = j.acted OR due.died, unknown = j.unknown OR due.died
     FROM due WHERE j.id = due.id
     RETURNING j.id, j.key, j.destination, j.args, j.attempts, j.spent, j.unknown, j.progress, j.last_error, j.aggregate_id,
@@ -198,10 +199,11 @@ SELECT id, key, destination, args, attempts, spent, unknown, progress, last_erro
 `
 
 type ClaimParams struct {
-	Kind      string
-	Saturated []string
-	MaxRows   int32
-	Lease     time.Duration
+	Kind        string
+	Saturated   []string
+	RunningHere []uuid.UUID
+	MaxRows     int32
+	Lease       time.Duration
 }
 
 type ClaimRow struct {
@@ -226,11 +228,13 @@ type ClaimRow struct {
 }
 
 // Takes the jobs that have been due longest, and writes their attempts in the ledger. A job that is due while
-// running has outlived its lease, so its attempt is closed as unknown. One due while paused is out of time.
+// running has outlived its lease, so its attempt is closed as unknown, unless the caller is still running it, as
+// after an outage. One due while paused is out of time.
 func (q *Queries) Claim(ctx context.Context, arg ClaimParams) ([]ClaimRow, error) {
 	rows, err := q.db.Query(ctx, claim,
 		arg.Kind,
 		arg.Saturated,
+		arg.RunningHere,
 		arg.MaxRows,
 		arg.Lease,
 	)
