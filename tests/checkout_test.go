@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -216,6 +217,31 @@ func TestUndoingThatOvertakesItsStepLeavesNothingBehind(t *testing.T) {
 	}
 	assert.Zero(t, s.Int("payment", "SELECT count(*) FROM messaging_jobs"))
 	s.audit(0, 0)
+}
+
+func TestRestoredPaymentServiceNeverGuessesAboutAChargeItForgot(t *testing.T) {
+	s := openShop(t)
+	s.Backup("payment")
+	id := s.place()
+	s.await(id, "completed")
+	s.Service("payment").Stop()
+	s.Restore("payment")
+	s.Up("payment")
+	change(s.System, id, "cancel")
+	s.await(id, "review cancelled")
+
+	// Each is a command sent again, as a refill does. The provider may have forgotten the key of the older.
+	again := func(orderID string, age time.Duration) {
+		to := messages.ToPayment{About: messages.About{OrderID: orderID}}
+		command := testkit.Message(orderID, messages.Charge{ToPayment: to, Amount: 1530, Currency: "GBP"})
+		command.Timestamp = time.Now().Add(-age)
+		s.Publish("", messages.PaymentQueue, command)
+	}
+	again(id, time.Minute)
+	s.await(id, "failed cancelled")
+	s.audit(1, 1)
+	again("old", 25*time.Hour)
+	s.AwaitInt(1, "payment", "SELECT count(*) FROM payments WHERE problem LIKE '%could charge twice'")
 }
 
 func TestLastFiftyGoToFiftyOfTwoHundredOrders(t *testing.T) {

@@ -71,7 +71,7 @@ func (w workflow) start(ctx context.Context, tx messaging.Tx, c *checkout, a act
 	case charge:
 		return messaging.Enqueue(ctx, tx, messages.Charge{ToPayment: payment, Amount: c.Basket.Total, Currency: c.Basket.Currency})
 	case refund:
-		return messaging.Enqueue(ctx, tx, messages.Refund{ToPayment: payment})
+		return messaging.Enqueue(ctx, tx, messages.Refund{ToPayment: payment, Taken: c.ChargeTaken})
 	case payOrder:
 		return jobs.Add(ctx, tx, payJob{about, c.Basket, time.Now()}, key)
 	case cancelOrder:

@@ -70,15 +70,18 @@ func (a api) settle(r *http.Request) (settled view, err error) {
 	if err != nil {
 		return settled, err
 	}
-	var request struct{ Note string }
+	var request struct {
+		Note           string
+		PaidByCheckout *bool `json:"paid_by_checkout"`
+	}
 	if len(body) > 0 && json.Unmarshal(body, &request) != nil || len(request.Note) > maxNote {
-		return settled, web.Refuse(http.StatusBadRequest, `The body must be empty, or {"note": "..."} with at most %d bytes.`, maxNote)
+		return settled, web.Refuse(http.StatusBadRequest, `The body must be empty, or JSON with a "note" of at most %d bytes and a boolean "paid_by_checkout".`, maxNote)
 	}
 
 	err = a.bus.InTx(r.Context(), func(tx messaging.Tx) error {
 		var refusal error
 		err := a.advance(r.Context(), tx, id, "settled by a person: "+request.Note, func(c *checkout) {
-			refusal, settled = c.settle(), viewOf(c)
+			refusal, settled = c.settle(request.PaidByCheckout), viewOf(c)
 		})
 		if refusal != nil {
 			return web.Refuse(http.StatusConflict, "The checkout cannot be settled: %v.", refusal)

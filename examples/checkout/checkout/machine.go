@@ -89,6 +89,7 @@ type checkout struct {
 	OrderVersions []int64       `json:"order_versions"`
 	// ChargeAsked is set once payment may have heard of this order.
 	ChargeAsked bool `json:"charge_asked"`
+	ChargeTaken bool `json:"charge_taken,omitempty"`
 	// Settled is set once a person has vouched for the money. A job that is retried may prove them wrong.
 	Settled bool `json:"settled,omitempty"`
 	// Awaiting holds the parts of the undoing that are not finished.
@@ -173,7 +174,7 @@ func (c *checkout) stockRefused() {
 // chargeTaken needs no answer while undoing: the refund is already on its way.
 func (c *checkout) chargeTaken() {
 	if c.Phase == charging {
-		c.Phase = paying
+		c.Phase, c.ChargeTaken = paying, true
 		c.do(payOrder)
 	}
 }
@@ -269,16 +270,24 @@ func (c *checkout) mayPayAgain() bool {
 	return true
 }
 
-// settle is a person's word that the customer is not left charged or, while paying, that the order was not paid.
-func (c *checkout) settle() error {
-	if c.Review == "" {
+// settle is a person's word that the customer is not left charged or, while paying, on who paid the order.
+func (c *checkout) settle(paidByCheckout *bool) error {
+	switch {
+	case c.Review == "":
 		return fmt.Errorf("it is %s, not in review", c.state())
-	}
-	if c.Phase == paying {
-		c.orderNotPaid(timedOut)
-	} else {
+	case c.Phase != paying:
 		c.Settled = true
 		c.undone(refund)
+	case c.OrderStatus == events.Created:
+		c.orderNotPaid(timedOut)
+	case c.OrderStatus == events.Cancelled:
+		c.orderNotPaid(cancelled)
+	case paidByCheckout == nil:
+		return fmt.Errorf("its order is %s, so say with paid_by_checkout whether this charge paid for it", c.OrderStatus)
+	case *paidByCheckout:
+		c.orderPaid()
+	default:
+		c.orderNotPaid(paidElsewhere)
 	}
 	return nil
 }

@@ -130,10 +130,10 @@ func TestSettlingAndPayingAgainExcludeEachOther(t *testing.T) {
 	c := inPhasePaying()
 	c.orderUnanswered("down")
 	require.True(t, c.mayPayAgain())
-	require.Error(t, c.settle())
+	require.Error(t, c.settle(nil))
 
 	c.orderUnanswered("down")
-	require.NoError(t, c.settle())
+	require.NoError(t, c.settle(nil))
 	require.False(t, c.mayPayAgain())
 }
 
@@ -141,7 +141,7 @@ func TestMoneyInDoubtReopensASettledCheckout(t *testing.T) {
 	c := begin(events.Order{Status: events.Created, TotalAmount: 100})
 	c.stockReserved()
 	c.chargeUnsettled("no answer")
-	require.NoError(t, c.settle())
+	require.NoError(t, c.settle(nil))
 	c.chargeUnsettled("refund refused")
 	require.Equal(t, "review", c.state())
 }
@@ -151,4 +151,15 @@ func TestStockShipsThoughTheShippedEventWasSkipped(t *testing.T) {
 	c.orderPaid()
 	c.orderUpdated(events.Order{Status: events.Delivered})
 	require.Contains(t, c.todo, shipStock)
+}
+
+func TestPaidOrderIsSettledOnlyWithAWordOnWhoPaid(t *testing.T) {
+	for ours, phase := range map[bool]phase{true: completed, false: undoing} {
+		c := inPhasePaying()
+		c.orderUnanswered("down")
+		c.orderUpdated(events.Order{Status: events.Paid})
+		require.ErrorContains(t, c.settle(nil), "paid_by_checkout")
+		require.NoError(t, c.settle(&ours))
+		require.Equal(t, []any{phase, !ours}, []any{c.Phase, slices.Contains(c.todo, refund)})
+	}
 }

@@ -18,7 +18,11 @@ type Charge struct {
 
 // Refund asks that the customer end up uncharged, whatever has happened so far. It is answered by ChargeUndone
 // or ChargeUnsettled.
-type Refund struct{ ToPayment }
+type Refund struct {
+	ToPayment
+	// Taken says that the sender has had a ChargeTaken, which a restored payment service may have forgotten.
+	Taken bool `json:"taken,omitempty"`
+}
 
 // ChargeTaken says that the provider has the money.
 type ChargeTaken struct{ About }

@@ -64,11 +64,12 @@ func (t teller) charge(ctx context.Context, a jobs.Attempt[chargeJob]) error {
 // chargeOnce returns the charge's id, or "" if it was declined. "Not found" proves nothing while an earlier
 // request may be in flight, so it is never taken for "not charged": the request is repeated under its key.
 func (t teller) chargeOnce(ctx context.Context, a jobs.Attempt[chargeJob]) (string, error) {
-	if a.Unknown {
+	keyMayBeForgotten := time.Since(a.Job.Asked) > keyIsSafe
+	if a.Unknown || keyMayBeForgotten {
 		if chargeID, err := t.provider.find(ctx, a.Key); chargeID != "" || err != nil {
 			return chargeID, err
 		}
-		if time.Since(a.Job.Asked) > keyIsSafe {
+		if keyMayBeForgotten {
 			return "", messaging.Permanent(errors.New("the provider may have forgotten the key, so a repeat could charge twice"))
 		}
 	}

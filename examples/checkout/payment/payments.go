@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -50,7 +51,8 @@ func onCharge(ctx context.Context, tx messaging.Tx, m messaging.Message[messages
 			return nil
 		}
 		p.State, p.Amount, p.Currency = charging, m.Event.Amount, m.Event.Currency
-		job := chargeJob{About: p.about(), Amount: p.Amount, Currency: p.Currency, Asked: time.Now()}
+		// By the command's time, since after a restore this may be the second time that it is handled.
+		job := chargeJob{About: p.about(), Amount: p.Amount, Currency: p.Currency, Asked: cmp.Or(m.Time, time.Now())}
 		return jobs.Add(ctx, tx, job, jobs.Key(chargeKey(p.OrderID)), jobs.Destination(destination))
 	})
 }
@@ -58,7 +60,12 @@ func onCharge(ctx context.Context, tx messaging.Tx, m messaging.Message[messages
 func onRefund(ctx context.Context, tx messaging.Tx, m messaging.Message[messages.Refund]) error {
 	return change(ctx, tx, m.Event.OrderID, func(p *payment) error {
 		p.RefundWanted = true
-		if p.State == charging {
+		switch {
+		case m.Event.Taken && p.State == unasked:
+			return p.unsettled(ctx, "payment has no record of a charge that it had reported")
+		case m.Event.Taken && p.State == charging: // restored since, so the job finds the charge again
+			return nil
+		case p.State == charging:
 			result, err := jobs.Cancel[chargeJob](ctx, tx, chargeKey(p.OrderID))
 			if err != nil || result != jobs.Cancelled {
 				return err // the provider may have heard, so the job runs to its end and gives back what it took
