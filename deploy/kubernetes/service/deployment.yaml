@@ -39,6 +39,7 @@ spec:
             - {name: DATABASE_URL_FILE, value: /secrets/own/DATABASE_URL}
             - {name: AMQP_URL_FILE, value: /secrets/own/AMQP_URL}
             - {name: ADMIN_TOKEN_FILE, value: /secrets/shared/ADMIN_TOKEN}
+            - {name: API_TOKEN_FILE, value: /secrets/shared/API_TOKEN}
           readinessProbe:
             httpGet: {path: /readyz, port: admin}
             periodSeconds: 3
