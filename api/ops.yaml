@@ -299,6 +299,7 @@ components:
       properties:
         at: {type: string, format: date-time}
         messages: {type: array, items: {$ref: "#/components/schemas/Journey"}}
+        jobs: {type: array, items: {$ref: "#/components/schemas/Journey"}}
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
         truncated: {type: boolean}
     Journey:
@@ -573,7 +574,7 @@ components:
         at: {type: string, format: date-time}
         actor: {type: string}
         action: {type: string, enum: [replay, discard, reveal, resend, retry, return, reconcile, abandon, skip, remove,
-          settle, restored, forgotten, refill, dismiss]}
+          settle, restored, forgotten, refill, dismiss, erase]}
         queue: {type: string}
         message_ids: {type: array, items: {type: string}}
         reason: {type: string}
@@ -662,6 +663,7 @@ components:
         checked: {type: boolean}
         missing: {type: integer, format: int64}
         asks_first: {type: boolean}
+        beyond_outbox: {type: boolean, description: "It may also lack events that have been pruned, which missing cannot count."}
         forgotten: {type: array, items: {type: string}}
         forgotten_total: {type: integer, format: int64}
     RestoreList:

@@ -105,3 +105,28 @@ func TestErasedCustomerIsInNoDatabaseAndDoesNotComeBack(t *testing.T) {
 	assert.Equal(t, 1, s.Int("notification", "SELECT count(*) FROM notifications WHERE status = 'sent'"))
 	assert.Contains(t, ordertest.Do(t, "GET", s.Service("notification").URL+"/notifications?order_id="+first.ID, "").Body, `"failed"`)
 }
+
+func TestErasingLettersWaitsForTheOwnerAndSparesOtherCustomers(t *testing.T) {
+	s := newSystem(t, withoutHeal)
+	watchOnly(s, "order")
+	s.Up("order", "ops")
+	const withReference = `{"reference":"for ada@example.com","customer":{"email":"ada@example.com"},"currency":"GBP",
+		"items":[{"sku":"A","quantity":1,"unit_amount":1}]}`
+	require.Equal(t, 201, ordertest.Do(t, "POST", s.Service("order").URL+"/orders", withReference).Status)
+	s.Publish("dlx", "x", amqp.Publishing{
+		MessageId: "hers", Body: []byte(`{"customer":{"email":"ada@example.com","name":"Lovelace"}}`),
+		Headers: amqp.Table{"x-failed-queue": events.SummaryQueue, "x-failed-reason": "failed", "x-failed-error": "no mailbox ada@example.com"},
+	}, amqp.Publishing{
+		MessageId: "a gift", Body: []byte(`{"customer":{"name":"Byron"},"note":"for ada@example.com"}`),
+		Headers: amqp.Table{"ce-subject": "another order"},
+	})
+	s.AwaitInt(2, "ops", parked)
+
+	erase := []string{"erase", "--email", "ada@example.com", "--reason", "asked"}
+	s.Service("order").Stop()
+	assert.Contains(t, ctlFails(s, erase...), "order cannot be reached")
+	s.Up("order")
+	ctl(s, erase...)
+	assert.Empty(t, tablesHolding(s, "ada@example.com", "Lovelace"))
+	assert.Equal(t, []string{"ops.dead_letters"}, tablesHolding(s, "Byron"))
+}

@@ -27,7 +27,9 @@ func TestTraceAndStatusShowWhatBecameOfAnEmail(t *testing.T) {
 	mail.Refuse(func(command, _ string) (int, string) { return map[string]int{"RCPT": 550}[command], "No" })
 	refused := ordertest.Place(s, 1).ID
 	await(refused, `notification: handled, but its email job is parked, and waiting for an operator: .*550`)
-	for _, journey := range ordertest.Get[opsapi.Trace](t, s.Service("ops").URL+"/api/trace?id="+refused, asAdmin).Messages {
+	trace := ordertest.Get[opsapi.Trace](t, s.Service("ops").URL+"/api/trace?id="+refused, asAdmin)
+	assert.Equal(t, []int{1, 1}, []int{len(trace.Messages), len(trace.Jobs)})
+	for _, journey := range trace.Journeys() {
 		assert.Equal(t, "parked", journey.Verdicts[0].State)
 	}
 

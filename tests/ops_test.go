@@ -102,7 +102,7 @@ func TestFailedMessageIsListedAndReplayedWithOneEffect(t *testing.T) {
 
 	s.Service("summary").Stop()
 	ctl(s, "dlq", "replay", id, "--reason", "constraint dropped")
-	ctl(s, "dlq", "replay", letter.MessageID)
+	assert.Contains(t, ctl(s, "dlq", "replay", letter.MessageID), "though it was replayed by admin: constraint dropped")
 	s.Up("summary")
 	s.AwaitInt(1, "summary", "SELECT sum(duplicates) FROM messaging_inbox")
 	converge(s, 1)
@@ -143,6 +143,9 @@ func TestTraceGivesTheRightVerdict(t *testing.T) {
 	await(order.ID, "handled", "summary: handled\n")
 	assert.Contains(t, ctl(s, "resend", "--queue", events.SummaryQueue, "--order", order.ID), "1 sent")
 	await(s.Text("summary", "SELECT message_id FROM history"), "duplicate_ignored", "summary: handled once; 1 duplicate ignored")
+	s.Exec("order", "UPDATE messaging_outbox SET published_at = now() - interval '31 days'")
+	s.Exec("summary", "DELETE FROM messaging_inbox") // as pruning does
+	await(order.ID, "unknown", "summary: unknown: it is older than summary remembers")
 
 	s.Exec("summary", breakIt)
 	await(ordertest.Place(s, 1).ID, "retrying", "summary: retrying: attempt 1 failed")

@@ -57,6 +57,24 @@ func TestRestoredSubscriberIsRefilledOrAsksFirst(t *testing.T) {
 	s.AwaitInt(0, "ops", "SELECT count(*) FROM restores")
 }
 
+func TestRestoreFromBeforeWhatTheOutboxKeepsWaitsForAnOperator(t *testing.T) {
+	s := newSystem(t, append(quickHealing(), "OUTBOX_RETENTION=1ms")...)
+	watchOnly(s, "order", "summary")
+	s.Up("order", "summary", "ops")
+	s.Backup("summary")
+	ordertest.Place(s, 3)
+	s.AwaitInt(3, "summary", "SELECT count(*) FROM history")
+	s.AwaitInt(1, "ops", readAll, 3)
+	s.Exec("order", "DELETE FROM messaging_outbox; UPDATE messaging_healing SET pruned_through = 3") // as pruning does
+	s.Restore("summary")
+
+	assert.True(t, awaitRestore(s).BeyondOutbox)
+	assert.False(t, reconcile(s).Complete)
+	assert.Contains(t, ctl(s, "restores"), "rebuild it")
+	ctl(s, "restores", "dismiss", "summary")
+	assert.Contains(t, ctl(s, "restores"), "No restore is open")
+}
+
 func TestRestoredPublisherIsNoticedAndWhatItForgotIsListed(t *testing.T) {
 	s := newSystem(t, withoutHeal)
 	watchOnly(s, "order", "summary", "notification")

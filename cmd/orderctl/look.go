@@ -20,7 +20,7 @@ func (c traceCommand) Run(s *session) error {
 	trace, err := web.Get[opsapi.Trace](s.ctx, s.ops, "/api/trace?id="+url.QueryEscape(c.ID))
 	return show(s.printer, trace, err, func() {
 		sayUnreachable(trace.Unreachable)
-		for i, journey := range trace.Messages {
+		for i, journey := range trace.Journeys() {
 			if i > 0 {
 				say("")
 			}
@@ -34,7 +34,7 @@ func (c traceCommand) Run(s *session) error {
 			}
 		}
 		if trace.Truncated {
-			say("Only the first %d messages are shown.", len(trace.Messages))
+			say("Only the first %d messages and %d jobs are shown.", len(trace.Messages), len(trace.Jobs))
 		}
 	})
 }

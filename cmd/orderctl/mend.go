@@ -17,8 +17,12 @@ type reconcileCommand struct {
 
 func (c reconcileCommand) Run(s *session) error {
 	result, err := web.Post[opsapi.Reconciled](s.ctx, s.ops, "/api/reconcile", opsapi.Reconcile{DryRun: c.DryRun, Grace: c.Grace, Reason: c.Reason})
-	err = show(s.printer, result, err, func() { sayReport(result) })
-	if err == nil && result.Failed {
+	return showPass(s, result, err)
+}
+
+func showPass(s *session, report opsapi.Reconciled, err error) error {
+	err = show(s.printer, report, err, func() { sayReport(report) })
+	if err == nil && report.Failed {
 		return errors.New("the pass did not finish")
 	}
 	return err

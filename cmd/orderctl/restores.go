@@ -51,7 +51,7 @@ type refillCommand struct{ decisionFlags }
 
 func (c refillCommand) Run(s *session) error {
 	report, err := web.Post[opsapi.Reconciled](s.ctx, s.ops, "/api/restores/refill", c.request())
-	return show(s.printer, report, err, func() { sayReport(report) })
+	return showPass(s, report, err)
 }
 
 type dismissCommand struct{ decisionFlags }

@@ -15,6 +15,8 @@ type Restore struct {
 	// Missing counts the events that it has forgotten as a subscriber. With AsksFirst, they wait for an operator.
 	Missing   int64 `json:"missing"`
 	AsksFirst bool  `json:"asks_first"`
+	// BeyondOutbox means that it may also lack events that have been pruned, which Missing cannot count.
+	BeyondOutbox bool `json:"beyond_outbox"`
 	// Forgotten lists aggregates of which subscribers have events that it has forgotten as a publisher.
 	Forgotten      []string `json:"forgotten"`
 	ForgottenTotal int      `json:"forgotten_total"`
@@ -24,6 +26,11 @@ type Restore struct {
 func (r Restore) Brief() Restore {
 	r.Forgotten = r.Forgotten[:min(len(r.Forgotten), listed)]
 	return r
+}
+
+// Mended reports that nothing is left to find, to send or to decide.
+func (r Restore) Mended() bool {
+	return r.Checked && r.Missing == 0 && r.ForgottenTotal == 0 && !r.BeyondOutbox
 }
 
 // Text says how it stands.
@@ -37,6 +44,9 @@ func (r Restore) Text() string {
 		text += fmt.Sprintf("; it lacks %d events, which wait for an operator to refill or dismiss it", r.Missing)
 	case r.Missing > 0:
 		text += fmt.Sprintf("; it lacks %d events, which are being sent again", r.Missing)
+	}
+	if r.BeyondOutbox {
+		text += "; it may lack events that no outbox has any more, so rebuild it and then dismiss this"
 	}
 	if r.ForgottenTotal > 0 {
 		text += fmt.Sprintf("; it has forgotten events that it published about %d aggregates", r.ForgottenTotal)

@@ -1,14 +1,45 @@
 package opsapi
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
-// Trace is the journey of each message and job that an id leads to, in causal order.
+// Trace is the journey of each message and job that an id leads to. Each list is in causal order.
 type Trace struct {
 	At          time.Time     `json:"at"`
 	Messages    []Journey     `json:"messages"`
+	Jobs        []Journey     `json:"jobs"`
 	Unreachable []Unreachable `json:"unreachable"`
 	// Truncated means that there are more messages than a trace shows.
 	Truncated bool `json:"truncated"`
+}
+
+// Journeys is the messages and the jobs on one timeline.
+func (t Trace) Journeys() []Journey { return InCausalOrder(slices.Concat(t.Messages, t.Jobs)) }
+
+// InCausalOrder sorts by time, except that nothing comes before its cause: the services' clocks may disagree.
+func InCausalOrder(journeys []Journey) []Journey {
+	began := func(j Journey) time.Time {
+		if len(j.Steps) == 0 {
+			return time.Time{}
+		}
+		return j.Steps[0].At
+	}
+	slices.SortStableFunc(journeys, func(a, b Journey) int { return began(a).Compare(began(b)) })
+
+	sorted := make([]Journey, 0, len(journeys))
+	for len(journeys) > 0 {
+		causeIsShown := func(j Journey) bool {
+			return !slices.ContainsFunc(journeys, func(cause Journey) bool {
+				return cause.MessageID == j.CausationID && cause.MessageID != j.MessageID
+			})
+		}
+		next := max(slices.IndexFunc(journeys, causeIsShown), 0) // ids from another client can form a circle
+		sorted = append(sorted, journeys[next])
+		journeys = slices.Delete(journeys, next, next+1)
+	}
+	return sorted
 }
 
 // Journey is one message's steps, and where it stands with each subscriber.

@@ -30,6 +30,8 @@ $$;
 CREATE TABLE services (
     name          text PRIMARY KEY,
     exchange      text NOT NULL DEFAULT '',
+    -- The other exchanges, to which it sends commands.
+    sends_to      text[] NOT NULL DEFAULT '{}',
     -- A JSON object: by event type, the paths that are shown unmasked.
     public_fields text NOT NULL DEFAULT 'null',
     -- The number that ops last left in its database.

@@ -108,7 +108,7 @@ WHERE (@state::text = '' OR state = @state) AND (@queue::text = '' OR queue = @q
 WITH folded AS (
     DELETE FROM letter_counts
     WHERE ctid = ANY(ARRAY(SELECT c.ctid FROM letter_counts c FOR UPDATE SKIP LOCKED))
-      AND (SELECT count(*) - count(DISTINCT (a.state, a.queue, a.reason, a.pattern)) FROM letter_counts a) > 100
+      AND (SELECT count(*) - count(DISTINCT (a.state, a.queue, a.reason, a.pattern)) FROM letter_counts a) >= @least_saving::bigint
     RETURNING *
 )
 INSERT INTO letter_counts SELECT state, queue, reason, pattern, sum(count) FROM folded GROUP BY 1, 2, 3, 4 HAVING sum(count) <> 0;

@@ -11,8 +11,8 @@ SET service = excluded.service, since = excluded.since, max_length = excluded.ma
     exchanges = excluded.exchanges, patterns = excluded.patterns;
 
 -- name: ListServices :many
-SELECT name, exchange, public_fields FROM services;
+SELECT name, exchange, sends_to, public_fields FROM services;
 
 -- name: SaveService :exec
-INSERT INTO services (name, exchange, public_fields) VALUES ($1, $2, $3)
-ON CONFLICT (name) DO UPDATE SET exchange = excluded.exchange, public_fields = excluded.public_fields;
+INSERT INTO services (name, exchange, sends_to, public_fields) VALUES ($1, $2, $3, $4)
+ON CONFLICT (name) DO UPDATE SET exchange = excluded.exchange, sends_to = excluded.sends_to, public_fields = excluded.public_fields;

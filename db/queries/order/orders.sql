@@ -37,5 +37,6 @@ SELECT id::text FROM orders WHERE lower(customer_email) = lower(@email) ORDER BY
 -- name: EraseCustomer :execrows
 UPDATE orders
 SET customer_email = @erased, customer_name = CASE WHEN customer_name = '' THEN '' ELSE @erased END,
-    shipping_address = CASE WHEN shipping_address = '' THEN '' ELSE @erased END
+    shipping_address = CASE WHEN shipping_address = '' THEN '' ELSE @erased END,
+    reference = CASE WHEN strpos(lower(reference), lower(customer_email)) > 0 THEN @erased ELSE reference END
 WHERE id = ANY(@ids::uuid[]) AND customer_email <> @erased;

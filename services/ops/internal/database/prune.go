@@ -9,6 +9,9 @@ import (
 	"example.com/orderflow/services/ops/internal/store"
 )
 
+// worthFolding is how many rows of letter_counts a fold must save.
+const worthFolding = 100
+
 // Pruning deletes old rows. It never touches a letter that is still parked.
 func (db DB) Pruning(letters, audit time.Duration) loop.Job {
 	expired := prune.Tables{
@@ -18,7 +21,7 @@ func (db DB) Pruning(letters, audit time.Duration) loop.Job {
 		"the audit log": func(ctx context.Context, limit int32) (int64, error) {
 			return db.PruneAudit(ctx, store.PruneAuditParams{Retention: audit, MaxRows: limit})
 		},
-		"counts of letters": func(ctx context.Context, _ int32) (int64, error) { return 0, db.FoldCounts(ctx) },
+		"counts of letters": func(ctx context.Context, _ int32) (int64, error) { return 0, db.FoldCounts(ctx, worthFolding) },
 		"receipts":          db.PruneReceipts,
 		"sessions":          func(ctx context.Context, _ int32) (int64, error) { return db.PruneSessions(ctx) },
 	}

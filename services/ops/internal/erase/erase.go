@@ -71,6 +71,10 @@ func (e *erasure) run(ctx context.Context, by audit.Actor) error {
 	for _, service := range e.Fleet.Services {
 		e.eraseFrom(ctx, service)
 	}
+	// Without the address, the next run could not find a letter again to erase its other fields.
+	if ownerIsAway := len(e.request.Fields) == 0 && e.missed.Unreachable != nil; ownerIsAway {
+		return nil
+	}
 	letters, err := e.Lot.Erase(ctx, e.request)
 	e.count("ops", "dead letters", letters)
 	if err != nil || e.request.DryRun {

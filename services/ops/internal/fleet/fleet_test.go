@@ -26,3 +26,12 @@ func TestQueueTakesWhatItsPatternsMatch(t *testing.T) {
 		assert.Equal(t, want, q.Takes(key[0], key[1]), key)
 	}
 }
+
+func TestSenderOfCommandsThatIsAwayIsAMissedProducer(t *testing.T) {
+	s := &Survey{Exchanges: map[string]string{"checkout": "checkout"}, sendsTo: map[string][]string{"checkout": {"payment"}}}
+	payment, stock := Stray("payment"), Stray("stock")
+	payment.Exchanges, stock.Exchanges = []string{"payment"}, []string{"stock"}
+	assert.False(t, s.MissedProducerOf(payment))
+	s.Miss("checkout", assert.AnError)
+	assert.Equal(t, []bool{true, false}, []bool{s.MissedProducerOf(payment), s.MissedProducerOf(stock)})
+}

@@ -34,16 +34,16 @@ func (f *Fleet) rememberServices(ctx context.Context, s *Survey, statuses []admi
 	for _, row := range rows {
 		stored[row.Name] = row
 	}
-	s.Exchanges, s.PublicFields = map[string]string{}, map[string][]string{}
+	s.Exchanges, s.sendsTo, s.PublicFields = map[string]string{}, map[string][]string{}, map[string][]string{}
 	for i, service := range f.Services {
 		known := stored[service.Name]
-		if said := describe(service, statuses[i]); !s.Missed(service.Name) && said != known {
+		if said := describe(service, statuses[i]); !s.Missed(service.Name) && !reflect.DeepEqual(said, known) {
 			if err := f.DB.SaveService(ctx, store.SaveServiceParams(said)); err != nil {
 				return fmt.Errorf("remember %s: %w", service.Name, err)
 			}
 			known = said
 		}
-		s.Exchanges[service.Name] = known.Exchange
+		s.Exchanges[service.Name], s.sendsTo[service.Name] = known.Exchange, known.SendsTo
 		var declared map[string][]string
 		_ = json.Unmarshal([]byte(known.PublicFields), &declared) // with none, everything is masked
 		for eventType, paths := range declared {
@@ -55,9 +55,9 @@ func (f *Fleet) rememberServices(ctx context.Context, s *Survey, statuses []admi
 
 func describe(service *Service, status adminapi.Status) store.ListServicesRow {
 	fields, _ := json.Marshal(status.PublicFields)
-	row := store.ListServicesRow{Name: service.Name, PublicFields: string(fields)}
+	row := store.ListServicesRow{Name: service.Name, SendsTo: []string{}, PublicFields: string(fields)}
 	if status.Outbox != nil {
-		row.Exchange = status.Outbox.Exchange
+		row.Exchange, row.SendsTo = status.Outbox.Exchange, Union(status.Outbox.SendsTo, nil)
 	}
 	return row
 }

@@ -49,7 +49,24 @@ func (s *Service) askReplicas(ctx context.Context) (status adminapi.Status, repl
 	if answered < 0 {
 		return status, replicas, cmp.Or(failures...)
 	}
-	return statuses[answered], replicas, nil
+	status = statuses[answered]
+	status.Subscriptions = subscriptionsOf(statuses)
+	return status, replicas, nil
+}
+
+// subscriptionsOf has those of every replica, since they differ during a release.
+func subscriptionsOf(statuses []adminapi.Status) (all []adminapi.Subscription) {
+	for _, status := range statuses {
+		for _, one := range status.Subscriptions {
+			same := func(other adminapi.Subscription) bool {
+				return other.Queue == one.Queue && other.Exchange == one.Exchange && other.Pattern == one.Pattern
+			}
+			if !slices.ContainsFunc(all, same) {
+				all = append(all, one)
+			}
+		}
+	}
+	return all
 }
 
 func (s *Service) replicas(ctx context.Context) (each []*Service, err error) {

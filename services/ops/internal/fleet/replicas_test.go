@@ -34,3 +34,8 @@ func TestEveryAddressIsAskedAndOneAnswerWillDo(t *testing.T) {
 	_, _, err = services[0].askReplicas(t.Context())
 	assert.ErrorContains(t, err, "a cannot be reached")
 }
+
+func TestSubscriptionThatOnlyOneReplicaHasIsClaimed(t *testing.T) {
+	both := []adminapi.Subscription{{Queue: "q", Pattern: "a"}, {Queue: "q", Pattern: "b"}}
+	assert.Equal(t, both, subscriptionsOf([]adminapi.Status{{}, {Subscriptions: both[:1]}, {Subscriptions: both}}))
+}

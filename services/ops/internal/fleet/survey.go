@@ -36,7 +36,9 @@ type Survey struct {
 	// LeftOver holds the bindings that were once claimed, and are not now.
 	LeftOver []store.Binding
 
-	broker *operator.Broker
+	// sendsTo has, by service, the exchanges that it was last known to send commands to.
+	sendsTo map[string][]string
+	broker  *operator.Broker
 }
 
 // Producer is a service with an outbox.
@@ -134,6 +136,18 @@ func (s *Survey) ProducersOf(q *Queue) []Producer {
 	return slices.DeleteFunc(slices.Clone(s.Producers), func(p Producer) bool {
 		return !slices.ContainsFunc(q.Exchanges, p.PublishesTo)
 	})
+}
+
+// MissedProducerOf reports whether a service that publishes to the queue has failed to answer.
+func (s *Survey) MissedProducerOf(q *Queue) bool {
+	for _, u := range s.Unreachable {
+		for _, exchange := range q.Exchanges {
+			if exchange == s.Exchanges[u.Service] || slices.Contains(s.sendsTo[u.Service], exchange) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Miss notes a service that has failed to answer.

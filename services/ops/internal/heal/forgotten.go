@@ -65,7 +65,7 @@ func (p *pass) searchForgotten(ctx context.Context, restore store.Restore) error
 		return err
 	}
 	for _, s := range searches {
-		if s.queue.Consumer != nil {
+		if everyoneAnswers := s.queue.Consumer != nil && !p.survey.MissedProducerOf(s.queue); everyoneAnswers {
 			p.check("searching "+s.queue.Name, p.searchInbox(ctx, restore, s))
 		}
 	}

@@ -37,10 +37,7 @@ func (h *Healer) Resend(ctx context.Context, by audit.Actor, request opsapi.Rese
 		return r.result, refusal.NotFound.Errorf("No service subscribes with the queue %q.", request.Queue)
 	}
 	producers := s.ProducersOf(r.queue)
-	away := slices.ContainsFunc(s.Unreachable, func(u opsapi.Unreachable) bool {
-		return slices.Contains(r.queue.Exchanges, s.Exchanges[u.Service])
-	})
-	if len(producers) == 0 || away {
+	if len(producers) == 0 || s.MissedProducerOf(r.queue) {
 		return r.result, refusal.Unavailable.Errorf("A service that publishes to %s cannot be reached.", r.queue.Name)
 	}
 

@@ -66,7 +66,7 @@ func (p *pass) followRestores(ctx context.Context) error {
 	}
 	open, err := p.Restores(ctx, p.survey)
 	for _, restore := range open {
-		if !restore.Checked || restore.Missing > 0 || restore.ForgottenTotal > 0 {
+		if !restore.Mended() {
 			p.later("%s", restore.Text())
 			p.report.Restores = append(p.report.Restores, restore.Brief())
 			continue
@@ -105,6 +105,7 @@ func (h *Healer) describe(ctx context.Context, s *fleet.Survey, row store.Restor
 		return restore, err
 	}
 	restore.Checked, restore.Forgotten, restore.ForgottenTotal = checked, append([]string{}, forgotten...), len(forgotten)
+	restore.BeyondOutbox = isBeyondOutbox(s, row)
 	counts, err := h.db.CountSentBefore(ctx, store.CountSentBeforeParams{Queues: names(queuesOf(s, row.Service)), Before: row.NoticedAt})
 	if err != nil {
 		return restore, err
@@ -116,6 +117,19 @@ func (h *Healer) describe(ctx context.Context, s *fleet.Survey, row store.Restor
 	return restore, nil
 }
 
+// isBeyondOutbox reports whether a publisher may have pruned events that the restored subscriber has forgotten.
+func isBeyondOutbox(s *fleet.Survey, restore store.Restore) bool {
+	for _, q := range queuesOf(s, restore.Service) {
+		for _, from := range s.ProducersOf(q) {
+			keptFrom := restore.NoticedAt.Add(-time.Duration(from.RetentionSeconds * float64(time.Second)))
+			if from.PrunedThrough > 0 && restore.WentBackTo.Before(keptFrom) && q.Since.Before(keptFrom) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // isChecked reports whether everything from before the restore was noticed has been read, and searched, since.
 func (h *Healer) isChecked(ctx context.Context, s *fleet.Survey, restore store.Restore) (bool, error) {
 	cursors, err := h.db.ListCursors(ctx, h.serviceNames())
@@ -123,7 +137,8 @@ func (h *Healer) isChecked(ctx context.Context, s *fleet.Survey, restore store.R
 		return false, err
 	}
 	unread := slices.ContainsFunc(cursors, func(c store.Cursor) bool { return c.Rereading || c.ReadThrough.Before(restore.NoticedAt) })
-	if unread || !restore.Rewound || s.Missed(restore.Service) {
+	publisherAway := slices.ContainsFunc(queuesOf(s, restore.Service), s.MissedProducerOf)
+	if unread || publisherAway || !restore.Rewound || s.Missed(restore.Service) {
 		return false, nil
 	}
 	searches, err := h.unsearched(ctx, s, restore)

@@ -56,18 +56,38 @@ func (l *Lot) Erase(ctx context.Context, request adminapi.Erase) (changed int64,
 			changed++
 		}
 	}
-	return changed, nil
+	if request.DryRun {
+		return changed, nil
+	}
+	return changed, l.db.FoldCounts(ctx, 0) // which drops the patterns of the errors as they were
+}
+
+// isTheirs tells a letter about the subject from someone else's that mentions them, as in a gift note.
+func isTheirs(aggregateID string, body []byte, request adminapi.Erase) bool {
+	if aggregateID == "" {
+		return scrub.MentionsOf(request.Subject).In(body)
+	}
+	asValue := func(document []byte) int {
+		return bytes.Count(bytes.ToLower(document), bytes.ToLower([]byte(`"`+request.Subject+`"`)))
+	}
+	fillsAPersonalField := asValue(scrub.Fields(body, request.Fields)) < asValue(body)
+	return fillsAPersonalField || slices.Contains(request.AggregateIDs, aggregateID)
 }
 
 func scrubLetter(row store.ListLettersAboutRow, was content, request adminapi.Erase) (_ store.RewriteLetterParams, differs bool, err error) {
 	mentions := scrub.MentionsOf(request.Subject)
 	inText := func(s string) string { return string(mentions.Erase([]byte(s))) }
 	now := was
-	if isTheirs := slices.Contains(request.AggregateIDs, row.AggregateID) || mentions.In(was.Message.Body); isTheirs {
-		now.Message.Body = mentions.Erase(scrub.Fields(was.Message.Body, request.Fields))
-		if noTellingWhere := !json.Valid(bytes.TrimPrefix(was.Message.Body, []byte("\ufeff"))); noTellingWhere {
-			now.Message.Body = []byte(scrub.Erased)
-		}
+	body := was.Message.Body
+	theirs := isTheirs(row.AggregateID, body, request)
+	noTellingWhere := !json.Valid(bytes.TrimPrefix(body, []byte("\ufeff")))
+	switch {
+	case noTellingWhere && (theirs || mentions.In(body)):
+		now.Message.Body = []byte(scrub.Erased)
+	case theirs:
+		now.Message.Body = mentions.Erase(scrub.Fields(body, request.Fields))
+	default:
+		now.Message.Body = mentions.Erase(body)
 	}
 	now.Message.Headers = map[string]string{}
 	for name, value := range was.Message.Headers {

@@ -47,6 +47,8 @@ func (r *replay) batch(ctx context.Context, letters []opsapi.Letter) error {
 		switch p := prospects[letter.ID]; {
 		case overrules && !r.selection.Force:
 			r.note(opsapi.Refused, whatHappened(letter)+"; force it to replay it all the same", letter)
+		case p.handled && letter.State == opsapi.Replayed:
+			r.note(opsapi.AlreadyHandled, whatHappened(letter), letter)
 		case p.handled:
 			handled = append(handled, letter)
 		case p.tooOld && !r.selection.Force:
@@ -94,7 +96,7 @@ func (r *replay) send(ctx context.Context, letters []opsapi.Letter, prospects ma
 }
 
 func caveat(letter opsapi.Letter, p prospect) string {
-	if letter.State == opsapi.Discarded {
+	if letter.State != opsapi.Parked {
 		return fmt.Sprintf("though %s", whatHappened(letter))
 	}
 	return p.caveat

@@ -35,7 +35,7 @@ func (o *Overview) Status(ctx context.Context) (opsapi.Status, error) {
 	for _, q := range s.Queues {
 		status.Queues = append(status.Queues, describeQueue(ctx, s, q))
 	}
-	if dead, answered := s.Measure(ctx, operator.DeadLetterQueue); answered {
+	if dead, answered := s.Measure(ctx, operator.DeadLetterQueue); answered && dead.Exists {
 		status.DLQ = &dead.Ready
 	}
 	status.Unclaimed = unclaimed.In(ctx, s)

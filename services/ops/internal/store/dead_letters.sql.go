@@ -169,15 +169,15 @@ const foldCounts = `-- name: FoldCounts :exec
 WITH folded AS (
     DELETE FROM letter_counts
     WHERE ctid = ANY(ARRAY(SELECT c.ctid FROM letter_counts c FOR UPDATE SKIP LOCKED))
-      AND (SELECT count(*) - count(DISTINCT (a.state, a.queue, a.reason, a.pattern)) FROM letter_counts a) > 100
+      AND (SELECT count(*) - count(DISTINCT (a.state, a.queue, a.reason, a.pattern)) FROM letter_counts a) >= $1::bigint
     RETURNING state, queue, reason, pattern, count
 )
 INSERT INTO letter_counts SELECT state, queue, reason, pattern, sum(count) FROM folded GROUP BY 1, 2, 3, 4 HAVING sum(count) <> 0
 `
 
 // Replaces rows with their sums, once that would save enough of them.
-func (q *Queries) FoldCounts(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, foldCounts)
+func (q *Queries) FoldCounts(ctx context.Context, leastSaving int64) error {
+	_, err := q.db.Exec(ctx, foldCounts, leastSaving)
 	return err
 }
 

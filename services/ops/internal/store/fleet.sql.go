@@ -43,12 +43,13 @@ func (q *Queries) ListQueues(ctx context.Context) ([]Queue, error) {
 }
 
 const listServices = `-- name: ListServices :many
-SELECT name, exchange, public_fields FROM services
+SELECT name, exchange, sends_to, public_fields FROM services
 `
 
 type ListServicesRow struct {
 	Name         string
 	Exchange     string
+	SendsTo      []string
 	PublicFields string
 }
 
@@ -61,7 +62,12 @@ func (q *Queries) ListServices(ctx context.Context) ([]ListServicesRow, error) {
 	var items []ListServicesRow
 	for rows.Next() {
 		var i ListServicesRow
-		if err := rows.Scan(&i.Name, &i.Exchange, &i.PublicFields); err != nil {
+		if err := rows.Scan(
+			&i.Name,
+			&i.Exchange,
+			&i.SendsTo,
+			&i.PublicFields,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -103,18 +109,24 @@ func (q *Queries) SaveQueue(ctx context.Context, arg SaveQueueParams) error {
 }
 
 const saveService = `-- name: SaveService :exec
-INSERT INTO services (name, exchange, public_fields) VALUES ($1, $2, $3)
-ON CONFLICT (name) DO UPDATE SET exchange = excluded.exchange, public_fields = excluded.public_fields
+INSERT INTO services (name, exchange, sends_to, public_fields) VALUES ($1, $2, $3, $4)
+ON CONFLICT (name) DO UPDATE SET exchange = excluded.exchange, sends_to = excluded.sends_to, public_fields = excluded.public_fields
 `
 
 type SaveServiceParams struct {
 	Name         string
 	Exchange     string
+	SendsTo      []string
 	PublicFields string
 }
 
 func (q *Queries) SaveService(ctx context.Context, arg SaveServiceParams) error {
-	_, err := q.db.Exec(ctx, saveService, arg.Name, arg.Exchange, arg.PublicFields)
+	_, err := q.db.Exec(ctx, saveService,
+		arg.Name,
+		arg.Exchange,
+		arg.SendsTo,
+		arg.PublicFields,
+	)
 	return err
 }
 

@@ -87,27 +87,3 @@ func (j jobEvidence) qualify(message *opsapi.Journey) {
 }
 
 func utc(t time.Time) string { return t.UTC().Format(time.RFC3339) }
-
-// inCausalOrder sorts by time, except that nothing comes before its cause: the services' clocks may disagree.
-func inCausalOrder(journeys []opsapi.Journey) []opsapi.Journey {
-	began := func(j opsapi.Journey) time.Time {
-		if len(j.Steps) == 0 {
-			return time.Time{}
-		}
-		return j.Steps[0].At
-	}
-	slices.SortStableFunc(journeys, func(a, b opsapi.Journey) int { return began(a).Compare(began(b)) })
-
-	sorted := make([]opsapi.Journey, 0, len(journeys))
-	for len(journeys) > 0 {
-		causeIsShown := func(j opsapi.Journey) bool {
-			return !slices.ContainsFunc(journeys, func(cause opsapi.Journey) bool {
-				return cause.MessageID == j.CausationID && cause.MessageID != j.MessageID
-			})
-		}
-		next := max(slices.IndexFunc(journeys, causeIsShown), 0) // ids from another client can form a circle
-		sorted = append(sorted, journeys[next])
-		journeys = slices.Delete(journeys, next, next+1)
-	}
-	return sorted
-}

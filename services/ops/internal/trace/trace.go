@@ -76,6 +76,20 @@ func (d *dossier) ids() (ids []string) {
 	return ids
 }
 
+func (d *dossier) journeys(s *fleet.Survey, measured map[string]operator.Queue) (all []opsapi.Journey) {
+	for _, e := range d.all {
+		journey := e.journey(s, measured)
+		for _, job := range d.jobs {
+			job.qualify(&journey)
+		}
+		all = append(all, journey)
+	}
+	for _, job := range d.jobs {
+		all = append(all, job.journey())
+	}
+	return all
+}
+
 // Trace follows a message, or all the messages of an aggregate or a correlation id.
 func (t *Tracer) Trace(ctx context.Context, id string) (trace opsapi.Trace, err error) {
 	spellings := text.Spellings(id)
@@ -94,17 +108,14 @@ func (t *Tracer) Trace(ctx context.Context, id string) (trace opsapi.Trace, err 
 	for _, q := range s.Queues {
 		measured[q.Name], _ = s.Measure(ctx, q.Name)
 	}
-	for _, e := range d.all {
-		journey := e.journey(s, measured)
-		for _, job := range d.jobs {
-			job.qualify(&journey)
+	trace.Messages, trace.Jobs = []opsapi.Journey{}, []opsapi.Journey{}
+	for _, journey := range opsapi.InCausalOrder(d.journeys(s, measured)) {
+		if journey.Job {
+			trace.Jobs = append(trace.Jobs, journey)
+		} else {
+			trace.Messages = append(trace.Messages, journey)
 		}
-		trace.Messages = append(trace.Messages, journey)
 	}
-	for _, job := range d.jobs {
-		trace.Messages = append(trace.Messages, job.journey())
-	}
-	trace.Messages = inCausalOrder(trace.Messages)
 	trace.At, trace.Unreachable, trace.Truncated = time.Now(), s.Unreachable, d.truncated
 	return trace, nil
 }

@@ -100,6 +100,8 @@ func (e *evidence) verdict(s *fleet.Survey, queue string, measured operator.Queu
 		return "unknown", "unknown: no service in OPS_SERVICES consumes this queue"
 	case e.outbox != nil && letter.ID == 0 && len(e.audit) == 0 && e.outbox.PublishedAt.Before(q.Since):
 		return "not_subscribed", "not sent: it subscribed after this was published"
+	case e.outbox != nil && time.Since(*e.outbox.PublishedAt) > q.InboxRetention:
+		return "unknown", "unknown: it is older than " + q.Service + " remembers"
 	default:
 		return inQueue(s, q, measured)
 	}

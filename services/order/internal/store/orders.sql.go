@@ -16,7 +16,8 @@ import (
 const eraseCustomer = `-- name: EraseCustomer :execrows
 UPDATE orders
 SET customer_email = $1, customer_name = CASE WHEN customer_name = '' THEN '' ELSE $1 END,
-    shipping_address = CASE WHEN shipping_address = '' THEN '' ELSE $1 END
+    shipping_address = CASE WHEN shipping_address = '' THEN '' ELSE $1 END,
+    reference = CASE WHEN strpos(lower(reference), lower(customer_email)) > 0 THEN $1 ELSE reference END
 WHERE id = ANY($2::uuid[]) AND customer_email <> $1
 `
 
