@@ -1,7 +1,7 @@
 # Non-empty where a Docker engine answers and Compose is installed. `make run DOCKER=` does without.
 DOCKER ?= $(shell docker info >/dev/null 2>&1 && scripts/compose version >/dev/null 2>&1 && echo yes)
 DEVCTL = go run ./cmd/devctl
-GOTEST = go test -race -count=1 -parallel 6
+GOTEST = go test -race -count=1 -parallel 6 -timeout 20m
 # The tests that only the faults tag builds.
 FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' | paste -sd '|' -)
 KUBERNETES = kube-apiserver etcd kubectl

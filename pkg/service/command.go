@@ -27,7 +27,7 @@ with health checks and metrics on %[3]s.
   definitions  prints the topology as RabbitMQ definitions, to import when DECLARE_TOPOLOGY=false
   healthcheck  exits 0 if the running service is ready
 
-Settings are environment variables. Any can be given as NAME_FILE, the path of a file with its value.
+Settings are environment variables. Each of these can be given as NAME_FILE, the path of a file with its value.
 `
 
 // Main is a service's whole main function. It calls setup once, before anything is served or consumed,
