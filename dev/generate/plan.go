@@ -8,7 +8,6 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -116,11 +115,6 @@ func newPlan(dir, name string, on []string, emits, job string) (p Plan, err erro
 	for _, match := range regexp.MustCompile(`{"[^"]+", (\d+)}`).FindAllStringSubmatch(catalog, -1) {
 		port, _ := strconv.Atoi(match[1])
 		p.Port = max(p.Port, port+1)
-	}
-	examples, _ := fs.Glob(os.DirFS(p.root), "examples/*/compose.yml")
-	takesPort := func(file string) bool { return strings.Contains(read(file), fmt.Sprintf(":-%d}", p.Port)) }
-	for slices.ContainsFunc(examples, takesPort) {
-		p.Port++
 	}
 
 	for _, eventType := range on {
