@@ -20,7 +20,7 @@ import (
 
 type bench struct {
 	Runs     int            `default:"3" help:"Runs of each headline measure."`
-	Long     bool           `help:"Also the untuned peers, growth, memory, recovery and idle. It takes about an hour."`
+	Long     bool           `help:"Also the slower peers, growth, memory, recovery and idle. It takes about an hour."`
 	LongRuns int            `help:"Runs of each of those. The default with --long is 3."`
 	Only     *regexp.Regexp `default:"." help:"Run only the measures that match, such as relay/orderflow."`
 	Out      string         `default:"results" help:"The folder for bench.json, bench.md, bench.svg and latency.svg."`
