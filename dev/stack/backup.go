@@ -16,7 +16,9 @@ func (s *System) Backup(ctx context.Context, service string) error {
 // Restore puts the copy in the database's place, under the running service.
 func (s *System) Restore(ctx context.Context, service string) error {
 	name := s.database(service)
-	return s.offline(ctx, name, "DROP DATABASE "+name+" WITH (FORCE)", fmt.Sprintf("ALTER DATABASE %[1]s_backup RENAME TO %[1]s", name))
+	// In one transaction, since a service that starts and finds no database stops.
+	swap := fmt.Sprintf("ALTER DATABASE %[1]s RENAME TO %[1]s_lost; ALTER DATABASE %[1]s_backup RENAME TO %[1]s", name)
+	return s.offline(ctx, name, swap, "DROP DATABASE "+name+"_lost WITH (FORCE)")
 }
 
 // LeaveSequencesBehind does to a service's database what a move by logical replication does.

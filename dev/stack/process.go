@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	startTimeout = 90 * time.Second
+	startTimeout = 3 * time.Minute
 	stopTimeout  = 20 * time.Second
 	probeEvery   = 50 * time.Millisecond
 	logTail      = 2000
