@@ -16,7 +16,10 @@ ORDER BY a.id DESC LIMIT @max_rows;
 SELECT * FROM audit WHERE id = $1;
 
 -- name: AuditOf :many
-SELECT * FROM audit WHERE message_ids && @message_ids::text[] ORDER BY id LIMIT @max_rows;
+-- In one step, a cached plan would read the whole log in the order of its ids.
+SELECT * FROM audit
+WHERE id = ANY(ARRAY(SELECT a.id FROM audit a WHERE a.message_ids && @message_ids::text[]))
+ORDER BY id LIMIT @max_rows;
 
 -- name: PruneAudit :execrows
 DELETE FROM audit

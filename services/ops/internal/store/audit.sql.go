@@ -12,7 +12,9 @@ import (
 )
 
 const auditOf = `-- name: AuditOf :many
-SELECT id, at, actor, action, queue, message_ids, reason FROM audit WHERE message_ids && $1::text[] ORDER BY id LIMIT $2
+SELECT id, at, actor, action, queue, message_ids, reason FROM audit
+WHERE id = ANY(ARRAY(SELECT a.id FROM audit a WHERE a.message_ids && $1::text[]))
+ORDER BY id LIMIT $2
 `
 
 type AuditOfParams struct {
@@ -20,6 +22,7 @@ type AuditOfParams struct {
 	MaxRows    int32
 }
 
+// In one step, a cached plan would read the whole log in the order of its ids.
 func (q *Queries) AuditOf(ctx context.Context, arg AuditOfParams) ([]Audit, error) {
 	rows, err := q.db.Query(ctx, auditOf, arg.MessageIds, arg.MaxRows)
 	if err != nil {
