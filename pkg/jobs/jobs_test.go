@@ -190,12 +190,7 @@ func TestDownDestinationPausesAloneIsProbedAndSpendsNothing(t *testing.T) {
 func TestSlowDestinationLeavesWorkersForOthers(t *testing.T) {
 	r := newRig(t)
 	release := make(chan struct{})
-	p := r.replica(jobs.Do(func(ctx context.Context, a attempt) error {
-		if a.Job.Name == "slow" {
-			<-release
-		}
-		return finish(ctx, a)
-	}))
+	p := r.replica(holding("slow", release))
 	for range 70 {
 		p.add("slow", jobs.Destination("slow.example"))
 	}

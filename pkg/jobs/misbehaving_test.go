@@ -58,12 +58,7 @@ func TestFinishThatOutlastsTheAttemptsTimeIsWaitedFor(t *testing.T) {
 func TestProcessDoesNotTakeOverAJobThatItIsStillRunning(t *testing.T) {
 	r := newRig(t)
 	goOn := make(chan struct{})
-	p := r.replica(jobs.Do(func(ctx context.Context, a attempt) error {
-		if a.Job.Name == "long" {
-			<-goOn
-		}
-		return finish(ctx, a)
-	}))
+	p := r.replica(holding("long", goOn))
 	p.add("long", jobs.Key("long"))
 	r.AwaitInt(1, db, inState, "running")
 	r.Exec(db, "UPDATE messaging_jobs SET due_at = now()") // as after an outage that outlasts the lease

@@ -38,6 +38,16 @@ func finish(ctx context.Context, a attempt) error {
 	})
 }
 
+// holding finishes every job, but those of one name only once release is closed.
+func holding(name string, release <-chan struct{}) jobs.Kind[call] {
+	return jobs.Do(func(ctx context.Context, a attempt) error {
+		if a.Job.Name == name {
+			<-release
+		}
+		return finish(ctx, a)
+	})
+}
+
 // quickly is the default options, but for shorter waits between attempts.
 func quickly(f func(context.Context, attempt) error) jobs.Kind[call] {
 	return jobs.Kind[call]{Do: f, Options: jobs.Options{FirstWait: 10 * time.Millisecond}}

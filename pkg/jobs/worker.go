@@ -129,17 +129,24 @@ func (w *worker) call(ctx context.Context, l *lease, bound functions) error {
 	defer lost(nil)
 	go l.keep(leased, lost)
 
-	leave, err := w.suspects.takeTurn(leased, l.job)
-	if err == nil {
-		defer leave()
-		limited, cancel := guard.WithTimeout(leased, w.options.Timeout)
-		defer cancel()
-		err = cmp.Or(guard.Run(limited, bound.do), l.awaitFinish(leased))
-	}
+	err := w.callInTurn(leased, l, bound)
 	if err != nil && lingering.Err() != nil {
 		return fmt.Errorf("%w: %w", errShutdown, err)
 	}
 	return err
+}
+
+func (w *worker) callInTurn(ctx context.Context, l *lease, bound functions) error {
+	leave, err := w.suspects.takeTurn(ctx, l.job)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	limited, cancel := guard.WithTimeout(ctx, w.options.Timeout)
+	defer cancel()
+	err = guard.Run(limited, bound.do)
+	unfinished := l.awaitFinish(ctx) // a Finish can outlast the attempt's time, and its error can be dropped
+	return cmp.Or(err, unfinished)
 }
 
 // record ends an attempt that did not call Finish.

@@ -62,33 +62,35 @@ func (l *Lot) Erase(ctx context.Context, request adminapi.Erase) (changed int64,
 	return changed, l.db.FoldCounts(ctx, 0) // which drops the patterns of the errors as they were
 }
 
-// isTheirs tells a letter about the subject from someone else's that mentions them, as in a gift note.
-func isTheirs(aggregateID string, body []byte, request adminapi.Erase) bool {
-	if aggregateID == "" {
-		return scrub.MentionsOf(request.Subject).In(body)
+// timesAsValue counts the JSON strings that are the address and nothing more.
+func timesAsValue(document []byte, address string) int {
+	return bytes.Count(bytes.ToLower(document), bytes.ToLower([]byte(`"`+address+`"`)))
+}
+
+// scrubBody takes the fields out of a letter about the subject, and only the address out of someone else's that
+// mentions them, as in a gift note.
+func scrubBody(body []byte, aggregateID string, mentions scrub.Mentions, request adminapi.Erase) []byte {
+	mentioned, withoutFields := mentions.In(body), scrub.Fields(body, request.Fields)
+	theirs := mentioned
+	if aggregateID != "" {
+		fillsAPersonalField := timesAsValue(withoutFields, request.Subject) < timesAsValue(body, request.Subject)
+		theirs = fillsAPersonalField || slices.Contains(request.AggregateIDs, aggregateID)
 	}
-	asValue := func(document []byte) int {
-		return bytes.Count(bytes.ToLower(document), bytes.ToLower([]byte(`"`+request.Subject+`"`)))
+	noTellingWhere := !json.Valid(bytes.TrimPrefix(body, []byte("\ufeff")))
+	switch {
+	case noTellingWhere && (theirs || mentioned):
+		return []byte(scrub.Erased)
+	case theirs:
+		return mentions.Erase(withoutFields)
 	}
-	fillsAPersonalField := asValue(scrub.Fields(body, request.Fields)) < asValue(body)
-	return fillsAPersonalField || slices.Contains(request.AggregateIDs, aggregateID)
+	return mentions.Erase(body)
 }
 
 func scrubLetter(row store.ListLettersAboutRow, was content, request adminapi.Erase) (_ store.RewriteLetterParams, differs bool, err error) {
 	mentions := scrub.MentionsOf(request.Subject)
 	inText := func(s string) string { return string(mentions.Erase([]byte(s))) }
 	now := was
-	body := was.Message.Body
-	theirs := isTheirs(row.AggregateID, body, request)
-	noTellingWhere := !json.Valid(bytes.TrimPrefix(body, []byte("\ufeff")))
-	switch {
-	case noTellingWhere && (theirs || mentions.In(body)):
-		now.Message.Body = []byte(scrub.Erased)
-	case theirs:
-		now.Message.Body = mentions.Erase(scrub.Fields(body, request.Fields))
-	default:
-		now.Message.Body = mentions.Erase(body)
-	}
+	now.Message.Body = scrubBody(was.Message.Body, row.AggregateID, mentions, request)
 	now.Message.Headers = map[string]string{}
 	for name, value := range was.Message.Headers {
 		now.Message.Headers[name] = inText(value)
