@@ -23,6 +23,8 @@ type Status struct {
 	Subscriptions         []Subscription `json:"subscriptions"`
 	HandledPerSecond      float64        `json:"handled_per_second"`
 	InboxRetentionSeconds float64        `json:"inbox_retention_seconds"`
+	// InboxForgetsThrough is the newest inbox row that has been pruned, or is in the last tenth of its retention.
+	InboxForgetsThrough *time.Time `json:"inbox_forgets_through,omitempty"`
 	// PublicFields lists, by event type, the paths in a body that hold no personal data.
 	PublicFields map[string][]string `json:"public_fields,omitempty"`
 }

@@ -86,10 +86,7 @@ func (g *Guard) Call(ctx context.Context, f func(context.Context) error) error {
 
 func protect(ctx context.Context, f func(context.Context) error) (err error) {
 	defer Recover(&err)
-	if err = f(ctx); err != nil {
-		_ = err.Error() // a nil pointer in an error panics here, where that is caught
-	}
-	return err
+	return Defuse(f(ctx))
 }
 
 func withCause(ctx context.Context, err error) error {

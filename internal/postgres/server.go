@@ -77,13 +77,18 @@ func (s Server) Unfit() error {
 	return errors.Join(problems...)
 }
 
-// Risk is set for a server that works, and can forget what it has committed.
-func (s Server) Risk() error {
-	if s.Durable {
-		return nil
+// Risk is set for a server that works, and can forget what it has committed. With durableStorage, something beneath
+// the server does the work of fsync.
+func (s Server) Risk(durableStorage bool) error {
+	switch {
+	case !s.SynchronousCommit:
+		return fmt.Errorf("synchronous_commit is off, so a crash can lose work that has been acked; "+
+			"ALTER DATABASE %s SET synchronous_commit = on", s.Database)
+	case !s.Fsync && !durableStorage:
+		return errors.New("fsync is off, so a crash can lose work that has been acked; turn it on or, if your provider " +
+			"keeps commits safe outside PostgreSQL, set DATABASE_STORAGE_IS_DURABLE=true")
 	}
-	return fmt.Errorf("synchronous_commit or fsync is off, so a crash can lose work that has been acked; "+
-		"turn fsync on, and ALTER DATABASE %s SET synchronous_commit = on", s.Database)
+	return nil
 }
 
 // CheckCreate returns nil if the role may add tables.

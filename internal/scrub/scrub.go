@@ -80,6 +80,17 @@ func MentionsOf(address string) Mentions {
 // In reports whether the text has one.
 func (m Mentions) In(text []byte) bool { return m.pattern.Match(text) }
 
+// InKey is In for a key, in which a prefix such as "welcome-" may be joined to the address.
+func (m Mentions) InKey(key string) bool {
+	for i, r := range key {
+		startsAPart := i == 0 || r == '-' || r == '_'
+		if startsAPart && m.In([]byte(strings.TrimLeft(key[i:], "-_"))) {
+			return true
+		}
+	}
+	return false
+}
+
 // Erase puts Erased in place of each.
 func (m Mentions) Erase(text []byte) []byte {
 	for range 2 { // one character between two mentions can be a part of only one match

@@ -64,6 +64,18 @@ func Ensure(ctx context.Context) context.Context {
 	return trace.ContextWithSpanContext(ctx, trace.NewSpanContext(config))
 }
 
+// Chosen is a global propagator that a program has set on purpose, even if it carries nothing.
+type Chosen struct{ propagation.TextMapPropagator }
+
+// HTTPPropagator is OpenTelemetry's global one, or W3C trace context in a program that has set none.
+func HTTPPropagator() propagation.TextMapPropagator {
+	global := otel.GetTextMapPropagator()
+	if _, chosen := global.(Chosen); chosen || len(global.Fields()) > 0 {
+		return global
+	}
+	return propagation.TraceContext{}
+}
+
 // Save returns the W3C headers of ctx's span.
 func Save(ctx context.Context) (traceparent, tracestate string) {
 	carrier := propagation.MapCarrier{}

@@ -98,5 +98,5 @@ func PublicFields() map[string][]string {
 
 // PersonalFields lists what erasing a customer takes out of an order.
 func PersonalFields() []string {
-	return []string{"customer.email", "customer.name", "shipping_address"}
+	return []string{"customer.email", "customer.name", "shipping_address", "reference", "items.name"}
 }

@@ -2,10 +2,11 @@ package jobs
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
+	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/text"
+	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/messaging"
 )
 
@@ -31,11 +32,10 @@ type Attempt[T Job] struct {
 
 // Finish ends the job, in one transaction with what f writes. That commits once, and only while this attempt
 // owns the job; otherwise it returns ErrLeaseLost. f may run more than once. Return Finish's error.
-// If f only defers its statements, jobs that end together share a commit: see [messaging.Bus.InSharedTx].
+//
+// f has a transaction of its own, as a handler does, and the kind's whole Timeout or 20 seconds if that is more. Finish waits for a database that
+// is away, since giving up would mean making the call again.
 func (a Attempt[T]) Finish(ctx context.Context, f func(tx messaging.Tx) error) error {
-	// The call has been made, so its record is worth a try even if the attempt's time is up.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTime)
-	defer cancel()
 	return a.lease.finish(ctx, f)
 }
 
@@ -44,12 +44,21 @@ func (a Attempt[T]) SaveProgress(ctx context.Context, progress string) error {
 	if len(progress) > maxProgress || !text.Storable(progress) {
 		return fmt.Errorf("jobs: progress must be text of at most %d bytes", maxProgress)
 	}
-	return a.lease.renew(ctx, &progress)
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	job := a.lease.job
+	owned, err := a.lease.worker.connections.queries.SaveProgress(ctx, store.SaveProgressParams{ID: job.ID, Attempt: job.Attempts, Progress: progress})
+	if err == nil && owned == 0 {
+		a.lease.stop(ErrLeaseLost)
+		return ErrLeaseLost
+	}
+	return err
 }
 
 // Kind is a type of job, with the function that does it. Make one with [Do].
 type Kind[T Job] struct {
-	// Do is called with no transaction open. It must return when ctx ends.
+	// Do is called with no transaction open. It must return when ctx ends: at its Timeout, in a shutdown, or when
+	// its lease is lost.
 	Do func(ctx context.Context, a Attempt[T]) error
 	// Parked, if set, runs in the transaction that parks a job. If it fails, the job is parked without it.
 	Parked func(ctx context.Context, tx messaging.Tx, a Attempt[T], cause error) error
@@ -88,7 +97,7 @@ func (k Kind[T]) bind(l *lease) (functions, error) {
 	if l.job.Key != nil {
 		a.Key = *l.job.Key
 	}
-	if err := json.Unmarshal(l.job.Args, &a.Job); err != nil {
+	if err := payload.Decode(l.job.Args, &a.Job); err != nil {
 		return functions{}, fmt.Errorf("its arguments do not decode as a %T: %w", a.Job, err)
 	}
 

@@ -22,9 +22,9 @@ const (
 // and other replicas' jobs. It also finds the destinations that are paused.
 type clock struct {
 	// reads is for the poll, which any isolation level suits.
-	reads   *store.Queries
-	workers map[string]*worker
-	pauses  *pauses
+	reads  *store.Queries
+	kinds  map[string]registration
+	pauses *pauses
 	// rescheduled ends a rest early.
 	rescheduled loop.Signal
 }
@@ -47,24 +47,27 @@ func (c *clock) step(ctx context.Context) (more bool, err error) {
 func (c *clock) look(ctx context.Context) (rest time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	outlook, err := c.reads.Outlook(ctx, slices.Collect(maps.Keys(c.workers)))
+	began := time.Now()
+	outlook, err := c.reads.Outlook(ctx, slices.Collect(maps.Keys(c.kinds)))
 	if err != nil {
 		return 0, fmt.Errorf("look for due jobs: %w", err)
 	}
 
 	rest = pollEvery
-	var paused []string
+	var paused, refusing []string
 	for _, row := range outlook {
 		untilDue := time.Duration(min(row.Seconds, pollEvery.Seconds()) * float64(time.Second))
 		switch {
-		case row.Paused:
+		case row.What == "paused":
 			paused = append(paused, row.Name)
+		case row.What == "refusing":
+			refusing = append(refusing, row.Name)
 		case untilDue <= 0:
-			c.workers[row.Name].wake.Notify()
+			c.kinds[row.Name].wake.Notify()
 		default:
 			rest = min(rest, untilDue)
 		}
 	}
-	c.pauses.found(paused)
+	c.pauses.found(paused, refusing, began)
 	return rest, nil
 }

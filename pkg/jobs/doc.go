@@ -9,6 +9,7 @@
 //	returns messaging.Permanent(err)       parked now
 //	returns NotBefore(wait, err)           waits that long, and spends no attempt
 //	returns Down(err)                      its destination pauses, and is probed with one job; no attempts are spent
+//	returns Refused(err)                   as Down if other jobs are refused too, and otherwise as err
 //	dies with its process                  another attempt when its lease ends
 //
 // The outside effect happens once only if the other side honours [Attempt.Key]. What the job writes through

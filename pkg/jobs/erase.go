@@ -1,14 +1,15 @@
 package jobs
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"net/http"
+	"reflect"
 
-	"github.com/google/uuid"
-
+	"example.com/orderflow/internal/scrub"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/web"
 )
 
 // erase scrubs the aggregates' jobs. Those that have not ended still run, with what is left of their arguments.
@@ -20,8 +21,8 @@ func erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (changed i
 			return 0, err
 		}
 		for _, row := range rows {
-			rewritten, err := eraseJob(ctx, queries, e, row)
-			if err := cmp.Or(err, eraseAttempts(ctx, queries, e, row.ID)); err != nil {
+			rewritten, err := eraseJob(ctx, queries, e, aggregateID, row)
+			if err != nil {
 				return 0, err
 			}
 			if rewritten {
@@ -32,27 +33,35 @@ func erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (changed i
 	return changed, nil
 }
 
-func eraseJob(ctx context.Context, queries *store.Queries, e messaging.Erasure, row store.LockJobsOfRow) (bool, error) {
-	clean := store.RewriteJobParams{
-		ID:        row.ID,
-		Args:      e.Scrub(row.Args),
-		Headers:   string(e.Scrub([]byte(row.Headers))),
-		LastError: string(e.Scrub([]byte(row.LastError))),
-		Progress:  string(e.Scrub([]byte(row.Progress))),
+func eraseJob(ctx context.Context, queries *store.Queries, e messaging.Erasure, aggregateID string, row store.LockJobsOfRow) (bool, error) {
+	stored := store.RewriteJobParams{
+		ID: row.ID, Key: row.Key, Destination: row.Destination, Args: row.Args, Headers: row.Headers, LastError: row.LastError,
+		Progress: row.Progress, CorrelationID: row.CorrelationID, CausationID: row.CausationID,
 	}
-	sameText := clean.Headers == row.Headers && clean.LastError == row.LastError && clean.Progress == row.Progress
-	if sameText && bytes.Equal(clean.Args, row.Args) {
-		return false, nil
-	}
-	return true, queries.RewriteJob(ctx, clean)
-}
-
-func eraseAttempts(ctx context.Context, queries *store.Queries, e messaging.Erasure, job uuid.UUID) error {
-	rows, err := queries.ListAttemptErrors(ctx, job)
-	for _, row := range rows {
-		if clean := string(e.Scrub([]byte(row.Error))); clean != row.Error {
-			err = cmp.Or(err, queries.RewriteAttemptError(ctx, store.RewriteAttemptErrorParams{JobID: job, Attempt: row.Attempt, Error: clean}))
+	clean := stored
+	clean.Args, clean.Progress = e.Scrub(row.Args), string(e.Scrub([]byte(row.Progress)))
+	clean.Headers, clean.LastError = scrub.Headers(row.Headers), scrub.Text(row.LastError)
+	clean.CorrelationID, clean.CausationID = scrub.Lineage(row.CorrelationID, row.CausationID, aggregateID)
+	if row.Key != nil && scrub.Names(*row.Key, e.Subject) {
+		if row.NeedsItsKey { // under another key, its next attempt could have a second effect
+			return false, web.Refuse(http.StatusConflict,
+				"The key of job %s names this person, and the job is under way. Let it end or discard it, and erase again.", row.ID)
 		}
+		clean.Key = nil
 	}
-	return err
+	if scrub.Names(row.Destination, e.Subject) {
+		clean.Destination = row.Kind
+	}
+
+	err := cmp.Or(
+		queries.EraseAttemptErrors(ctx, store.EraseAttemptErrorsParams{JobID: row.ID, Erased: scrub.Erased}),
+		queries.ErasePauseReasons(ctx, store.ErasePauseReasonsParams{Destination: row.Destination, Reason: row.LastError, Erased: scrub.Erased}),
+	)
+	if unchanged := reflect.DeepEqual(clean, stored) && row.Tracestate == ""; unchanged || err != nil {
+		return false, err
+	}
+	if err := queries.RewriteJob(ctx, clean); err != nil || clean.Destination == row.Destination {
+		return true, err
+	}
+	return true, queries.ForgetDestination(ctx, row.Destination)
 }

@@ -9,14 +9,13 @@ import (
 	"example.com/orderflow/pkg/web"
 )
 
-const defaultRetryAfter = time.Second
-
 // FromHTTP says what the error of a call through web.Client means for a job. Deal first with the statuses that
 // are answers, such as a 402 from a card provider. It returns nil for nil.
 //
-//	no connection, 401, 403   Down
-//	429                       NotBefore, for as long as Retry-After says
-//	any other 4xx             an ordinary failure
+//	no connection             Down
+//	401, 403                  Down for the jobs that get this answer; each other job is still tried
+//	429                       NotBefore, for as long as Retry-After says, or else for a growing wait
+//	any other 3xx or 4xx      an ordinary failure
 //	5xx, or no whole answer   Unknown
 //	web.ErrRepeated           Unknown, whatever came of the repeat
 func FromHTTP(err error) error {
@@ -32,9 +31,11 @@ func FromHTTP(err error) error {
 	case !errors.As(err, &refusal) || refusal.Status >= http.StatusInternalServerError:
 		return Unknown(err)
 	case refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden:
-		return Down(err)
+		return refusalError{error: err, saysDown: true, ofCredentials: true}
+	case refusal.Status == http.StatusTooManyRequests && refusal.RetryAfter <= 0:
+		return NotBefore(0, err)
 	case refusal.Status == http.StatusTooManyRequests:
-		return NotBefore(max(refusal.RetryAfter, defaultRetryAfter), err)
+		return NotBefore(max(refusal.RetryAfter, time.Second), err)
 	}
 	return err
 }

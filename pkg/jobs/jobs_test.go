@@ -177,7 +177,7 @@ func TestDownDestinationPausesAloneIsProbedAndSpendsNothing(t *testing.T) {
 	}
 	p.add("alive", jobs.Destination("alive.example"))
 	r.AwaitInt(1, db, effects)
-	r.AwaitInt(1, db, "SELECT (count(*) > 90)::int FROM messaging_jobs WHERE state = 'paused' AND last_error = '401'")
+	r.AwaitInt(1, db, "SELECT (count(*) > 90)::int FROM messaging_jobs WHERE state = 'paused'")
 	before := refused.Load()
 	testkit.Await(t, "a probe", true, func() bool { return refused.Load() > before })
 	assert.LessOrEqual(t, float64(refused.Load()), 2*4+time.Since(began).Seconds(), "those in flight, and then one a second")

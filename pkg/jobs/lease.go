@@ -1,40 +1,56 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
-	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/store"
-	"example.com/orderflow/pkg/loop"
-	"example.com/orderflow/pkg/messaging"
 )
 
 const (
 	// leaseTime is how long a job stays with a process that has fallen silent.
 	leaseTime  = 20 * time.Second
 	renewEvery = leaseTime / 4
-	// queryTimeout bounds each of the library's own transactions.
-	queryTimeout = 10 * time.Second
-	// codeLeaseLost is the SQLSTATE of messaging_refuse_lost_lease.
-	codeLeaseLost = "OF001"
+	// stopTime is how long an attempt may go without a renewal. It is told to stop before another can begin.
+	stopTime = leaseTime - 2*time.Second
+
+	queryTimeout = transaction.QueryTimeout
 )
 
 // lease is one attempt's hold on its job. Every write names the attempt, so one that was presumed dead and
 // comes back changes nothing.
 type lease struct {
 	job     store.ClaimRow
-	options Options
-	bus     *messaging.Bus
-	queries *store.Queries
+	worker  *worker
 	claimed time.Time
+	// deadline is that of the attempt's context.
+	deadline time.Time
+	// stop ends the attempt's context, and expiry calls it if the lease is not renewed in time.
+	stop   context.CancelCauseFunc
+	expiry *time.Timer
+	// recording ends when a shutdown leaves no more time to record the attempt.
+	recording context.Context
 	// ended is set once the attempt's end has committed.
 	ended atomic.Bool
 	// finishing is the context of the latest Finish. It ends when that does, with its error as the cause.
 	finishing atomic.Pointer[context.Context]
+}
+
+// These keys hold the lease in the context of an attempt, and in that of its Finish's transaction.
+type (
+	runningKey   struct{}
+	finishingKey struct{}
+)
+
+// hasKey is false for a nil lease.
+func (l *lease) hasKey(kind, key string) bool {
+	return l != nil && l.worker.name == kind && l.job.Key != nil && *l.job.Key == key
 }
 
 // age is how long ago the job was first due.
@@ -42,97 +58,67 @@ func (l *lease) age() time.Duration {
 	return time.Duration(l.job.AgeSeconds*float64(time.Second)) + time.Since(l.claimed)
 }
 
-// keep renews the lease until ctx ends, and calls lost if another attempt has the job.
-func (l *lease) keep(ctx context.Context, lost context.CancelCauseFunc) {
-	for loop.Sleep(ctx, renewEvery) {
-		if err := l.renew(ctx, nil); errors.Is(err, ErrLeaseLost) && !l.ended.Load() {
-			lost(err)
-		}
+// leases renews all of a runner's leases with one statement, on a connection that no job can take.
+type leases struct {
+	queries *store.Queries
+
+	mu   sync.Mutex
+	held map[*lease]bool
+}
+
+// keep renews the lease until release is called. The context that it returns ends if the lease is lost.
+func (ls *leases) keep(ctx context.Context, l *lease) (_ context.Context, release func()) {
+	ctx, l.stop = context.WithCancelCause(ctx)
+	l.expiry = time.AfterFunc(stopTime-time.Since(l.claimed), func() { l.stop(ErrLeaseLost) })
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	ls.held[l] = true
+
+	return ctx, func() {
+		ls.mu.Lock()
+		defer ls.mu.Unlock()
+		delete(ls.held, l)
+		l.expiry.Stop()
+		l.stop(nil)
 	}
 }
 
-func (l *lease) renew(ctx context.Context, progress *string) error {
+func (ls *leases) list() []*lease {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	return slices.Collect(maps.Keys(ls.held))
+}
+
+func (ls *leases) renew(ctx context.Context) (more bool, err error) {
+	held := ls.list()
+	if len(held) == 0 {
+		return false, nil
+	}
+	params := store.RenewParams{Lease: leaseTime}
+	for _, l := range held {
+		params.Ids, params.Attempts = append(params.Ids, l.job.ID), append(params.Attempts, l.job.Attempts)
+	}
+
 	ctx, cancel := context.WithTimeout(ctx, renewEvery)
 	defer cancel()
-	renewed, err := l.queries.Renew(ctx, store.RenewParams{
-		ID: l.job.ID, Attempt: l.job.Attempts, Lease: leaseTime, Progress: progress,
-	})
-	if err == nil && renewed == 0 {
-		return ErrLeaseLost
+	began := time.Now()
+	rows, err := ls.queries.Renew(ctx, params)
+	if err != nil {
+		return false, fmt.Errorf("renew %d leases: %w", len(held), err)
 	}
-	return err
-}
-
-// finish ends the attempt as done.
-func (l *lease) finish(ctx context.Context, with func(messaging.Tx) error) (err error) {
-	ctx, finished := context.WithCancelCause(ctx)
-	defer func() { finished(err) }()
-	l.finishing.Store(&ctx)
-	if err := l.end(ctx, judge(l.job, l.options, 0, nil), with); err != nil {
-		return Unknown(err) // the call has been made, and nothing records it
+	owned := make(map[store.RenewRow]bool, len(rows))
+	for _, row := range rows {
+		owned[row] = true
 	}
-	return nil
-}
-
-// awaitFinish waits for a Finish that is under way, and returns the error of one that has not committed.
-func (l *lease) awaitFinish(ctx context.Context) error {
-	finishing := l.finishing.Load()
-	if finishing == nil {
-		return nil
-	}
-	select {
-	case <-ctx.Done():
-	case <-(*finishing).Done():
-	}
-	if l.ended.Load() {
-		return nil
-	}
-	return Unknown(cmp.Or(context.Cause(*finishing), ctx.Err()))
-}
-
-// end commits the attempt's ending, together with whatever with writes. It waits out a database that is away,
-// for as long as ctx lasts: giving up would mean making the call again.
-func (l *lease) end(ctx context.Context, e ending, with func(messaging.Tx) error) error {
-	for waits := loop.Backoff(); ; {
-		err := l.tryToEnd(ctx, e, with)
-		if err == nil {
-			l.ended.Store(true)
-			return nil
-		}
-		if !postgres.Unavailable(err) || !loop.Sleep(ctx, waits.NextBackOff()) {
-			return err
+	for _, l := range held {
+		switch hasFinished := l.finishing.Load() != nil; {
+		case owned[store.RenewRow{ID: l.job.ID, Attempts: l.job.Attempts}]:
+			l.expiry.Reset(stopTime - time.Since(began))
+		case hasFinished: // which has ended the job, or will learn that it is lost
+			l.expiry.Stop()
+		default:
+			l.stop(ErrLeaseLost)
 		}
 	}
-}
-
-func (l *lease) tryToEnd(ctx context.Context, e ending, with func(messaging.Tx) error) error {
-	ctx, cancel := context.WithTimeout(ctx, max(queryTimeout, l.options.Timeout))
-	defer cancel()
-	err := l.bus.InSharedTx(ctx, func(tx messaging.Tx) error {
-		// The user's rows are locked before the job's, as in a handler that cancels it.
-		if with != nil {
-			if err := with(tx); err != nil {
-				return err
-			}
-		}
-		queries := store.New(tx.Deferred())
-		if err := l.tellDestination(ctx, queries, e); err != nil {
-			return err
-		}
-		return queries.EndAttempt(ctx, e.EndAttemptParams)
-	})
-	if postgres.HasCode(err, codeLeaseLost) {
-		return ErrLeaseLost
-	}
-	return err
-}
-
-func (l *lease) tellDestination(ctx context.Context, queries *store.Queries, e ending) error {
-	switch {
-	case e.pause:
-		return queries.Pause(ctx, store.PauseParams{Destination: l.job.Destination, Reason: e.Error})
-	case e.resume:
-		return queries.Resume(ctx, l.job.Destination)
-	}
-	return nil
+	return false, nil
 }

@@ -75,7 +75,7 @@ func TestJobsThatDiedTogetherTwiceRunOneAtATime(t *testing.T) {
 	for i := range 8 {
 		idle.add(fmt.Sprint(i))
 	}
-	r.Exec(db, "UPDATE messaging_jobs SET state = 'running', attempts = 2, spent = 1")
+	r.Exec(db, "UPDATE messaging_jobs SET state = 'running', attempts = 2, deaths = 1")
 
 	var running atomic.Int32
 	r.replica(jobs.Do(func(ctx context.Context, a attempt) error {

@@ -3,15 +3,17 @@ package jobs
 import (
 	"cmp"
 	"errors"
-	"math/rand/v2"
 	"time"
+
+	"example.com/orderflow/internal/retry"
 )
 
 // Options are one kind's limits. A field left at zero takes its default.
 type Options struct {
 	// Workers is how many jobs of the kind a replica runs at once. The default is 64.
 	Workers int
-	// PerDestination is how many of those may be for one named destination. The default is half.
+	// PerDestination is how many of those may be for one named destination. The default is half. Unless it is all of
+	// them, the last quarter of the workers is kept for destinations that have no job running.
 	PerDestination int
 	// Timeout ends an attempt's context. The default is 30 seconds. Its lease is renewed for as long as it runs.
 	Timeout time.Duration
@@ -22,6 +24,9 @@ type Options struct {
 	TimeLimit time.Duration
 	// FirstWait follows the first failure, and doubles up to LongestWait. The defaults are 1 second and 10 minutes.
 	FirstWait, LongestWait time.Duration
+	// SharedTx lets jobs that end together share a commit if their Finish only defers its statements, as in
+	// [messaging.Bus.InSharedTx]. Each then sees the role, settings, locks and now() of those before it.
+	SharedTx bool
 }
 
 func (o Options) withDefaults() (Options, error) {
@@ -40,12 +45,6 @@ func (o Options) withDefaults() (Options, error) {
 	return o, nil
 }
 
-// waitAfter is jittered by up to a quarter, so that jobs which failed together do not return together.
-func (o Options) waitAfter(failures int) time.Duration {
-	wait := o.FirstWait
-	for ; failures > 1 && wait < o.LongestWait; failures-- {
-		wait *= 2
-	}
-	wait = min(wait, o.LongestWait)
-	return wait - rand.N(wait/4+1)
+func (o Options) policy() retry.Policy {
+	return retry.Doubling(o.MaxAttempts, o.FirstWait, o.LongestWait)
 }

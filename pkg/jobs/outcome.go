@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/orderflow/internal/permanent"
+	"example.com/orderflow/internal/crashes"
+	"example.com/orderflow/internal/retry"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/jobs/internal/store"
 )
@@ -21,6 +22,10 @@ const (
 	outcomeSkipped = "skipped"
 )
 
+// maxCrashes parks a job that keeps ending the process, however many attempts it has left. It is as many as a
+// message has attempts by default.
+const maxCrashes = 4
+
 // errShutdown cuts an attempt off without spending it.
 var errShutdown = errors.New("cut off by a shutdown")
 
@@ -30,62 +35,83 @@ type skippedError struct{ error }
 // ending is what an attempt comes to, and what becomes of its job.
 type ending struct {
 	store.EndAttemptParams
-	// pause and resume are about the job's destination.
-	pause, resume bool
+	// answered means that the destination is working.
+	answered bool
 }
 
-// judge decides an attempt's ending from its function's error. age is how long ago the job was first due.
-func judge(job store.ClaimRow, options Options, age time.Duration, err error) ending {
-	e := ending{EndAttemptParams: store.EndAttemptParams{ID: job.ID, Attempt: job.Attempts, State: string(Waiting)}}
-	if err == nil {
-		e.State, e.Outcome, e.Acted, e.resume = string(Done), outcomeDone, true, job.Probing
-		return e
-	}
-	e.Error = text.Bounded(err.Error(), maxError)
-	e.Unknown = outcomeIsUnknown(err)
-	timeLeft := options.TimeLimit - age
+func succeeded(job store.ClaimRow) ending {
+	return ending{answered: true, EndAttemptParams: store.EndAttemptParams{
+		ID: job.ID, Attempt: job.Attempts, State: string(Done), Outcome: outcomeDone, Acted: true,
+	}}
+}
 
-	var notBefore notBeforeError
+// judge decides an attempt's ending from its function's error, and from whether its destination has been found to be down.
+func (l *lease) judge(err error, destinationIsDown bool) ending {
+	job, options := l.job, l.worker.options
+	if err == nil {
+		return succeeded(job)
+	}
+	_, refused := errors.AsType[refusalError](err)
+	e := ending{EndAttemptParams: store.EndAttemptParams{
+		ID: job.ID, Attempt: job.Attempts, State: string(Waiting),
+		Error: text.Bounded(err.Error(), maxError), Unknown: outcomeIsUnknown(err), Refused: refused,
+	}}
+	timeLeft := options.TimeLimit - l.age()
+	askedToWait, isWait := waitIn(err)
+
+	again := !retry.IsPermanent(err)
 	switch {
 	case errors.As(err, new(skippedError)):
-		e.State, e.Outcome = string(Parked), outcomeSkipped
+		e.State, e.Outcome, e.Unknown = string(Parked), outcomeSkipped, false
 		return e
-	case errors.Is(err, errShutdown):
+	case errors.Is(err, errShutdown) || errors.Is(err, ErrLeaseLost):
 		e.Outcome, e.Unknown, e.Acted = outcomeUnknown, true, true
 		return e
-	case errors.As(err, new(downError)):
-		e.Outcome, e.pause = outcomeDown, true
-	case errors.As(err, &notBefore):
-		e.Outcome, e.Delay = outcomeDeferred, notBefore.wait
-		e.resume = job.Probing && !e.Unknown
+	case destinationIsDown:
+		// A job that is parked now is so for want of time, and must not come back with those parked for a refusal.
+		e.Outcome, e.Refused, again = outcomeDown, timeLeft > 0, true
+	case isWait && askedToWait > 0:
+		e.Outcome, e.Delay = outcomeDeferred, askedToWait
+		if askedToWait > min(options.LongestWait, timeLeft) {
+			e.PutOff = askedToWait
+		}
+	case isWait:
+		e.Outcome, e.Delay = outcomeDeferred, options.policy().Wait(int(job.Attempts))
 	default:
 		e.Outcome, e.Spent = outcomeFailed, true
-		e.Delay = min(options.waitAfter(int(job.Spent)+1), timeLeft)
-		e.resume = job.Probing && !e.Unknown // a refusal is an answer too
+		e.Delay, again = options.policy().After(int(job.Spent)+1, err)
 	}
+	e.Delay = max(min(e.Delay, timeLeft), 0)
+	e.answered = job.Probing && !e.Unknown && !refused // a "no" that is about this job is an answer too
+
 	// Even a plain error may follow an effect. Only "down" and "not before" say that there was none.
 	e.Acted = e.Spent || e.Unknown
 	if e.Unknown {
 		e.Outcome = outcomeUnknown
 	}
-
-	outOfAttempts := e.Spent && int(job.Spent)+1 >= options.MaxAttempts
-	if permanent.Is(err) || outOfAttempts || timeLeft <= 0 {
-		e.State = string(Parked)
+	if !again || timeLeft <= 0 {
+		e.State, e.PutOff = string(Parked), 0
 	}
 	return e
 }
 
+// waitIn reports whether err says that nothing was done and that the job must wait. A wait of zero is left to us.
+func waitIn(err error) (wait time.Duration, isWait bool) {
+	if notBefore, ok := errors.AsType[notBeforeError](err); ok {
+		return notBefore.wait, true
+	}
+	refusal, ok := errors.AsType[refusalError](err)
+	return 0, ok && refusal.saysDown
+}
+
 // reasonToSkip is set for a job that was claimed only to be parked.
-func reasonToSkip(job store.ClaimRow, options Options, age time.Duration) error {
-	outOfTime := age >= options.TimeLimit
-	switch State(job.Was) {
-	case Paused:
-		return skippedError{fmt.Errorf("its time ran out while %s was paused: %s", job.Destination, job.LastError)}
-	case Running:
-		if outOfTime || int(job.Spent) >= options.MaxAttempts {
-			return skippedError{errors.New("its process ended during its last attempt")}
-		}
+func (l *lease) reasonToSkip() error {
+	outOfAttempts := l.job.Crashes > 0 && int(l.job.Spent) >= l.worker.options.MaxAttempts
+	switch {
+	case l.job.Crashes >= maxCrashes || outOfAttempts:
+		return skippedError{crashes.ErrCulprit}
+	case l.job.TooEarly:
+		return skippedError{fmt.Errorf("it was asked to wait past its time limit: %s", l.job.LastError)}
 	}
 	return nil
 }

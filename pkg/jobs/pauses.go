@@ -4,42 +4,63 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"sync/atomic"
+	"sync"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/loop"
-	"example.com/orderflow/pkg/messaging"
 )
 
 const shelveBatch = 2000
 
 // pauses tends the destinations that are paused. It has a loop of its own, so that no timer waits for it.
 type pauses struct {
-	bus *messaging.Bus
+	db *transaction.DB
 	// wake starts a step, and rescheduled tells the clock that a job has a new due time.
 	wake, rescheduled loop.Signal
-	paused            atomic.Pointer[[]string]
+
+	mu     sync.Mutex
+	paused []string
+	// troubled has the destinations that are paused or have refused jobs, with when that was last known.
+	troubled map[string]time.Time
 }
 
 // found is told of each look that the clock takes.
-func (p *pauses) found(paused []string) {
-	p.paused.Store(&paused)
+func (p *pauses) found(paused, refusing []string, lookBegan time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.paused = paused
+	maps.DeleteFunc(p.troubled, func(_ string, known time.Time) bool { return known.Before(lookBegan) })
+	for _, destination := range slices.Concat(paused, refusing) {
+		p.troubled[destination] = lookBegan
+	}
 	if len(paused) > 0 {
 		p.wake.Notify()
 	}
 }
 
-func (p *pauses) destinations() []string {
-	if paused := p.paused.Load(); paused != nil {
-		return *paused
-	}
-	return nil
+func (p *pauses) noteTroubled(destination string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.troubled[destination] = time.Now()
 }
 
-func (p *pauses) has(destination string) bool { return slices.Contains(p.destinations(), destination) }
+func (p *pauses) isTroubled(destination string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return !p.troubled[destination].IsZero()
+}
+
+func (p *pauses) destinations() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.paused
+}
 
 func (p *pauses) step(ctx context.Context) (more bool, err error) {
 	for _, destination := range p.destinations() {
@@ -58,7 +79,7 @@ func (p *pauses) step(ctx context.Context) (more bool, err error) {
 func (p *pauses) tend(ctx context.Context, destination string) (soon bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	err = p.bus.InTx(ctx, func(tx messaging.Tx) error {
+	err = p.db.Run(ctx, transaction.Options{}, func(tx *transaction.Loan) error {
 		queries := store.New(tx)
 		pause, err := queries.LockPause(ctx, destination)
 		if errors.Is(err, pgx.ErrNoRows) { // another replica has it
@@ -70,21 +91,21 @@ func (p *pauses) tend(ctx context.Context, destination string) (soon bool, err e
 			soon = true
 			_, err = queries.Unshelve(ctx, store.UnshelveParams{Destination: destination, MaxRows: shelveBatch})
 		} else {
-			soon, err = shelveAndProbe(ctx, queries, destination, pause.ProbeDue)
+			soon, err = shelveAndProbe(ctx, queries, destination, pause)
 		}
 		if err != nil {
 			return err
 		}
-		return store.New(tx.Deferred()).EndPause(ctx, destination)
+		return store.New(transaction.Eager{Loan: tx}).EndPause(ctx, destination)
 	})
 	return soon, err
 }
 
-func shelveAndProbe(ctx context.Context, queries *store.Queries, destination string, probeDue bool) (soon bool, err error) {
+func shelveAndProbe(ctx context.Context, queries *store.Queries, destination string, pause store.LockPauseRow) (soon bool, err error) {
 	shelved, err := queries.Shelve(ctx, store.ShelveParams{Destination: destination, MaxRows: shelveBatch})
-	if err != nil || !probeDue {
+	if err != nil || !pause.MayProbe {
 		return shelved >= shelveBatch, err
 	}
-	probes, err := queries.ChooseProbe(ctx, destination)
+	probes, err := queries.ChooseProbe(ctx, store.ChooseProbeParams{Destination: destination, ProbeDue: pause.ProbeDue})
 	return shelved >= shelveBatch || probes > 0, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"sync"
 	"testing"
 	"time"
@@ -16,7 +17,12 @@ import (
 	"example.com/orderflow/pkg/messaging"
 )
 
-func TestMain(m *testing.M) { testkit.Main(m) }
+func TestMain(m *testing.M) {
+	if url := os.Getenv(crashingRunner); url != "" {
+		runCrashingRunner(url)
+	}
+	testkit.Main(m)
+}
 
 const (
 	db      = "app"
@@ -76,6 +82,7 @@ type replica struct {
 	*jobs.Runner
 	t    testing.TB
 	bus  *messaging.Bus
+	pool *pgxpool.Pool
 	stop func()
 }
 
@@ -94,7 +101,7 @@ func (r *rig) replica(kinds ...jobs.AnyKind) *replica {
 	running.Go(func() { runner.Run(ctx) })
 	stop := func() { cancel(); running.Wait() }
 	r.T.Cleanup(stop)
-	return &replica{Runner: runner, t: r.T, bus: bus, stop: stop}
+	return &replica{Runner: runner, t: r.T, bus: bus, pool: pool, stop: stop}
 }
 
 func (p *replica) add(name string, options ...jobs.Option) {

@@ -16,8 +16,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	migrations "example.com/orderflow/db/migrations/jobs"
+	"example.com/orderflow/internal/bridge"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/prune"
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/inspect"
 	"example.com/orderflow/pkg/jobs/internal/slots"
 	"example.com/orderflow/pkg/jobs/internal/store"
@@ -41,12 +43,22 @@ type Config struct {
 // Runner carries out the jobs in one database. Any number of replicas may run one.
 type Runner struct {
 	config   Config
-	bus      *messaging.Bus
-	clock    *clock
-	suspects suspects
+	pool     *pgxpool.Pool
+	parts    bridge.Parts[messaging.Tx]
+	kinds    map[string]registration
 	queries  *store.Queries
-	byIndex  *store.Queries
 	attempts *prometheus.CounterVec
+	// rescheduled tells the clock that a job has a new due time.
+	rescheduled loop.Signal
+}
+
+// registration is a kind that the runner handles.
+type registration struct {
+	name    string
+	kind    AnyKind
+	options Options
+	// wake has its worker look for due jobs.
+	wake loop.Signal
 }
 
 // Migrate creates or upgrades the messaging_job* tables, as messaging.Migrate does its own.
@@ -54,25 +66,20 @@ func Migrate(ctx context.Context, databaseURL string) error {
 	return postgres.Migrate(ctx, databaseURL, "messaging_jobs", migrations.Files)
 }
 
-// New returns a Runner on the bus's pool. The bus needs no broker, unless the jobs enqueue events.
+// New returns a Runner on the bus's pool. The bus needs no broker, unless the jobs enqueue events. While it runs jobs it
+// opens up to four connections of its own, and one more for each kind, so that it goes on when the pool is exhausted.
 func New(pool *pgxpool.Pool, bus *messaging.Bus, config Config) *Runner {
 	config.Retention = cmp.Or(config.Retention, defaultRetention)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	queries := store.New(postgres.ReadCommitted{Pool: pool})
-	rescheduled := loop.NewSignal()
 	r := &Runner{
-		config: config,
-		bus:    bus,
-		clock: &clock{
-			reads:       store.New(pool),
-			workers:     map[string]*worker{},
-			pauses:      &pauses{bus: bus, wake: loop.NewSignal(), rescheduled: rescheduled},
-			rescheduled: rescheduled,
-		},
-		suspects: newSuspects(),
-		queries:  queries,
-		byIndex:  store.New(postgres.ReadCommitted{Pool: pool, ByIndex: true}),
-		attempts: inspect.RegisterMetrics(config.Metrics, queries),
+		config:      config,
+		pool:        pool,
+		parts:       bridge.PartsOf[messaging.Tx](bus),
+		kinds:       map[string]registration{},
+		queries:     queries,
+		attempts:    inspect.RegisterMetrics(config.Metrics, queries),
+		rescheduled: loop.NewSignal(),
 	}
 	bus.Listen(r.added)
 	bus.AddEraser(messaging.Eraser{Name: "jobs", Erase: erase})
@@ -85,82 +92,114 @@ func (r *Runner) Handle(kinds ...AnyKind) {
 	for _, kind := range kinds {
 		name, options := kind.describe()
 		options, err := options.withDefaults()
-		if r.clock.workers[name] != nil {
+		if _, twice := r.kinds[name]; twice {
 			err = errors.New("it is handled twice")
 		}
 		if err != nil {
 			panic(fmt.Sprintf("jobs: kind %q: %v", name, err))
 		}
-		wake := loop.NewSignal()
-		r.clock.workers[name] = &worker{
-			name:        name,
-			kind:        kind,
-			options:     options,
-			bus:         r.bus,
-			queries:     r.byIndex,
-			log:         r.config.Logger.With("job_kind", name),
-			attempts:    r.attempts,
-			slots:       slots.New(options.Workers, options.PerDestination, name, wake.Notify),
-			suspects:    r.suspects,
-			wake:        wake,
-			rescheduled: r.clock.rescheduled,
-		}
+		r.kinds[name] = registration{name: name, kind: kind, options: options, wake: loop.NewSignal()}
 		for _, result := range []string{outcomeDone, outcomeFailed, outcomeUnknown, outcomeDeferred, outcomeDown, string(Parked)} {
 			r.attempts.WithLabelValues(name, result)
 		}
 	}
 }
 
-// added hears of each job that commits in this process and is due now.
+// added hears of each job that commits in this process and is due now or soon.
 func (r *Runner) added(topic string) {
-	kind, destination, _ := strings.Cut(topic, "\x00")
-	if w := r.clock.workers[kind]; w != nil && !r.clock.pauses.has(destination) {
-		w.wake.Notify()
+	if topic == timerTopic {
+		r.rescheduled.Notify()
+	}
+	if kind, isDue := strings.CutPrefix(topic, dueTopic); isDue {
+		r.kinds[kind].wake.Notify() // which does nothing for a kind that is not handled here
 	}
 }
 
 // Run works until ctx ends, and then gives attempts five seconds to return. One that is cut off is not spent.
 func (r *Runner) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	start := func(job loop.Job) {
+	defer running.Wait()
+	start := func(ctx context.Context, job loop.Job) {
 		job.Log = r.config.Logger
 		running.Go(func() { job.Run(ctx) })
 	}
-	start(loop.Job{Name: "pruning jobs", Every: prune.Every, Step: prune.Tables{"jobs": r.prune}.Step})
-	if len(r.clock.workers) > 0 {
-		start(loop.Job{Name: "announcing job kinds", Every: inspect.AnnounceEvery, Step: r.announce})
-		start(loop.Job{Name: "watching for due jobs", Step: r.clock.step})
-		start(loop.Job{Name: "tending pauses", Every: time.Hour, Wake: r.clock.pauses.wake, Step: r.clock.pauses.step})
+	start(ctx, loop.Job{Name: "pruning jobs", Every: prune.Every, Step: r.pruning().Step})
+	if len(r.kinds) == 0 {
+		return
 	}
-	for _, w := range r.clock.workers {
-		start(loop.Job{Name: "running jobs", Every: time.Hour, Wake: w.wake, Step: w.step})
+
+	c := r.newCrew()
+	defer c.connections.close()
+	// Leases are renewed for as long as attempts go on, which is past the end of ctx.
+	renewing, stopRenewing := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopRenewing()
+	start(renewing, loop.Job{Name: "renewing leases", Every: renewEvery, Step: c.leases.renew})
+
+	clock := &clock{reads: store.New(c.connections.own), kinds: r.kinds, pauses: c.pauses, rescheduled: r.rescheduled}
+	start(ctx, loop.Job{Name: "watching for due jobs", Step: clock.step})
+	start(ctx, loop.Job{Name: "tending pauses", Every: time.Hour, Wake: c.pauses.wake, Step: c.pauses.step})
+	start(ctx, loop.Job{Name: "announcing job kinds", Every: inspect.AnnounceEvery, Step: func(ctx context.Context) (bool, error) {
+		return false, r.announce(ctx, c.connections.queries)
+	}})
+
+	var working sync.WaitGroup
+	for _, kind := range r.kinds {
+		w := &worker{
+			crew:         c,
+			registration: kind,
+			log:          r.config.Logger.With("job_kind", kind.name),
+			slots:        slots.New(kind.options.Workers, kind.options.PerDestination, kind.name, kind.wake.Notify),
+			acquire:      c.connections.forKind(),
+		}
+		working.Go(func() {
+			loop.Job{Name: "running jobs", Log: r.config.Logger, Every: time.Hour, Wake: w.wake, Step: w.step}.Run(ctx)
+			w.slots.Wait()
+		})
 	}
-	running.Wait()
-	for _, w := range r.clock.workers {
-		w.slots.Wait()
+	working.Wait()
+}
+
+func (r *Runner) newCrew() *crew {
+	connections := openConnections(r.pool, len(r.kinds), r.config.Logger)
+	config := r.parts.DB.Config
+	config.Seal = "messaging_refuse_job_commit" // the bus's function is missing from a database that has only jobs
+	return &crew{
+		db:          transaction.NewDB(r.parts.DB.Pool, config),
+		wrap:        r.parts.Wrap,
+		connections: connections,
+		leases:      &leases{queries: store.New(postgres.ReadCommitted{Pool: connections.renewals, ByIndex: true}), held: map[*lease]bool{}},
+		pauses:      &pauses{db: connections.ownDB, wake: loop.NewSignal(), rescheduled: r.rescheduled, troubled: map[string]time.Time{}},
+		line:        r.parts.Gate.NewLine(),
+		attempts:    r.attempts,
+		rescheduled: r.rescheduled,
 	}
 }
 
 // announce lets operators tell a job that waits its turn from one that no replica will ever run.
-func (r *Runner) announce(ctx context.Context) (more bool, err error) {
+func (r *Runner) announce(ctx context.Context, queries *store.Queries) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	for name, w := range r.clock.workers {
-		if err := r.queries.Announce(ctx, store.AnnounceParams{Kind: name, TimeLimit: w.options.TimeLimit}); err != nil {
-			return false, err
+	for name, kind := range r.kinds {
+		if err := queries.Announce(ctx, store.AnnounceParams{Kind: name, TimeLimit: kind.options.TimeLimit}); err != nil {
+			return err
 		}
 	}
-	return false, nil
+	return nil
 }
 
-func (r *Runner) prune(ctx context.Context, limit int32) (int64, error) {
-	return r.queries.Prune(ctx, store.PruneParams{Retention: r.config.Retention, MaxRows: limit})
+func (r *Runner) pruning() prune.Tables {
+	return prune.Tables{
+		"jobs": func(ctx context.Context, limit int32) (int64, error) {
+			return r.queries.Prune(ctx, store.PruneParams{Retention: r.config.Retention, MaxRows: limit})
+		},
+		"refusals": func(ctx context.Context, _ int32) (int64, error) { return r.queries.PruneRefusals(ctx, refusalsKept) },
+	}
 }
 
 // AdminHandler serves, under /jobs/, the API through which the ops service shows, retries and discards jobs.
 // Requests must carry token as a bearer token; with an empty one the API is off.
 func (r *Runner) AdminHandler(token string) http.Handler {
-	return inspect.Handler(token, r.queries, r.clock.rescheduled.Notify)
+	return inspect.Handler(token, r.queries, r.rescheduled.Notify)
 }
 
 // Status is where one job stands.

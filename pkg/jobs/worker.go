@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -10,9 +11,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
 
+	"example.com/orderflow/internal/crashes"
 	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/tracing"
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/slots"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/loop"
@@ -27,20 +30,27 @@ const (
 	gatherTime = 10 * time.Millisecond
 )
 
+// crew is what the workers of one Run share.
+type crew struct {
+	db          *transaction.DB
+	wrap        func(*transaction.Loan) messaging.Tx
+	connections *connections
+	leases      *leases
+	pauses      *pauses
+	line        *crashes.Line
+	attempts    *prometheus.CounterVec
+	// rescheduled tells the clock that a job has a new due time.
+	rescheduled loop.Signal
+}
+
 // worker runs the jobs of one kind. Where the relay holds row locks while it publishes, a job takes a lease,
 // because its call may last far longer than a transaction should.
 type worker struct {
-	name     string
-	kind     AnyKind
-	options  Options
-	bus      *messaging.Bus
-	queries  *store.Queries
-	log      *slog.Logger
-	attempts *prometheus.CounterVec
-	slots    *slots.Slots
-	suspects suspects
-	// wake starts a step, and rescheduled tells the clock that a job has a new due time.
-	wake, rescheduled loop.Signal
+	*crew
+	registration
+	log     *slog.Logger
+	slots   *slots.Slots
+	acquire transaction.Acquire
 }
 
 // step claims as many due jobs as there is room for, and starts each.
@@ -48,26 +58,30 @@ func (w *worker) step(ctx context.Context) (more bool, err error) {
 	if w.slots.Crowded() {
 		loop.Sleep(ctx, gatherTime)
 	}
-	room, saturated := w.slots.Room()
-	if room == 0 || ctx.Err() != nil {
+	room := w.slots.Room()
+	if room.Jobs == 0 || ctx.Err() != nil {
 		return false, nil // until an attempt ends
 	}
-	claimed, err := w.claim(ctx, room, saturated) // commits the leases and the ledger rows, before any call
+	began := time.Now()
+	claimed, err := w.claim(ctx, room) // commits the leases and the ledger rows, before any call
+	anyLarge := false
 	for _, job := range claimed {
-		l := &lease{job: job, options: w.options, bus: w.bus, queries: w.queries, claimed: time.Now()}
-		w.slots.Go(job.ID, job.Destination, func() { w.attempt(ctx, l) })
+		l := &lease{job: job, worker: w, claimed: began}
+		anyLarge = anyLarge || len(job.Args) > slots.SmallBytes
+		w.slots.Go(slots.Job{ID: job.ID, Destination: job.Destination, Bytes: len(job.Args)}, func() { w.attempt(ctx, l) })
 	}
-	return len(claimed) == room, err
+	return len(claimed) == room.Jobs || anyLarge, err
 }
 
 // claim is not cut off by a shutdown, which could leave jobs leased with nobody to run them.
-func (w *worker) claim(ctx context.Context, room int, saturated []string) ([]store.ClaimRow, error) {
+func (w *worker) claim(ctx context.Context, room slots.Room) ([]store.ClaimRow, error) {
 	ctx, stop := loop.Linger(ctx, callGrace)
 	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	claimed, err := w.queries.Claim(ctx, store.ClaimParams{
-		Kind: w.name, MaxRows: int32(room), Saturated: saturated, RunningHere: w.slots.Running(), Lease: leaseTime,
+	claimed, err := w.connections.queries.Claim(ctx, store.ClaimParams{
+		Kind: w.name, MaxRows: int32(room.Jobs), FreeBytes: int64(room.Bytes), SmallBytes: slots.SmallBytes,
+		Saturated: room.Saturated, RunningHere: w.slots.Running(), Lease: leaseTime,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("claim %s jobs: %w", w.name, err)
@@ -78,82 +92,102 @@ func (w *worker) claim(ctx context.Context, room int, saturated []string) ([]sto
 // attempt makes the call, and records how it ended. If the process dies in between, the lease runs out, and
 // the next attempt is told that this one's outcome is unknown.
 func (w *worker) attempt(ctx context.Context, l *lease) {
-	ctx, span := tracing.Start(withOrigin(ctx, l.job), w.spanName(), trace.WithSpanKind(trace.SpanKindClient))
-	bound, err := w.prepare(l)
+	ctx, span := tracing.Start(withOrigin(ctx, l), "send "+w.name, trace.WithSpanKind(trace.SpanKindClient))
+	recording, stopRecording := loop.Linger(ctx, endGrace)
+	defer stopRecording()
+	l.recording = recording
+	calling, stopCalling := loop.Linger(ctx, callGrace)
+	defer stopCalling()
+	leased, release := w.leases.keep(calling, l)
+	defer release()
+
+	var bound functions
+	leave, err := w.takeTurn(leased, l)
 	if err == nil {
-		err = w.call(ctx, l, bound)
+		defer leave() // only once it is recorded, since a Parked function can end the process too
+		bound, err = w.call(leased, l)
 	}
-	if l.ended.Load() { // by Finish, after which nothing that the function returns can matter
+	switch {
+	case l.ended.Load(): // by Finish, after which nothing that the function returns can matter
 		err = nil
+	case err != nil && calling.Err() != nil:
+		err = fmt.Errorf("%w: %w", errShutdown, err)
+	case err != nil && leased.Err() != nil:
+		err = fmt.Errorf("%w: %w", ErrLeaseLost, err)
 	}
 	tracing.End(span, err)
 
-	e := judge(l.job, w.options, l.age(), err)
-	if !l.ended.Load() {
-		err = w.record(ctx, l, e, bound, err)
+	e := l.judge(err, w.weighRefusal(recording, l, err))
+	unrecorded := w.record(recording, l, e, bound, err)
+	if e.answered {
+		w.noteAnswer(recording, l)
 	}
-	w.report(ctx, l, e, err)
+	w.report(ctx, l, e, unrecorded)
 }
 
 // withOrigin gives the job the lineage and trace of the transaction that added it.
-func withOrigin(ctx context.Context, job store.ClaimRow) context.Context {
-	return lineage.With(tracing.Restore(ctx, job.Traceparent, job.Tracestate), lineage.Lineage{
-		CorrelationID: job.CorrelationID,
-		CausationID:   job.CausationID,
-		AggregateID:   job.AggregateID,
-		Headers:       lineage.DecodeHeaders(job.Headers),
+func withOrigin(ctx context.Context, l *lease) context.Context {
+	ctx = context.WithValue(ctx, runningKey{}, l)
+	return lineage.With(tracing.Restore(ctx, l.job.Traceparent, l.job.Tracestate), lineage.Lineage{
+		CorrelationID: l.job.CorrelationID,
+		CausationID:   l.job.CausationID,
+		AggregateID:   l.job.AggregateID,
+		Headers:       lineage.DecodeHeaders(l.job.Headers),
 	})
 }
 
-func (w *worker) spanName() string { return "send " + w.name }
+// takeTurn has a job that may be what ends the process run by itself, and notes that first.
+func (w *worker) takeTurn(ctx context.Context, l *lease) (leave func(), err error) {
+	suspect := l.job.Deaths >= crashes.DeathsToSuspect
+	if leave, err = w.line.Enter(ctx, suspect); err != nil || !suspect {
+		return leave, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	owned, err := w.connections.queries.NoteAlone(ctx, store.NoteAloneParams{ID: l.job.ID, Attempt: l.job.Attempts})
+	if owned == 0 {
+		leave()
+		return nil, errors.Join(ErrLeaseLost, err)
+	}
+	return leave, nil
+}
 
-// prepare returns an error for a job that is to be parked with no call.
-func (w *worker) prepare(l *lease) (functions, error) {
-	bound, err := w.decode(l)
-	if err != nil {
+// call decodes the job and runs the user's function, unless the job is to be parked with no call.
+func (w *worker) call(ctx context.Context, l *lease) (functions, error) {
+	if crashedWhileBeingParked := l.job.Crashes > maxCrashes; crashedWhileBeingParked {
+		return functions{}, l.reasonToSkip()
+	}
+	ctx, cancel := guard.WithTimeout(ctx, w.options.Timeout)
+	defer cancel()
+	l.deadline, _ = ctx.Deadline()
+
+	decoded := make(chan functions, 1)
+	err := guard.Run(ctx, func(ctx context.Context) error {
+		bound, err := w.kind.bind(l) // which may run an UnmarshalJSON of the user's
+		if err != nil {
+			return err
+		}
+		decoded <- bound
+		if err := l.reasonToSkip(); err != nil {
+			return err
+		}
+		return bound.do(ctx)
+	})
+	select {
+	case bound := <-decoded:
+		unfinished := l.awaitFinish() // a Finish can outlast the attempt's time, and its error can be dropped
+		return bound, cmp.Or(err, unfinished)
+	default:
 		return functions{}, skippedError{err}
 	}
-	return bound, reasonToSkip(l.job, w.options, l.age())
 }
 
-func (w *worker) decode(l *lease) (bound functions, err error) {
-	defer guard.Recover(&err)
-	return w.kind.bind(l)
-}
-
-// call runs the user's function, and renews the lease meanwhile.
-func (w *worker) call(ctx context.Context, l *lease, bound functions) error {
-	lingering, stop := loop.Linger(ctx, callGrace)
-	defer stop()
-	leased, lost := context.WithCancelCause(lingering)
-	defer lost(nil)
-	go l.keep(leased, lost)
-
-	err := w.callInTurn(leased, l, bound)
-	if err != nil && lingering.Err() != nil {
-		return fmt.Errorf("%w: %w", errShutdown, err)
-	}
-	return err
-}
-
-func (w *worker) callInTurn(ctx context.Context, l *lease, bound functions) error {
-	leave, err := w.suspects.takeTurn(ctx, l.job)
-	if err != nil {
-		return err
-	}
-	defer leave()
-	limited, cancel := guard.WithTimeout(ctx, w.options.Timeout)
-	defer cancel()
-	err = guard.Run(limited, bound.do)
-	unfinished := l.awaitFinish(ctx) // a Finish can outlast the attempt's time, and its error can be dropped
-	return cmp.Or(err, unfinished)
-}
-
-// record ends an attempt that did not call Finish.
+// record ends the attempt, unless its Finish has.
 func (w *worker) record(ctx context.Context, l *lease, e ending, bound functions, cause error) error {
-	ctx, stop := loop.Linger(ctx, endGrace)
-	defer stop()
-	if State(e.State) == Parked && bound.parked != nil {
+	switch {
+	case l.ended.Load():
+		return nil
+	case State(e.State) == Parked && bound.parked != nil:
 		return l.park(ctx, e, func(ctx context.Context, tx messaging.Tx) error { return bound.parked(ctx, tx, cause) })
 	}
 	return l.end(ctx, e, nil)
@@ -169,13 +203,13 @@ func (w *worker) report(ctx context.Context, l *lease, e ending, unrecorded erro
 		level, what = slog.LevelInfo, "job done"
 	case State(e.State) == Parked:
 		level, what = slog.LevelError, "job parked"
-	case e.pause:
+	case e.Outcome == outcomeDown:
 		what = "job's destination is down, and pauses"
 	}
 	if unrecorded == nil {
 		w.attempts.WithLabelValues(w.name, e.result()).Inc()
 	}
-	if State(e.State) == Waiting || e.resume {
+	if State(e.State) != Done {
 		w.rescheduled.Notify()
 	}
 	w.log.LogAttrs(ctx, level, what,

@@ -1,18 +1,20 @@
 package messaging
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"time"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/scrub"
 	"example.com/orderflow/pkg/loop"
+	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/web"
 )
@@ -116,7 +118,19 @@ func (a erasureAdmin) eraseStored(ctx context.Context, tx Tx, e Erasure) (map[st
 			return nil, fmt.Errorf("erase the messages of %s: %w", id, err)
 		}
 	}
-	return counts, nil
+	return counts, eraseKeys(ctx, store.New(tx.Deferred()), e, counts)
+}
+
+// eraseKeys forgets the business keys that name the subject.
+func eraseKeys(ctx context.Context, queries *store.Queries, e Erasure, counts map[string]int64) error {
+	keys, err := queries.ListKeysNaming(ctx, e.Subject)
+	for _, key := range keys {
+		if e.mentions.InKey(key.Key) {
+			counts["business keys"]++
+			err = cmp.Or(err, queries.DeleteKey(ctx, store.DeleteKeyParams(key)))
+		}
+	}
+	return err
 }
 
 // rewriter scrubs the library's own rows of one aggregate, and counts those that change.
@@ -129,8 +143,9 @@ type rewriter struct {
 func (r rewriter) events(ctx context.Context, aggregateID string) error {
 	rows, err := r.queries.LockEventsOf(ctx, aggregateID)
 	for _, row := range rows {
-		clean := store.RewriteEventParams{MessageID: row.MessageID, Body: r.Scrub(row.Body), Headers: r.scrubText(row.Headers)}
-		if !bytes.Equal(clean.Body, row.Body) || clean.Headers != row.Headers {
+		clean := store.RewriteEventParams{MessageID: row.MessageID, Body: r.Scrub(row.Body), Headers: scrub.Headers(row.Headers)}
+		clean.CorrelationID, clean.CausationID = scrub.Lineage(row.CorrelationID, row.CausationID, aggregateID)
+		if !reflect.DeepEqual(clean, store.RewriteEventParams(row)) {
 			r.counts["outbox rows"]++
 			err = cmp.Or(err, r.queries.RewriteEvent(ctx, clean))
 		}
@@ -141,10 +156,13 @@ func (r rewriter) events(ctx context.Context, aggregateID string) error {
 func (r rewriter) held(ctx context.Context, aggregateID string) error {
 	rows, err := r.queries.LockHeldOf(ctx, aggregateID)
 	for _, row := range rows {
+		message := broker.Message{CorrelationID: row.CorrelationID, Headers: lineage.DecodeHeaders(row.Headers)}
+		message.EraseOrigin(aggregateID)
 		clean := store.RewriteHeldParams{
-			Queue: row.Queue, MessageID: row.MessageID, Body: r.Scrub(row.Body), Headers: r.scrubText(row.Headers),
+			Queue: row.Queue, MessageID: row.MessageID, Body: r.Scrub(row.Body),
+			Headers: lineage.EncodeHeaders(message.Headers), CorrelationID: message.CorrelationID,
 		}
-		if !bytes.Equal(clean.Body, row.Body) || clean.Headers != row.Headers {
+		if !reflect.DeepEqual(clean, store.RewriteHeldParams(row)) {
 			r.counts["held events"]++
 			err = cmp.Or(err, r.queries.RewriteHeld(ctx, clean))
 		}
@@ -153,13 +171,9 @@ func (r rewriter) held(ctx context.Context, aggregateID string) error {
 }
 
 func (r rewriter) errors(ctx context.Context, aggregateID string) error {
-	rows, err := r.queries.LockErrorsOf(ctx, aggregateID)
-	for _, row := range rows {
-		clean := store.RewriteErrorParams{Queue: row.Queue, MessageID: row.MessageID, LastError: r.scrubText(row.LastError)}
-		if clean.LastError != row.LastError {
-			r.counts["inbox errors"]++
-			err = cmp.Or(err, r.queries.RewriteError(ctx, clean))
-		}
+	erased, err := r.queries.EraseErrorsOf(ctx, store.EraseErrorsOfParams{AggregateID: aggregateID, Erased: Erased})
+	if erased > 0 {
+		r.counts["inbox errors"] += erased
 	}
 	return err
 }

@@ -20,7 +20,12 @@ func (a statusAdmin) get(r *http.Request) (status adminapi.Status, err error) {
 	if err != nil {
 		return status, err
 	}
+	forgetsThrough, err := a.queries.InboxForgetsThrough(r.Context(), a.config.InboxRetention/10*9)
+	if err != nil {
+		return status, err
+	}
 	status = adminapi.Status{
+		InboxForgetsThrough:   &forgetsThrough,
 		Now:                   activity.Now,
 		InboxRetentionSeconds: a.config.InboxRetention.Seconds(),
 		PublicFields:          a.config.PublicFields,

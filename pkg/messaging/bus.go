@@ -11,30 +11,34 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	migrations "example.com/orderflow/db/migrations/messaging"
+	"example.com/orderflow/internal/bridge"
+	"example.com/orderflow/internal/crashes"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/prune"
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/commits"
-	"example.com/orderflow/pkg/messaging/internal/crashes"
 	"example.com/orderflow/pkg/messaging/internal/flow"
-	"example.com/orderflow/pkg/messaging/internal/pipeline"
+	"example.com/orderflow/pkg/messaging/internal/starts"
 	"example.com/orderflow/pkg/messaging/internal/telemetry"
 )
 
 // Bus is one service's outbox, relay and consumers.
 type Bus struct {
+	bridgeEnd
 	config    Config
 	db        *database
 	dialer    *broker.Dialer
 	publisher *publisher // nil for a service that publishes nothing
 	consumers []*consumer
 	commits   *commits.Watch
-	crashes   *crashes.Watch
-	sharer    *pipeline.Sharer
+	starts    *starts.Watch
 	erasers   []Eraser
 	listState func(context.Context, StateQuery) ([]Event, error)
 }
+
+type bridgeEnd = bridge.End[Tx]
 
 // Migrate creates or upgrades the messaging_* tables, which have a migration history of their own.
 // Replicas may call it together. It logs what it waits for to slog.Default.
@@ -56,24 +60,26 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 			return nil, fmt.Errorf("messaging: Config.URL: %w", err)
 		}
 	}
+	metrics := telemetry.NewMetrics(config.Metrics)
 	db := &database{
-		pool:     pool,
-		log:      config.Logger,
-		metrics:  telemetry.NewMetrics(config.Metrics),
-		timeout:  config.HandlerTimeout,
+		DB: transaction.NewDB(pool, transaction.Config{
+			Log: config.Logger, Timeout: config.HandlerTimeout, Seal: "messaging_refuse_commit", OnCollision: metrics.Collisions.Inc,
+		}),
+		metrics:  metrics,
 		exchange: config.Exchange,
 		sendsTo:  config.SendsTo,
 		doorbell: flow.NewDoorbell(),
 	}
 	dialer.OnError = db.metrics.BrokerError
 
+	gate := crashes.NewGate()
 	b := &Bus{
-		config:  config,
-		db:      db,
-		dialer:  dialer,
-		sharer:  pipeline.NewSharer(pool),
-		commits: commits.NewWatch(pool, db.doorbell.Ring),
-		crashes: crashes.NewWatch(postgres.ReadCommitted{Pool: pool}),
+		bridgeEnd: bridge.NewEnd(bridge.Parts[Tx]{DB: db.DB, Gate: gate, Wrap: db.wrap}),
+		config:    config,
+		db:        db,
+		dialer:    dialer,
+		commits:   commits.NewWatch(pool, db.doorbell.Ring),
+		starts:    starts.NewWatch(postgres.ReadCommitted{Pool: pool}, gate),
 	}
 	if len(config.exchanges()) > 0 {
 		b.publisher = newPublisher(db, dialer, config)
@@ -85,14 +91,14 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 // it runs f again, so f must have no effect outside tx. The server ends a transaction that sits idle for
 // longer than Config.HandlerTimeout (at least 10 s) plus 5 s, which frees the locks of a dead client.
 func (b *Bus) InTx(ctx context.Context, f func(tx Tx) error) error {
-	return b.db.retryCollisions(ctx, func() error { return inTx(ctx, b.db, nil, f) })
+	return b.db.Run(ctx, transaction.Options{}, func(loan *transaction.Loan) error { return f(b.db.wrap(loan)) })
 }
 
 // InSharedTx is InTx for an f that only defers its statements, as Enqueue does. They may then commit together with
 // other callers', which under load is several times quicker, so leave the transaction's settings alone. If any of
 // them fails or has to wait, each caller's are sent again on their own. Any other f gets a transaction to itself.
 func (b *Bus) InSharedTx(ctx context.Context, f func(tx Tx) error) error {
-	return b.db.retryCollisions(ctx, func() error { return inTx(ctx, b.db, b.sharer, f) })
+	return b.db.Run(ctx, transaction.Options{Shared: true}, func(loan *transaction.Loan) error { return f(b.db.wrap(loan)) })
 }
 
 // Subscribe has Run consume a queue from Config.Subscriptions, with one handler for each event type.
@@ -141,8 +147,8 @@ func (b *Bus) newConsumer(queue string, options Options, handlers []Handler) (*c
 			db:      b.db,
 			queue:   queue,
 			options: options,
-			crashes: b.crashes,
-			log:     b.db.log.With("queue", queue, "consumer_name", b.config.Name),
+			starts:  b.starts,
+			log:     b.db.Log.With("queue", queue, "consumer_name", b.config.Name),
 		},
 		handlers: byType,
 		turnCame: loop.NewSignal(),
@@ -153,8 +159,8 @@ func (b *Bus) newConsumer(queue string, options Options, handlers []Handler) (*c
 	}
 	c.metrics = b.db.metrics.ForQueue(queue, c.stalled, c.oldest)
 	if options.InOrder {
-		c.ordering = &ordering{turnCame: c.turnCame.Notify}
-		b.db.metrics.WatchHeld(b.db.pool, queue)
+		c.ordering = &ordering{history: options.History, retention: b.config.InboxRetention, turnCame: c.turnCame.Notify}
+		b.db.metrics.WatchHeld(b.db.Pool, queue)
 	}
 	return c, nil
 }
@@ -195,13 +201,13 @@ func (b *Bus) Run(ctx context.Context) {
 	start := func(run func(context.Context)) { running.Go(func() { run(ctx) }) }
 	if b.publisher != nil {
 		start(b.publisher.run)
-		start(b.commits.Job(b.db.log).Run)
+		start(b.commits.Job(b.db.Log).Run)
 	}
 	for _, c := range b.consumers {
 		start(c.run)
 	}
 	expired := pruning(b.db, b.config.OutboxRetention, b.config.InboxRetention)
-	start(loop.Job{Name: "pruning", Log: b.db.log, Every: prune.Every, Step: expired.Step}.Run)
+	start(loop.Job{Name: "pruning", Log: b.db.Log, Every: prune.Every, Step: expired.Step}.Run)
 	running.Wait()
 }
 

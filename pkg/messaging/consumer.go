@@ -78,12 +78,12 @@ func (c *consumer) consume(ctx context.Context) (connected bool, err error) {
 
 // beginOrder learns when an ordered queue first subscribed, which may be now.
 func (c *consumer) beginOrder(ctx context.Context) (err error) {
-	if c.ordering == nil || c.options.History {
+	if c.ordering == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	c.ordering.since, err = c.db.queries().BeginOrder(ctx, c.queue)
+	c.ordering.start, err = c.db.queries().BeginOrder(ctx, c.queue)
 	return err
 }
 

@@ -216,7 +216,7 @@ func TestBadMessageDoesNotSpendItsNeighboursAttempts(t *testing.T) {
 	r.consumer(record).stop()
 	r.Exec(db, "ALTER TABLE effects ADD CHECK (parcel NOT IN ('m150', 'm300'))")
 	r.send(numbered(500)...)
-	r.consumer(func(ctx context.Context, tx messaging.Tx, m message) error { return record(ctx, tx.Deferred(), m) })
+	r.sharingConsumer(func(ctx context.Context, tx messaging.Tx, m message) error { return record(ctx, tx.Deferred(), m) })
 
 	r.AwaitDepth(2, "dlq")
 	r.AwaitInt(498, db, effects+" WHERE attempt = 1")

@@ -48,6 +48,8 @@ type delivery struct {
 	// number and began are read for an ordered subscriber only.
 	number int64
 	began  time.Time
+	// erased means that its body is no longer as it was published.
+	erased bool
 
 	ticket dispatch.Ticket
 	// settleHeld is set for a message that came from the table of held events, and not from the broker.
@@ -156,7 +158,8 @@ func (d *delivery) erase(fields []string) {
 		return
 	}
 	body, _ := jsonText(d.Body)
-	d.Body = scrub.Fields(body, fields)
+	d.Body, d.erased = scrub.Fields(body, fields), true
+	d.EraseOrigin(d.aggregateID)
 	if d.call != nil {
 		d.call = d.decodeAndCall
 	}

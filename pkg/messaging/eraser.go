@@ -36,4 +36,9 @@ type Erasure struct {
 // Scrub returns a JSON document without the personal fields, and any text without the subject's address.
 func (e Erasure) Scrub(stored []byte) []byte { return e.mentions.Erase(scrub.Fields(stored, e.fields)) }
 
-func (e Erasure) scrubText(stored string) string { return string(e.Scrub([]byte(stored))) }
+// CorrelationID returns what an erased aggregate's correlation id becomes. One that a caller chose may be personal
+// data, so the aggregate's id takes its place.
+func (e Erasure) CorrelationID(stored, aggregateID string) string {
+	correlationID, _ := scrub.Lineage(stored, "", aggregateID)
+	return correlationID
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 )
@@ -45,7 +46,7 @@ func businessKey(event Event) string {
 
 func validate(event Event) error {
 	if validated, ok := event.(interface{ Validate() error }); ok {
-		return validated.Validate()
+		return guard.Defuse(validated.Validate())
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package messaging
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -11,7 +10,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"example.com/orderflow/internal/permanent"
+	"example.com/orderflow/internal/guard"
+	"example.com/orderflow/internal/payload"
+	"example.com/orderflow/internal/retry"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 )
 
@@ -44,7 +45,7 @@ type Handler struct {
 type handlerCall func(context.Context, Tx) error
 
 // On makes a handler from a function. The function's writes to tx commit with the inbox row, or not at
-// all. Several messages may share tx, so leave its settings alone. Return when ctx ends.
+// all. Each message has a transaction of its own, unless its queue sets [Options.SharedTx]. Return when ctx ends.
 func On[T Event](handle func(ctx context.Context, tx Tx, m Message[T]) error) Handler {
 	bind := func(d *broker.Delivery) (Event, handlerCall, error) {
 		version, _ := d.SchemaVersion()
@@ -60,7 +61,7 @@ func On[T Event](handle func(ctx context.Context, tx Tx, m Message[T]) error) Ha
 		if err != nil {
 			return nil, nil, err
 		}
-		if err := json.Unmarshal(body, &m.Event); err != nil {
+		if err := guard.Defuse(payload.Decode(body, &m.Event)); err != nil {
 			return nil, nil, fmt.Errorf("the body is not a JSON %s: %w", d.Type, err)
 		}
 		return m.Event, func(ctx context.Context, tx Tx) error { return handle(ctx, tx, m) }, nil
@@ -83,4 +84,4 @@ func jsonText(body []byte) ([]byte, error) {
 
 // Permanent marks an error that no retry can cure, so the message is dead-lettered at once. PostgreSQL's
 // data exceptions (SQLSTATE class 22) count as permanent without it. Permanent(nil) is nil.
-func Permanent(err error) error { return permanent.Mark(err) }
+func Permanent(err error) error { return retry.Permanent(err) }

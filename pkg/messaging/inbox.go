@@ -20,18 +20,18 @@ type inbox struct {
 	retrier *retrier
 }
 
-// process takes a batch to its outcome. Its messages share a transaction, which saves a commit for each.
+// process takes a batch to its outcome. A batch is one message, unless the queue has asked to share transactions.
 func (in *inbox) process(ctx context.Context, batch []*delivery) dispatch.Outcome {
 	err := in.supervise(ctx, batch, applyOnce) // in a transaction, which no handler can hang or crash
 	if err != nil {
-		return in.retrier.afterFailure(ctx, batch, err) // runs each again alone, to find the one at fault
+		return in.retrier.afterFailure(ctx, batch, err) // a retry or a dead letter, if the message is at fault
 	}
 	in.ack(in.stream, batch...) // a crash before this brings them again, and they are then duplicates
 	return dispatch.Done
 }
 
-// applyOnce is the transaction: the inbox rows, the handler of each message that is new, and the commit.
-func applyOnce(ctx context.Context, tx *supervisedTx, batch []*delivery) error {
+// applyOnce is the transaction: the inbox rows, and then the handler of each message that is new.
+func applyOnce(ctx context.Context, tx *inboxTx, batch []*delivery) error {
 	if err := claim(ctx, tx, batch); err != nil {
 		return fmt.Errorf("claim in the inbox: %w", err)
 	}
@@ -46,12 +46,12 @@ func applyOnce(ctx context.Context, tx *supervisedTx, batch []*delivery) error {
 			return err
 		}
 	}
-	return tx.commit(ctx)
+	return nil
 }
 
 // claim writes the inbox rows, and marks the messages that had one as duplicates. It comes before the handlers
 // so that a second copy, on another replica, waits on this insert. A SELECT would let both through.
-func claim(ctx context.Context, tx *supervisedTx, batch []*delivery) error {
+func claim(ctx context.Context, tx *inboxTx, batch []*delivery) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	params := store.ClaimInboxParams{Queue: tx.queue}
@@ -60,7 +60,7 @@ func claim(ctx context.Context, tx *supervisedTx, batch []*delivery) error {
 		params.Types = append(params.Types, d.Type)
 		params.AggregateIds = append(params.AggregateIds, d.aggregateID)
 	}
-	known, err := tx.queries().ClaimInbox(ctx, params)
+	known, err := tx.queries.ClaimInbox(ctx, params)
 	for _, d := range batch {
 		d.fate = fateHandle
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"net"
 	"os"
 	"os/exec"
 	"runtime"
@@ -88,6 +89,9 @@ func misdeeds(t *testing.T) map[string]struct {
 		"ignoring an error":          {ignoringErrors(raise("P0001")), "aborted|ignored"},
 		"ending its goroutine":       {func(context.Context, messaging.Tx) error { runtime.Goexit(); return nil }, "Goexit"},
 		"a nil pointer as its error": {func(context.Context, messaging.Tx) error { return (*pgconn.PgError)(nil) }, "nil pointer"},
+		"a nil pointer in its error": {func(context.Context, messaging.Tx) error {
+			return fmt.Errorf("call: %w", (*net.OpError)(nil))
+		}, "nil pointer"},
 		"closing its connection": {func(ctx context.Context, tx messaging.Tx) error {
 			return messaging.PgxTx(tx).Conn().Close(ctx)
 		}, "conn closed"},
@@ -123,7 +127,7 @@ func TestMisbehavingHandlerHarmsOnlyItsOwnMessage(t *testing.T) {
 			r.config.HandlerTimeout, r.config.RetryDelays = 2*time.Second, []time.Duration{0}
 			r.consumer(record).stop()
 			r.send(numbered(crowd)...)
-			consumer := r.consumer(func(ctx context.Context, tx messaging.Tx, m message) error {
+			consumer := r.sharingConsumer(func(ctx context.Context, tx messaging.Tx, m message) error {
 				if err := record(ctx, tx.Deferred(), m); err != nil || m.ID != badOne {
 					return err
 				}
@@ -199,7 +203,7 @@ func TestEachHandlerOfABatchGetsItsWholeTimeout(t *testing.T) {
 	r.send(numbered(crowd)...)
 	var mu sync.Mutex
 	deadlines := map[time.Time]bool{}
-	r.consumer(func(ctx context.Context, tx messaging.Tx, m message) error {
+	r.sharingConsumer(func(ctx context.Context, tx messaging.Tx, m message) error {
 		deadline, _ := ctx.Deadline()
 		mu.Lock()
 		deadlines[deadline] = true

@@ -1,14 +1,13 @@
 package messaging
 
-import "slices"
+import "example.com/orderflow/internal/transaction"
 
 // Notify has the listeners of tx's bus called with topic once tx has committed. It reaches this process only,
 // and a crash can skip it, so it is for waking a worker that also polls. Package jobs is built on it.
 func Notify(tx Tx, topic string) {
-	t := tx.base().owner
-	t.note(func() {
-		if !slices.Contains(t.topics, topic) {
-			t.topics = append(t.topics, topic)
+	transaction.Of(tx).OnCommit(func() {
+		for _, listener := range tx.base().db.listeners {
+			listener(topic)
 		}
 	})
 }

@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	defaultWorkers  = 4
+	defaultWorkers = 4
+	// defaultMaxBatch is for a queue with SharedTx.
 	defaultMaxBatch = 64
 )
 
@@ -16,7 +17,10 @@ const (
 type Options struct {
 	// Workers is how many transactions run at once, each on a connection from the pool. The default is 4.
 	Workers int
-	// MaxBatch is how many messages may share a transaction. The default is 64, and 1 gives each its own.
+	// SharedTx lets several messages share one transaction, which is several times quicker. Each handler then sees the
+	// role, settings, temporary tables, locks and now() of those before it. Without it, each has a transaction of its own.
+	SharedTx bool
+	// MaxBatch is how many messages may share a transaction. A number above 1 implies SharedTx, whose default is 64.
 	MaxBatch int
 	// Timeout replaces Config.HandlerTimeout.
 	Timeout time.Duration
@@ -29,7 +33,8 @@ type Options struct {
 	// event is held in the database, and a failing one holds back those after it. A type with no handler only
 	// moves the count on. The events need a Sequence method, and the queue's patterns must end in "#".
 	//
-	// Aggregates that began before the queue was first consumed in order are passed over, unless History is set.
+	// A new queue passes over the aggregates that began before it subscribed, unless History is set. A queue that was
+	// consumed without order goes on with every aggregate from where it had got to.
 	InOrder bool
 	// History has an ordered subscriber take older aggregates too. Their earlier events must then be re-sent.
 	History bool
@@ -55,7 +60,10 @@ func (o Options) validate() error {
 // withDefaults leaves RetryDelays empty if, and only if, there are no retries.
 func (o Options) withDefaults(timeout time.Duration, delays []time.Duration) Options {
 	o.Workers = cmp.Or(o.Workers, defaultWorkers)
-	o.MaxBatch = cmp.Or(o.MaxBatch, defaultMaxBatch)
+	if o.SharedTx {
+		o.MaxBatch = cmp.Or(o.MaxBatch, defaultMaxBatch)
+	}
+	o.MaxBatch = cmp.Or(o.MaxBatch, 1)
 	o.Timeout = cmp.Or(o.Timeout, timeout)
 	if len(o.RetryDelays) == 0 && !o.NoRetries {
 		o.RetryDelays = delays

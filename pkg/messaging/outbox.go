@@ -12,9 +12,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"example.com/orderflow/internal/compact"
 	"example.com/orderflow/internal/lineage"
-	"example.com/orderflow/internal/permanent"
+	"example.com/orderflow/internal/payload"
+	"example.com/orderflow/internal/retry"
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/messaging/internal/telemetry"
@@ -30,15 +31,15 @@ const maxBody = 16 << 20
 // Enqueue writes the event to the outbox in tx. It is published if and only if tx commits. Inside a
 // handler, it carries on the handled message's correlation id and headers, and names that message as its cause.
 func Enqueue(ctx context.Context, tx Tx, event Event) error {
-	t := tx.base().owner
-	row, err := newOutboxRow(ctx, t.db, event)
+	db := tx.base().db
+	row, err := newOutboxRow(ctx, db, event)
 	if err != nil {
 		return err
 	}
 	if err := store.Merging(tx.Deferred()).Enqueue(ctx, row); err != nil {
 		return fmt.Errorf("enqueue %s: %w", row.Type, err)
 	}
-	t.note(func() { t.enqueued = true }) // so that the commit wakes the relay
+	transaction.Of(tx).OnCommit(db.doorbell.Ring) // which wakes the relay
 	return nil
 }
 
@@ -49,13 +50,13 @@ func newOutboxRow(ctx context.Context, db *database, event Event) (store.Enqueue
 	if err != nil {
 		return store.EnqueueParams{}, err
 	}
-	body, err := compact.JSON(event)
+	body, err := payload.Encode(event)
 	if err != nil {
-		return store.EnqueueParams{}, fmt.Errorf("encode %s: %w", event.EventType(), err)
+		return store.EnqueueParams{}, retry.Permanent(fmt.Errorf("encode %s: %w", event.EventType(), err))
 	}
 	from := lineage.From(ctx)
 	if err := checkSendable(event, body, from.Headers); err != nil {
-		return store.EnqueueParams{}, permanent.Mark(fmt.Errorf("%T cannot be sent: %w", event, err))
+		return store.EnqueueParams{}, retry.Permanent(fmt.Errorf("%T cannot be sent: %w", event, err))
 	}
 
 	id := uuid.Must(uuid.NewV7())

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/flow"
@@ -16,7 +17,7 @@ const (
 	// relayPoll is the fallback for rows that no wake-up announces: retries, and those of a replica that died.
 	relayPoll = 2 * time.Second
 	// stepTimeout allows for the wait for room in a capped queue, and then for the confirms.
-	stepTimeout = flow.Patience + broker.ConfirmTimeout + idleMargin
+	stepTimeout = flow.Patience + broker.ConfirmTimeout + transaction.IdleMargin
 )
 
 // publisher keeps the relay connected, and runs it whenever rows are due.
@@ -41,13 +42,13 @@ func newPublisher(db *database, dialer *broker.Dialer, config Config) *publisher
 		flow:  flow.Flow{Pacer: flow.NewPacer(sender)},
 	}
 	up := func() bool { return p.health.get() == nil }
-	p.observe = db.metrics.ForRelay(db.pool, db.log, up, sender.Blocked)
+	p.observe = db.metrics.ForRelay(db.Pool, db.Log, up, sender.Blocked)
 	return p
 }
 
 func (p *publisher) run(ctx context.Context) {
 	defer p.sender.Close()
-	loop.Job{Name: "relay", Log: p.db.log, Every: relayPoll, Wake: p.db.doorbell.Signal, Step: p.publishDue}.Run(ctx)
+	loop.Job{Name: "relay", Log: p.db.Log, Every: relayPoll, Wake: p.db.doorbell.Signal, Step: p.publishDue}.Run(ctx)
 }
 
 func (p *publisher) publishDue(ctx context.Context) (more bool, err error) {
@@ -87,7 +88,7 @@ func (p *publisher) anyDue(ctx context.Context) (bool, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	return store.New(p.db.pool).AnyDue(ctx)
+	return store.New(p.db.Pool).AnyDue(ctx)
 }
 
 // boundedStep lets a step that has begun finish during a shutdown.

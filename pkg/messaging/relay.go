@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"example.com/orderflow/internal/text"
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/flow"
 	"example.com/orderflow/pkg/messaging/internal/store"
@@ -26,7 +27,7 @@ type relay struct {
 
 // step relays one batch, in one transaction.
 func (r *relay) step(ctx context.Context, batch *flow.Batch) error {
-	tx, err := r.db.begin(ctx, noQueue, broker.ConfirmTimeout) // open for as long as a confirm may take
+	tx, err := r.db.Open(ctx, transaction.Options{Timeout: broker.ConfirmTimeout}) // open for as long as a confirm may take
 	if err != nil {
 		return err
 	}
@@ -48,12 +49,12 @@ func (r *relay) step(ctx context.Context, batch *flow.Batch) error {
 
 // claim locks the oldest pending rows. It skips those that another relay has locked, so replicas share the
 // work, and a relay that dies frees its rows with its connection.
-func (r *relay) claim(ctx context.Context, tx *transaction, batch *flow.Batch) ([]store.ClaimOutboxRow, error) {
-	bounds, err := batch.Bounds(ctx, tx.queries()) // how many rows, once the queues have room
+func (r *relay) claim(ctx context.Context, tx *transaction.Tx, batch *flow.Batch) ([]store.ClaimOutboxRow, error) {
+	bounds, err := batch.Bounds(ctx, queriesIn(tx)) // how many rows, once the queues have room
 	if err != nil {
 		return nil, err
 	}
-	rows, err := tx.queries().ClaimOutbox(ctx, bounds)
+	rows, err := queriesIn(tx).ClaimOutbox(ctx, bounds)
 	if err != nil {
 		return nil, fmt.Errorf("claim outbox rows: %w", err)
 	}
@@ -76,8 +77,8 @@ func (r *relay) publish(ctx context.Context, rows []store.ClaimOutboxRow, batch 
 
 // mark records each answer. A row that failed is tried again after a growing wait, and later rows pass it
 // meanwhile. One that the broker will never take is parked for an operator. These statements go with the commit.
-func (r *relay) mark(ctx context.Context, tx *transaction, rows []store.ClaimOutboxRow, results []error) error {
-	queries := tx.queries()
+func (r *relay) mark(ctx context.Context, tx *transaction.Tx, rows []store.ClaimOutboxRow, results []error) error {
+	queries := queriesIn(tx)
 	var confirmed []uuid.UUID
 	for i, row := range rows {
 		if results[i] == nil {

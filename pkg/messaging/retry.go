@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/adminapi"
-	"example.com/orderflow/internal/permanent"
+	"example.com/orderflow/internal/retry"
 	"example.com/orderflow/internal/text"
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/dispatch"
 	"example.com/orderflow/pkg/messaging/internal/store"
@@ -25,19 +26,19 @@ type retrier struct {
 
 // afterFailure spends an attempt only when one message is to blame. Otherwise it has the batch run again.
 func (r *retrier) afterFailure(ctx context.Context, batch []*delivery, cause error) dispatch.Outcome {
-	d, blame := batch[0], blameOf(cause)
+	d, blame := batch[0], transaction.BlameOf(cause)
 	switch {
 	case ctx.Err() != nil: // a shutdown, which hands it back to the queue
 		return dispatch.Again
-	case blame == blameOutage:
+	case blame == transaction.BlameOutage:
 		r.report(ctx, slog.LevelWarn, "waiting for the database", d, slog.Any("error", cause))
 		return dispatch.Pause
 	case len(batch) > 1: // any of them may be at fault, so each runs alone
 		return dispatch.Again
-	case blame == blameUnknown:
-		d.ticket.Suspect = true // so that a witness watches its next run
+	case blame == transaction.BlameUnknown:
+		d.ticket.Suspect = true // so that a probe watches its next run
 		return dispatch.Again
-	case blame == blameLock:
+	case blame == transaction.BlameLock:
 		d.ticket.Suspect = true // so that such messages cannot take every worker
 		r.report(ctx, slog.LevelWarn, "waiting for someone else's lock", d, slog.Any("error", cause))
 		return dispatch.Later
@@ -69,13 +70,11 @@ func (r *retrier) judge(d *delivery, cause error) failure {
 		Error:    text.Bounded(cause.Error(), broker.MaxError),
 		Attempts: d.Attempt(),
 	}}
-	delaysLeft := d.Attempt() <= len(r.options.RetryDelays)
-	switch {
-	case d.unreadable != nil:
+	if d.unreadable != nil {
 		f.Reason = broker.ReasonUnreadable
-	case delaysLeft && !permanent.Is(cause):
-		f.retry, f.delay = true, r.options.RetryDelays[d.Attempt()-1]
+		return f
 	}
+	f.delay, f.retry = retry.Delays(r.options.RetryDelays).After(d.Attempt(), cause)
 	return f
 }
 

@@ -138,6 +138,13 @@ func (r *rig) consumer(handle handler) *node {
 	return n.start()
 }
 
+// sharingConsumer lets messages share transactions, where one can do the most harm to the others.
+func (r *rig) sharingConsumer(handle handler) *node {
+	n := r.node(false)
+	n.SubscribeWith(queue, messaging.Options{SharedTx: true}, messaging.On(handle))
+	return n.start()
+}
+
 // emit commits n events, each about a parcel of its own.
 func (n *node) emit(count int) {
 	require.NoError(n.t, n.InTx(n.t.Context(), func(tx messaging.Tx) error {

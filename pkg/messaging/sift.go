@@ -9,15 +9,15 @@ import (
 
 // sift applies the rules that only some queues and events ask for: strict order, and business keys. For all
 // others it runs no statement. A message that it takes out no longer has fateHandle.
-func (tx *supervisedTx) sift(ctx context.Context, batch []*delivery) error {
+func (tx *inboxTx) sift(ctx context.Context, batch []*delivery) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	if tx.ordering != nil {
-		if err := tx.ordering.lineUp(ctx, tx.transaction, batch); err != nil {
+	if tx.subscriber.ordering != nil {
+		if err := tx.subscriber.ordering.lineUp(ctx, tx, batch); err != nil {
 			return err
 		}
 	}
-	if err := claimKeys(ctx, tx.transaction, batch); err != nil {
+	if err := claimKeys(ctx, tx, batch); err != nil {
 		return fmt.Errorf("claim business keys: %w", err)
 	}
 
@@ -29,7 +29,7 @@ func (tx *supervisedTx) sift(ctx context.Context, batch []*delivery) error {
 			continue
 		}
 		note := store.NotePassedOverParams{MessageID: d.ID, Queue: tx.queue, Why: d.passedOver}
-		if err := tx.queries().NotePassedOver(ctx, note); err != nil {
+		if err := tx.queries.NotePassedOver(ctx, note); err != nil {
 			return err
 		}
 	}
@@ -37,7 +37,7 @@ func (tx *supervisedTx) sift(ctx context.Context, batch []*delivery) error {
 }
 
 // claimKeys lets through the first message of each type and business key.
-func claimKeys(ctx context.Context, tx *transaction, batch []*delivery) error {
+func claimKeys(ctx context.Context, tx *inboxTx, batch []*delivery) error {
 	params := store.ClaimKeysParams{Queue: tx.queue}
 	var keyed []*delivery
 	for _, d := range byNumber(batch) {
@@ -51,7 +51,7 @@ func claimKeys(ctx context.Context, tx *transaction, batch []*delivery) error {
 		return nil
 	}
 
-	claimed, err := tx.queries().ClaimKeys(ctx, params)
+	claimed, err := tx.queries.ClaimKeys(ctx, params)
 	fresh := map[store.ClaimKeysRow]bool{}
 	for _, key := range claimed {
 		fresh[key] = true

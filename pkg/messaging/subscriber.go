@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"example.com/orderflow/pkg/messaging/internal/broker"
-	"example.com/orderflow/pkg/messaging/internal/crashes"
+	"example.com/orderflow/pkg/messaging/internal/starts"
 	"example.com/orderflow/pkg/messaging/internal/telemetry"
 )
 
@@ -19,7 +19,7 @@ type subscriber struct {
 	options Options
 	// ordering is nil without Options.InOrder.
 	ordering *ordering
-	crashes  *crashes.Watch
+	starts   *starts.Watch
 	log      *slog.Logger
 	metrics  *telemetry.Consumer
 }

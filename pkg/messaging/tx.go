@@ -1,7 +1,6 @@
 package messaging
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"example.com/orderflow/internal/postgres"
-	"example.com/orderflow/pkg/messaging/internal/pipeline"
+	"example.com/orderflow/internal/transaction"
 )
 
 // Tx is an open transaction. It fits the DBTX interface that sqlc generates for pgx. It has no Commit or
@@ -39,8 +38,11 @@ type Tx interface {
 	// such as waking a worker that also polls. A panic in f is logged, and changes nothing.
 	AfterCommit(f func())
 
+	borrower
 	base() borrowedTx
 }
+
+type borrower = transaction.Borrower
 
 // PgxTx returns tx for code that wants a pgx.Tx, such as sqlc's WithTx or River's InsertTx. Begin makes a
 // savepoint. Commit and Rollback return an error and do nothing.
@@ -49,25 +51,24 @@ func PgxTx(tx Tx) pgx.Tx { return tx.base().AsPgx() }
 // borrowedTx is the Tx that one call of a user's function gets. Ending the loan takes it away from that
 // function alone, though several may share the transaction.
 type borrowedTx struct {
-	*pipeline.Loan
-	owner *transaction
+	*transaction.Loan
+	db *database
+	// queue is the one being consumed, if any.
+	queue string
 }
 
-func lend(t *transaction) borrowedTx { return borrowedTx{Loan: t.Lend(), owner: t} }
+// wrap makes the Tx of a function that is not a handler.
+func (db *database) wrap(loan *transaction.Loan) Tx {
+	return borrowedTx{Loan: loan, db: db, queue: noQueue}
+}
 
 func (b borrowedTx) base() borrowedTx { return b }
 func (b borrowedTx) Deferred() Tx     { return deferredTx{borrowedTx: b} }
 func (b borrowedTx) Guarded() Tx      { return deferredTx{borrowedTx: b, observe: b.countGuard} }
 
-func (b borrowedTx) AfterCommit(f func()) {
-	if !b.Ended() {
-		b.owner.note(func() { b.owner.hooks = append(b.owner.hooks, f) })
-	}
-}
-
 type deferredTx struct {
 	borrowedTx
-	observe pipeline.Observer
+	observe transaction.Observer
 }
 
 func (d deferredTx) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
@@ -84,39 +85,9 @@ func (b borrowedTx) countGuard(tag pgconn.CommandTag, err error) error {
 	case err != nil:
 		return err
 	case tag.RowsAffected() == 0:
-		b.owner.note(func() { b.owner.stale++ })
+		transaction.Of(b).OnCommit(func() { b.db.metrics.Guards(b.queue, 0, 1) })
 	default:
-		b.owner.note(func() { b.owner.applied++ })
+		transaction.Of(b).OnCommit(func() { b.db.metrics.Guards(b.queue, 1, 0) })
 	}
 	return nil
-}
-
-// inTx is one try of Bus.InTx or, with a sharer, of Bus.InSharedTx.
-func inTx(ctx context.Context, db *database, sharer *pipeline.Sharer, f func(Tx) error) error {
-	t, err := db.open(ctx, noQueue, pipeline.Options{IdleLimit: idleLimit(db.timeout), Sharer: sharer})
-	if err != nil {
-		return err
-	}
-	defer t.Close()
-
-	tx := lend(t)
-	err = cmp.Or(f(tx), tx.End())
-	if err == nil {
-		err = t.Commit(ctx)
-	}
-	brokeMidway := t.Broken()
-	t.Close()
-	if err == nil {
-		t.committed(ctx)
-		return nil
-	}
-
-	// pgx closes the connection itself when ctx ends mid-statement. That is a timeout, not an outage.
-	// So it does over an argument that it cannot encode.
-	unencodable := errors.As(err, new(pgx.ErrPreprocessingBatch)) && !postgres.Unavailable(err)
-	connectionLost := brokeMidway && ctx.Err() == nil && !unencodable
-	if connectionLost || postgres.Refusing(err) {
-		return fmt.Errorf("%w: %w", postgres.ErrUnavailable, err)
-	}
-	return err
 }

@@ -108,7 +108,7 @@ func checkServing(ctx context.Context, spec Spec, s settings) error {
 	if err != nil {
 		return postgres.Advise(err)
 	}
-	problems := []error{server.Unfit(), server.Risk(), checkPool(ctx, pool), postgres.CheckGrants(ctx, pool)}
+	problems := []error{server.Unfit(), server.Risk(s.DurableStorage), checkPool(ctx, pool), postgres.CheckGrants(ctx, pool)}
 	if !s.AutoMigrate {
 		problems = append(problems, checkMigrated(ctx, spec, pool))
 	} else if s.MigrationDatabaseURL == "" {

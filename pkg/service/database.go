@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -13,12 +12,8 @@ import (
 	"example.com/orderflow/internal/postgres"
 )
 
-const (
-	// Two replicas of five services fit PostgreSQL's default 100 connections with room to spare.
-	defaultPoolSize = 8
-	// pingTimeout bounds the pool's check of an idle connection, which hangs if the network dropped it silently.
-	pingTimeout = time.Second
-)
+// Two replicas of the four services fit PostgreSQL's default 100 connections, with room for their job runners.
+const defaultPoolSize = 8
 
 // newPool connects to nothing yet.
 func newPool(ctx context.Context, url string) (pool *pgxpool.Pool, err error) {
@@ -31,7 +26,7 @@ func newPool(ctx context.Context, url string) (pool *pgxpool.Pool, err error) {
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultPoolSize
 	}
-	config.PingTimeout = pingTimeout
+	config.PingTimeout = postgres.PingTimeout
 	postgres.Prepare(config.ConnConfig)
 
 	// After a failover the old primary may stay up, read-only. Only new connections find the new one.

@@ -49,7 +49,9 @@ func (a *App) adminHandler(s settings, registry *prometheus.Registry) http.Handl
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) {
 		web.Write(w, http.StatusOK, map[string]string{"status": "ok"})
 	})
-	router.Get("/readyz", a.ready)
+	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) { a.answerProbe(w, r, a.brokerOK) })
+	// The public routes need no broker, so this is the probe for a load balancer.
+	router.Get("/servingz", func(w http.ResponseWriter, r *http.Request) { a.answerProbe(w, r, nil) })
 	router.Get("/openapi.yaml", serveOpenAPI(api.Admin))
 	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	router.With(deadline, a.requireMigrated).Handle("/messaging/*", a.Bus.AdminHandler(s.AdminToken))
@@ -81,7 +83,7 @@ type readiness struct {
 	Consumer string `json:"consumer,omitempty"`
 }
 
-func (a *App) ready(w http.ResponseWriter, r *http.Request) {
+func (a *App) answerProbe(w http.ResponseWriter, r *http.Request, brokerChecks []func() error) {
 	if a.leaving.Load() {
 		web.Write(w, http.StatusServiceUnavailable, readiness{Status: "stopping"})
 		return
@@ -93,7 +95,7 @@ func (a *App) ready(w http.ResponseWriter, r *http.Request) {
 		answer.Database = "not migrated yet"
 	}
 	var problems []error
-	for _, check := range a.brokerOK {
+	for _, check := range brokerChecks {
 		problems = append(problems, check())
 	}
 	// Nothing tries the broker before the migrations are done, so until then it is not to blame.

@@ -79,7 +79,7 @@ func (a *App) prepareDatabase(ctx context.Context, spec Spec, s settings) error 
 		if err := cmp.Or(server.Unfit(), checkMigrated(ctx, spec, a.Pool)); err != nil {
 			return err
 		}
-		if risk := server.Risk(); risk != nil {
+		if risk := server.Risk(s.DurableStorage); risk != nil {
 			a.Log.Warn("the database is not durable", "error", risk)
 		}
 		return nil

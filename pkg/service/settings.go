@@ -22,6 +22,7 @@ import (
 type settings struct {
 	DatabaseURL          string        `env:"DATABASE_URL,notEmpty"`
 	MigrationDatabaseURL string        `env:"MIGRATION_DATABASE_URL"`
+	DurableStorage       bool          `env:"DATABASE_STORAGE_IS_DURABLE" envDefault:"false"`
 	AutoMigrate          bool          `env:"AUTO_MIGRATE" envDefault:"true"`
 	AMQPURL              string        `env:"AMQP_URL"`
 	HTTPAddr             string        `env:"HTTP_ADDR"`

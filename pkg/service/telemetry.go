@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"go.opentelemetry.io/contrib/exporters/autoexport"
 	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
+	"go.opentelemetry.io/contrib/propagators/autoprop"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/resource"
@@ -42,11 +43,11 @@ func tracingIsOn() bool {
 // traceRequests gives each request a span. With tracing off it only carries the caller's trace on.
 func traceRequests() func(http.Handler) http.Handler {
 	if tracingIsOn() {
-		return otelhttp.NewMiddleware("HTTP", otelhttp.WithPropagators(propagation.TraceContext{}))
+		return otelhttp.NewMiddleware("HTTP")
 	}
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			ctx := tracing.Restore(r.Context(), r.Header.Get("Traceparent"), r.Header.Get("Tracestate"))
+			ctx := tracing.HTTPPropagator().Extract(r.Context(), propagation.HeaderCarrier(r.Header))
 			next.ServeHTTP(w, r.WithContext(tracing.Ensure(ctx)))
 		})
 	}
@@ -54,6 +55,11 @@ func traceRequests() func(http.Handler) http.Handler {
 
 // installTracing follows the standard OTEL_* variables.
 func installTracing(ctx context.Context, name string) (flush func(), err error) {
+	propagator, err := autoprop.TextMapPropagator(strings.Split(cmp.Or(strings.ReplaceAll(os.Getenv("OTEL_PROPAGATORS"), " ", ""), "tracecontext"), ",")...)
+	if err != nil {
+		return nil, fmt.Errorf("OTEL_PROPAGATORS: %w", err)
+	}
+	otel.SetTextMapPropagator(tracing.Chosen{TextMapPropagator: propagator})
 	if !tracingIsOn() {
 		return func() {}, nil
 	}

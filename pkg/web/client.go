@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"net/http"
 	"net/http/httptrace"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -18,9 +20,12 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"example.com/orderflow/internal/lineage"
+	"example.com/orderflow/internal/payload"
+	"example.com/orderflow/internal/tracing"
 )
 
-// Client calls a JSON API. Each request carries its context's correlation id and trace.
+// Client calls a JSON API. Each request carries its context's correlation id and trace. It follows a redirect only if
+// that repeats the same request on the same host. Any other is returned as a [Problem] that names the new address.
 type Client struct {
 	BaseURL string
 	// Header goes with every request.
@@ -29,11 +34,29 @@ type Client struct {
 	Direct bool
 }
 
-var direct = func() *http.Client {
+const maxRedirects = 10
+
+var (
+	proxied = &http.Client{CheckRedirect: followOnlyTheSameRequest}
+	direct  = &http.Client{CheckRedirect: followOnlyTheSameRequest, Transport: withoutProxy()}
+)
+
+func withoutProxy() *http.Transport {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.Proxy = nil
-	return &http.Client{Transport: transport}
-}()
+	return transport
+}
+
+// followOnlyTheSameRequest keeps net/http from turning a POST into a GET with no body, which would pass for a success,
+// and from taking the headers, which may hold a key, to another host or off TLS.
+func followOnlyTheSameRequest(next *http.Request, earlier []*http.Request) error {
+	first := earlier[0]
+	sameServer := next.URL.Host == first.URL.Host && (next.URL.Scheme == first.URL.Scheme || next.URL.Scheme == "https")
+	if next.Method != first.Method || !sameServer || len(earlier) >= maxRedirects {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
 
 // Open makes a request and returns a successful response, which the caller must close. A refusal is
 // returned as a *Problem.
@@ -45,7 +68,7 @@ func (c Client) Open(ctx context.Context, method, path string, body []byte) (*ht
 	if id := lineage.From(ctx).CorrelationID; id != "" && httpguts.ValidHeaderFieldValue(id) {
 		request.Header.Set("X-Correlation-Id", id)
 	}
-	propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(request.Header))
+	tracing.HTTPPropagator().Inject(ctx, propagation.HeaderCarrier(request.Header))
 	maps.Copy(request.Header, c.Header)
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
@@ -73,7 +96,7 @@ func (c Client) sendKeyed(request *http.Request) (*http.Response, error) {
 }
 
 func (c Client) send(request *http.Request) (*http.Response, error) {
-	client := http.DefaultClient
+	client := proxied
 	if c.Direct {
 		client = direct
 	}
@@ -84,6 +107,10 @@ func (c Client) send(request *http.Request) (*http.Response, error) {
 	defer func() { _ = response.Body.Close() }()
 	problem := Refuse(response.StatusCode, "%s answered %s.", request.URL.Host, response.Status)
 	_ = json.NewDecoder(io.LimitReader(response.Body, maxProblem)).Decode(problem)
+	if moved, err := response.Location(); err == nil && response.StatusCode < http.StatusBadRequest {
+		moved.User, moved.RawQuery, moved.Fragment = nil, "", "" // which may hold secrets
+		problem.Detail = fmt.Sprintf("%s answered %s: the new address is %s", request.URL.Host, response.Status, moved)
+	}
 	problem.Status, problem.RetryAfter = response.StatusCode, retryAfter(response.Header.Get("Retry-After"))
 	return nil, problem
 }
@@ -93,11 +120,18 @@ func retryAfter(header string) time.Duration {
 	if at, err := http.ParseTime(header); err == nil {
 		return time.Until(at)
 	}
-	wait, _ := time.ParseDuration(header + "s")
-	return wait
+	const longest = float64(math.MaxInt64 / time.Second)
+	if seconds, _ := strconv.ParseFloat(header, 64); seconds > 0 {
+		return time.Duration(min(seconds, longest) * float64(time.Second))
+	}
+	return 0
 }
 
-const maxProblem = 32 << 20
+const (
+	// maxProblem has room for a fault in every line of the largest order.
+	maxProblem = 4 << 20
+	maxAnswer  = 64 << 20
+)
 
 // Get fetches a T.
 func Get[T any](ctx context.Context, c Client, path string) (T, error) {
@@ -106,7 +140,7 @@ func Get[T any](ctx context.Context, c Client, path string) (T, error) {
 
 // Post sends a body and returns the answer, or the zero T for a 204.
 func Post[T, Body any](ctx context.Context, c Client, path string, body Body) (answer T, err error) {
-	encoded, err := json.Marshal(body)
+	encoded, err := payload.Encode(body)
 	if err != nil {
 		return answer, err
 	}
@@ -120,11 +154,14 @@ func Exchange[T any](ctx context.Context, c Client, method, path string, body []
 		return answer, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	encoded, err := io.ReadAll(response.Body)
+	encoded, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
 	if err != nil || response.StatusCode == http.StatusNoContent {
 		return answer, err
 	}
-	if err := json.Unmarshal(encoded, &answer); err != nil {
+	if len(encoded) > maxAnswer {
+		return answer, fmt.Errorf("the answer to %s is over the limit of 64 MiB", path)
+	}
+	if err := payload.Decode(encoded, &answer); err != nil {
 		return answer, fmt.Errorf("read the answer to %s: %w", path, err)
 	}
 	return answer, nil

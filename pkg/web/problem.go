@@ -2,6 +2,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -95,14 +96,20 @@ func JSON[T any](handler func(*http.Request) (T, error)) http.HandlerFunc {
 	})
 }
 
-// Write sends a JSON answer.
+// Write sends a JSON answer, or a 500 if the body cannot be encoded.
 func Write[T any](w http.ResponseWriter, status int, body T) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(body); err != nil {
+		slog.Error("an answer cannot be encoded", "error", err)
+		WriteProblem(w, Refuse(http.StatusInternalServerError, "The answer could not be written. The service's log has the cause."))
+		return
+	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(body)
+	_, _ = encoded.WriteTo(w)
 }
 
 // WriteProblem sends an error.

@@ -35,20 +35,23 @@ FROM troubled GROUP BY kind, standing;
 -- name: ListPauses :many
 SELECT destination, reason, since FROM messaging_job_pauses WHERE NOT resumed ORDER BY since LIMIT sqlc.arg(max_rows);
 
+-- name: PauseReasons :many
+SELECT destination, reason FROM messaging_job_pauses WHERE destination = ANY(sqlc.arg(destinations)::text[]);
+
 -- name: FindJobs :many
 SELECT id, kind, destination, state, attempts, unknown, last_error, aggregate_id, correlation_id, causation_id,
-       created_at, first_due_at, due_at, ended_at
+       created_at, first_due_at, due_at, ended_at, not_before
 FROM messaging_jobs
 WHERE id = ANY(sqlc.arg(ids)::uuid[]) OR aggregate_id = ANY(sqlc.arg(aggregate_ids)::text[]) OR causation_id = ANY(sqlc.arg(causation_ids)::text[])
 ORDER BY created_at, id LIMIT sqlc.arg(max_rows);
 
 -- name: ListStuck :many
--- Parked jobs, and due ones of the kinds that no replica knows.
+-- Parked jobs, those that the other side has put off for long, and due ones of the kinds that no replica knows.
 SELECT id, kind, destination, state, attempts, unknown, last_error, aggregate_id, correlation_id, causation_id,
-       created_at, first_due_at, due_at, ended_at
+       created_at, first_due_at, due_at, ended_at, not_before
 FROM messaging_jobs
 WHERE id > sqlc.arg(after)
-  AND (state = 'parked' OR kind = ANY(sqlc.arg(unknown_kinds)::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now())
+  AND (state = 'parked' OR state = 'waiting' AND attempts > 0 AND not_before IS NOT NULL OR kind = ANY(sqlc.arg(unknown_kinds)::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now())
 ORDER BY id LIMIT sqlc.arg(max_rows);
 
 -- name: ListAttempts :many
@@ -60,9 +63,10 @@ SELECT a.* FROM (SELECT unnest(sqlc.arg(ids)::uuid[]) AS id) j, LATERAL (
 ORDER BY a.job_id, a.attempt;
 
 -- name: Retry :execrows
-UPDATE messaging_jobs SET state = 'waiting', due_at = now(), first_due_at = now(), spent = 0 WHERE id = $1 AND state = 'parked';
+UPDATE messaging_jobs SET state = 'waiting', due_at = now(), first_due_at = now(), spent = 0, not_before = NULL, refused_at = NULL
+WHERE id = $1 AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL);
 
 -- name: Discard :execrows
 UPDATE messaging_jobs SET state = 'discarded', args = NULL, progress = '', headers = '', ended_at = now()
 WHERE id = sqlc.arg(id)
-  AND (state = 'parked' OR kind = ANY(sqlc.arg(unknown_kinds)::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now());
+  AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL OR kind = ANY(sqlc.arg(unknown_kinds)::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now());

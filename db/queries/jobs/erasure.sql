@@ -1,11 +1,26 @@
 -- name: LockJobsOf :many
-SELECT id, args, headers, last_error, progress FROM messaging_jobs WHERE aggregate_id = $1 ORDER BY id FOR UPDATE;
+SELECT id, kind, key, destination, args, headers, last_error, progress, correlation_id, causation_id, tracestate,
+       (ended_at IS NULL AND (acted OR state = 'running'))::boolean AS needs_its_key
+FROM messaging_jobs WHERE aggregate_id = $1 ORDER BY id FOR UPDATE;
 
 -- name: RewriteJob :exec
-UPDATE messaging_jobs SET args = $2, headers = $3, last_error = $4, progress = $5 WHERE id = $1;
+-- A job that leaves a paused destination waits for it no longer.
+UPDATE messaging_jobs
+SET key = $2, destination = $3, args = $4, headers = $5, last_error = $6, progress = $7, correlation_id = $8, causation_id = $9, tracestate = '',
+    state = CASE WHEN state = 'paused' AND destination <> $3 THEN 'waiting' ELSE state END,
+    due_at = CASE WHEN state = 'paused' AND destination <> $3 THEN now() ELSE due_at END
+WHERE id = $1;
 
--- name: ListAttemptErrors :many
-SELECT attempt, error FROM messaging_job_attempts WHERE job_id = $1 AND error <> '';
+-- name: EraseAttemptErrors :exec
+UPDATE messaging_job_attempts SET error = sqlc.arg(erased) WHERE job_id = sqlc.arg(job_id) AND error NOT IN ('', sqlc.arg(erased));
 
--- name: RewriteAttemptError :exec
-UPDATE messaging_job_attempts SET error = $3 WHERE job_id = $1 AND attempt = $2;
+-- name: ErasePauseReasons :exec
+-- A reason is the error of one of the destination's jobs. The next probe writes another.
+UPDATE messaging_job_pauses SET reason = sqlc.arg(erased) WHERE destination = sqlc.arg(destination) AND reason = sqlc.arg(reason);
+
+-- name: ForgetDestination :exec
+WITH unpaused AS (
+    DELETE FROM messaging_job_pauses p
+    WHERE p.destination = $1 AND NOT EXISTS (SELECT FROM messaging_jobs j WHERE j.destination = p.destination AND j.state = 'paused')
+)
+DELETE FROM messaging_job_refusals r WHERE r.destination = $1;

@@ -22,50 +22,62 @@ FROM (
 ) n
 ON CONFLICT DO NOTHING;
 
+-- name: ReleaseKey :exec
+UPDATE messaging_jobs SET key = NULL WHERE id = $1;
+
 -- name: Cancel :one
--- Waits for a claim that is under way, and then sees what that did. A job that existed and yet is not found was
--- cancelled during that wait.
-WITH found AS (
-    SELECT j.id, (NOT j.acted AND j.state IN ('waiting', 'paused', 'parked'))::boolean AS in_time
-    FROM messaging_jobs j WHERE j.kind = sqlc.arg(kind) AND j.key = sqlc.arg(key)::text AND j.state <> 'cancelled'
-    FOR UPDATE
+-- Waits for a claim that is under way, and then sees what that did. A job that could be cancelled and yet was not has
+-- changed during that wait. A running job is not locked, since its Finish locks it before the caller's own rows.
+WITH holder AS (
+    SELECT j.id, NOT j.acted AND j.state IN ('waiting', 'paused', 'parked') AS in_time FROM messaging_jobs j
+    WHERE j.kind = sqlc.arg(kind) AND j.key = sqlc.arg(key)::text AND j.state NOT IN ('cancelled', 'discarded')
 ), cancelled AS (
     UPDATE messaging_jobs j SET state = 'cancelled', args = NULL, ended_at = now()
-    FROM found WHERE j.id = found.id AND found.in_time
+    FROM holder WHERE j.id = holder.id AND holder.in_time AND NOT j.acted AND j.state IN ('waiting', 'paused', 'parked')
+    RETURNING j.id
 )
-SELECT EXISTS (SELECT FROM found) AS found, EXISTS (SELECT FROM found WHERE in_time) AS in_time,
-       EXISTS (
-           SELECT FROM messaging_jobs j WHERE j.kind = sqlc.arg(kind) AND j.key = sqlc.arg(key)::text AND j.state <> 'cancelled'
-       ) AS existed;
+SELECT EXISTS (SELECT FROM cancelled) AS cancelled, EXISTS (SELECT FROM holder WHERE in_time) AS changed,
+       (EXISTS (SELECT FROM holder) OR EXISTS (
+           SELECT FROM messaging_jobs j WHERE j.kind = sqlc.arg(kind) AND j.key = sqlc.arg(key)::text AND j.state = 'discarded'
+       ))::boolean AS found;
 
 -- name: Claim :many
 -- Takes the jobs that have been due longest, and writes their attempts in the ledger. A job that is due while
 -- running has outlived its lease, so its attempt is closed as unknown, unless the caller is still running it, as
--- after an outage. One due while paused is out of time.
+-- after an outage. One that is due while paused is out of time, and has its last try. Jobs with more than small_bytes
+-- of arguments are taken only until they fill free_bytes.
 WITH due AS (
-    SELECT j.id, j.state AS was, j.state = 'running' AS died FROM messaging_jobs j
+    SELECT j.id, j.due_at, j.state = 'running' AS died, j.state = 'running' AND j.alone_attempt = j.attempts AS crashed,
+           CASE WHEN octet_length(j.args) > sqlc.arg(small_bytes)::integer THEN octet_length(j.args) ELSE 0 END AS weight
+    FROM messaging_jobs j
     WHERE j.kind = sqlc.arg(kind) AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
       AND j.destination <> ALL(sqlc.arg(saturated)::text[])
+      AND (sqlc.arg(free_bytes)::bigint > 0 OR octet_length(j.args) <= sqlc.arg(small_bytes)::integer)
       AND (j.state <> 'running' OR j.id <> ALL(sqlc.arg(running_here)::uuid[]))
-      AND (j.state = 'paused' OR NOT EXISTS (
+      AND (j.state <> 'waiting' OR NOT EXISTS (
           SELECT FROM messaging_job_pauses p
-          WHERE p.destination = j.destination AND NOT p.resumed AND p.probe IS DISTINCT FROM j.id AND j.state = 'waiting'
+          WHERE p.destination = j.destination AND NOT p.resumed AND p.probe IS DISTINCT FROM j.id
+            AND (p.holds_all OR j.refused_at IS NOT NULL)
       ))
     ORDER BY j.due_at LIMIT sqlc.arg(max_rows)
     FOR UPDATE SKIP LOCKED
+), weighed AS (
+    SELECT due.*, sum(due.weight) OVER (ORDER BY due.due_at ROWS UNBOUNDED PRECEDING) - due.weight AS weight_before FROM due
 ), claimed AS (
     UPDATE messaging_jobs j
     SET state = 'running', attempts = j.attempts + 1, due_at = now() + sqlc.arg(lease)::interval,
-        spent = j.spent + due.died::integer, acted = j.acted OR due.died, unknown = j.unknown OR due.died
-    FROM due WHERE j.id = due.id
-    RETURNING j.id, j.key, j.destination, j.args, j.attempts, j.spent, j.unknown, j.progress, j.last_error, j.aggregate_id,
-              j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, due.was,
+        deaths = j.deaths + w.died::integer, crashes = j.crashes + w.crashed::integer, spent = j.spent + w.crashed::integer,
+        acted = j.acted OR w.died, unknown = j.unknown OR w.died
+    FROM weighed w WHERE j.id = w.id AND (w.weight = 0 OR w.weight_before < sqlc.arg(free_bytes)::bigint)
+    RETURNING j.id, j.key, j.destination, j.args, j.attempts, j.spent, j.deaths, j.crashes, j.unknown, j.progress, j.last_error,
+              j.aggregate_id, j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, w.died::boolean AS died,
+              coalesce(j.not_before > now(), false)::boolean AS too_early, (j.refused_at IS NOT NULL)::boolean AS refused_before,
               extract(epoch FROM now() - j.first_due_at)::float8 AS age_seconds,
               EXISTS (SELECT FROM messaging_job_pauses p WHERE p.probe = j.id AND p.destination = j.destination) AS probing
 ), closed AS (
     INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
     SELECT id, attempts - 1, now(), 'unknown', 'its process ended, or lost the database, before it finished'
-    FROM claimed WHERE was = 'running'
+    FROM claimed WHERE died
     ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
 ), started AS (
     INSERT INTO messaging_job_attempts (job_id, attempt) SELECT id, attempts FROM claimed
@@ -78,6 +90,9 @@ WITH ended AS (
     UPDATE messaging_jobs j
     SET state = sqlc.arg(state), due_at = statement_timestamp() + sqlc.arg(delay)::interval, last_error = sqlc.arg(error),
         spent = j.spent + sqlc.arg(spent)::boolean::integer, acted = j.acted OR sqlc.arg(acted)::boolean,
+        deaths = 0, crashes = 0,
+        not_before = statement_timestamp() + nullif(sqlc.arg(put_off)::interval, interval '0'),
+        refused_at = CASE WHEN sqlc.arg(refused)::boolean THEN statement_timestamp() END,
         unknown = sqlc.arg(state) <> 'done' AND (j.unknown OR sqlc.arg(unknown)::boolean),
         args = CASE WHEN sqlc.arg(state) <> 'done' THEN j.args END,
         progress = CASE WHEN sqlc.arg(state) <> 'done' THEN j.progress ELSE '' END,
@@ -93,19 +108,41 @@ WITH ended AS (
 )
 SELECT messaging_refuse_lost_lease() WHERE NOT EXISTS (SELECT FROM ended);
 
--- name: Renew :execrows
-UPDATE messaging_jobs SET due_at = now() + sqlc.arg(lease)::interval, progress = coalesce(sqlc.narg(progress), progress)
-WHERE id = sqlc.arg(id) AND attempts = sqlc.arg(attempt) AND state = 'running';
+-- name: Renew :many
+-- Returns the jobs that these attempts still own. It waits for no lock: nobody can claim a locked job either.
+WITH owned AS (
+    SELECT j.id, j.attempts FROM messaging_jobs j
+    JOIN (SELECT unnest(sqlc.arg(ids)::uuid[]) AS id, unnest(sqlc.arg(attempts)::integer[]) AS attempt) a ON a.id = j.id AND a.attempt = j.attempts
+    WHERE j.state = 'running'
+), renewed AS (
+    UPDATE messaging_jobs SET due_at = now() + sqlc.arg(lease)::interval
+    WHERE messaging_jobs.id = ANY(ARRAY(
+        SELECT f.id FROM messaging_jobs f JOIN owned ON owned.id = f.id AND owned.attempts = f.attempts
+        WHERE f.state = 'running' FOR UPDATE OF f SKIP LOCKED
+    ))
+)
+SELECT owned.id, owned.attempts FROM owned;
+
+-- name: SaveProgress :execrows
+UPDATE messaging_jobs SET progress = sqlc.arg(progress) WHERE id = sqlc.arg(id) AND attempts = sqlc.arg(attempt) AND state = 'running';
+
+-- name: NoteAlone :execrows
+UPDATE messaging_jobs SET alone_attempt = attempts WHERE id = sqlc.arg(id) AND attempts = sqlc.arg(attempt) AND state = 'running';
 
 -- name: Outlook :many
--- How long until each kind's next job is due, and which destinations are paused.
-SELECT k.name::text AS name, false AS paused, extract(epoch FROM next.due_at - now())::float8 AS seconds
+-- For each kind, its job that has been due longest and its next that is not due yet. Then the destinations in trouble.
+SELECT 'kind' AS what, k.name::text AS name, extract(epoch FROM next.due_at - now())::float8 AS seconds
 FROM (SELECT unnest(sqlc.arg(kinds)::text[]) AS name) k, LATERAL (
-    SELECT j.due_at FROM messaging_jobs j WHERE j.kind = k.name AND j.state IN ('waiting', 'running', 'paused')
-    ORDER BY j.due_at LIMIT 1
+    (SELECT j.due_at FROM messaging_jobs j WHERE j.kind = k.name AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
+     ORDER BY j.due_at LIMIT 1)
+    UNION ALL
+    (SELECT j.due_at FROM messaging_jobs j WHERE j.kind = k.name AND j.state IN ('waiting', 'running', 'paused') AND j.due_at > now()
+     ORDER BY j.due_at LIMIT 1)
 ) next
 UNION ALL
-SELECT destination, true, 0 FROM messaging_job_pauses;
+SELECT 'paused', p.destination, 0 FROM messaging_job_pauses p
+UNION ALL
+SELECT 'refusing', r.destination, 0 FROM messaging_job_refusals r WHERE r.jobs > 0;
 
 -- name: Announce :exec
 INSERT INTO messaging_job_kinds (kind, time_limit) VALUES ($1, $2)

@@ -1,28 +1,47 @@
+-- name: NoteRefusal :one
+-- Returns how many jobs the destination has refused since one last got through. A job counts only the first time.
+INSERT INTO messaging_job_refusals AS r (destination, jobs) VALUES (sqlc.arg(destination), sqlc.arg(is_new)::boolean::integer)
+ON CONFLICT (destination) DO UPDATE SET jobs = least(r.jobs + excluded.jobs, 1000000)
+RETURNING jobs;
+
+-- name: ReviveRefused :exec
+-- These were parked for a refusal that has turned out to be their destination's.
+UPDATE messaging_jobs j SET state = 'waiting', due_at = now(), spent = 0
+FROM messaging_job_refusals r
+WHERE r.destination = sqlc.arg(destination) AND j.state = 'parked' AND j.destination = r.destination AND j.refused_at >= r.since;
+
+-- name: ClearRefusals :exec
+UPDATE messaging_job_refusals SET jobs = 0, since = now() WHERE destination = $1 AND jobs > 0;
+
+-- name: PruneRefusals :execrows
+DELETE FROM messaging_job_refusals r
+WHERE r.since < now() - sqlc.arg(retention)::interval AND NOT EXISTS (SELECT FROM messaging_job_pauses p WHERE p.destination = r.destination);
+
 -- name: Pause :exec
 -- The wait for the next probe is a quarter of the pause so far, from 1 to 30 seconds.
-INSERT INTO messaging_job_pauses AS p (destination, reason, probe_at) VALUES ($1, $2, now() + interval '1 second')
+INSERT INTO messaging_job_pauses AS p (destination, reason, holds_all, probe_at) VALUES ($1, $2, $3, now() + interval '1 second')
 ON CONFLICT (destination) DO UPDATE
-SET reason = excluded.reason, probe = NULL, resumed = false,
+SET reason = excluded.reason, holds_all = excluded.holds_all, probe = NULL, resumed = false, probed_at = now(),
     probe_at = now() + least(greatest((now() - p.since) / 4, interval '1 second'), interval '30 seconds');
 
 -- name: Resume :exec
-UPDATE messaging_job_pauses SET resumed = true WHERE destination = $1;
+UPDATE messaging_job_pauses SET resumed = true WHERE destination = $1 AND NOT resumed;
 
 -- name: LockPause :one
 -- Whoever holds this row is the only one to move its jobs in or out of 'paused'.
-SELECT p.resumed, (p.probe_at <= now() AND NOT EXISTS (
-    SELECT FROM messaging_jobs j WHERE j.id = p.probe AND j.state = 'running'
-))::boolean AS probe_due
+SELECT p.resumed, (p.probe_at <= now())::boolean AS probe_due, (p.probed_at <= now() - interval '1 second' AND NOT EXISTS (
+    SELECT FROM messaging_jobs j WHERE j.id = p.probe AND (j.state = 'running' OR j.state = 'waiting' AND p.probe_at > now())
+))::boolean AS may_probe
 FROM messaging_job_pauses p WHERE p.destination = $1 FOR UPDATE SKIP LOCKED;
 
 -- name: Shelve :execrows
 -- Takes a destination's due jobs out of the way of claims, until their time limits.
-UPDATE messaging_jobs j SET state = 'paused', due_at = j.first_due_at + due.time_limit, last_error = due.reason
+UPDATE messaging_jobs j SET state = 'paused', due_at = j.first_due_at + due.time_limit
 FROM (
-    SELECT w.id, k.time_limit, p.reason FROM messaging_job_pauses p, messaging_job_kinds k, LATERAL (
+    SELECT w.id, k.time_limit FROM messaging_job_pauses p, messaging_job_kinds k, LATERAL (
         SELECT d.id FROM messaging_jobs d
         WHERE d.kind = k.kind AND d.state = 'waiting' AND d.due_at <= now() AND d.destination = p.destination
-          AND d.id IS DISTINCT FROM p.probe
+          AND d.id IS DISTINCT FROM p.probe AND (p.holds_all OR d.refused_at IS NOT NULL)
         LIMIT sqlc.arg(max_rows) FOR UPDATE SKIP LOCKED
     ) w
     WHERE p.destination = sqlc.arg(destination)
@@ -30,18 +49,24 @@ FROM (
 WHERE j.id = due.id;
 
 -- name: ChooseProbe :execrows
--- At random among the oldest, so that one job which always says "down" cannot keep the rest paused.
+-- A recent job that has not been refused goes first, since the trouble may be only that of those before it. Failing that,
+-- and if one is due, the probe is at random among the oldest, so that a job which is always refused cannot keep the rest paused.
 WITH chosen AS (
     UPDATE messaging_jobs j SET state = 'waiting', due_at = now()
-    WHERE j.state = 'paused' AND j.id = (
+    WHERE j.state = 'paused' AND j.id = coalesce((
+        SELECT newest.id FROM (
+            SELECT n.id, n.refused_at, n.first_due_at FROM messaging_jobs n WHERE n.destination = sqlc.arg(destination) AND n.state = 'paused'
+            ORDER BY n.first_due_at DESC LIMIT 100
+        ) newest WHERE newest.refused_at IS NULL ORDER BY newest.first_due_at DESC LIMIT 1
+    ), (
         SELECT oldest.id FROM (
             SELECT o.id FROM messaging_jobs o WHERE o.destination = sqlc.arg(destination) AND o.state = 'paused'
             ORDER BY o.first_due_at LIMIT 100
-        ) oldest ORDER BY random() LIMIT 1
-    )
+        ) oldest WHERE sqlc.arg(probe_due)::boolean ORDER BY random() LIMIT 1
+    ))
     RETURNING j.id
 )
-UPDATE messaging_job_pauses p SET probe = chosen.id, probe_at = now() + interval '5 seconds'
+UPDATE messaging_job_pauses p SET probe = chosen.id, probed_at = now(), probe_at = now() + interval '5 seconds'
 FROM chosen WHERE p.destination = sqlc.arg(destination);
 
 -- name: Unshelve :execrows

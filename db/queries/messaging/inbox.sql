@@ -29,13 +29,27 @@ SET status = excluded.status, last_error = excluded.last_error, retry_at = exclu
     attempts = i.attempts + (i.status <> 'held')::integer, updated_at = now()
 WHERE i.status <> 'processed';
 
--- name: PruneInbox :execrows
-DELETE FROM messaging_inbox
-WHERE ctid = ANY(ARRAY(
-    SELECT i.ctid FROM messaging_inbox i
-    WHERE i.updated_at < now() - @retention::interval
-    ORDER BY i.updated_at LIMIT @max_rows FOR UPDATE SKIP LOCKED
-));
+-- name: PruneInbox :one
+WITH pruned AS (
+    DELETE FROM messaging_inbox
+    WHERE ctid = ANY(ARRAY(
+        SELECT i.ctid FROM messaging_inbox i
+        WHERE i.updated_at < now() - @retention::interval
+        ORDER BY i.updated_at LIMIT @max_rows FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING updated_at
+), noted AS (
+    UPDATE messaging_healing SET inbox_pruned_through = greatest(inbox_pruned_through, (SELECT max(updated_at) FROM pruned))
+    WHERE EXISTS (SELECT FROM pruned)
+)
+SELECT count(*) FROM pruned;
+
+-- name: InboxForgetsThrough :one
+-- The newest row that has been pruned, or that is older than the age given and so may soon be.
+SELECT coalesce(greatest(inbox_pruned_through, (
+    SELECT max(i.updated_at) FROM messaging_inbox i WHERE i.updated_at < now() - @age::interval
+)), 'epoch')::timestamptz
+FROM messaging_healing;
 
 -- name: RegisterSubscriptions :exec
 INSERT INTO messaging_subscriptions (queue) SELECT unnest(@queues::text[]) ON CONFLICT DO NOTHING;

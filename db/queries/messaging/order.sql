@@ -1,18 +1,30 @@
 -- name: BeginOrder :one
-UPDATE messaging_subscriptions SET ordered_since = coalesce(ordered_since, now()) WHERE queue = $1
-RETURNING ordered_since::timestamptz;
+UPDATE messaging_subscriptions s
+SET ordered_since = coalesce(s.ordered_since, now()),
+    was_unordered = CASE WHEN s.ordered_since IS NOT NULL THEN s.was_unordered ELSE
+        EXISTS (SELECT FROM messaging_inbox i WHERE i.queue = sqlc.arg(queue))
+        AND NOT EXISTS (SELECT FROM messaging_sequences q WHERE q.queue = sqlc.arg(queue))
+    END
+WHERE s.queue = sqlc.arg(queue)
+RETURNING s.since, s.ordered_since::timestamptz AS ordered_since, s.was_unordered;
+
+-- name: CountProcessed :one
+-- The aggregate's events that the queue has had, whether or not it was taking them in order.
+SELECT count(*) FROM messaging_inbox
+WHERE aggregate_id = sqlc.arg(aggregate_id) AND queue = sqlc.arg(queue) AND status = 'processed'
+  AND passed_over <> sqlc.arg(repeated) AND message_id <> ALL(sqlc.arg(undecided)::text[]);
 
 -- name: LockSequences :many
 INSERT INTO messaging_sequences AS s (queue, aggregate_id) SELECT sqlc.arg(queue), unnest(sqlc.arg(aggregate_ids)::text[])
 ON CONFLICT (queue, aggregate_id) DO UPDATE SET handled = s.handled
-RETURNING aggregate_id, handled, highest_held;
+RETURNING aggregate_id, handled, highest_held, recent;
 
 -- name: SaveSequences :exec
 -- Also makes due the held events whose turn has now come.
 WITH saved AS (
-    UPDATE messaging_sequences s SET handled = new.handled, highest_held = new.highest_held
+    UPDATE messaging_sequences s SET handled = new.handled, highest_held = new.highest_held, recent = new.recent
     FROM (SELECT unnest(sqlc.arg(aggregate_ids)::text[]) AS aggregate_id, unnest(sqlc.arg(handled)::bigint[]) AS handled,
-                 unnest(sqlc.arg(highest_held)::bigint[]) AS highest_held) new
+                 unnest(sqlc.arg(highest_held)::bigint[]) AS highest_held, unnest(sqlc.arg(recent)::bytea[]) AS recent) new
     WHERE s.queue = sqlc.arg(queue) AND s.aggregate_id = new.aggregate_id AND s.aggregate_id = ANY(sqlc.arg(aggregate_ids)::text[])
     RETURNING s.aggregate_id, s.handled, s.highest_held
 )

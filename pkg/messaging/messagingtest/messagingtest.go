@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/orderflow/internal/lineage"
+	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/store"
@@ -68,7 +69,7 @@ func (h *Harness) Handle(ctx context.Context, event messaging.Event) error {
 // Deliver is Handle for a test that chooses the rest of the message too. Fields left at zero get what a first
 // delivery would have. A second delivery under one ID is a duplicate: it returns nil, and runs no handler.
 func Deliver[T messaging.Event](ctx context.Context, h *Harness, m messaging.Message[T]) error {
-	body, err := json.Marshal(m.Event)
+	body, err := payload.Encode(m.Event)
 	if err != nil {
 		return fmt.Errorf("encode %s: %w", m.Event.EventType(), err)
 	}
@@ -136,7 +137,7 @@ func Events[T messaging.Event](ctx context.Context, h *Harness) ([]T, error) {
 		if row.Type != event.EventType() {
 			continue
 		}
-		if err := json.Unmarshal(row.Body, &event); err != nil {
+		if err := payload.Decode(row.Body, &event); err != nil {
 			return nil, fmt.Errorf("decode %s %s: %w", row.Type, row.ID, err)
 		}
 		events = append(events, event)

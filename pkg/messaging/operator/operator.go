@@ -38,6 +38,12 @@ type Message struct {
 // AggregateID is empty for a message that was published without the CloudEvents headers.
 func (m Message) AggregateID() string { return m.Headers[broker.HeaderSubject] }
 
+// Time is when the event was written, or zero if the message does not say.
+func (m Message) Time() time.Time { return broker.Message(m).Time() }
+
+// EraseOrigin takes out the ids and headers that a caller chose, for an aggregate that has been erased.
+func (m *Message) EraseOrigin(aggregateID string) { (*broker.Message)(m).EraseOrigin(aggregateID) }
+
 // Number is the event's number within its aggregate, or 0 if it has none.
 func (m Message) Number() int64 {
 	number, _ := broker.Message(m).Sequence()

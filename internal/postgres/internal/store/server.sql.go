@@ -17,22 +17,24 @@ SELECT current_database()::text AS database,
        current_setting('server_encoding')::text AS encoding,
        current_setting('server_version_num')::integer AS version,
        (current_setting('transaction_read_only') = 'on')::boolean AS read_only,
-       (current_setting('synchronous_commit') <> 'off' AND current_setting('fsync') = 'on')::boolean AS durable,
+       (current_setting('synchronous_commit') <> 'off')::boolean AS synchronous_commit,
+       (current_setting('fsync') = 'on')::boolean AS fsync,
        coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)::boolean AS may_create,
        pg_backend_pid()::bigint AS backend
 `
 
 type DescribeRow struct {
-	Database   string
-	Role       string
-	Schema     string
-	SearchPath string
-	Encoding   string
-	Version    int32
-	ReadOnly   bool
-	Durable    bool
-	MayCreate  bool
-	Backend    int64
+	Database          string
+	Role              string
+	Schema            string
+	SearchPath        string
+	Encoding          string
+	Version           int32
+	ReadOnly          bool
+	SynchronousCommit bool
+	Fsync             bool
+	MayCreate         bool
+	Backend           int64
 }
 
 func (q *Queries) Describe(ctx context.Context) (DescribeRow, error) {
@@ -46,7 +48,8 @@ func (q *Queries) Describe(ctx context.Context) (DescribeRow, error) {
 		&i.Encoding,
 		&i.Version,
 		&i.ReadOnly,
-		&i.Durable,
+		&i.SynchronousCommit,
+		&i.Fsync,
 		&i.MayCreate,
 		&i.Backend,
 	)

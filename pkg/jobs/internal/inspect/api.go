@@ -2,8 +2,10 @@ package inspect
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/google/uuid"
@@ -75,12 +77,35 @@ func (a api) withLedgers(r *http.Request, rows []store.FindJobsRow) ([]adminapi.
 		})
 	}
 	unknown, err := unknownKinds(r.Context(), a.queries)
+	if err != nil {
+		return nil, err
+	}
 	found := make([]adminapi.Job, len(rows))
 	for i, row := range rows {
 		found[i] = show(row, unknown)
 		found[i].Ledger = ledgers[row.ID]
 	}
-	return found, err
+	return found, a.explainPauses(r, found)
+}
+
+// explainPauses gives each paused job its destination's last answer, since it may have had none of its own.
+func (a api) explainPauses(r *http.Request, jobs []adminapi.Job) error {
+	paused := map[string][]*adminapi.Job{}
+	for i, job := range jobs {
+		if job.State == adminapi.JobPaused && job.Error == "" {
+			paused[job.Destination] = append(paused[job.Destination], &jobs[i])
+		}
+	}
+	if len(paused) == 0 {
+		return nil
+	}
+	pauses, err := a.queries.PauseReasons(r.Context(), slices.Collect(maps.Keys(paused)))
+	for _, pause := range pauses {
+		for _, job := range paused[pause.Destination] {
+			job.Error = pause.Reason
+		}
+	}
+	return err
 }
 
 func (a api) listStuck(r *http.Request) (page web.Page[adminapi.Job], err error) {
@@ -116,6 +141,9 @@ func show(row store.FindJobsRow, unknownKinds []string) adminapi.Job {
 		FirstDueAt:    row.FirstDueAt,
 		DueAt:         row.DueAt,
 		EndedAt:       row.EndedAt,
+	}
+	if row.State == adminapi.JobWaiting && row.NotBefore != nil {
+		job.Error = fmt.Sprintf("asked to wait until %s: %s", row.NotBefore.UTC().Format(time.RFC3339), row.LastError)
 	}
 	live := row.EndedAt == nil && row.State != adminapi.JobParked
 	if live && slices.Contains(unknownKinds, row.Kind) {

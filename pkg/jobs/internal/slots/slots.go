@@ -1,4 +1,4 @@
-// Package slots counts the jobs of one kind that a process is running, in all and for each destination.
+// Package slots bounds the jobs of one kind that a process is running: in all, for each destination, and by their size.
 package slots
 
 import (
@@ -8,9 +8,33 @@ import (
 	"github.com/google/uuid"
 )
 
+const (
+	// SmallBytes is the size of arguments that need no room but their slot.
+	SmallBytes = 64 << 10
+	// largeBytes bounds the larger arguments that are in memory, give or take one job.
+	largeBytes = 16 << 20
+)
+
+// Job is what takes a slot.
+type Job struct {
+	ID          uuid.UUID
+	Destination string
+	Bytes       int
+}
+
+func (j Job) weight() int {
+	if j.Bytes <= SmallBytes {
+		return 0
+	}
+	return j.Bytes
+}
+
 // Slots bounds a kind's running jobs. One goroutine asks for room and starts jobs.
 type Slots struct {
 	total, perDestination int
+	// reserve is how many slots are kept for destinations that have no job running. Without it, a few destinations
+	// that hang would take them all.
+	reserve int
 	// unlimited is the destination that stands for "none was named".
 	unlimited string
 	freed     func()
@@ -19,29 +43,45 @@ type Slots struct {
 	mu      sync.Mutex
 	running []uuid.UUID
 	at      map[string]int
+	bytes   int
 	// wanted is set when the last Room may have left due jobs behind.
 	wanted bool
 }
 
 // New returns empty slots. freed is called when a job ends whose slot another may be waiting for.
 func New(total, perDestination int, unlimited string, freed func()) *Slots {
-	return &Slots{total: total, perDestination: perDestination, unlimited: unlimited, freed: freed, at: map[string]int{}}
+	reserve := max(min(total/4, total-perDestination), 0)
+	return &Slots{total: total, perDestination: perDestination, reserve: reserve, unlimited: unlimited, freed: freed, at: map[string]int{}}
 }
 
-// Room says how many jobs may be claimed at once, whatever their destinations, and which destinations are full.
-func (s *Slots) Room() (room int, saturated []string) {
+// Room is what one claim may take.
+type Room struct {
+	// Jobs may be claimed whatever their destinations, except for those in Saturated.
+	Jobs      int
+	Saturated []string
+	// Bytes is for the jobs that are not small.
+	Bytes int
+}
+
+// Room says what may be claimed now.
+func (s *Slots) Room() Room {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	room, saturated = min(s.total-len(s.running), s.perDestination), []string{}
+	free := s.total - len(s.running)
+	room := Room{Jobs: min(free, s.perDestination), Saturated: []string{}, Bytes: largeBytes - s.bytes}
+	onlyReserveIsLeft := free <= s.reserve
+	if len(s.at) > 0 {
+		room.Jobs = min(room.Jobs, max(free-s.reserve, 1))
+	}
 	for destination, running := range s.at {
-		if running >= s.perDestination {
-			saturated = append(saturated, destination)
+		if running >= s.perDestination || onlyReserveIsLeft {
+			room.Saturated = append(room.Saturated, destination)
 		} else {
-			room = min(room, s.perDestination-running)
+			room.Jobs = min(room.Jobs, s.perDestination-running)
 		}
 	}
-	s.wanted = room == 0 || len(saturated) > 0
-	return room, saturated
+	s.wanted = room.Jobs == 0 || len(room.Saturated) > 0 || room.Bytes <= 0
+	return room
 }
 
 // Crowded reports that less than a quarter of the slots are free.
@@ -58,33 +98,35 @@ func (s *Slots) Running() []uuid.UUID {
 	return append([]uuid.UUID{}, s.running...)
 }
 
-// Go runs a job in a slot.
-func (s *Slots) Go(id uuid.UUID, destination string, job func()) {
-	s.take(id, destination)
+// Go calls run in a slot.
+func (s *Slots) Go(job Job, run func()) {
+	s.take(job)
 	s.jobs.Go(func() {
-		job()
-		if wanted := s.free(id, destination); wanted {
+		run()
+		if wanted := s.free(job); wanted {
 			s.freed()
 		}
 	})
 }
 
-func (s *Slots) take(id uuid.UUID, destination string) {
+func (s *Slots) take(job Job) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.running = append(s.running, id)
-	if destination != s.unlimited {
-		s.at[destination]++
+	s.running = append(s.running, job.ID)
+	s.bytes += job.weight()
+	if job.Destination != s.unlimited {
+		s.at[job.Destination]++
 	}
 }
 
-func (s *Slots) free(id uuid.UUID, destination string) (wanted bool) {
+func (s *Slots) free(job Job) (wanted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	i := slices.Index(s.running, id)
+	i := slices.Index(s.running, job.ID)
 	s.running = slices.Delete(s.running, i, i+1)
-	if s.at[destination]--; s.at[destination] <= 0 {
-		delete(s.at, destination)
+	s.bytes -= job.weight()
+	if s.at[job.Destination]--; s.at[job.Destination] <= 0 {
+		delete(s.at, job.Destination)
 	}
 	return s.wanted
 }

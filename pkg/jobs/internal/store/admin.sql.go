@@ -75,7 +75,7 @@ func (q *Queries) CountJobs(ctx context.Context, arg CountJobsParams) ([]CountJo
 const discard = `-- name: Discard :execrows
 UPDATE messaging_jobs SET state = 'discarded', args = NULL, progress = '', headers = '', ended_at = now()
 WHERE id = $1
-  AND (state = 'parked' OR kind = ANY($2::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now())
+  AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL OR kind = ANY($2::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now())
 `
 
 type DiscardParams struct {
@@ -93,7 +93,7 @@ func (q *Queries) Discard(ctx context.Context, arg DiscardParams) (int64, error)
 
 const findJobs = `-- name: FindJobs :many
 SELECT id, kind, destination, state, attempts, unknown, last_error, aggregate_id, correlation_id, causation_id,
-       created_at, first_due_at, due_at, ended_at
+       created_at, first_due_at, due_at, ended_at, not_before
 FROM messaging_jobs
 WHERE id = ANY($1::uuid[]) OR aggregate_id = ANY($2::text[]) OR causation_id = ANY($3::text[])
 ORDER BY created_at, id LIMIT $4
@@ -121,6 +121,7 @@ type FindJobsRow struct {
 	FirstDueAt    time.Time
 	DueAt         time.Time
 	EndedAt       *time.Time
+	NotBefore     *time.Time
 }
 
 func (q *Queries) FindJobs(ctx context.Context, arg FindJobsParams) ([]FindJobsRow, error) {
@@ -152,6 +153,7 @@ func (q *Queries) FindJobs(ctx context.Context, arg FindJobsParams) ([]FindJobsR
 			&i.FirstDueAt,
 			&i.DueAt,
 			&i.EndedAt,
+			&i.NotBefore,
 		); err != nil {
 			return nil, err
 		}
@@ -271,10 +273,10 @@ func (q *Queries) ListPauses(ctx context.Context, maxRows int32) ([]ListPausesRo
 
 const listStuck = `-- name: ListStuck :many
 SELECT id, kind, destination, state, attempts, unknown, last_error, aggregate_id, correlation_id, causation_id,
-       created_at, first_due_at, due_at, ended_at
+       created_at, first_due_at, due_at, ended_at, not_before
 FROM messaging_jobs
 WHERE id > $1
-  AND (state = 'parked' OR kind = ANY($2::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now())
+  AND (state = 'parked' OR state = 'waiting' AND attempts > 0 AND not_before IS NOT NULL OR kind = ANY($2::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now())
 ORDER BY id LIMIT $3
 `
 
@@ -299,9 +301,10 @@ type ListStuckRow struct {
 	FirstDueAt    time.Time
 	DueAt         time.Time
 	EndedAt       *time.Time
+	NotBefore     *time.Time
 }
 
-// Parked jobs, and due ones of the kinds that no replica knows.
+// Parked jobs, those that the other side has put off for long, and due ones of the kinds that no replica knows.
 func (q *Queries) ListStuck(ctx context.Context, arg ListStuckParams) ([]ListStuckRow, error) {
 	rows, err := q.db.Query(ctx, listStuck, arg.After, arg.UnknownKinds, arg.MaxRows)
 	if err != nil {
@@ -326,6 +329,7 @@ func (q *Queries) ListStuck(ctx context.Context, arg ListStuckParams) ([]ListStu
 			&i.FirstDueAt,
 			&i.DueAt,
 			&i.EndedAt,
+			&i.NotBefore,
 		); err != nil {
 			return nil, err
 		}
@@ -337,8 +341,38 @@ func (q *Queries) ListStuck(ctx context.Context, arg ListStuckParams) ([]ListStu
 	return items, nil
 }
 
+const pauseReasons = `-- name: PauseReasons :many
+SELECT destination, reason FROM messaging_job_pauses WHERE destination = ANY($1::text[])
+`
+
+type PauseReasonsRow struct {
+	Destination string
+	Reason      string
+}
+
+func (q *Queries) PauseReasons(ctx context.Context, destinations []string) ([]PauseReasonsRow, error) {
+	rows, err := q.db.Query(ctx, pauseReasons, destinations)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PauseReasonsRow
+	for rows.Next() {
+		var i PauseReasonsRow
+		if err := rows.Scan(&i.Destination, &i.Reason); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const retry = `-- name: Retry :execrows
-UPDATE messaging_jobs SET state = 'waiting', due_at = now(), first_due_at = now(), spent = 0 WHERE id = $1 AND state = 'parked'
+UPDATE messaging_jobs SET state = 'waiting', due_at = now(), first_due_at = now(), spent = 0, not_before = NULL, refused_at = NULL
+WHERE id = $1 AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL)
 `
 
 func (q *Queries) Retry(ctx context.Context, id uuid.UUID) (int64, error) {

@@ -11,45 +11,68 @@ import (
 	"github.com/google/uuid"
 )
 
-const listAttemptErrors = `-- name: ListAttemptErrors :many
-SELECT attempt, error FROM messaging_job_attempts WHERE job_id = $1 AND error <> ''
+const eraseAttemptErrors = `-- name: EraseAttemptErrors :exec
+UPDATE messaging_job_attempts SET error = $1 WHERE job_id = $2 AND error NOT IN ('', $1)
 `
 
-type ListAttemptErrorsRow struct {
-	Attempt int32
-	Error   string
+type EraseAttemptErrorsParams struct {
+	Erased string
+	JobID  uuid.UUID
 }
 
-func (q *Queries) ListAttemptErrors(ctx context.Context, jobID uuid.UUID) ([]ListAttemptErrorsRow, error) {
-	rows, err := q.db.Query(ctx, listAttemptErrors, jobID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ListAttemptErrorsRow
-	for rows.Next() {
-		var i ListAttemptErrorsRow
-		if err := rows.Scan(&i.Attempt, &i.Error); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+func (q *Queries) EraseAttemptErrors(ctx context.Context, arg EraseAttemptErrorsParams) error {
+	_, err := q.db.Exec(ctx, eraseAttemptErrors, arg.Erased, arg.JobID)
+	return err
+}
+
+const erasePauseReasons = `-- name: ErasePauseReasons :exec
+UPDATE messaging_job_pauses SET reason = $1 WHERE destination = $2 AND reason = $3
+`
+
+type ErasePauseReasonsParams struct {
+	Erased      string
+	Destination string
+	Reason      string
+}
+
+// A reason is the error of one of the destination's jobs. The next probe writes another.
+func (q *Queries) ErasePauseReasons(ctx context.Context, arg ErasePauseReasonsParams) error {
+	_, err := q.db.Exec(ctx, erasePauseReasons, arg.Erased, arg.Destination, arg.Reason)
+	return err
+}
+
+const forgetDestination = `-- name: ForgetDestination :exec
+WITH unpaused AS (
+    DELETE FROM messaging_job_pauses p
+    WHERE p.destination = $1 AND NOT EXISTS (SELECT FROM messaging_jobs j WHERE j.destination = p.destination AND j.state = 'paused')
+)
+DELETE FROM messaging_job_refusals r WHERE r.destination = $1
+`
+
+func (q *Queries) ForgetDestination(ctx context.Context, destination string) error {
+	_, err := q.db.Exec(ctx, forgetDestination, destination)
+	return err
 }
 
 const lockJobsOf = `-- name: LockJobsOf :many
-SELECT id, args, headers, last_error, progress FROM messaging_jobs WHERE aggregate_id = $1 ORDER BY id FOR UPDATE
+SELECT id, kind, key, destination, args, headers, last_error, progress, correlation_id, causation_id, tracestate,
+       (ended_at IS NULL AND (acted OR state = 'running'))::boolean AS needs_its_key
+FROM messaging_jobs WHERE aggregate_id = $1 ORDER BY id FOR UPDATE
 `
 
 type LockJobsOfRow struct {
-	ID        uuid.UUID
-	Args      []byte
-	Headers   string
-	LastError string
-	Progress  string
+	ID            uuid.UUID
+	Kind          string
+	Key           *string
+	Destination   string
+	Args          []byte
+	Headers       string
+	LastError     string
+	Progress      string
+	CorrelationID string
+	CausationID   string
+	Tracestate    string
+	NeedsItsKey   bool
 }
 
 func (q *Queries) LockJobsOf(ctx context.Context, aggregateID string) ([]LockJobsOfRow, error) {
@@ -63,10 +86,17 @@ func (q *Queries) LockJobsOf(ctx context.Context, aggregateID string) ([]LockJob
 		var i LockJobsOfRow
 		if err := rows.Scan(
 			&i.ID,
+			&i.Kind,
+			&i.Key,
+			&i.Destination,
 			&i.Args,
 			&i.Headers,
 			&i.LastError,
 			&i.Progress,
+			&i.CorrelationID,
+			&i.CausationID,
+			&i.Tracestate,
+			&i.NeedsItsKey,
 		); err != nil {
 			return nil, err
 		}
@@ -78,40 +108,38 @@ func (q *Queries) LockJobsOf(ctx context.Context, aggregateID string) ([]LockJob
 	return items, nil
 }
 
-const rewriteAttemptError = `-- name: RewriteAttemptError :exec
-UPDATE messaging_job_attempts SET error = $3 WHERE job_id = $1 AND attempt = $2
-`
-
-type RewriteAttemptErrorParams struct {
-	JobID   uuid.UUID
-	Attempt int32
-	Error   string
-}
-
-func (q *Queries) RewriteAttemptError(ctx context.Context, arg RewriteAttemptErrorParams) error {
-	_, err := q.db.Exec(ctx, rewriteAttemptError, arg.JobID, arg.Attempt, arg.Error)
-	return err
-}
-
 const rewriteJob = `-- name: RewriteJob :exec
-UPDATE messaging_jobs SET args = $2, headers = $3, last_error = $4, progress = $5 WHERE id = $1
+UPDATE messaging_jobs
+SET key = $2, destination = $3, args = $4, headers = $5, last_error = $6, progress = $7, correlation_id = $8, causation_id = $9, tracestate = '',
+    state = CASE WHEN state = 'paused' AND destination <> $3 THEN 'waiting' ELSE state END,
+    due_at = CASE WHEN state = 'paused' AND destination <> $3 THEN now() ELSE due_at END
+WHERE id = $1
 `
 
 type RewriteJobParams struct {
-	ID        uuid.UUID
-	Args      []byte
-	Headers   string
-	LastError string
-	Progress  string
+	ID            uuid.UUID
+	Key           *string
+	Destination   string
+	Args          []byte
+	Headers       string
+	LastError     string
+	Progress      string
+	CorrelationID string
+	CausationID   string
 }
 
+// A job that leaves a paused destination waits for it no longer.
 func (q *Queries) RewriteJob(ctx context.Context, arg RewriteJobParams) error {
 	_, err := q.db.Exec(ctx, rewriteJob,
 		arg.ID,
+		arg.Key,
+		arg.Destination,
 		arg.Args,
 		arg.Headers,
 		arg.LastError,
 		arg.Progress,
+		arg.CorrelationID,
+		arg.CausationID,
 	)
 	return err
 }

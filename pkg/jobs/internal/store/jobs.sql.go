@@ -132,18 +132,18 @@ func (q *Queries) Announce(ctx context.Context, arg AnnounceParams) error {
 }
 
 const cancel = `-- name: Cancel :one
-WITH found AS (
-    SELECT j.id, (NOT j.acted AND j.state IN ('waiting', 'paused', 'parked'))::boolean AS in_time
-    FROM messaging_jobs j WHERE j.kind = $1 AND j.key = $2::text AND j.state <> 'cancelled'
-    FOR UPDATE
+WITH holder AS (
+    SELECT j.id, NOT j.acted AND j.state IN ('waiting', 'paused', 'parked') AS in_time FROM messaging_jobs j
+    WHERE j.kind = $1 AND j.key = $2::text AND j.state NOT IN ('cancelled', 'discarded')
 ), cancelled AS (
     UPDATE messaging_jobs j SET state = 'cancelled', args = NULL, ended_at = now()
-    FROM found WHERE j.id = found.id AND found.in_time
+    FROM holder WHERE j.id = holder.id AND holder.in_time AND NOT j.acted AND j.state IN ('waiting', 'paused', 'parked')
+    RETURNING j.id
 )
-SELECT EXISTS (SELECT FROM found) AS found, EXISTS (SELECT FROM found WHERE in_time) AS in_time,
-       EXISTS (
-           SELECT FROM messaging_jobs j WHERE j.kind = $1 AND j.key = $2::text AND j.state <> 'cancelled'
-       ) AS existed
+SELECT EXISTS (SELECT FROM cancelled) AS cancelled, EXISTS (SELECT FROM holder WHERE in_time) AS changed,
+       (EXISTS (SELECT FROM holder) OR EXISTS (
+           SELECT FROM messaging_jobs j WHERE j.kind = $1 AND j.key = $2::text AND j.state = 'discarded'
+       ))::boolean AS found
 `
 
 type CancelParams struct {
@@ -152,55 +152,65 @@ type CancelParams struct {
 }
 
 type CancelRow struct {
-	Found   bool
-	InTime  bool
-	Existed bool
+	Cancelled bool
+	Changed   bool
+	Found     bool
 }
 
-// Waits for a claim that is under way, and then sees what that did. A job that existed and yet is not found was
-// cancelled during that wait.
+// Waits for a claim that is under way, and then sees what that did. A job that could be cancelled and yet was not has
+// changed during that wait. A running job is not locked, since its Finish locks it before the caller's own rows.
 func (q *Queries) Cancel(ctx context.Context, arg CancelParams) (CancelRow, error) {
 	row := q.db.QueryRow(ctx, cancel, arg.Kind, arg.Key)
 	var i CancelRow
-	err := row.Scan(&i.Found, &i.InTime, &i.Existed)
+	err := row.Scan(&i.Cancelled, &i.Changed, &i.Found)
 	return i, err
 }
 
 const claim = `-- name: Claim :many
 WITH due AS (
-    SELECT j.id, j.state AS was, j.state = 'running' AS died FROM messaging_jobs j
-    WHERE j.kind = $1 AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
-      AND j.destination <> ALL($2::text[])
-      AND (j.state <> 'running' OR j.id <> ALL($3::uuid[]))
-      AND (j.state = 'paused' OR NOT EXISTS (
+    SELECT j.id, j.due_at, j.state = 'running' AS died, j.state = 'running' AND j.alone_attempt = j.attempts AS crashed,
+           CASE WHEN octet_length(j.args) > $1::integer THEN octet_length(j.args) ELSE 0 END AS weight
+    FROM messaging_jobs j
+    WHERE j.kind = $2 AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
+      AND j.destination <> ALL($3::text[])
+      AND ($4::bigint > 0 OR octet_length(j.args) <= $1::integer)
+      AND (j.state <> 'running' OR j.id <> ALL($5::uuid[]))
+      AND (j.state <> 'waiting' OR NOT EXISTS (
           SELECT FROM messaging_job_pauses p
-          WHERE p.destination = j.destination AND NOT p.resumed AND p.probe IS DISTINCT FROM j.id AND j.state = 'waiting'
+          WHERE p.destination = j.destination AND NOT p.resumed AND p.probe IS DISTINCT FROM j.id
+            AND (p.holds_all OR j.refused_at IS NOT NULL)
       ))
-    ORDER BY j.due_at LIMIT $4
+    ORDER BY j.due_at LIMIT $6
     FOR UPDATE SKIP LOCKED
+), weighed AS (
+    SELECT due.id, due.due_at, due.died, due.crashed, due.weight, sum(due.weight) OVER (ORDER BY due.due_at ROWS UNBOUNDED PRECEDING) - due.weight AS weight_before FROM due
 ), claimed AS (
     UPDATE messaging_jobs j
-    SET state = 'running', attempts = j.attempts + 1, due_at = now() + $5::interval,
-        spent = j.spent + due.died::integer, acted = j.acted OR due.died, unknown = j.unknown OR due.died
-    FROM due WHERE j.id = due.id
-    RETURNING j.id, j.key, j.destination, j.args, j.attempts, j.spent, j.unknown, j.progress, j.last_error, j.aggregate_id,
-              j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, due.was,
+    SET state = 'running', attempts = j.attempts + 1, due_at = now() + $7::interval,
+        deaths = j.deaths + w.died::integer, crashes = j.crashes + w.crashed::integer, spent = j.spent + w.crashed::integer,
+        acted = j.acted OR w.died, unknown = j.unknown OR w.died
+    FROM weighed w WHERE j.id = w.id AND (w.weight = 0 OR w.weight_before < $4::bigint)
+    RETURNING j.id, j.key, j.destination, j.args, j.attempts, j.spent, j.deaths, j.crashes, j.unknown, j.progress, j.last_error,
+              j.aggregate_id, j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, w.died::boolean AS died,
+              coalesce(j.not_before > now(), false)::boolean AS too_early, (j.refused_at IS NOT NULL)::boolean AS refused_before,
               extract(epoch FROM now() - j.first_due_at)::float8 AS age_seconds,
               EXISTS (SELECT FROM messaging_job_pauses p WHERE p.probe = j.id AND p.destination = j.destination) AS probing
 ), closed AS (
     INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
     SELECT id, attempts - 1, now(), 'unknown', 'its process ended, or lost the database, before it finished'
-    FROM claimed WHERE was = 'running'
+    FROM claimed WHERE died
     ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
 ), started AS (
     INSERT INTO messaging_job_attempts (job_id, attempt) SELECT id, attempts FROM claimed
 )
-SELECT id, key, destination, args, attempts, spent, unknown, progress, last_error, aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers, was, age_seconds, probing FROM claimed
+SELECT id, key, destination, args, attempts, spent, deaths, crashes, unknown, progress, last_error, aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers, died, too_early, refused_before, age_seconds, probing FROM claimed
 `
 
 type ClaimParams struct {
+	SmallBytes  int32
 	Kind        string
 	Saturated   []string
+	FreeBytes   int64
 	RunningHere []uuid.UUID
 	MaxRows     int32
 	Lease       time.Duration
@@ -213,6 +223,8 @@ type ClaimRow struct {
 	Args          []byte
 	Attempts      int32
 	Spent         int32
+	Deaths        int32
+	Crashes       int32
 	Unknown       bool
 	Progress      string
 	LastError     string
@@ -222,18 +234,23 @@ type ClaimRow struct {
 	Traceparent   string
 	Tracestate    string
 	Headers       string
-	Was           string
+	Died          bool
+	TooEarly      bool
+	RefusedBefore bool
 	AgeSeconds    float64
 	Probing       bool
 }
 
 // Takes the jobs that have been due longest, and writes their attempts in the ledger. A job that is due while
 // running has outlived its lease, so its attempt is closed as unknown, unless the caller is still running it, as
-// after an outage. One due while paused is out of time.
+// after an outage. One that is due while paused is out of time, and has its last try. Jobs with more than small_bytes
+// of arguments are taken only until they fill free_bytes.
 func (q *Queries) Claim(ctx context.Context, arg ClaimParams) ([]ClaimRow, error) {
 	rows, err := q.db.Query(ctx, claim,
+		arg.SmallBytes,
 		arg.Kind,
 		arg.Saturated,
+		arg.FreeBytes,
 		arg.RunningHere,
 		arg.MaxRows,
 		arg.Lease,
@@ -252,6 +269,8 @@ func (q *Queries) Claim(ctx context.Context, arg ClaimParams) ([]ClaimRow, error
 			&i.Args,
 			&i.Attempts,
 			&i.Spent,
+			&i.Deaths,
+			&i.Crashes,
 			&i.Unknown,
 			&i.Progress,
 			&i.LastError,
@@ -261,7 +280,9 @@ func (q *Queries) Claim(ctx context.Context, arg ClaimParams) ([]ClaimRow, error
 			&i.Traceparent,
 			&i.Tracestate,
 			&i.Headers,
-			&i.Was,
+			&i.Died,
+			&i.TooEarly,
+			&i.RefusedBefore,
 			&i.AgeSeconds,
 			&i.Probing,
 		); err != nil {
@@ -280,17 +301,20 @@ WITH ended AS (
     UPDATE messaging_jobs j
     SET state = $1, due_at = statement_timestamp() + $2::interval, last_error = $3,
         spent = j.spent + $4::boolean::integer, acted = j.acted OR $5::boolean,
-        unknown = $1 <> 'done' AND (j.unknown OR $6::boolean),
+        deaths = 0, crashes = 0,
+        not_before = statement_timestamp() + nullif($6::interval, interval '0'),
+        refused_at = CASE WHEN $7::boolean THEN statement_timestamp() END,
+        unknown = $1 <> 'done' AND (j.unknown OR $8::boolean),
         args = CASE WHEN $1 <> 'done' THEN j.args END,
         progress = CASE WHEN $1 <> 'done' THEN j.progress ELSE '' END,
         headers = CASE WHEN $1 <> 'done' THEN j.headers ELSE '' END,
         ended_at = CASE WHEN $1 = 'done' THEN statement_timestamp() END
-    WHERE j.id = $7 AND j.attempts = $8 AND j.state = 'running'
+    WHERE j.id = $9 AND j.attempts = $10 AND j.state = 'running'
     RETURNING j.id
 ), closed AS (
     -- Always an update. Written as an insert, it goes by the key however small the ledger was when it was planned.
     INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
-    SELECT ended.id, $8, statement_timestamp(), $9, $3 FROM ended
+    SELECT ended.id, $10, statement_timestamp(), $11, $3 FROM ended
     ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
 )
 SELECT messaging_refuse_lost_lease() WHERE NOT EXISTS (SELECT FROM ended)
@@ -302,6 +326,8 @@ type EndAttemptParams struct {
 	Error   string
 	Spent   bool
 	Acted   bool
+	PutOff  time.Duration
+	Refused bool
 	Unknown bool
 	ID      uuid.UUID
 	Attempt int32
@@ -316,6 +342,8 @@ func (q *Queries) EndAttempt(ctx context.Context, arg EndAttemptParams) error {
 		arg.Error,
 		arg.Spent,
 		arg.Acted,
+		arg.PutOff,
+		arg.Refused,
 		arg.Unknown,
 		arg.ID,
 		arg.Attempt,
@@ -324,23 +352,45 @@ func (q *Queries) EndAttempt(ctx context.Context, arg EndAttemptParams) error {
 	return err
 }
 
+const noteAlone = `-- name: NoteAlone :execrows
+UPDATE messaging_jobs SET alone_attempt = attempts WHERE id = $1 AND attempts = $2 AND state = 'running'
+`
+
+type NoteAloneParams struct {
+	ID      uuid.UUID
+	Attempt int32
+}
+
+func (q *Queries) NoteAlone(ctx context.Context, arg NoteAloneParams) (int64, error) {
+	result, err := q.db.Exec(ctx, noteAlone, arg.ID, arg.Attempt)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const outlook = `-- name: Outlook :many
-SELECT k.name::text AS name, false AS paused, extract(epoch FROM next.due_at - now())::float8 AS seconds
+SELECT 'kind' AS what, k.name::text AS name, extract(epoch FROM next.due_at - now())::float8 AS seconds
 FROM (SELECT unnest($1::text[]) AS name) k, LATERAL (
-    SELECT j.due_at FROM messaging_jobs j WHERE j.kind = k.name AND j.state IN ('waiting', 'running', 'paused')
-    ORDER BY j.due_at LIMIT 1
+    (SELECT j.due_at FROM messaging_jobs j WHERE j.kind = k.name AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
+     ORDER BY j.due_at LIMIT 1)
+    UNION ALL
+    (SELECT j.due_at FROM messaging_jobs j WHERE j.kind = k.name AND j.state IN ('waiting', 'running', 'paused') AND j.due_at > now()
+     ORDER BY j.due_at LIMIT 1)
 ) next
 UNION ALL
-SELECT destination, true, 0 FROM messaging_job_pauses
+SELECT 'paused', p.destination, 0 FROM messaging_job_pauses p
+UNION ALL
+SELECT 'refusing', r.destination, 0 FROM messaging_job_refusals r WHERE r.jobs > 0
 `
 
 type OutlookRow struct {
+	What    string
 	Name    string
-	Paused  bool
 	Seconds float64
 }
 
-// How long until each kind's next job is due, and which destinations are paused.
+// For each kind, its job that has been due longest and its next that is not due yet. Then the destinations in trouble.
 func (q *Queries) Outlook(ctx context.Context, kinds []string) ([]OutlookRow, error) {
 	rows, err := q.db.Query(ctx, outlook, kinds)
 	if err != nil {
@@ -350,7 +400,7 @@ func (q *Queries) Outlook(ctx context.Context, kinds []string) ([]OutlookRow, er
 	var items []OutlookRow
 	for rows.Next() {
 		var i OutlookRow
-		if err := rows.Scan(&i.Name, &i.Paused, &i.Seconds); err != nil {
+		if err := rows.Scan(&i.What, &i.Name, &i.Seconds); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -384,25 +434,74 @@ func (q *Queries) Prune(ctx context.Context, arg PruneParams) (int64, error) {
 	return result.RowsAffected(), nil
 }
 
-const renew = `-- name: Renew :execrows
-UPDATE messaging_jobs SET due_at = now() + $1::interval, progress = coalesce($2, progress)
-WHERE id = $3 AND attempts = $4 AND state = 'running'
+const releaseKey = `-- name: ReleaseKey :exec
+UPDATE messaging_jobs SET key = NULL WHERE id = $1
+`
+
+func (q *Queries) ReleaseKey(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, releaseKey, id)
+	return err
+}
+
+const renew = `-- name: Renew :many
+WITH owned AS (
+    SELECT j.id, j.attempts FROM messaging_jobs j
+    JOIN (SELECT unnest($1::uuid[]) AS id, unnest($2::integer[]) AS attempt) a ON a.id = j.id AND a.attempt = j.attempts
+    WHERE j.state = 'running'
+), renewed AS (
+    UPDATE messaging_jobs SET due_at = now() + $3::interval
+    WHERE messaging_jobs.id = ANY(ARRAY(
+        SELECT f.id FROM messaging_jobs f JOIN owned ON owned.id = f.id AND owned.attempts = f.attempts
+        WHERE f.state = 'running' FOR UPDATE OF f SKIP LOCKED
+    ))
+)
+SELECT owned.id, owned.attempts FROM owned
 `
 
 type RenewParams struct {
+	Ids      []uuid.UUID
+	Attempts []int32
 	Lease    time.Duration
-	Progress *string
+}
+
+type RenewRow struct {
+	ID       uuid.UUID
+	Attempts int32
+}
+
+// Returns the jobs that these attempts still own. It waits for no lock: nobody can claim a locked job either.
+func (q *Queries) Renew(ctx context.Context, arg RenewParams) ([]RenewRow, error) {
+	rows, err := q.db.Query(ctx, renew, arg.Ids, arg.Attempts, arg.Lease)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RenewRow
+	for rows.Next() {
+		var i RenewRow
+		if err := rows.Scan(&i.ID, &i.Attempts); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const saveProgress = `-- name: SaveProgress :execrows
+UPDATE messaging_jobs SET progress = $1 WHERE id = $2 AND attempts = $3 AND state = 'running'
+`
+
+type SaveProgressParams struct {
+	Progress string
 	ID       uuid.UUID
 	Attempt  int32
 }
 
-func (q *Queries) Renew(ctx context.Context, arg RenewParams) (int64, error) {
-	result, err := q.db.Exec(ctx, renew,
-		arg.Lease,
-		arg.Progress,
-		arg.ID,
-		arg.Attempt,
-	)
+func (q *Queries) SaveProgress(ctx context.Context, arg SaveProgressParams) (int64, error) {
+	result, err := q.db.Exec(ctx, saveProgress, arg.Progress, arg.ID, arg.Attempt)
 	if err != nil {
 		return 0, err
 	}

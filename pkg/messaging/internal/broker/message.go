@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
+	"example.com/orderflow/internal/scrub"
 	"example.com/orderflow/internal/text"
 )
 
@@ -80,6 +82,25 @@ func (m *Message) SetSequence(aggregateID string, number int64) {
 		m.Headers = map[string]string{}
 	}
 	m.Headers[HeaderSubject], m.Headers[HeaderSequence] = aggregateID, strconv.FormatInt(number, 10)
+}
+
+// EraseOrigin takes out what the caller behind a message chose, for an aggregate that has been erased.
+func (m *Message) EraseOrigin(aggregateID string) {
+	headers := map[string]string{}
+	for name, value := range m.Headers {
+		switch {
+		case name == HeaderTracestate, name == HeaderForeign && strings.Contains(value, "@"):
+		case IsLibraryHeader(name):
+			headers[name] = value
+		default:
+			headers[name] = scrub.Header(value)
+		}
+	}
+	correlationID, causationID := scrub.Lineage(m.CorrelationID, headers[HeaderCausationID], aggregateID)
+	if causationID != "" {
+		headers[HeaderCausationID] = causationID
+	}
+	m.CorrelationID, m.Headers = correlationID, headers
 }
 
 // Failure is a message's history of going wrong.

@@ -38,26 +38,59 @@ func (q *Queries) ConsumersAtWork(ctx context.Context) ([]string, error) {
 	return items, nil
 }
 
-const lockErrorsOf = `-- name: LockErrorsOf :many
-SELECT queue, message_id, last_error FROM messaging_inbox WHERE aggregate_id = $1 AND last_error <> '' FOR UPDATE
+const deleteKey = `-- name: DeleteKey :exec
+DELETE FROM messaging_keys WHERE queue = $1 AND type = $2 AND key = $3
 `
 
-type LockErrorsOfRow struct {
-	Queue     string
-	MessageID string
-	LastError string
+type DeleteKeyParams struct {
+	Queue string
+	Type  string
+	Key   string
 }
 
-func (q *Queries) LockErrorsOf(ctx context.Context, aggregateID string) ([]LockErrorsOfRow, error) {
-	rows, err := q.db.Query(ctx, lockErrorsOf, aggregateID)
+func (q *Queries) DeleteKey(ctx context.Context, arg DeleteKeyParams) error {
+	_, err := q.db.Exec(ctx, deleteKey, arg.Queue, arg.Type, arg.Key)
+	return err
+}
+
+const eraseErrorsOf = `-- name: EraseErrorsOf :execrows
+UPDATE messaging_inbox SET last_error = $1 WHERE aggregate_id = $2 AND last_error NOT IN ('', $1)
+`
+
+type EraseErrorsOfParams struct {
+	Erased      string
+	AggregateID string
+}
+
+func (q *Queries) EraseErrorsOf(ctx context.Context, arg EraseErrorsOfParams) (int64, error) {
+	result, err := q.db.Exec(ctx, eraseErrorsOf, arg.Erased, arg.AggregateID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const listKeysNaming = `-- name: ListKeysNaming :many
+SELECT queue, type, key FROM messaging_keys WHERE strpos(lower(key COLLATE "default"), lower($1::text)) > 0
+`
+
+type ListKeysNamingRow struct {
+	Queue string
+	Type  string
+	Key   string
+}
+
+// Reads the whole table, since a business key does not say which aggregate it is about.
+func (q *Queries) ListKeysNaming(ctx context.Context, subject string) ([]ListKeysNamingRow, error) {
+	rows, err := q.db.Query(ctx, listKeysNaming, subject)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LockErrorsOfRow
+	var items []ListKeysNamingRow
 	for rows.Next() {
-		var i LockErrorsOfRow
-		if err := rows.Scan(&i.Queue, &i.MessageID, &i.LastError); err != nil {
+		var i ListKeysNamingRow
+		if err := rows.Scan(&i.Queue, &i.Type, &i.Key); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -69,13 +102,16 @@ func (q *Queries) LockErrorsOf(ctx context.Context, aggregateID string) ([]LockE
 }
 
 const lockEventsOf = `-- name: LockEventsOf :many
-SELECT message_id, body, headers FROM messaging_outbox WHERE aggregate_id = $1 ORDER BY position FOR UPDATE
+SELECT message_id, body, headers, correlation_id, causation_id, tracestate FROM messaging_outbox WHERE aggregate_id = $1 ORDER BY position FOR UPDATE
 `
 
 type LockEventsOfRow struct {
-	MessageID uuid.UUID
-	Body      []byte
-	Headers   string
+	MessageID     uuid.UUID
+	Body          []byte
+	Headers       string
+	CorrelationID string
+	CausationID   string
+	Tracestate    string
 }
 
 func (q *Queries) LockEventsOf(ctx context.Context, aggregateID string) ([]LockEventsOfRow, error) {
@@ -87,7 +123,14 @@ func (q *Queries) LockEventsOf(ctx context.Context, aggregateID string) ([]LockE
 	var items []LockEventsOfRow
 	for rows.Next() {
 		var i LockEventsOfRow
-		if err := rows.Scan(&i.MessageID, &i.Body, &i.Headers); err != nil {
+		if err := rows.Scan(
+			&i.MessageID,
+			&i.Body,
+			&i.Headers,
+			&i.CorrelationID,
+			&i.CausationID,
+			&i.Tracestate,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -99,15 +142,16 @@ func (q *Queries) LockEventsOf(ctx context.Context, aggregateID string) ([]LockE
 }
 
 const lockHeldOf = `-- name: LockHeldOf :many
-SELECT queue, message_id, body, headers FROM messaging_held
+SELECT queue, message_id, body, headers, correlation_id FROM messaging_held
 WHERE queue IN (SELECT s.queue COLLATE "C" FROM messaging_subscriptions s) AND aggregate_id = $1 FOR UPDATE
 `
 
 type LockHeldOfRow struct {
-	Queue     string
-	MessageID string
-	Body      []byte
-	Headers   string
+	Queue         string
+	MessageID     string
+	Body          []byte
+	Headers       string
+	CorrelationID string
 }
 
 func (q *Queries) LockHeldOf(ctx context.Context, aggregateID string) ([]LockHeldOfRow, error) {
@@ -124,6 +168,7 @@ func (q *Queries) LockHeldOf(ctx context.Context, aggregateID string) ([]LockHel
 			&i.MessageID,
 			&i.Body,
 			&i.Headers,
+			&i.CorrelationID,
 		); err != nil {
 			return nil, err
 		}
@@ -151,45 +196,41 @@ func (q *Queries) NoteErased(ctx context.Context, arg NoteErasedParams) error {
 	return err
 }
 
-const rewriteError = `-- name: RewriteError :exec
-UPDATE messaging_inbox SET last_error = $3 WHERE queue = $1 AND message_id = $2
-`
-
-type RewriteErrorParams struct {
-	Queue     string
-	MessageID string
-	LastError string
-}
-
-func (q *Queries) RewriteError(ctx context.Context, arg RewriteErrorParams) error {
-	_, err := q.db.Exec(ctx, rewriteError, arg.Queue, arg.MessageID, arg.LastError)
-	return err
-}
-
 const rewriteEvent = `-- name: RewriteEvent :exec
-UPDATE messaging_outbox SET body = $2, headers = $3 WHERE message_id = $1
+UPDATE messaging_outbox SET body = $2, headers = $3, correlation_id = $4, causation_id = $5, tracestate = $6 WHERE message_id = $1
 `
 
 type RewriteEventParams struct {
-	MessageID uuid.UUID
-	Body      []byte
-	Headers   string
+	MessageID     uuid.UUID
+	Body          []byte
+	Headers       string
+	CorrelationID string
+	CausationID   string
+	Tracestate    string
 }
 
 func (q *Queries) RewriteEvent(ctx context.Context, arg RewriteEventParams) error {
-	_, err := q.db.Exec(ctx, rewriteEvent, arg.MessageID, arg.Body, arg.Headers)
+	_, err := q.db.Exec(ctx, rewriteEvent,
+		arg.MessageID,
+		arg.Body,
+		arg.Headers,
+		arg.CorrelationID,
+		arg.CausationID,
+		arg.Tracestate,
+	)
 	return err
 }
 
 const rewriteHeld = `-- name: RewriteHeld :exec
-UPDATE messaging_held SET body = $3, headers = $4 WHERE queue = $1 AND message_id = $2
+UPDATE messaging_held SET body = $3, headers = $4, correlation_id = $5 WHERE queue = $1 AND message_id = $2
 `
 
 type RewriteHeldParams struct {
-	Queue     string
-	MessageID string
-	Body      []byte
-	Headers   string
+	Queue         string
+	MessageID     string
+	Body          []byte
+	Headers       string
+	CorrelationID string
 }
 
 func (q *Queries) RewriteHeld(ctx context.Context, arg RewriteHeldParams) error {
@@ -198,6 +239,7 @@ func (q *Queries) RewriteHeld(ctx context.Context, arg RewriteHeldParams) error 
 		arg.MessageID,
 		arg.Body,
 		arg.Headers,
+		arg.CorrelationID,
 	)
 	return err
 }

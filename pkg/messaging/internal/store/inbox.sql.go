@@ -7,7 +7,6 @@ package store
 
 import (
 	"context"
-
 	"time"
 )
 
@@ -71,6 +70,21 @@ func (q *Queries) ClaimInbox(ctx context.Context, arg ClaimInboxParams) ([]Claim
 	return items, nil
 }
 
+const inboxForgetsThrough = `-- name: InboxForgetsThrough :one
+SELECT coalesce(greatest(inbox_pruned_through, (
+    SELECT max(i.updated_at) FROM messaging_inbox i WHERE i.updated_at < now() - $1::interval
+)), 'epoch')::timestamptz
+FROM messaging_healing
+`
+
+// The newest row that has been pruned, or that is older than the age given and so may soon be.
+func (q *Queries) InboxForgetsThrough(ctx context.Context, age time.Duration) (time.Time, error) {
+	row := q.db.QueryRow(ctx, inboxForgetsThrough, age)
+	var column_1 time.Time
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const markBehind = `-- name: MarkBehind :exec
 UPDATE messaging_subscriptions SET behind_at = now() WHERE queue = $1
 `
@@ -80,13 +94,20 @@ func (q *Queries) MarkBehind(ctx context.Context, queue string) error {
 	return err
 }
 
-const pruneInbox = `-- name: PruneInbox :execrows
-DELETE FROM messaging_inbox
-WHERE ctid = ANY(ARRAY(
-    SELECT i.ctid FROM messaging_inbox i
-    WHERE i.updated_at < now() - $1::interval
-    ORDER BY i.updated_at LIMIT $2 FOR UPDATE SKIP LOCKED
-))
+const pruneInbox = `-- name: PruneInbox :one
+WITH pruned AS (
+    DELETE FROM messaging_inbox
+    WHERE ctid = ANY(ARRAY(
+        SELECT i.ctid FROM messaging_inbox i
+        WHERE i.updated_at < now() - $1::interval
+        ORDER BY i.updated_at LIMIT $2 FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING updated_at
+), noted AS (
+    UPDATE messaging_healing SET inbox_pruned_through = greatest(inbox_pruned_through, (SELECT max(updated_at) FROM pruned))
+    WHERE EXISTS (SELECT FROM pruned)
+)
+SELECT count(*) FROM pruned
 `
 
 type PruneInboxParams struct {
@@ -95,11 +116,10 @@ type PruneInboxParams struct {
 }
 
 func (q *Queries) PruneInbox(ctx context.Context, arg PruneInboxParams) (int64, error) {
-	result, err := q.db.Exec(ctx, pruneInbox, arg.Retention, arg.MaxRows)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+	row := q.db.QueryRow(ctx, pruneInbox, arg.Retention, arg.MaxRows)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
 }
 
 const recordFailure = `-- name: RecordFailure :exec

@@ -11,15 +11,27 @@ import (
 )
 
 const beginOrder = `-- name: BeginOrder :one
-UPDATE messaging_subscriptions SET ordered_since = coalesce(ordered_since, now()) WHERE queue = $1
-RETURNING ordered_since::timestamptz
+UPDATE messaging_subscriptions s
+SET ordered_since = coalesce(s.ordered_since, now()),
+    was_unordered = CASE WHEN s.ordered_since IS NOT NULL THEN s.was_unordered ELSE
+        EXISTS (SELECT FROM messaging_inbox i WHERE i.queue = $1)
+        AND NOT EXISTS (SELECT FROM messaging_sequences q WHERE q.queue = $1)
+    END
+WHERE s.queue = $1
+RETURNING s.since, s.ordered_since::timestamptz AS ordered_since, s.was_unordered
 `
 
-func (q *Queries) BeginOrder(ctx context.Context, queue string) (time.Time, error) {
+type BeginOrderRow struct {
+	Since        time.Time
+	OrderedSince time.Time
+	WasUnordered bool
+}
+
+func (q *Queries) BeginOrder(ctx context.Context, queue string) (BeginOrderRow, error) {
 	row := q.db.QueryRow(ctx, beginOrder, queue)
-	var ordered_since time.Time
-	err := row.Scan(&ordered_since)
-	return ordered_since, err
+	var i BeginOrderRow
+	err := row.Scan(&i.Since, &i.OrderedSince, &i.WasUnordered)
+	return i, err
 }
 
 const claimKeys = `-- name: ClaimKeys :many
@@ -76,6 +88,32 @@ func (q *Queries) CountHeld(ctx context.Context, queue string) (CountHeldRow, er
 	var i CountHeldRow
 	err := row.Scan(&i.Events, &i.OldestSeconds)
 	return i, err
+}
+
+const countProcessed = `-- name: CountProcessed :one
+SELECT count(*) FROM messaging_inbox
+WHERE aggregate_id = $1 AND queue = $2 AND status = 'processed'
+  AND passed_over <> $3 AND message_id <> ALL($4::text[])
+`
+
+type CountProcessedParams struct {
+	AggregateID string
+	Queue       string
+	Repeated    string
+	Undecided   []string
+}
+
+// The aggregate's events that the queue has had, whether or not it was taking them in order.
+func (q *Queries) CountProcessed(ctx context.Context, arg CountProcessedParams) (int64, error) {
+	row := q.db.QueryRow(ctx, countProcessed,
+		arg.AggregateID,
+		arg.Queue,
+		arg.Repeated,
+		arg.Undecided,
+	)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
 }
 
 const hold = `-- name: Hold :exec
@@ -174,7 +212,7 @@ func (q *Queries) ListHeld(ctx context.Context, arg ListHeldParams) ([]ListHeldR
 const lockSequences = `-- name: LockSequences :many
 INSERT INTO messaging_sequences AS s (queue, aggregate_id) SELECT $1, unnest($2::text[])
 ON CONFLICT (queue, aggregate_id) DO UPDATE SET handled = s.handled
-RETURNING aggregate_id, handled, highest_held
+RETURNING aggregate_id, handled, highest_held, recent
 `
 
 type LockSequencesParams struct {
@@ -186,6 +224,7 @@ type LockSequencesRow struct {
 	AggregateID string
 	Handled     int64
 	HighestHeld int64
+	Recent      []byte
 }
 
 func (q *Queries) LockSequences(ctx context.Context, arg LockSequencesParams) ([]LockSequencesRow, error) {
@@ -197,7 +236,12 @@ func (q *Queries) LockSequences(ctx context.Context, arg LockSequencesParams) ([
 	var items []LockSequencesRow
 	for rows.Next() {
 		var i LockSequencesRow
-		if err := rows.Scan(&i.AggregateID, &i.Handled, &i.HighestHeld); err != nil {
+		if err := rows.Scan(
+			&i.AggregateID,
+			&i.Handled,
+			&i.HighestHeld,
+			&i.Recent,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -262,9 +306,9 @@ func (q *Queries) ReleaseHeld(ctx context.Context, arg ReleaseHeldParams) error 
 
 const saveSequences = `-- name: SaveSequences :exec
 WITH saved AS (
-    UPDATE messaging_sequences s SET handled = new.handled, highest_held = new.highest_held
+    UPDATE messaging_sequences s SET handled = new.handled, highest_held = new.highest_held, recent = new.recent
     FROM (SELECT unnest($2::text[]) AS aggregate_id, unnest($3::bigint[]) AS handled,
-                 unnest($4::bigint[]) AS highest_held) new
+                 unnest($4::bigint[]) AS highest_held, unnest($5::bytea[]) AS recent) new
     WHERE s.queue = $1 AND s.aggregate_id = new.aggregate_id AND s.aggregate_id = ANY($2::text[])
     RETURNING s.aggregate_id, s.handled, s.highest_held
 )
@@ -279,6 +323,7 @@ type SaveSequencesParams struct {
 	AggregateIds []string
 	Handled      []int64
 	HighestHeld  []int64
+	Recent       [][]byte
 }
 
 // Also makes due the held events whose turn has now come.
@@ -288,6 +333,7 @@ func (q *Queries) SaveSequences(ctx context.Context, arg SaveSequencesParams) er
 		arg.AggregateIds,
 		arg.Handled,
 		arg.HighestHeld,
+		arg.Recent,
 	)
 	return err
 }

@@ -9,18 +9,6 @@ import (
 	"context"
 )
 
-const backend = `-- name: Backend :one
-SELECT pg_backend_pid()::integer
-`
-
-// A pooler makes up the process id that it tells its clients, so ask the server.
-func (q *Queries) Backend(ctx context.Context) (int32, error) {
-	row := q.db.QueryRow(ctx, backend)
-	var column_1 int32
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const endedTransactions = `-- name: EndedTransactions :many
 SELECT id::bigint FROM unnest($1::bigint[]) id WHERE pg_visible_in_snapshot(id::text::xid8, pg_current_snapshot())
 `
@@ -44,15 +32,4 @@ func (q *Queries) EndedTransactions(ctx context.Context, ids []int64) ([]int64, 
 		return nil, err
 	}
 	return items, nil
-}
-
-const waitsForLock = `-- name: WaitsForLock :one
-SELECT (cardinality(pg_blocking_pids($1::integer)) > 0)::boolean
-`
-
-func (q *Queries) WaitsForLock(ctx context.Context, backend int32) (bool, error) {
-	row := q.db.QueryRow(ctx, waitsForLock, backend)
-	var column_1 bool
-	err := row.Scan(&column_1)
-	return column_1, err
 }

@@ -1,0 +1,310 @@
+// Package transaction is the one transaction of producers, handlers and jobs. It saves round trips, and it survives
+// whatever a user's code does in it.
+//
+// Statements that need no answer are held back, and travel with the next one that does or with the commit.
+// Code reaches the transaction only through a [Loan], which can be taken away again.
+package transaction
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/orderflow/internal/merge"
+	"example.com/orderflow/internal/postgres"
+)
+
+const (
+	closeTimeout = 2 * time.Second
+
+	// What the server says of a connection's transaction.
+	statusNone   = 'I'
+	statusFailed = 'E'
+
+	// COMMIT runs a cursor WITH HOLD to its end, and this one raises an error. So while it is open, nobody
+	// can commit. A ROLLBACK drops it, which fails the next statement that names it.
+	seal      = "DECLARE messaging_seal NO SCROLL CURSOR WITH HOLD FOR SELECT "
+	checkSeal = "MOVE 0 IN messaging_seal"
+	unseal    = "CLOSE messaging_seal"
+)
+
+var (
+	errIgnored = errors.New("the transaction was rolled back: a statement failed and its error was ignored")
+	errEnded   = errors.New("a handler must not run COMMIT or ROLLBACK: what it returns ends the transaction")
+)
+
+// Acquire supplies a connection, with a function to call once that has been given up.
+type Acquire func(context.Context) (conn *pgxpool.Conn, released func(), err error)
+
+// Options shape a transaction.
+type Options struct {
+	// Timeout is how long its user may be silent. Past that, and a margin, the server ends the transaction, which frees
+	// the locks of a dead client. The default is the DB's.
+	Timeout time.Duration
+	// Shared commits the transaction with others, unless something has had to be sent before then.
+	Shared bool
+	// Acquire, if set, takes the place of the DB's pool.
+	Acquire Acquire
+
+	// sealed refuses a COMMIT or ROLLBACK from a borrower, which would split its work from the library's.
+	sealed bool
+	// ownSession ends the connection's session state with the transaction.
+	ownSession bool
+}
+
+// Tx is a transaction on a connection of its own. Whoever opens it must close it.
+type Tx struct {
+	options Options
+	db      *DB
+	// opened is the context that it was opened with.
+	opened context.Context
+	// released is nil unless Options.Acquire has supplied the connection.
+	released func()
+	// These two are nil until it takes a connection.
+	pooled *pgxpool.Conn
+	conn   *pgx.Conn
+
+	// inUse is held for the length of each call, and guards the fields below. Nobody ever waits for it.
+	inUse sync.Mutex
+	begun bool
+	// savepoints counts those made, to name the next.
+	savepoints int
+	// failed is the error of a held-back statement. Whoever happened to send it may have ignored that.
+	failed error
+	// sessionDiscarded is set if that was done together with the commit.
+	sessionDiscarded bool
+
+	// Statements can be held back at any time, even from inside another call.
+	queueing sync.Mutex
+	queued   []*pgx.QueuedQuery
+	// hooks are the user's functions to call after the commit, and signals the library's own.
+	hooks, signals []func()
+
+	// These belong to the owner. distrusted keeps the connection out of the pool, for a borrower that is still running
+	// and may have got hold of it. lost says, after Close, that the connection did not outlive the transaction.
+	distrusted bool
+	abandoned  bool
+	lost       bool
+	closed     bool
+}
+
+// Open takes a connection, unless the transaction may never need one. BEGIN is held back like any other statement.
+func (db *DB) Open(ctx context.Context, options Options) (*Tx, error) {
+	options.sealed = options.sealed && db.Seal != ""
+	t := &Tx{options: options, db: db, opened: ctx}
+	if options.Shared {
+		return t, nil
+	}
+	return t, t.connect(ctx)
+}
+
+func (t *Tx) connect(ctx context.Context) (err error) {
+	if t.conn != nil {
+		return nil
+	}
+	if t.options.Acquire != nil {
+		t.pooled, t.released, err = t.options.Acquire(ctx)
+	} else {
+		t.pooled, err = t.db.Pool.Acquire(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", postgres.ErrUnavailable, err)
+	}
+	t.conn = t.pooled.Conn()
+	return nil
+}
+
+// takeQueued returns the held-back statements, after those that begin the transaction if they are the first.
+func (t *Tx) takeQueued() *pgx.Batch {
+	batch := &pgx.Batch{}
+	if !t.begun {
+		t.begun = true
+		batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+		idleLimit := max(cmp.Or(t.options.Timeout, t.db.Timeout), QueryTimeout) + IdleMargin
+		batch.Queue(fmt.Sprint("SET LOCAL idle_in_transaction_session_timeout = ", min(idleLimit.Milliseconds(), math.MaxInt32)))
+		if t.options.sealed {
+			batch.Queue(seal + t.db.Seal + "()")
+		}
+	}
+	batch.QueuedQueries = append(batch.QueuedQueries, merge.Statements(t.dequeue())...)
+	return batch
+}
+
+func (t *Tx) dequeue() []*pgx.QueuedQuery {
+	t.queueing.Lock()
+	defer t.queueing.Unlock()
+	queued := t.queued
+	t.queued = nil
+	return queued
+}
+
+// usable returns the reason why nothing more may be sent, if there is one.
+func (t *Tx) usable() error {
+	endedByBorrower := t.options.sealed && t.begun && t.status() == statusNone
+	if t.failed == nil && endedByBorrower {
+		t.failed = errEnded
+	}
+	return t.failed
+}
+
+// flush sends whatever is held back.
+func (t *Tx) flush(ctx context.Context) error {
+	if err := cmp.Or(t.connect(ctx), t.usable()); err != nil {
+		return err
+	}
+	batch := t.takeQueued()
+	if batch.Len() == 0 {
+		return nil
+	}
+	if t.options.sealed {
+		batch.Queue(checkSeal)
+	}
+	t.failed = t.conn.SendBatch(ctx, batch).Close()
+	return t.failed
+}
+
+// Commit sends whatever is held back, and commits in the same round trip.
+func (t *Tx) Commit(ctx context.Context) error {
+	if !t.inUse.TryLock() {
+		return errShared
+	}
+	defer t.inUse.Unlock()
+	if err := t.usable(); err != nil {
+		return err
+	}
+	if t.status() == statusFailed {
+		return errIgnored
+	}
+
+	statements := t.dequeue()
+	t.failed = ErrFinished
+	if mayShare := t.conn == nil; mayShare {
+		if err := t.db.sharer.commit(ctx, statements); !errors.Is(err, errGoAlone) {
+			return err
+		}
+	}
+	return t.commitAlone(ctx, merge.Statements(statements))
+}
+
+func (t *Tx) commitAlone(ctx context.Context, statements []*pgx.QueuedQuery) error {
+	if err := t.connect(ctx); err != nil {
+		return err
+	}
+	if t.begun || t.options.sealed {
+		return t.sendCommit(ctx, statements)
+	}
+	if len(statements) == 0 {
+		return nil
+	}
+	// With nothing sent yet there is no need for BEGIN: the server runs one batch as one transaction.
+	statements = slices.Insert(statements, 0, &pgx.QueuedQuery{SQL: postgres.SetReadCommitted})
+	return t.conn.SendBatch(ctx, &pgx.Batch{QueuedQueries: statements}).Close()
+}
+
+func (t *Tx) sendCommit(ctx context.Context, statements []*pgx.QueuedQuery) error {
+	batch := t.takeQueued()
+	batch.QueuedQueries = append(batch.QueuedQueries, statements...)
+	committed := false
+	t.queueCommit(batch).Exec(func(pgconn.CommandTag) error {
+		committed = true
+		return nil
+	})
+	if t.options.ownSession {
+		queueDiscard(batch)
+	}
+	err := t.conn.SendBatch(ctx, batch).Close()
+	t.sessionDiscarded = err == nil
+	if committed {
+		return nil
+	}
+	return err
+}
+
+func (t *Tx) queueCommit(batch *pgx.Batch) *pgx.QueuedQuery {
+	if t.options.sealed {
+		batch.Queue(unseal)
+	}
+	return batch.Queue("COMMIT")
+}
+
+// Close rolls back unless the transaction has committed, and gives up the connection. It may be repeated.
+func (t *Tx) Close() {
+	if t.closed {
+		return
+	}
+	t.closed = true
+	if t.released != nil {
+		defer t.released()
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+
+	// The lock is kept, so that no call can follow.
+	stillInUse := t.abandoned || !t.inUse.TryLock()
+	switch {
+	case stillInUse && t.options.Shared:
+		go t.discardLater() // the borrower may be taking its connection just now
+	case t.conn == nil:
+	case stillInUse || t.distrusted:
+		t.lost = stillInUse
+		t.discard(ctx)
+	default:
+		t.rollBackAndRelease(ctx)
+	}
+}
+
+func (t *Tx) rollBackAndRelease(ctx context.Context) {
+	if !t.conn.IsClosed() && t.status() != statusNone {
+		_, _ = t.conn.Exec(ctx, "ROLLBACK") // on failure the pool drops the connection, to the same effect
+	}
+	t.lost = t.conn.IsClosed()
+	if postgres.Demoted(t.conn.PgConn()) {
+		t.db.Pool.Reset() // only new connections find the new primary
+	}
+	if t.options.ownSession && !t.lost && t.renewSession(ctx) != nil {
+		_ = t.conn.Close(ctx)
+	}
+	t.pooled.Release()
+}
+
+// discard ends a connection that another goroutine may be using, so it touches only the socket.
+func (t *Tx) discard(ctx context.Context) {
+	conn := t.pooled.Hijack().PgConn()
+	// A server that is running a statement does not notice a closed socket, and would keep its locks.
+	_ = conn.CancelRequest(ctx)
+	_ = conn.Conn().Close()
+}
+
+func (t *Tx) discardLater() {
+	t.inUse.Lock() // for good, so that no call can follow
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	if t.conn != nil {
+		t.discard(ctx)
+	}
+}
+
+// broken reports, before Close, that the connection has closed under a statement.
+func (t *Tx) broken() bool { return !t.abandoned && t.conn != nil && t.conn.IsClosed() }
+
+// Value reads the context that the transaction was opened with.
+func (t *Tx) Value(key any) any { return t.opened.Value(key) }
+
+func (t *Tx) status() byte {
+	if t.conn == nil {
+		return statusNone
+	}
+	return t.conn.PgConn().TxStatus()
+}
+
+// rowsAreOpen reports that the connection is in the middle of an answer.
+func (t *Tx) rowsAreOpen() bool { return t.conn != nil && t.conn.PgConn().IsBusy() }
