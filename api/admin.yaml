@@ -22,6 +22,14 @@ paths:
       responses:
         "200": {description: Ready., content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
         "503": {description: Not ready., content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
+  /servingz:
+    get:
+      operationId: serving
+      summary: Say whether the public routes can work. Unlike /readyz, this does not need the broker.
+      security: []
+      responses:
+        "200": {description: Serving., content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
+        "503": {description: Not serving., content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}}
   /metrics:
     get:
       operationId: metrics
@@ -271,6 +279,7 @@ components:
         subscriptions: {type: array, items: {$ref: "#/components/schemas/Subscription"}}
         handled_per_second: {type: number}
         inbox_retention_seconds: {type: number}
+        inbox_forgets_through: {type: string, format: date-time, description: The newest inbox row that has been pruned or soon may be.}
     Outbox:
       type: object
       required: [exchange, pending, parked, oldest_pending_seconds, head, published_per_second]

@@ -21,9 +21,9 @@ func main() {
 		if err != nil {
 			return err
 		}
-		app.Bus.Subscribe(events.NotificationQueue, messaging.On(notifications.OnCreated))
+		app.Bus.SubscribeWith(events.NotificationQueue, messaging.Options{SharedTx: true}, messaging.On(notifications.OnCreated))
 		app.Jobs.Handle(notifications.SendEmail(app.Pool, mail, app.Metrics))
-		app.Bus.AddEraser(messaging.Eraser{Name: "unsent emails", Erase: notifications.Erase})
+		app.Bus.AddEraser(messaging.Eraser{Name: "notifications", Erase: notifications.Erase})
 		app.Check("SMTP_URL", mail.Check)
 		app.Go(notifications.TakeOver(app.Bus, app.Log).Run)
 		notifications.Mount(app)

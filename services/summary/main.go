@@ -14,7 +14,7 @@ func main() {
 	service.Main(service.Spec{
 		Name: "summary", Port: 8082, Migrations: migrations.Files, OpenAPI: api.Summary, Subscriptions: events.Subscriptions(),
 	}, func(app *service.App) error {
-		app.Bus.SubscribeWith(events.SummaryQueue, messaging.Options{Refillable: true},
+		app.Bus.SubscribeWith(events.SummaryQueue, messaging.Options{Refillable: true, SharedTx: true},
 			messaging.On(summaries.OnCreated), messaging.On(summaries.OnUpdated))
 		summaries.Mount(app.Router, app.Pool)
 		app.Go(summaries.FoldTotals(app.Pool, app.Log).Run)

@@ -41,8 +41,8 @@ SELECT id, order_id, status, attempts, last_error FROM notifications WHERE order
 SELECT id, order_id, status, attempts, last_error FROM notifications
 WHERE status = 'failed' AND id < @before ORDER BY id DESC LIMIT @max_rows;
 
--- name: LockContents :many
-SELECT id, content FROM notifications WHERE order_id = ANY(@order_ids::text[]) AND content IS NOT NULL FOR UPDATE;
+-- name: LockNotificationsOf :many
+SELECT id, order_id, content, correlation_id FROM notifications WHERE order_id = ANY(@order_ids::text[]) FOR UPDATE;
 
--- name: RewriteContent :execrows
-UPDATE notifications SET content = $2 WHERE id = $1 AND content <> $2;
+-- name: RewriteNotification :execrows
+UPDATE notifications SET content = $2, correlation_id = $3 WHERE id = $1 AND (content <> $2 OR correlation_id <> $3);

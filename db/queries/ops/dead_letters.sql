@@ -47,6 +47,10 @@ SELECT * FROM letters
 WHERE state = 'parked' AND reason IN ('overflowed', 'expired') AND queue = @queue AND written_at > @not_before
 ORDER BY attempts, id LIMIT @max_rows;
 
+-- name: CountShed :one
+SELECT count(*) FILTER (WHERE written_at > @not_before) AS returnable, count(*) FILTER (WHERE written_at <= @not_before) AS too_old
+FROM dead_letters WHERE state = 'parked' AND reason IN ('overflowed', 'expired') AND queue = @queue;
+
 -- name: AnyShed :one
 SELECT EXISTS (SELECT FROM dead_letters WHERE state = 'parked' AND reason IN ('overflowed', 'expired'));
 

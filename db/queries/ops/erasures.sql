@@ -17,6 +17,9 @@ SELECT aggregate_id, fields FROM erased WHERE subject_hash = $1;
 -- name: FinishErasure :exec
 UPDATE erased SET subject_hash = NULL WHERE subject_hash = $1;
 
+-- name: ListErased :many
+SELECT aggregate_id, fields FROM erased WHERE aggregate_id > @after ORDER BY aggregate_id LIMIT @max_rows;
+
 -- name: FindErased :many
 SELECT aggregate_id, fields FROM erased WHERE aggregate_id = ANY(@aggregate_ids::text[]);
 
@@ -33,7 +36,7 @@ ORDER BY id;
 -- name: RewriteLetter :exec
 -- The old fingerprint would confirm a guess at the old body. If another letter has the new one, any will do.
 UPDATE dead_letters d
-SET body = @body, properties = sqlc.arg(properties)::text::json, envelope = '', error = @error, resolved_why = @resolved_why,
+SET body = @body, properties = sqlc.arg(properties)::text::json, envelope = '', error = @error, resolved_why = @resolved_why, correlation_id = @correlation_id,
     fingerprint = CASE WHEN EXISTS (SELECT FROM dead_letters o WHERE o.fingerprint = sqlc.arg(fingerprint)::bytea AND o.id <> d.id)
         THEN sha256(int8send(d.id)) ELSE sqlc.arg(fingerprint)::bytea END
 WHERE d.id = @id;

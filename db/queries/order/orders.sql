@@ -35,8 +35,4 @@ SELECT sqlc.embed(orders), page.bytes::bigint AS bytes FROM page JOIN orders ON 
 SELECT id::text FROM orders WHERE lower(customer_email) = lower(@email) ORDER BY id;
 
 -- name: EraseCustomer :execrows
-UPDATE orders
-SET customer_email = @erased, customer_name = CASE WHEN customer_name = '' THEN '' ELSE @erased END,
-    shipping_address = CASE WHEN shipping_address = '' THEN '' ELSE @erased END,
-    reference = CASE WHEN strpos(lower(reference), lower(customer_email)) > 0 THEN @erased ELSE reference END
-WHERE id = ANY(@ids::uuid[]) AND customer_email <> @erased;
+UPDATE orders SET reference = $2, customer_email = $3, customer_name = $4, shipping_address = $5, items = $6 WHERE id = $1;

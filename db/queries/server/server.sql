@@ -6,7 +6,8 @@ SELECT current_database()::text AS database,
        current_setting('server_encoding')::text AS encoding,
        current_setting('server_version_num')::integer AS version,
        (current_setting('transaction_read_only') = 'on')::boolean AS read_only,
-       (current_setting('synchronous_commit') <> 'off' AND current_setting('fsync') = 'on')::boolean AS durable,
+       (current_setting('synchronous_commit') <> 'off')::boolean AS synchronous_commit,
+       (current_setting('fsync') = 'on')::boolean AS fsync,
        coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)::boolean AS may_create,
        pg_backend_pid()::bigint AS backend;
 

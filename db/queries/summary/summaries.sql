@@ -4,12 +4,14 @@
 WITH noted AS (
     INSERT INTO history (order_id, version, status, message_id) VALUES (@order_id, @version, @status, @message_id)
 )
-INSERT INTO summaries AS stored (order_id, status, version, currency, total_amount, item_count)
-VALUES (@order_id, reachable_status('created', @status), @version, @currency, @total_amount, @item_count)
+INSERT INTO summaries AS stored (order_id, status, version, currency, total_amount, item_count, changed_at, dated_version)
+VALUES (@order_id, reachable_status('created', @status), @version, @currency, @total_amount, @item_count, sqlc.narg(changed_at), @version)
 ON CONFLICT (order_id) DO UPDATE
-SET status = reachable_status(stored.status, excluded.status), version = excluded.version, currency = excluded.currency,
-    total_amount = excluded.total_amount, item_count = excluded.item_count
-WHERE excluded.version > stored.version;
+-- A version that is used again follows from a state which the order database has kept, and not from the stored one.
+SET status = CASE WHEN excluded.version > stored.version THEN reachable_status(stored.status, excluded.status) ELSE excluded.status END,
+    version = excluded.version, currency = excluded.currency, total_amount = excluded.total_amount, item_count = excluded.item_count,
+    changed_at = excluded.changed_at, dated_version = excluded.dated_version
+WHERE is_newer(excluded.version, excluded.changed_at, stored);
 
 -- name: GetSummary :one
 SELECT sqlc.embed(s), (

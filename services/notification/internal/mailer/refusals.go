@@ -3,21 +3,23 @@ package mailer
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/wneessen/go-mail"
+	"github.com/wneessen/go-mail/smtp"
 
 	"example.com/orderflow/internal/text"
 )
 
 const maxError = 512
 
-// Any other error is the server putting off this one email.
+// Any other error is the server putting off an email. Like ErrRejected, it may be about that email or about all of them.
 var (
-	// ErrPermanent is a refusal of this recipient or this message, which no retry will get through.
-	ErrPermanent = errors.New("permanent failure")
+	// ErrUndeliverable is an email that is known to be at fault itself.
+	ErrUndeliverable = errors.New("this email cannot be delivered")
+	// ErrRejected is a final refusal after the server has heard of the recipient. Servers refuse a whole account in the
+	// same way, and in words of their own, so only the fate of other emails can tell which it was.
+	ErrRejected = errors.New("refused by the mail server")
 	// ErrUnusable is about the server, our login or our sender. No email would go, and this one has not.
 	ErrUnusable = errors.New("cannot use the mail server")
 	// ErrCutOff means that the server may have taken the email.
@@ -35,7 +37,8 @@ func explainDial(err error) error {
 	return fmt.Errorf("%w: %s", ErrUnusable, why)
 }
 
-func explainSend(err error) error {
+// explainSend may ask the server one more question on conn.
+func (m *Mailer) explainSend(conn *smtp.Client, err error) error {
 	var refusal *mail.SendError
 	if !errors.As(err, &refusal) {
 		return ErrCutOff
@@ -50,22 +53,21 @@ func explainSend(err error) error {
 	}
 
 	answer := strings.TrimSpace(fmt.Sprintf("%s: the server answered %d %s", refusal.Reason, code, refusal.EnhancedStatusCode()))
+	const closing, loginRequired = 421, 530 // which SMTP defines as being about the session
+	blamesTheAddress := refusal.Reason == mail.ErrSMTPRcptTo && strings.HasPrefix(refusal.EnhancedStatusCode(), "5.1.")
 	switch {
-	case beforeAnyRecipient || isAboutUs(refusal):
+	case beforeAnyRecipient || code == closing || code == loginRequired:
 		return fmt.Errorf("%w: %s; check the server, the login in SMTP_URL and MAIL_FROM", ErrUnusable, answer)
+	case blamesTheAddress && m.takesAnotherRecipient(conn):
+		return fmt.Errorf("%w: %s", ErrUndeliverable, answer)
 	case code >= 500:
-		return fmt.Errorf("%w: %s", ErrPermanent, answer)
+		return fmt.Errorf("%w: %s", ErrRejected, answer)
 	}
 	return errors.New(answer)
 }
 
-// isAboutUs recognizes a refusal of the login, the sender or the whole session that comes at a later step.
-// Postfix, for one, saves those for RCPT TO, and tells them from a bad recipient only in words.
-func isAboutUs(refusal *mail.SendError) bool {
-	closingOrLogin := slices.Contains([]int{421, 530, 534, 535, 538}, refusal.ErrorCode())
-	senderOrLogin := slices.Contains([]string{"5.1.7", "5.1.8", "5.7.8"}, refusal.EnhancedStatusCode())
-	inWords, _ := regexp.MatchString(
-		`(?i)(sender address|helo command|client host) rejected|relay(ing)? (access )?(denied|not permitted)|authentication required`,
-		refusal.Error())
-	return closingOrLogin || senderOrLogin || inWords
+// takesAnotherRecipient offers our own address, and sends nothing to it.
+func (m *Mailer) takesAnotherRecipient(conn *smtp.Client) bool {
+	own := "<" + m.from.Address + ">"
+	return conn.Mail(own) == nil && conn.Rcpt(own) == nil
 }

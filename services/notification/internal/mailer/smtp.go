@@ -12,6 +12,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/wneessen/go-mail"
@@ -22,6 +23,8 @@ import (
 
 const (
 	stepTimeout = 15 * time.Second
+	// restTime is how long a server that could not be used is left alone.
+	restTime = 900 * time.Millisecond
 	// LongestSend allows one timeout each for connecting, the greeting and the email.
 	LongestSend = 3 * stepTimeout
 )
@@ -44,6 +47,8 @@ type Mailer struct {
 	idle        idleConnections
 	// inUse has a place for each connection.
 	inUse chan struct{}
+	// outage is set while the server is being left alone.
+	outage atomic.Pointer[error]
 }
 
 // New checks the settings. It does not connect.
@@ -123,8 +128,19 @@ func (m *Mailer) Send(ctx context.Context, id string, order events.Order) error 
 	}
 	message, err := m.compose(id, order)
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrPermanent, err)
+		return fmt.Errorf("%w: %w", ErrUndeliverable, err)
 	}
+	if outage := m.outage.Load(); outage != nil {
+		return *outage
+	}
+	err = m.send(ctx, message)
+	if errors.Is(err, ErrUnusable) && m.outage.CompareAndSwap(nil, &err) {
+		time.AfterFunc(restTime, func() { m.outage.Store(nil) })
+	}
+	return err
+}
+
+func (m *Mailer) send(ctx context.Context, message *mail.Msg) error {
 	if conn := m.idle.take(); conn != nil {
 		// A server may end a connection that it has had enough of, so only a new one shows that it is unusable.
 		if err := m.sendOn(conn, message); !errors.Is(err, ErrUnusable) {
@@ -144,6 +160,6 @@ func (m *Mailer) sendOn(conn *smtp.Client, message *mail.Msg) error {
 		m.idle.put(conn)
 		return nil
 	}
-	_ = conn.Close()
-	return explainSend(err)
+	defer func() { _ = conn.Close() }()
+	return m.explainSend(conn, err)
 }

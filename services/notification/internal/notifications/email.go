@@ -57,6 +57,7 @@ func SendEmail(pool *pgxpool.Pool, mail *mailer.Mailer, metrics prometheus.Regis
 		MaxAttempts:    math.MaxInt32,
 		TimeLimit:      72 * time.Hour,
 		LongestWait:    time.Minute,
+		SharedTx:       true,
 	}}
 }
 
@@ -83,7 +84,7 @@ func (s sender) send(ctx context.Context, a jobs.Attempt[Email]) error {
 }
 
 func (s sender) explain(err error) error {
-	if errors.Is(err, mailer.ErrPermanent) {
+	if errors.Is(err, mailer.ErrUndeliverable) {
 		return messaging.Permanent(err)
 	}
 	s.outcomes.WithLabelValues("retry").Inc()
@@ -91,9 +92,11 @@ func (s sender) explain(err error) error {
 	case errors.Is(err, mailer.ErrUnusable):
 		return jobs.Down(err)
 	case errors.Is(err, mailer.ErrCutOff):
-		return jobs.Unknown(err)
+		return jobs.Refused(jobs.Unknown(err))
+	case errors.Is(err, mailer.ErrRejected):
+		return jobs.Refused(messaging.Permanent(err))
 	}
-	return err
+	return jobs.Refused(err)
 }
 
 func (s sender) giveUp(ctx context.Context, tx messaging.Tx, a jobs.Attempt[Email], cause error) error {

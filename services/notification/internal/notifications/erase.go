@@ -8,12 +8,14 @@ import (
 	"example.com/orderflow/services/notification/internal/store"
 )
 
-// Erase scrubs the unsent emails that have no job yet. The library does those that have one.
+// Erase scrubs the notifications, with the emails of those that have no job yet. The library does the jobs.
 func Erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (rows int64, err error) {
 	queries := store.New(tx)
-	found, err := queries.LockContents(ctx, e.AggregateIDs)
+	found, err := queries.LockNotificationsOf(ctx, e.AggregateIDs)
 	for _, row := range found {
-		changed, rewriteErr := queries.RewriteContent(ctx, store.RewriteContentParams{ID: row.ID, Content: e.Scrub(row.Content)})
+		changed, rewriteErr := queries.RewriteNotification(ctx, store.RewriteNotificationParams{
+			ID: row.ID, Content: e.Scrub(row.Content), CorrelationID: e.CorrelationID(row.CorrelationID, row.OrderID),
+		})
 		rows, err = rows+changed, cmp.Or(err, rewriteErr)
 	}
 	return rows, err

@@ -152,25 +152,32 @@ func (q *Queries) ListNotifications(ctx context.Context, arg ListNotificationsPa
 	return items, nil
 }
 
-const lockContents = `-- name: LockContents :many
-SELECT id, content FROM notifications WHERE order_id = ANY($1::text[]) AND content IS NOT NULL FOR UPDATE
+const lockNotificationsOf = `-- name: LockNotificationsOf :many
+SELECT id, order_id, content, correlation_id FROM notifications WHERE order_id = ANY($1::text[]) FOR UPDATE
 `
 
-type LockContentsRow struct {
-	ID      uuid.UUID
-	Content []byte
+type LockNotificationsOfRow struct {
+	ID            uuid.UUID
+	OrderID       string
+	Content       []byte
+	CorrelationID string
 }
 
-func (q *Queries) LockContents(ctx context.Context, orderIds []string) ([]LockContentsRow, error) {
-	rows, err := q.db.Query(ctx, lockContents, orderIds)
+func (q *Queries) LockNotificationsOf(ctx context.Context, orderIds []string) ([]LockNotificationsOfRow, error) {
+	rows, err := q.db.Query(ctx, lockNotificationsOf, orderIds)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LockContentsRow
+	var items []LockNotificationsOfRow
 	for rows.Next() {
-		var i LockContentsRow
-		if err := rows.Scan(&i.ID, &i.Content); err != nil {
+		var i LockNotificationsOfRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.OrderID,
+			&i.Content,
+			&i.CorrelationID,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -260,17 +267,18 @@ func (q *Queries) RetryFailed(ctx context.Context, id uuid.UUID) ([]bool, error)
 	return items, nil
 }
 
-const rewriteContent = `-- name: RewriteContent :execrows
-UPDATE notifications SET content = $2 WHERE id = $1 AND content <> $2
+const rewriteNotification = `-- name: RewriteNotification :execrows
+UPDATE notifications SET content = $2, correlation_id = $3 WHERE id = $1 AND (content <> $2 OR correlation_id <> $3)
 `
 
-type RewriteContentParams struct {
-	ID      uuid.UUID
-	Content []byte
+type RewriteNotificationParams struct {
+	ID            uuid.UUID
+	Content       []byte
+	CorrelationID string
 }
 
-func (q *Queries) RewriteContent(ctx context.Context, arg RewriteContentParams) (int64, error) {
-	result, err := q.db.Exec(ctx, rewriteContent, arg.ID, arg.Content)
+func (q *Queries) RewriteNotification(ctx context.Context, arg RewriteNotificationParams) (int64, error) {
+	result, err := q.db.Exec(ctx, rewriteNotification, arg.ID, arg.Content, arg.CorrelationID)
 	if err != nil {
 		return 0, err
 	}

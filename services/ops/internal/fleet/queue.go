@@ -22,6 +22,8 @@ type Queue struct {
 	// Consumer is nil if the queue's service did not answer. Said is what it said.
 	Consumer *Service
 	Said     adminapi.Subscription
+	// forgetsThrough is nil unless the consumer has said.
+	forgetsThrough *time.Time
 }
 
 // Stray is a queue that nobody claims.
@@ -32,6 +34,15 @@ func Stray(name string) *Queue {
 // Horizon is the time before which a message may no longer be recognized as a duplicate. It stays a tenth
 // inside the inbox's retention, since a message sent now may wait in its queue while the inbox is pruned.
 func (q *Queue) Horizon() time.Time { return time.Now().Add(-q.InboxRetention / 10 * 9) }
+
+// RemembersFrom is Horizon, or earlier if the consumer says that it has forgotten nothing so recent. That is so after
+// an outage longer than the inbox's retention, in which it handled nothing that it could forget.
+func (q *Queue) RemembersFrom() time.Time {
+	if q.forgetsThrough != nil && q.forgetsThrough.Before(q.Horizon()) {
+		return *q.forgetsThrough
+	}
+	return q.Horizon()
+}
 
 // Takes reports whether the queue is bound to an event.
 func (q *Queue) Takes(exchange, routingKey string) bool {
@@ -48,7 +59,7 @@ func (q *Queue) learn(subscription adminapi.Subscription, service *Service, stat
 	q.bind(opsapi.Binding{Exchange: subscription.Exchange, Pattern: subscription.Pattern})
 	if subscription.Consumes {
 		q.Service, q.InboxRetention = service.Name, time.Duration(status.InboxRetentionSeconds*float64(time.Second))
-		q.Consumer, q.Said = service, subscription
+		q.Consumer, q.Said, q.forgetsThrough = service, subscription, status.InboxForgetsThrough
 		if subscription.Place == nil { // release 6eae41d, which has one rate for all its queues
 			q.Said.HandledPerSecond = status.HandledPerSecond
 		}

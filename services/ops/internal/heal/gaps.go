@@ -40,12 +40,28 @@ func (p *pass) mend(ctx context.Context, q *fleet.Queue) error {
 			p.later("%s has %d that cannot be judged yet: %s", q.Name, n, why)
 		}
 	}()
+	if err := m.noteShed(ctx); err != nil {
+		return err
+	}
 	suspects, err := m.firstLook(ctx)
 	if err != nil || len(suspects) == 0 {
 		return err
 	}
 	loop.Sleep(ctx, settleTime)
 	return m.secondLook(ctx, suspects)
+}
+
+// noteShed keeps a pass from passing for complete while the queue lacks events that it has shed.
+func (m *mending) noteShed(ctx context.Context) error {
+	shed, err := m.db.CountShed(ctx, store.CountShedParams{Queue: m.queue.Name, NotBefore: m.queue.RemembersFrom()})
+	if shed.Returnable > 0 {
+		m.later("%s has shed %d, which go back once it has a consumer and room", m.queue.Name, shed.Returnable)
+	}
+	if shed.TooOld > 0 {
+		m.later("%s has shed %d that its inbox may be too late to recognize; they wait for its consumer, or for "+
+			"orderctl dlq replay --force", m.queue.Name, shed.TooOld)
+	}
+	return err
 }
 
 func (m *mending) firstLook(ctx context.Context) (suspects []string, err error) {
@@ -125,7 +141,7 @@ func (m *mending) judge(ctx context.Context, ids []string) (missing []openEvent,
 			settled = append(settled, event)
 		case whyWait != "":
 			m.undecided[whyWait]++
-		case event.WrittenAt.Before(m.queue.Horizon()):
+		case event.WrittenAt.Before(m.queue.RemembersFrom()):
 			tooOld = append(tooOld, event)
 		case event.SentAt.Before(askFirstBefore):
 			m.undecided["its database was restored, and an operator must say whether to refill it"]++

@@ -66,7 +66,10 @@ func (p *pass) run(ctx context.Context) (err error) {
 	if p.unfinished {
 		p.cannot("there is more than one pass can do; run it again")
 	}
-	slices.Sort(p.report.Skipped)
+	p.report.Skipped = slices.Compact(slices.Sorted(slices.Values(p.report.Skipped)))
+	if p.report.Skipped == nil {
+		p.report.Skipped = []string{}
+	}
 	p.report.Complete = len(p.report.Skipped) == 0
 	return nil
 }

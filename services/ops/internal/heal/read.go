@@ -67,6 +67,9 @@ func (p *pass) startOf(ctx context.Context, from fleet.Producer) (store.Cursor, 
 		span := fmt.Sprintf("%s events %d to %d", from.Name, cursor.Seq+1, from.PrunedThrough)
 		err = p.by.Because(why).Record(ctx, p.db.Queries, "abandon", "", []string{span})
 	}
+	if from.PrunedThrough > cursor.Seq && cursor.Rereading {
+		p.later("%s has pruned its first %d events, so they cannot be checked", from.Name, from.PrunedThrough)
+	}
 	cursor.Seq = max(cursor.Seq, from.PrunedThrough)
 	return cursor, err
 }
@@ -80,9 +83,15 @@ func (p *pass) advance(
 	}
 	for _, q := range p.survey.Queues {
 		meant := slices.DeleteFunc(slices.Clone(events), func(e adminapi.OutboxRow) bool {
-			// Past the horizon, an inbox that lacks an event may only have pruned it.
-			return !q.Takes(e.Exchange, e.Type) || e.PublishedAt.Before(q.Since) || e.PublishedAt.Before(q.Horizon())
+			return !q.Takes(e.Exchange, e.Type) || e.PublishedAt.Before(q.Since)
 		})
+		// An inbox that lacks an event this old may only have pruned it. A consumer that is away cannot say how old that is.
+		if all := len(meant); q.Consumer != nil || cursor.Rereading {
+			meant = slices.DeleteFunc(meant, func(e adminapi.OutboxRow) bool { return e.PublishedAt.Before(q.RemembersFrom()) })
+			if len(meant) < all {
+				p.later("some events of %s are older than the inbox of %s remembers, so they cannot be checked", from.Name, q.Name)
+			}
+		}
 		// Nearly all are processed by now. If the consumer does not answer, they are all opened, which is safe.
 		if q.Consumer != nil && !silent[q] && len(meant) > 0 {
 			unprocessed, err := p.unprocessed(ctx, q, meant)

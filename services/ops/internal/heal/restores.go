@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/services/ops/internal/fleet"
 	"example.com/orderflow/services/ops/internal/store"
@@ -23,6 +24,10 @@ func (p *pass) rewind(ctx context.Context) error {
 		if restore.Rewound {
 			continue
 		}
+		if err := p.eraseAgain(ctx, restore.Service); err != nil {
+			p.check("erasing customers from "+restore.Service+" again", err)
+			continue
+		}
 		// A publisher numbers its next events from its head again. A subscriber may lack any event that is retained.
 		cursors := store.RewindCursorsParams{Service: restore.Service, Seq: restore.Head}
 		if len(queuesOf(p.survey, restore.Service)) > 0 {
@@ -37,6 +42,27 @@ func (p *pass) rewind(ctx context.Context) error {
 			}
 			return queries.MarkRewound(ctx, store.MarkRewoundParams{Service: restore.Service, NoticedAt: restore.NoticedAt})
 		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eraseAgain repeats every erasure in a database that may have been restored from before it.
+func (p *pass) eraseAgain(ctx context.Context, name string) error {
+	const batch = 100
+	service := p.fleet.Service(name)
+	for after := ""; service != nil; {
+		rows, err := p.db.ListErased(ctx, store.ListErasedParams{After: after, MaxRows: batch})
+		if len(rows) == 0 {
+			return err
+		}
+		request := adminapi.Erase{Subject: "nobody@erased.invalid"} // ops has forgotten whose they were
+		for _, row := range rows {
+			request.AggregateIDs, request.Fields = append(request.AggregateIDs, row.AggregateID), fleet.Union(request.Fields, row.Fields)
+			after = row.AggregateID
+		}
+		if _, err := service.Erase(ctx, request); err != nil {
 			return err
 		}
 	}

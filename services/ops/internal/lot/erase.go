@@ -2,6 +2,7 @@ package lot
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/scrub"
+	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/messaging/operator"
 	"example.com/orderflow/services/ops/internal/store"
 )
@@ -28,6 +30,8 @@ func scrubArrivals(ctx context.Context, queries *store.Queries, letters []operat
 		for i, id := range aggregateIDs {
 			if id == row.AggregateID {
 				letters[i].Message.Body = scrub.Fields(letters[i].Message.Body, row.Fields)
+				letters[i].Message.EraseOrigin(id)
+				letters[i].Error = scrub.Text(letters[i].Error)
 			}
 		}
 	}
@@ -67,21 +71,23 @@ func timesAsValue(document []byte, address string) int {
 	return bytes.Count(bytes.ToLower(document), bytes.ToLower([]byte(`"`+address+`"`)))
 }
 
-// scrubBody takes the fields out of a letter about the subject, and only the address out of someone else's that
-// mentions them, as in a gift note.
-func scrubBody(body []byte, aggregateID string, mentions scrub.Mentions, request adminapi.Erase) []byte {
-	mentioned, withoutFields := mentions.In(body), scrub.Fields(body, request.Fields)
-	theirs := mentioned
-	if aggregateID != "" {
-		fillsAPersonalField := timesAsValue(withoutFields, request.Subject) < timesAsValue(body, request.Subject)
-		theirs = fillsAPersonalField || slices.Contains(request.AggregateIDs, aggregateID)
+// isTheirs is false for someone else's letter that only mentions the subject, as in a gift note.
+func isTheirs(body []byte, aggregateID string, mentions scrub.Mentions, request adminapi.Erase) bool {
+	if aggregateID == "" {
+		return mentions.In(body)
 	}
+	fillsAPersonalField := timesAsValue(scrub.Fields(body, request.Fields), request.Subject) < timesAsValue(body, request.Subject)
+	return fillsAPersonalField || slices.Contains(request.AggregateIDs, aggregateID)
+}
+
+// scrubBody takes the fields out of a letter about the subject, and only the address out of someone else's.
+func scrubBody(body []byte, theirs bool, mentions scrub.Mentions, fields []string) []byte {
 	noTellingWhere := !json.Valid(bytes.TrimPrefix(body, []byte("\ufeff")))
 	switch {
-	case noTellingWhere && (theirs || mentioned):
+	case noTellingWhere && (theirs || mentions.In(body)):
 		return []byte(scrub.Erased)
 	case theirs:
-		return mentions.Erase(withoutFields)
+		return mentions.Erase(scrub.Fields(body, fields))
 	}
 	return mentions.Erase(body)
 }
@@ -90,17 +96,26 @@ func scrubLetter(row store.ListLettersAboutRow, was content, request adminapi.Er
 	mentions := scrub.MentionsOf(request.Subject)
 	inText := func(s string) string { return string(mentions.Erase([]byte(s))) }
 	now := was
-	now.Message.Body = scrubBody(was.Message.Body, row.AggregateID, mentions, request)
+	theirs := isTheirs(was.Message.Body, row.AggregateID, mentions, request)
+	now.Message.Body = scrubBody(was.Message.Body, theirs, mentions, request.Fields)
+	now.Message.CorrelationID = inText(was.Message.CorrelationID)
 	now.Message.Headers = map[string]string{}
 	for name, value := range was.Message.Headers {
 		now.Message.Headers[name] = inText(value)
 	}
 
+	cause := inText(row.Error)
+	if theirs {
+		now.Message.EraseOrigin(cmp.Or(row.AggregateID, scrub.Erased))
+		cause = scrub.Text(cause)
+	}
 	properties, err := encode(now)
 	clean := store.RewriteLetterParams{
-		ID: row.ID, Body: now.Message.Body, Properties: string(properties), Error: inText(row.Error), ResolvedWhy: inText(row.ResolvedWhy),
-		Fingerprint: []byte(fingerprint(operator.DeadLetter{Queue: row.Queue, Message: now.Message})),
+		ID: row.ID, Body: now.Message.Body, Properties: string(properties), Error: cause, ResolvedWhy: inText(row.ResolvedWhy),
+		CorrelationID: text.Bounded(now.Message.CorrelationID, maxName),
+		Fingerprint:   []byte(fingerprint(operator.DeadLetter{Queue: row.Queue, Message: now.Message})),
 	}
-	sameMessage := bytes.Equal(now.Message.Body, was.Message.Body) && maps.Equal(now.Message.Headers, was.Message.Headers)
+	sameOrigin := now.Message.CorrelationID == was.Message.CorrelationID && maps.Equal(now.Message.Headers, was.Message.Headers)
+	sameMessage := sameOrigin && bytes.Equal(now.Message.Body, was.Message.Body)
 	return clean, !sameMessage || clean.Error != row.Error || clean.ResolvedWhy != row.ResolvedWhy, err
 }

@@ -74,8 +74,8 @@ func addRow(rows *store.ParkParams, fingerprint string, letter operator.DeadLett
 		return err
 	}
 	written := time.Now()
-	if m.Timestamp.Unix() > 0 && m.Timestamp.Before(written) {
-		written = m.Timestamp
+	if at := m.Time(); at.Unix() > 0 && at.Before(written) {
+		written = at
 	}
 	if m.Body == nil {
 		m.Body = []byte{}

@@ -72,7 +72,7 @@ func (l *Lot) returnTo(ctx context.Context, q *fleet.Queue) (more bool, err erro
 }
 
 func (l *Lot) nextShed(ctx context.Context, q *fleet.Queue) ([]opsapi.Letter, error) {
-	params := store.ListShedParams{Queue: q.Name, NotBefore: q.Horizon(), MaxRows: int32(q.Batch())}
+	params := store.ListShedParams{Queue: q.Name, NotBefore: q.RemembersFrom(), MaxRows: int32(q.Batch())}
 	letters, err := Letters(l.db.ListShed(ctx, params))
 	if len(letters) == 0 {
 		return nil, err

@@ -109,6 +109,28 @@ func (q *Queries) CountMatching(ctx context.Context, arg CountMatchingParams) (i
 	return count, err
 }
 
+const countShed = `-- name: CountShed :one
+SELECT count(*) FILTER (WHERE written_at > $1) AS returnable, count(*) FILTER (WHERE written_at <= $1) AS too_old
+FROM dead_letters WHERE state = 'parked' AND reason IN ('overflowed', 'expired') AND queue = $2
+`
+
+type CountShedParams struct {
+	NotBefore time.Time
+	Queue     string
+}
+
+type CountShedRow struct {
+	Returnable int64
+	TooOld     int64
+}
+
+func (q *Queries) CountShed(ctx context.Context, arg CountShedParams) (CountShedRow, error) {
+	row := q.db.QueryRow(ctx, countShed, arg.NotBefore, arg.Queue)
+	var i CountShedRow
+	err := row.Scan(&i.Returnable, &i.TooOld)
+	return i, err
+}
+
 const findLetters = `-- name: FindLetters :many
 SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at, resolved_at, resolved_by, resolved_why, size FROM letters
 WHERE id = $1 OR message_id = ANY($2::text[]) OR aggregate_id = $3 OR correlation_id = $3

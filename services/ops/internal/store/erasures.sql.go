@@ -56,6 +56,40 @@ func (q *Queries) FinishErasure(ctx context.Context, subjectHash []byte) error {
 	return err
 }
 
+const listErased = `-- name: ListErased :many
+SELECT aggregate_id, fields FROM erased WHERE aggregate_id > $1 ORDER BY aggregate_id LIMIT $2
+`
+
+type ListErasedParams struct {
+	After   string
+	MaxRows int32
+}
+
+type ListErasedRow struct {
+	AggregateID string
+	Fields      []string
+}
+
+func (q *Queries) ListErased(ctx context.Context, arg ListErasedParams) ([]ListErasedRow, error) {
+	rows, err := q.db.Query(ctx, listErased, arg.After, arg.MaxRows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListErasedRow
+	for rows.Next() {
+		var i ListErasedRow
+		if err := rows.Scan(&i.AggregateID, &i.Fields); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listLettersAbout = `-- name: ListLettersAbout :many
 SELECT id, aggregate_id, queue, error, resolved_why FROM dead_letters
 WHERE aggregate_id = ANY($1::text[])
@@ -184,19 +218,20 @@ func (q *Queries) NoteErased(ctx context.Context, arg NoteErasedParams) error {
 
 const rewriteLetter = `-- name: RewriteLetter :exec
 UPDATE dead_letters d
-SET body = $1, properties = $2::text::json, envelope = '', error = $3, resolved_why = $4,
-    fingerprint = CASE WHEN EXISTS (SELECT FROM dead_letters o WHERE o.fingerprint = $5::bytea AND o.id <> d.id)
-        THEN sha256(int8send(d.id)) ELSE $5::bytea END
-WHERE d.id = $6
+SET body = $1, properties = $2::text::json, envelope = '', error = $3, resolved_why = $4, correlation_id = $5,
+    fingerprint = CASE WHEN EXISTS (SELECT FROM dead_letters o WHERE o.fingerprint = $6::bytea AND o.id <> d.id)
+        THEN sha256(int8send(d.id)) ELSE $6::bytea END
+WHERE d.id = $7
 `
 
 type RewriteLetterParams struct {
-	Body        []byte
-	Properties  string
-	Error       string
-	ResolvedWhy string
-	Fingerprint []byte
-	ID          int64
+	Body          []byte
+	Properties    string
+	Error         string
+	ResolvedWhy   string
+	CorrelationID string
+	Fingerprint   []byte
+	ID            int64
 }
 
 // The old fingerprint would confirm a guess at the old body. If another letter has the new one, any will do.
@@ -206,6 +241,7 @@ func (q *Queries) RewriteLetter(ctx context.Context, arg RewriteLetterParams) er
 		arg.Properties,
 		arg.Error,
 		arg.ResolvedWhy,
+		arg.CorrelationID,
 		arg.Fingerprint,
 		arg.ID,
 	)

@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"example.com/orderflow/internal/compact"
+	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/messaging"
@@ -76,7 +76,7 @@ func (b *Book) Change(ctx context.Context, key *Key, id uuid.UUID, change Change
 			return order, err
 		}
 		order.Version++
-		order.UpdatedAt = time.Now().UTC().Truncate(time.Microsecond) // as precise as PostgreSQL keeps it
+		order.UpdatedAt = timeAfter(order.UpdatedAt)
 		if err := store.New(tx.Deferred()).UpdateOrder(ctx, store.UpdateOrderParams{
 			ID: id, Status: order.Status, Version: order.Version, ShippingAddress: order.ShippingAddress,
 			Items: encodeItems(order.Items), TotalAmount: order.TotalAmount, UpdatedAt: order.UpdatedAt,
@@ -85,6 +85,15 @@ func (b *Book) Change(ctx context.Context, key *Key, id uuid.UUID, change Change
 		}
 		return order, messaging.Enqueue(ctx, tx, events.OrderUpdated{Order: order})
 	})
+}
+
+// timeAfter is now, as precisely as PostgreSQL keeps it. It is later than the last change whatever this replica's clock
+// says, because subscribers go by it when a restore has made a version ambiguous.
+func timeAfter(lastChange time.Time) time.Time {
+	if now := time.Now().UTC().Truncate(time.Microsecond); now.After(lastChange) {
+		return now
+	}
+	return lastChange.Add(time.Microsecond)
 }
 
 // Get reads one order.
@@ -107,7 +116,7 @@ func (b *Book) List(ctx context.Context, status events.Status, before uuid.UUID,
 }
 
 func encodeItems(items []events.Item) []byte {
-	encoded, _ := compact.JSON(items) // strings and numbers always encode
+	encoded, _ := payload.Encode(items) // strings and numbers always encode
 	return encoded
 }
 

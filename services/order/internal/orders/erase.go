@@ -1,10 +1,14 @@
 package orders
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 
 	"github.com/google/uuid"
 
+	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/services/order/internal/store"
@@ -16,15 +20,13 @@ func (b *Book) Eraser() messaging.Eraser {
 }
 
 func erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (rows int64, err error) {
-	var ids []uuid.UUID
-	for _, id := range e.AggregateIDs {
-		if parsed, err := uuid.Parse(id); err == nil { // or else it is another service's
-			ids = append(ids, parsed)
-		}
-	}
 	queries := store.New(tx)
-	if rows, err = queries.EraseCustomer(ctx, store.EraseCustomerParams{Ids: ids, Erased: messaging.Erased}); err != nil {
-		return 0, err
+	for _, aggregateID := range e.AggregateIDs {
+		changed, err := eraseOrder(ctx, queries, e, aggregateID)
+		if err != nil {
+			return 0, err
+		}
+		rows += changed
 	}
 	keys, err := queries.KeysOf(ctx, e.AggregateIDs)
 	if err != nil {
@@ -35,11 +37,37 @@ func erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (rows int6
 		if err != nil {
 			return 0, err
 		}
-		changed, err := queries.RewriteAnswer(ctx, store.RewriteAnswerParams{Key: key, Response: e.Scrub(answer.Response)})
+		changed, err := queries.EraseKey(ctx, store.EraseKeyParams{Key: key, Response: e.Scrub(answer.Response)})
 		if err != nil {
 			return 0, err
 		}
 		rows += changed
 	}
 	return rows, nil
+}
+
+// eraseOrder scrubs the order as its events are scrubbed, so that the two stay the same.
+func eraseOrder(ctx context.Context, queries *store.Queries, e messaging.Erasure, aggregateID string) (rows int64, err error) {
+	id, _ := uuid.Parse(aggregateID)
+	order, err := found(queries.LockOrder(ctx, id))
+	if errors.Is(err, ErrNotFound) { // it is another service's aggregate
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	stored, err := payload.Encode(order)
+	if err != nil {
+		return 0, err
+	}
+	scrubbed := e.Scrub(stored)
+	if bytes.Equal(scrubbed, stored) {
+		return 0, nil
+	}
+	if err := json.Unmarshal(scrubbed, &order); err != nil {
+		return 0, err
+	}
+	return queries.EraseCustomer(ctx, store.EraseCustomerParams{
+		ID: id, Reference: order.Reference, CustomerEmail: order.Customer.Email, CustomerName: order.Customer.Name,
+		ShippingAddress: order.ShippingAddress, Items: encodeItems(order.Items),
+	})
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/orderflow/internal/compact"
+	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/messaging"
@@ -47,7 +47,7 @@ func (b *Book) once(ctx context.Context, key *Key, write func(messaging.Tx) (eve
 		if order, err = write(tx); err != nil || key == nil {
 			return err
 		}
-		response, err := compact.JSON(order)
+		response, err := payload.Encode(order)
 		if err != nil {
 			return err
 		}

@@ -11,8 +11,26 @@ import (
 	"time"
 )
 
+const eraseKey = `-- name: EraseKey :execrows
+UPDATE idempotency_keys SET response = $2, key = CASE WHEN key ~ '^(import:)?\[erased\]:[0-9a-f]{64}$' THEN key ELSE erased_key(key) END
+WHERE key = $1 AND (response <> $2 OR key !~ '^(import:)?\[erased\]:[0-9a-f]{64}$')
+`
+
+type EraseKeyParams struct {
+	Key      string
+	Response []byte
+}
+
+func (q *Queries) EraseKey(ctx context.Context, arg EraseKeyParams) (int64, error) {
+	result, err := q.db.Exec(ctx, eraseKey, arg.Key, arg.Response)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const getKey = `-- name: GetKey :one
-SELECT request_hash, response FROM idempotency_keys WHERE key = $1
+SELECT request_hash, response FROM idempotency_keys WHERE key IN ($1::text, erased_key($1::text)) LIMIT 1
 `
 
 type GetKeyRow struct {
@@ -28,7 +46,8 @@ func (q *Queries) GetKey(ctx context.Context, key string) (GetKeyRow, error) {
 }
 
 const insertKey = `-- name: InsertKey :exec
-INSERT INTO idempotency_keys (key, request_hash, response) VALUES ($1, $2, $3)
+INSERT INTO idempotency_keys (key, request_hash, response)
+VALUES (coalesce((SELECT e.key FROM idempotency_keys e WHERE e.key = erased_key($1::text)), $1::text), $2, $3)
 `
 
 type InsertKeyParams struct {
@@ -37,7 +56,8 @@ type InsertKeyParams struct {
 	Response    []byte
 }
 
-// A repeat that arrives while the first is running waits here, then fails on the primary key.
+// A repeat that arrives while the first is running waits here, then fails on the primary key. So does the repeat of a key
+// that has been erased.
 func (q *Queries) InsertKey(ctx context.Context, arg InsertKeyParams) error {
 	_, err := q.db.Exec(ctx, insertKey, arg.Key, arg.RequestHash, arg.Response)
 	return err
@@ -83,23 +103,6 @@ type PruneKeysParams struct {
 
 func (q *Queries) PruneKeys(ctx context.Context, arg PruneKeysParams) (int64, error) {
 	result, err := q.db.Exec(ctx, pruneKeys, arg.Ttl, arg.MaxRows)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
-const rewriteAnswer = `-- name: RewriteAnswer :execrows
-UPDATE idempotency_keys SET response = $2 WHERE key = $1 AND response <> $2
-`
-
-type RewriteAnswerParams struct {
-	Key      string
-	Response []byte
-}
-
-func (q *Queries) RewriteAnswer(ctx context.Context, arg RewriteAnswerParams) (int64, error) {
-	result, err := q.db.Exec(ctx, rewriteAnswer, arg.Key, arg.Response)
 	if err != nil {
 		return 0, err
 	}

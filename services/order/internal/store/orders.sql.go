@@ -14,20 +14,27 @@ import (
 )
 
 const eraseCustomer = `-- name: EraseCustomer :execrows
-UPDATE orders
-SET customer_email = $1, customer_name = CASE WHEN customer_name = '' THEN '' ELSE $1 END,
-    shipping_address = CASE WHEN shipping_address = '' THEN '' ELSE $1 END,
-    reference = CASE WHEN strpos(lower(reference), lower(customer_email)) > 0 THEN $1 ELSE reference END
-WHERE id = ANY($2::uuid[]) AND customer_email <> $1
+UPDATE orders SET reference = $2, customer_email = $3, customer_name = $4, shipping_address = $5, items = $6 WHERE id = $1
 `
 
 type EraseCustomerParams struct {
-	Erased string
-	Ids    []uuid.UUID
+	ID              uuid.UUID
+	Reference       string
+	CustomerEmail   string
+	CustomerName    string
+	ShippingAddress string
+	Items           []byte
 }
 
 func (q *Queries) EraseCustomer(ctx context.Context, arg EraseCustomerParams) (int64, error) {
-	result, err := q.db.Exec(ctx, eraseCustomer, arg.Erased, arg.Ids)
+	result, err := q.db.Exec(ctx, eraseCustomer,
+		arg.ID,
+		arg.Reference,
+		arg.CustomerEmail,
+		arg.CustomerName,
+		arg.ShippingAddress,
+		arg.Items,
+	)
 	if err != nil {
 		return 0, err
 	}

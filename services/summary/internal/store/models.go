@@ -4,12 +4,18 @@
 
 package store
 
+import (
+	"time"
+)
+
 type Summary struct {
-	OrderID     string
-	Position    int64
-	Status      string
-	Version     int64
-	Currency    string
-	TotalAmount int64
-	ItemCount   int64
+	OrderID      string
+	Position     int64
+	Status       string
+	Version      int64
+	Currency     string
+	TotalAmount  int64
+	ItemCount    int64
+	ChangedAt    *time.Time
+	DatedVersion *int64
 }

@@ -7,18 +7,20 @@ package store
 
 import (
 	"context"
+	"time"
 )
 
 const applyEvent = `-- name: ApplyEvent :exec
 WITH noted AS (
-    INSERT INTO history (order_id, version, status, message_id) VALUES ($1, $3, $2, $7)
+    INSERT INTO history (order_id, version, status, message_id) VALUES ($1, $3, $2, $8)
 )
-INSERT INTO summaries AS stored (order_id, status, version, currency, total_amount, item_count)
-VALUES ($1, reachable_status('created', $2), $3, $4, $5, $6)
+INSERT INTO summaries AS stored (order_id, status, version, currency, total_amount, item_count, changed_at, dated_version)
+VALUES ($1, reachable_status('created', $2), $3, $4, $5, $6, $7, $3)
 ON CONFLICT (order_id) DO UPDATE
-SET status = reachable_status(stored.status, excluded.status), version = excluded.version, currency = excluded.currency,
-    total_amount = excluded.total_amount, item_count = excluded.item_count
-WHERE excluded.version > stored.version
+SET status = CASE WHEN excluded.version > stored.version THEN reachable_status(stored.status, excluded.status) ELSE excluded.status END,
+    version = excluded.version, currency = excluded.currency, total_amount = excluded.total_amount, item_count = excluded.item_count,
+    changed_at = excluded.changed_at, dated_version = excluded.dated_version
+WHERE is_newer(excluded.version, excluded.changed_at, stored)
 `
 
 type ApplyEventParams struct {
@@ -28,11 +30,13 @@ type ApplyEventParams struct {
 	Currency    string
 	TotalAmount int64
 	ItemCount   int64
+	ChangedAt   *time.Time
 	MessageID   string
 }
 
 // The state-transition guard. A newer event is applied if its state can be reached, and raises an error if
 // not. An older one leaves only its line in the history. So every arrival order ends in the same summary.
+// A version that is used again follows from a state which the order database has kept, and not from the stored one.
 func (q *Queries) ApplyEvent(ctx context.Context, arg ApplyEventParams) error {
 	_, err := q.db.Exec(ctx, applyEvent,
 		arg.OrderID,
@@ -41,6 +45,7 @@ func (q *Queries) ApplyEvent(ctx context.Context, arg ApplyEventParams) error {
 		arg.Currency,
 		arg.TotalAmount,
 		arg.ItemCount,
+		arg.ChangedAt,
 		arg.MessageID,
 	)
 	return err
@@ -68,7 +73,7 @@ func (q *Queries) FoldTotals(ctx context.Context, arg FoldTotalsParams) error {
 }
 
 const getSummary = `-- name: GetSummary :one
-SELECT s.order_id, s.position, s.status, s.version, s.currency, s.total_amount, s.item_count, (
+SELECT s.order_id, s.position, s.status, s.version, s.currency, s.total_amount, s.item_count, s.changed_at, s.dated_version, (
     SELECT coalesce(json_agg(json_build_object('version', h.version, 'status', h.status, 'message_id', h.message_id) ORDER BY h.version), '[]')
     FROM history h WHERE h.order_id = s.order_id
 )::json AS history
@@ -91,13 +96,15 @@ func (q *Queries) GetSummary(ctx context.Context, orderID string) (GetSummaryRow
 		&i.Summary.Currency,
 		&i.Summary.TotalAmount,
 		&i.Summary.ItemCount,
+		&i.Summary.ChangedAt,
+		&i.Summary.DatedVersion,
 		&i.History,
 	)
 	return i, err
 }
 
 const listSummaries = `-- name: ListSummaries :many
-SELECT s.order_id, s.position, s.status, s.version, s.currency, s.total_amount, s.item_count, (
+SELECT s.order_id, s.position, s.status, s.version, s.currency, s.total_amount, s.item_count, s.changed_at, s.dated_version, (
     SELECT coalesce(json_agg(json_build_object('version', h.version, 'status', h.status, 'message_id', h.message_id) ORDER BY h.version), '[]')
     FROM history h WHERE h.order_id = s.order_id
 )::json AS history
@@ -131,6 +138,8 @@ func (q *Queries) ListSummaries(ctx context.Context, arg ListSummariesParams) ([
 			&i.Summary.Currency,
 			&i.Summary.TotalAmount,
 			&i.Summary.ItemCount,
+			&i.Summary.ChangedAt,
+			&i.Summary.DatedVersion,
 			&i.History,
 		); err != nil {
 			return nil, err

@@ -25,8 +25,12 @@ func apply(ctx context.Context, tx messaging.Tx, messageID string, order events.
 	for _, item := range order.Items {
 		itemCount += item.Quantity
 	}
-	return store.New(tx.Guarded()).ApplyEvent(ctx, store.ApplyEventParams{
+	event := store.ApplyEventParams{
 		OrderID: order.ID, Status: string(order.Status), Version: order.Version, Currency: order.Currency,
 		TotalAmount: order.TotalAmount, ItemCount: itemCount, MessageID: messageID,
-	})
+	}
+	if !order.UpdatedAt.IsZero() {
+		event.ChangedAt = &order.UpdatedAt
+	}
+	return store.New(tx.Guarded()).ApplyEvent(ctx, event)
 }
