@@ -10,10 +10,10 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
@@ -35,8 +35,10 @@ type importCommand struct {
 }
 
 type importReport struct {
-	Created int           `json:"created"`
-	Already int           `json:"already_imported"`
+	Created int `json:"created"`
+	Already int `json:"already_imported"`
+	// Skipped lists those of the lines already imported that might have been meant as orders of their own.
+	Skipped []refusedLine `json:"skipped"`
 	Refused []refusedLine `json:"refused"`
 }
 
@@ -56,11 +58,11 @@ func (c importCommand) Run(s *session) error {
 	// A small buffer lets the bar follow the lines that have been posted.
 	lines := bufio.NewReader(transform.NewReader(io.TeeReader(c.File, bar), unicode.BOMOverride(transform.Nop)))
 
-	report := importReport{Refused: []refusedLine{}}
+	report := importReport{Skipped: []refusedLine{}, Refused: []refusedLine{}}
 	stopped := c.postAll(s, lines, &report)
 	_ = bar.Finish()
 	err := show(s.printer, report, nil, func() {
-		for _, refused := range report.Refused {
+		for _, refused := range slices.Concat(report.Skipped, report.Refused) {
 			if len(refused.Errors) == 0 {
 				say("line %d: %s", refused.Line, refused.Detail)
 			}
@@ -77,7 +79,7 @@ func (c importCommand) Run(s *session) error {
 }
 
 func (c importCommand) postAll(s *session, lines *bufio.Reader, report *importReport) error {
-	seen := map[[sha256.Size]byte]int{}
+	keys := importKeys{seen: map[[sha256.Size]byte]int{}}
 	for number := 1; ; number++ {
 		line, err := readLine(lines)
 		if errors.Is(err, io.EOF) {
@@ -92,29 +94,44 @@ func (c importCommand) postAll(s *session, lines *bufio.Reader, report *importRe
 		if line = bytes.TrimSpace(line); len(line) == 0 {
 			continue
 		}
-		if len(seen) == 0 && (line[0] == '[' || string(line) == "{") {
+		if len(keys.seen) == 0 && (line[0] == '[' || string(line) == "{") {
 			return errors.New("this is a JSON array or an order spread over several lines; put one order on each line, as jq -c does")
 		}
 
-		// The key comes from the content, so lines can be corrected, added or moved between runs. Equal
-		// lines are separate orders, told apart by how many came before.
-		canonical := jsontext.Value(bytes.Clone(line))
-		_ = canonical.Format(jsontext.ReorderRawObjects(true)) // the API reports what is wrong with a bad line
-		hash := sha256.Sum256(canonical)
-		seen[hash]++
-		replayed, err := c.post(s, fmt.Sprintf("import:%x:%d", hash, seen[hash]), line)
-		var problem *web.Problem
-		switch {
-		case errors.As(err, &problem) && isAboutTheLine(problem.Status):
-			report.Refused = append(report.Refused, refusedLine{number, problem.Detail, problem.Errors})
-		case err != nil:
+		key := keys.next(line)
+		replayed, err := c.post(s, key.name, line)
+		if err := report.note(number, key, replayed, err); err != nil {
 			return fmt.Errorf("stopped at line %d, and safe to run again: %w", number, err)
-		case replayed:
-			report.Already++
-		default:
-			report.Created++
 		}
 	}
+}
+
+// note returns the error that is not about the line itself.
+func (r *importReport) note(number int, key importKey, replayed bool, err error) error {
+	problem, refused := errors.AsType[*web.Problem](err)
+	switch {
+	case refused && key.byReference && problem.Status == http.StatusUnprocessableEntity && len(problem.Errors) == 0:
+		const changed = "An order with this reference has been imported, and this line differs from it. Change that order through the API."
+		r.Refused = append(r.Refused, refusedLine{Line: number, Detail: changed})
+	case refused && isAboutTheLine(problem.Status):
+		r.Refused = append(r.Refused, refusedLine{number, problem.Detail, problem.Errors})
+	case err != nil:
+		return err
+	case !replayed:
+		r.Created++
+	case !key.byReference:
+		r.skip(number, "Skipped: an equal line has been imported. If this is another order, give it a reference.")
+	case key.repeated:
+		r.skip(number, "Skipped: an earlier line has the same reference and content.")
+	default:
+		r.Already++
+	}
+	return nil
+}
+
+func (r *importReport) skip(number int, why string) {
+	r.Already++
+	r.Skipped = append(r.Skipped, refusedLine{Line: number, Detail: why})
 }
 
 func isAboutTheLine(status int) bool {
