@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	stockedSKUs = 50
+	stockedSKUs = 100
 	plenty      = 1_000_000_000
 	// Every tenth SKU has only this many, so that it runs out.
 	scarce = 300
@@ -56,7 +56,7 @@ func (r *run) setProvider(ctx context.Context, fault string, share float64) erro
 }
 
 func (r *run) drawProviderFault(ctx context.Context, random *rand.Rand) fault {
-	all := []string{"lose_answer", "fail_after", "fall_silent", "dawdle", "fail", "cut", "throttle"}
+	all := []string{"lose_answer", "fail_after", "fall_silent", "dawdle", "fail", "cut", "throttle", "pending"}
 	name := all[random.IntN(len(all))]
 	return fault{
 		name: "have the provider " + name, target: stack.Provider,

@@ -73,7 +73,9 @@ func (w workflow) start(ctx context.Context, tx messaging.Tx, c *checkout, a act
 	case refund:
 		return messaging.Enqueue(ctx, tx, messages.Refund{ToPayment: payment, Taken: c.ChargeTaken})
 	case payOrder:
-		return jobs.Add(ctx, tx, payJob{about, c.Basket, time.Now()}, key)
+		return jobs.Add(ctx, tx, payJob{About: about, Basket: c.Basket, PayKey: c.PayKey}, key)
+	case askWhoPaid:
+		return jobs.Add(ctx, tx, payJob{About: about, Basket: c.Basket, PayKey: c.PayKey, OnlyAsk: true}, key)
 	case cancelOrder:
 		return jobs.Add(ctx, tx, cancelJob{about}, key)
 	}

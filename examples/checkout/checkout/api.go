@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -23,13 +24,14 @@ type view struct {
 	OrderID       string  `json:"order_id"`
 	State         string  `json:"state"`
 	Reason        string  `json:"reason,omitempty"`
+	Cause         string  `json:"cause,omitempty"`
 	Review        string  `json:"review,omitempty"`
 	Steps         []step  `json:"steps"`
 	OrderVersions []int64 `json:"order_versions"`
 }
 
 func viewOf(c *checkout) view {
-	return view{c.OrderID, c.state(), c.Reason, c.Review, c.Steps, c.OrderVersions}
+	return view{c.OrderID, c.state(), c.Reason, c.Declined, cmp.Or(c.Review, c.Oversold), c.Steps, c.OrderVersions}
 }
 
 func (a api) get(r *http.Request) (view, error) {

@@ -2,25 +2,25 @@ package main
 
 import (
 	"context"
-	"errors"
 	"math"
+	"net/http"
 	"time"
 
 	"example.com/orderflow/examples/checkout/messages"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/web"
 )
-
-// The Order API remembers a key for a day. Past that, it can no longer tell us that we had paid.
-const keyIsSafe = 23 * time.Hour
 
 type (
 	expireJob struct{ messages.About }
 	cancelJob struct{ messages.About }
 	payJob    struct {
 		messages.About
-		Basket basket    `json:"basket"`
-		Asked  time.Time `json:"asked"`
+		Basket basket `json:"basket"`
+		PayKey string `json:"pay_key,omitempty"`
+		// OnlyAsk finds out who paid the order, and never pays it.
+		OnlyAsk bool `json:"only_ask,omitempty"`
 	}
 )
 
@@ -30,19 +30,24 @@ func (payJob) JobKind() string    { return "pay-order" }
 
 func (w workflow) jobs() []jobs.AnyKind {
 	paying := jobs.Options{MaxAttempts: math.MaxInt32, TimeLimit: 12 * time.Hour, LongestWait: 30 * time.Second}
-	// Cancelling is safe however late, and leaves a person nothing to decide.
-	cancelling := paying
-	cancelling.TimeLimit = 365 * 24 * time.Hour
+	// These two are safe however late, and leave a person nothing to decide.
+	patient := paying
+	patient.TimeLimit = 365 * 24 * time.Hour
 	return []jobs.AnyKind{
-		jobs.Do(w.expire),
+		jobs.Kind[expireJob]{Do: w.expire, Options: patient},
 		jobs.Kind[payJob]{Do: w.pay, Parked: w.giveUpPaying, Options: paying},
-		jobs.Kind[cancelJob]{Do: w.cancel, Options: cancelling},
+		jobs.Kind[cancelJob]{Do: w.cancel, Options: patient},
 	}
 }
 
+// expire looks at the order first. A checkout that has been restored from a backup may have paid it, and forgotten.
 func (w workflow) expire(ctx context.Context, a jobs.Attempt[expireJob]) error {
+	order, err := w.orders.get(ctx, a.Job.OrderID)
+	if err != nil && !web.HasStatus(err, http.StatusNotFound) {
+		return err
+	}
 	return a.Finish(ctx, func(tx messaging.Tx) error {
-		return w.advance(ctx, tx, a.Job.OrderID, "time ran out", (*checkout).timeRanOut)
+		return w.advance(ctx, tx, a.Job.OrderID, "time ran out", func(c *checkout) { c.timeRanOut(order.Status) })
 	})
 }
 
@@ -52,12 +57,9 @@ func (w workflow) pay(ctx context.Context, a jobs.Attempt[payJob]) error {
 			return err
 		}
 	}
-	obstacle, err := w.orders.pay(ctx, a.Job.OrderID, a.Job.Basket)
+	obstacle, err := w.orders.pay(ctx, a.Job, a.ID)
 	if err != nil {
 		return err
-	}
-	if obstacle == paidElsewhere && a.Unknown && time.Since(a.Job.Asked) > keyIsSafe {
-		return messaging.Permanent(errors.New("the order is paid, and it is too late to learn whether by this checkout"))
 	}
 	return a.Finish(ctx, func(tx messaging.Tx) error {
 		if obstacle != "" {

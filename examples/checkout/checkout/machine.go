@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"time"
@@ -17,6 +18,9 @@ import (
 //	paying     the order is paid    ─► completed    the same, but only the Order API's answer can start that
 //	completed                                       the same, if the order is cancelled
 //	undoing    all is undone        ─► failed
+//
+// A checkout whose database has been restored hears everything again, in any order, and may have paid the order and
+// forgotten. So it remembers replies that come early, and it asks who paid an order before it undoes anything.
 //
 // Undoing also cancels the order, unless someone else has cancelled or paid it. Whenever money is in doubt the
 // checkout is in review as well, until a person settles it or the answer comes after all.
@@ -54,6 +58,7 @@ const (
 	charge       action = "charge the total"
 	refund       action = "refund any charge"
 	payOrder     action = "pay the order"
+	askWhoPaid   action = "ask who paid the order"
 	cancelOrder  action = "cancel the order"
 )
 
@@ -83,18 +88,27 @@ type checkout struct {
 	Reason  string `json:"reason,omitempty"`
 	// Review says what a person has to settle, if anything.
 	Review string `json:"review,omitempty"`
-	Basket basket `json:"basket"`
+	// Oversold says that inventory, restored from a backup, no longer has what it had reserved.
+	Oversold string `json:"oversold,omitempty"`
+	Basket   basket `json:"basket"`
+	// PayKey is the idempotency key under which the order is paid.
+	PayKey string `json:"pay_key,omitempty"`
 	// OrderStatus is as of the last event handled.
 	OrderStatus   events.Status `json:"order_status"`
 	OrderVersions []int64       `json:"order_versions"`
 	// ChargeAsked is set once payment may have heard of this order.
 	ChargeAsked bool `json:"charge_asked"`
 	ChargeTaken bool `json:"charge_taken,omitempty"`
+	// Declined says why the charge was, and Unsettled why nobody knows what became of it.
+	Declined  string `json:"declined,omitempty"`
+	Unsettled string `json:"unsettled,omitempty"`
 	// Settled is set once a person has vouched for the money. A job that is retried may prove them wrong.
 	Settled bool `json:"settled,omitempty"`
 	// Awaiting holds the parts of the undoing that are not finished.
 	Awaiting map[action]bool `json:"awaiting,omitempty"`
-	Steps    []step          `json:"steps"`
+	// UndoneEarly holds the parts whose replies came before the undoing began.
+	UndoneEarly map[action]bool `json:"undone_early,omitempty"`
+	Steps       []step          `json:"steps"`
 
 	todo []action
 }
@@ -121,7 +135,7 @@ func (c *checkout) orderUpdated(order events.Order) {
 	switch c.Phase {
 	case reserving, charging:
 		if reason := c.Basket.obstacle(order); reason != "" {
-			c.undo(reason)
+			c.giveUp(reason, order.Status)
 		}
 	case paying:
 		// The event cannot say who paid, and our request may be on its way. The job's answer decides.
@@ -132,6 +146,16 @@ func (c *checkout) orderUpdated(order events.Order) {
 			c.do(shipStock)
 		}
 	}
+}
+
+// giveUp undoes a checkout that has not asked to pay its order, unless the order is paid.
+func (c *checkout) giveUp(reason string, status events.Status) {
+	if status != events.Paid && !hasShipped(status) {
+		c.undo(reason)
+		return
+	}
+	c.Phase = paying
+	c.do(askWhoPaid)
 }
 
 // hasShipped counts delivered too, for an operator may have skipped the event before it.
@@ -156,39 +180,49 @@ func (c *checkout) stockReserved() {
 	if c.Phase != reserving {
 		return
 	}
-	if c.Basket.Total == 0 {
+	switch {
+	case c.Basket.Total == 0 || c.ChargeTaken:
 		c.Phase = paying
 		c.do(payOrder)
-		return
+	case c.Declined != "":
+		c.undo(declined)
+	default:
+		c.Phase, c.ChargeAsked = charging, true
+		c.do(charge)
 	}
-	c.Phase, c.ChargeAsked = charging, true
-	c.do(charge)
 }
 
-func (c *checkout) stockRefused() {
-	if c.Phase == reserving {
+func (c *checkout) stockRefused(sku string) {
+	switch c.Phase {
+	case reserving, charging:
 		c.undo(outOfStock)
+	case paying, completed:
+		c.Oversold = fmt.Sprintf("the order is paid for, and inventory has since found too little of %q for it", sku)
 	}
 }
 
 // chargeTaken needs no answer while undoing: the refund is already on its way.
 func (c *checkout) chargeTaken() {
-	if c.Phase == charging {
+	switch c.Phase {
+	case reserving:
+		c.ChargeAsked, c.ChargeTaken = true, true
+	case charging:
 		c.Phase, c.ChargeTaken = paying, true
 		c.do(payOrder)
 	}
 }
 
-func (c *checkout) chargeDeclined() {
+func (c *checkout) chargeDeclined(why string) {
+	c.Declined = cmp.Or(why, "the provider declined")
 	if c.Phase == charging {
 		c.undo(declined)
 	}
 }
 
 // timeRanOut cannot stop a payment of the order that may have been made.
-func (c *checkout) timeRanOut() {
+func (c *checkout) timeRanOut(status events.Status) {
 	if c.Phase == reserving || c.Phase == charging {
-		c.undo(timedOut)
+		c.giveUp(timedOut, status)
 	}
 }
 
@@ -198,6 +232,9 @@ func (c *checkout) orderPaid() {
 		return
 	}
 	c.Phase, c.Review = completed, ""
+	if c.Basket.Total > 0 { // only a checkout that has been charged pays
+		c.ChargeAsked, c.ChargeTaken = true, true
+	}
 	c.do(stopTimer)
 	if c.OrderStatus == events.Cancelled {
 		c.undo(cancelled)
@@ -215,7 +252,7 @@ func (c *checkout) orderNotPaid(reason string) {
 
 // undo asks for everything to be taken back. The commands are safe whether or not the step they undo has happened.
 func (c *checkout) undo(reason string) {
-	c.Phase, c.Reason = undoing, reason
+	c.Phase, c.Reason, c.Oversold = undoing, reason, ""
 	c.note("undoing: " + reason)
 	parts := []action{releaseStock}
 	if c.ChargeAsked {
@@ -230,10 +267,23 @@ func (c *checkout) undo(reason string) {
 	}
 	c.do(stopTimer)
 	c.do(parts...)
+	if c.Awaiting[refund] {
+		c.Review = c.Unsettled
+	}
+	for part := range c.UndoneEarly {
+		c.undone(part)
+	}
 }
 
 // undone ends one part of the undoing, and with the last the checkout.
 func (c *checkout) undone(part action) {
+	if c.Phase != undoing && c.Phase != failed {
+		if c.UndoneEarly == nil {
+			c.UndoneEarly = map[action]bool{}
+		}
+		c.UndoneEarly[part] = true
+		return
+	}
 	delete(c.Awaiting, part)
 	if part == refund {
 		c.Review = ""
@@ -245,6 +295,7 @@ func (c *checkout) undone(part action) {
 
 // chargeUnsettled undoes all that is certain, and leaves the money to a person.
 func (c *checkout) chargeUnsettled(why string) {
+	c.Unsettled = why
 	if c.Phase == charging {
 		c.undo(timedOut)
 	}
@@ -273,6 +324,8 @@ func (c *checkout) mayPayAgain() bool {
 // settle is a person's word that the customer is not left charged or, while paying, on who paid the order.
 func (c *checkout) settle(paidByCheckout *bool) error {
 	switch {
+	case c.Review == "" && c.Oversold != "":
+		c.Oversold = ""
 	case c.Review == "":
 		return fmt.Errorf("it is %s, not in review", c.state())
 	case c.Phase != paying:
@@ -295,7 +348,7 @@ func (c *checkout) settle(paidByCheckout *bool) error {
 // state is what the API shows.
 func (c *checkout) state() string {
 	switch {
-	case c.Review != "":
+	case c.Review != "" || c.Oversold != "":
 		return "review"
 	case c.Phase == completed || c.Phase == failed:
 		return string(c.Phase)

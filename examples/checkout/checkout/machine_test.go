@@ -42,9 +42,9 @@ func (w *world) perform(a action, c *checkout) {
 	refuses := w.random.IntN(6) == 0
 	switch {
 	case a == startTimer && refuses:
-		w.later((*checkout).timeRanOut)
+		w.later(func(c *checkout) { c.timeRanOut(w.order.Status) })
 	case a == reserveStock && refuses:
-		w.later((*checkout).stockRefused)
+		w.later(func(c *checkout) { c.stockRefused("sku") })
 	case a == reserveStock && !w.released:
 		w.reserved = true
 		w.later((*checkout).stockReserved)
@@ -54,7 +54,7 @@ func (w *world) perform(a action, c *checkout) {
 	case a == shipStock:
 		w.shipped = true
 	case a == charge && refuses:
-		w.later((*checkout).chargeDeclined)
+		w.later(func(c *checkout) { c.chargeDeclined("no") })
 	case a == charge && !w.refundWish:
 		w.charged = true
 		w.later((*checkout).chargeTaken)
@@ -64,7 +64,7 @@ func (w *world) perform(a action, c *checkout) {
 	case a == payOrder && c.Basket.obstacle(w.order) == "":
 		w.paidByUs = w.move(events.Paid, events.Created)
 		w.later((*checkout).orderPaid)
-	case a == payOrder:
+	case a == payOrder || a == askWhoPaid:
 		reason := c.Basket.obstacle(w.order)
 		w.later(func(c *checkout) { c.orderNotPaid(reason) })
 	case a == cancelOrder:

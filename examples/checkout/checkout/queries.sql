@@ -9,6 +9,6 @@ SELECT machine FROM checkouts WHERE order_id = $1 FOR UPDATE;
 SELECT machine FROM checkouts WHERE order_id = $1;
 
 -- name: ListCheckouts :many
-SELECT order_id, state, coalesce(machine ->> 'review', '')::text AS review FROM checkouts
+SELECT order_id, state, coalesce(machine ->> 'review', machine ->> 'oversold', '')::text AS review FROM checkouts
 WHERE state IN ('running', 'review') AND state = @state AND order_id > @after
 ORDER BY order_id LIMIT @max_rows;

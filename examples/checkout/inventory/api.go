@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -21,7 +22,7 @@ func (a api) get(r *http.Request) (store.Stock, error) {
 	}
 	stock, err := a.queries.GetStock(r.Context(), sku)
 	if errors.Is(err, pgx.ErrNoRows) {
-		return stock, web.Refuse(http.StatusNotFound, "This SKU has never been stocked, so it has no limit.")
+		return stock, web.Refuse(http.StatusNotFound, "This SKU has never been stocked, so it is out of stock.")
 	}
 	return stock, err
 }
@@ -37,9 +38,9 @@ func (a api) put(r *http.Request) (store.Stock, error) {
 	if err != nil {
 		return store.Stock{}, err
 	}
-	if count.OnHand == nil || *count.OnHand < 0 || len(sku) > maxSKU {
+	if count.OnHand == nil || *count.OnHand < 0 || len(sku) > maxSKU || strings.TrimSpace(sku) == "" {
 		return store.Stock{}, web.Refuse(http.StatusUnprocessableEntity,
-			"on_hand must be a whole number from 0, and the SKU at most %d bytes.", maxSKU)
+			"on_hand must be a whole number from 0, and the SKU not blank and at most %d bytes.", maxSKU)
 	}
 	stock, err := a.queries.SetStock(r.Context(), store.SetStockParams{Sku: sku, OnHand: *count.OnHand})
 	if errors.Is(err, pgx.ErrNoRows) {

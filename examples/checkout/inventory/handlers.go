@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	"example.com/orderflow/examples/checkout/inventory/internal/store"
 	"example.com/orderflow/examples/checkout/messages"
@@ -18,24 +16,42 @@ func reserve(ctx context.Context, tx messaging.Tx, m messaging.Message[messages.
 	if err != nil || released { // its release has overtaken it
 		return err
 	}
-	stock, err := queries.LockStock(ctx, slices.Collect(maps.Keys(order.Units)))
+	lines, err := linesOf(ctx, queries, order)
+	if err != nil {
+		return err
+	}
+	stock, err := queries.LockStock(ctx, lines.Skus)
 	if err != nil {
 		return fmt.Errorf("lock the stock of order %s: %w", order.OrderID, err)
 	}
 
-	// A SKU that was never stocked has no row, and no limit.
-	lines := store.ReserveParams{OrderID: order.OrderID}
+	available := map[string]int64{} // none of a SKU that was never stocked
 	for _, shelf := range stock {
-		wanted := order.Units[shelf.Sku]
-		if wanted > shelf.OnHand-shelf.Reserved {
-			return messaging.Enqueue(ctx, tx, messages.StockRefused{About: order.About, SKU: shelf.Sku})
+		available[shelf.Sku] = shelf.OnHand - shelf.Reserved
+	}
+	for i, sku := range lines.Skus {
+		if lines.Units[i] > available[sku] {
+			return messaging.Enqueue(ctx, tx, messages.StockRefused{About: order.About, SKU: sku})
 		}
-		lines.Skus, lines.Units = append(lines.Skus, shelf.Sku), append(lines.Units, wanted)
 	}
 	if err := store.New(tx.Deferred()).Reserve(ctx, lines); err != nil {
 		return err
 	}
 	return messaging.Enqueue(ctx, tx, messages.StockReserved{About: order.About})
+}
+
+// linesOf has one line for each SKU, however the order spells it.
+func linesOf(ctx context.Context, queries *store.Queries, order messages.Reserve) (store.ReserveParams, error) {
+	var written store.MergeSpellingsParams
+	for sku, units := range order.Units {
+		written.Skus, written.Units = append(written.Skus, sku), append(written.Units, units)
+	}
+	merged, err := queries.MergeSpellings(ctx, written)
+	lines := store.ReserveParams{OrderID: order.OrderID}
+	for _, line := range merged {
+		lines.Skus, lines.Units = append(lines.Skus, line.Sku), append(lines.Units, line.Units)
+	}
+	return lines, err
 }
 
 // release also leaves word for a reservation that has yet to arrive.

@@ -21,9 +21,7 @@ func main() {
 		Name: "inventory", Port: 8085, Migrations: migrations,
 		Exchange: messages.InventoryExchange, Subscriptions: messages.Subscriptions(),
 	}, func(app *service.App) error {
-		// One order locks its SKUs in order. Several in one transaction would not, and could deadlock.
-		app.Bus.SubscribeWith(messages.InventoryQueue, messaging.Options{MaxBatch: 1},
-			messaging.On(reserve), messaging.On(release), messaging.On(ship))
+		app.Bus.Subscribe(messages.InventoryQueue, messaging.On(reserve), messaging.On(release), messaging.On(ship))
 
 		a := api{store.New(app.Pool)}
 		app.Router.Get("/stock/{sku}", web.JSON(a.get))

@@ -3,6 +3,10 @@ INSERT INTO orders AS o (order_id, ended) VALUES ($1, $2)
 ON CONFLICT (order_id) DO UPDATE SET ended = o.ended OR excluded.ended
 RETURNING ended;
 
+-- name: MergeSpellings :many
+SELECT sku_key(line.sku)::text AS sku, sum(line.units)::bigint AS units
+FROM (SELECT unnest(@skus::text[]) AS sku, unnest(@units::bigint[]) AS units) line GROUP BY 1 ORDER BY 1;
+
 -- name: LockStock :many
 -- In one order, whatever the order of the lines, so that two orders cannot deadlock.
 SELECT * FROM stock WHERE sku = ANY(@skus::text[]) ORDER BY sku FOR UPDATE;
@@ -26,9 +30,9 @@ SET reserved = reserved - lines.units, on_hand = on_hand - CASE WHEN @shipped::b
 FROM lines WHERE stock.sku = lines.sku;
 
 -- name: GetStock :one
-SELECT * FROM stock WHERE sku = $1;
+SELECT * FROM stock WHERE sku = sku_key(sqlc.arg(sku)::text);
 
 -- name: SetStock :one
-INSERT INTO stock AS s (sku, on_hand) VALUES ($1, $2)
+INSERT INTO stock AS s (sku, on_hand) VALUES (sku_key(sqlc.arg(sku)::text), @on_hand)
 ON CONFLICT (sku) DO UPDATE SET on_hand = excluded.on_hand WHERE s.reserved <= excluded.on_hand
 RETURNING *;

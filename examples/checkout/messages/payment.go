@@ -28,7 +28,10 @@ type Refund struct {
 type ChargeTaken struct{ About }
 
 // ChargeDeclined says that it does not.
-type ChargeDeclined struct{ About }
+type ChargeDeclined struct {
+	About
+	Why string `json:"why,omitempty"`
+}
 
 // ChargeUndone says that no money is kept for the order, and none will be taken.
 type ChargeUndone struct{ About }

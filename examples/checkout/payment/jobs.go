@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"math"
 	"time"
 
@@ -15,9 +15,7 @@ const (
 	// Charges and refunds share a destination, so that they pause together.
 	destination = "provider"
 	workers     = 16
-	// The provider remembers a key for 24 hours. Jobs stop well before that, and are careful if retried later.
-	timeLimit = 12 * time.Hour
-	keyIsSafe = 23 * time.Hour
+	timeLimit   = 12 * time.Hour
 )
 
 type (
@@ -52,40 +50,30 @@ func (t teller) jobs() []jobs.AnyKind {
 }
 
 func (t teller) charge(ctx context.Context, a jobs.Attempt[chargeJob]) error {
-	chargeID, err := t.chargeOnce(ctx, a)
+	type body struct {
+		OrderID  string `json:"order_id"`
+		Amount   int64  `json:"amount"`
+		Currency string `json:"currency"`
+	}
+	answer, err := once(ctx, t.provider, a, request[body]{charges, body{a.Job.OrderID, a.Job.Amount, a.Job.Currency}, a.Job.Asked})
 	if err != nil {
 		return err
 	}
 	return a.Finish(ctx, func(tx messaging.Tx) error {
-		return change(ctx, tx, a.Job.OrderID, func(p *payment) error { return p.answered(ctx, chargeID) })
+		return change(ctx, tx, a.Job.OrderID, func(p *payment) error { return p.answered(ctx, answer) })
 	})
 }
 
-// chargeOnce returns the charge's id, or "" if it was declined. "Not found" proves nothing while an earlier
-// request may be in flight, so it is never taken for "not charged": the request is repeated under its key.
-func (t teller) chargeOnce(ctx context.Context, a jobs.Attempt[chargeJob]) (string, error) {
-	keyMayBeForgotten := time.Since(a.Job.Asked) > keyIsSafe
-	if a.Unknown || keyMayBeForgotten {
-		if chargeID, err := t.provider.find(ctx, a.Key); chargeID != "" || err != nil {
-			return chargeID, err
-		}
-		if keyMayBeForgotten {
-			return "", messaging.Permanent(errors.New("the provider may have forgotten the key, so a repeat could charge twice"))
-		}
-	}
-	return t.provider.charge(ctx, a.Key, a.Job)
-}
-
 func (t teller) refund(ctx context.Context, a jobs.Attempt[refundJob]) error {
-	if a.Unknown && time.Since(a.Job.Asked) > keyIsSafe {
-		return messaging.Permanent(errors.New("the provider may have forgotten the key, so a repeat could refund twice"))
+	type body struct {
+		ChargeID string `json:"charge_id"`
 	}
-	refundID, err := t.provider.refund(ctx, a.Key, a.Job.ChargeID)
+	answer, err := once(ctx, t.provider, a, request[body]{refunds, body{a.Job.ChargeID}, a.Job.Asked})
 	if err != nil {
 		return err
 	}
-	if refundID == "" {
-		return messaging.Permanent(errors.New("the provider refused the refund"))
+	if answer.id == "" {
+		return messaging.Permanent(fmt.Errorf("the provider refused the refund (%s)", answer.refusal))
 	}
 	return a.Finish(ctx, func(tx messaging.Tx) error {
 		return change(ctx, tx, a.Job.OrderID, func(p *payment) error { return p.givenBack(ctx) })

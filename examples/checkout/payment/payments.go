@@ -91,12 +91,12 @@ func (p *payment) giveBack(ctx context.Context) error {
 	return messaging.Enqueue(ctx, p.tx, messages.ChargeUndone{About: p.about()})
 }
 
-// answered records the provider's last word on the charge. An empty id means declined.
-func (p *payment) answered(ctx context.Context, chargeID string) error {
+// answered records the provider's last word on the charge.
+func (p *payment) answered(ctx context.Context, answer verdict) error {
 	var reply messaging.Event = messages.ChargeTaken{About: p.about()}
-	p.State, p.ChargeID, p.Problem = charged, chargeID, ""
-	if chargeID == "" {
-		p.State, reply = declined, messages.ChargeDeclined{About: p.about()}
+	p.State, p.ChargeID, p.Problem = charged, answer.id, answer.refusal
+	if answer.id == "" {
+		p.State, reply = declined, messages.ChargeDeclined{About: p.about(), Why: answer.refusal}
 	}
 	if p.RefundWanted {
 		return p.giveBack(ctx)

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"time"
@@ -11,49 +12,74 @@ import (
 	"example.com/orderflow/pkg/web"
 )
 
-// provider is the card provider's API. Each call returns an id, or "" for a definite no.
+// provider is the card provider's API.
 type provider struct {
 	url     string
 	timeout time.Duration
 }
 
+// The provider's two kinds of request.
+const (
+	charges = "/charges"
+	refunds = "/refunds"
+)
+
+// verdict is the provider's last word on a request: an id if the money has moved, and otherwise why it has not.
+type verdict struct{ id, refusal string }
+
+var (
+	errNotFound = errors.New("the provider has nothing under this key")
+	// errInvalid is a request that the provider will never take.
+	errInvalid = errors.New("the provider rejected the request")
+)
+
 type receipt struct {
-	ID string `json:"id"`
+	ID     string `json:"id"`
+	Status string `json:"status"`
 }
 
-func (p provider) charge(ctx context.Context, key string, job chargeJob) (string, error) {
-	return post(ctx, p, key, "/charges", struct {
-		OrderID  string `json:"order_id"`
-		Amount   int64  `json:"amount"`
-		Currency string `json:"currency"`
-	}{job.OrderID, job.Amount, job.Currency})
-}
-
-func (p provider) refund(ctx context.Context, key, chargeID string) (string, error) {
-	return post(ctx, p, key, "/refunds", map[string]string{"charge_id": chargeID})
-}
-
-func (p provider) find(ctx context.Context, key string) (string, error) {
+// find asks what has become of a request.
+func (p provider) find(ctx context.Context, path, key string) (verdict, error) {
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
-	answer, err := web.Get[receipt](ctx, web.Client{BaseURL: p.url}, "/charges?key="+url.QueryEscape(key))
-	return idOf(answer, err, http.StatusNotFound)
+	answer, err := web.Get[receipt](ctx, web.Client{BaseURL: p.url}, path+"?key="+url.QueryEscape(key))
+	if web.HasStatus(err, http.StatusNotFound) || web.HasStatus(err, http.StatusMethodNotAllowed) {
+		return verdict{}, errNotFound
+	}
+	return verdictOf(answer, err)
 }
 
-func post[Body any](ctx context.Context, p provider, key, path string, body Body) (string, error) {
+func post[Body any](ctx context.Context, p provider, path, key string, body Body) (verdict, error) {
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
 	client := web.Client{BaseURL: p.url, Header: http.Header{"Idempotency-Key": {key}}}
 	answer, err := web.Post[receipt](ctx, client, path, body)
-	return idOf(answer, err, http.StatusPaymentRequired)
+	if web.HasStatus(err, http.StatusBadRequest) || web.HasStatus(err, http.StatusUnprocessableEntity) {
+		return verdict{}, fmt.Errorf("%w: %s", errInvalid, describe(err))
+	}
+	return verdictOf(answer, err)
 }
 
-func idOf(answer receipt, err error, statusOfNo int) (string, error) {
+// verdictOf believes that money has moved only on a status that is known to mean so.
+func verdictOf(answer receipt, err error) (verdict, error) {
 	switch {
-	case web.HasStatus(err, statusOfNo):
-		return "", nil
-	case err == nil && answer.ID == "":
-		return "", jobs.Unknown(errors.New("the provider's answer has no id"))
+	case web.HasStatus(err, http.StatusPaymentRequired):
+		return verdict{refusal: "the provider declined"}, nil
+	case err != nil:
+		return verdict{}, jobs.FromHTTP(err)
+	case answer.Status == "failed":
+		return verdict{refusal: "the provider says that it failed"}, nil
+	case answer.ID == "":
+		return verdict{}, jobs.Unknown(errors.New("the provider's answer has no id"))
+	case answer.Status == "succeeded" || answer.Status == "":
+		return verdict{id: answer.ID}, nil
 	}
-	return answer.ID, jobs.FromHTTP(err)
+	// It may yet succeed, so the job can no longer be cancelled, and its next attempt asks.
+	return verdict{}, jobs.NotBefore(0, jobs.Unknown(fmt.Errorf("the provider says that it is %.40q", answer.Status)))
+}
+
+// describe gives a refusal's status and the start of its text.
+func describe(err error) string {
+	problem, _ := errors.AsType[*web.Problem](err)
+	return fmt.Sprintf("%d %.300q", problem.Status, problem.Detail)
 }

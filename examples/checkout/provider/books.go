@@ -4,11 +4,14 @@ import (
 	"crypto/rand"
 	"net/http"
 	"sync"
+	"time"
 
 	"example.com/orderflow/pkg/web"
 )
 
-// entry is a charge or a refund. One with no id was declined.
+const pendingTime = 2 * time.Second
+
+// entry is a charge.
 type entry struct {
 	ID       string `json:"id"`
 	OrderID  string `json:"order_id"`
@@ -19,7 +22,14 @@ type entry struct {
 }
 
 type receipt struct {
-	ID string `json:"id"`
+	ID     string `json:"id"`
+	Status string `json:"status"`
+}
+
+// request is what is kept under a key: its first answer, and how it stands now.
+type request struct {
+	first, now receipt
+	refusal    error
 }
 
 // books is the truth about the money, whatever its callers have heard.
@@ -29,8 +39,8 @@ type books struct {
 	mu      sync.Mutex
 	charges []*entry
 	byID    map[string]*entry
-	// answers are by path and key.
-	answers map[string]*entry
+	// requests are by path and key.
+	requests map[string]*request
 }
 
 func (b *books) charge(w http.ResponseWriter, r *http.Request) error {
@@ -41,13 +51,13 @@ func (b *books) charge(w http.ResponseWriter, r *http.Request) error {
 	if request.OrderID == "" || request.Amount < 1 || request.Currency == "" {
 		return web.Refuse(http.StatusUnprocessableEntity, "A charge needs an order_id, a currency and an amount from 1.")
 	}
-	return b.once(w, r, func() *entry {
+	return b.once(w, r, "ch_", func(id string) bool {
 		if happens(b.switches.get().Decline) {
-			return &entry{}
+			return false
 		}
-		charge := &entry{ID: "ch_" + rand.Text(), OrderID: request.OrderID, Amount: request.Amount, Currency: request.Currency}
+		charge := &entry{ID: id, OrderID: request.OrderID, Amount: request.Amount, Currency: request.Currency}
 		b.charges, b.byID[charge.ID] = append(b.charges, charge), charge
-		return charge
+		return true
 	})
 }
 
@@ -58,40 +68,63 @@ func (b *books) refund(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return b.once(w, r, func() *entry {
+	return b.once(w, r, "re_", func(string) bool {
 		charge := b.byID[request.ChargeID]
 		if charge == nil || happens(b.switches.get().RefuseRefunds) {
-			return &entry{}
+			return false
 		}
 		charge.Refunds++
-		return &entry{ID: "re_" + rand.Text()}
+		return true
 	})
 }
 
-// once gives a key its first answer again. A request without a key is always new.
-func (b *books) once(w http.ResponseWriter, r *http.Request, do func() *entry) error {
+// once gives a key its first answer again. A request without a key is always new. move reports whether it moved the money.
+func (b *books) once(w http.ResponseWriter, r *http.Request, prefix string, move func(id string) bool) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	key := r.Header.Get("Idempotency-Key")
-	answer := b.answers[r.URL.Path+" "+key]
-	if answer == nil || key == "" {
-		answer = do()
-		b.answers[r.URL.Path+" "+key] = answer
+	kept := b.requests[r.URL.Path+" "+key]
+	if kept == nil || key == "" {
+		kept = b.decide(prefix+rand.Text(), move)
+		b.requests[r.URL.Path+" "+key] = kept
 	}
-	if answer.ID == "" {
-		return web.Refuse(http.StatusPaymentRequired, "Declined.")
+	if kept.refusal != nil {
+		return kept.refusal
 	}
-	web.Write(w, http.StatusCreated, receipt{answer.ID})
+	web.Write(w, http.StatusCreated, kept.first)
 	return nil
+}
+
+func (b *books) decide(id string, move func(id string) bool) *request {
+	switch f := b.switches.get(); {
+	case happens(f.Reject):
+		return &request{refusal: web.Refuse(http.StatusUnprocessableEntity, "This provider does not take such a request.")}
+	case happens(f.StoreFailure):
+		return &request{refusal: web.Refuse(http.StatusInternalServerError, "Something went wrong.")}
+	case happens(f.Pending):
+		pending := &request{first: receipt{id, "pending"}, now: receipt{id, "pending"}}
+		time.AfterFunc(pendingTime, func() {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			pending.now.Status = "failed"
+			if move(id) {
+				pending.now.Status = "succeeded"
+			}
+		})
+		return pending
+	case move(id):
+		return &request{first: receipt{id, "succeeded"}, now: receipt{id, "succeeded"}}
+	}
+	return &request{refusal: web.Refuse(http.StatusPaymentRequired, "Declined.")}
 }
 
 func (b *books) find(r *http.Request) (receipt, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if charge := b.answers["/charges "+r.URL.Query().Get("key")]; charge != nil && charge.ID != "" {
-		return receipt{charge.ID}, nil
+	if kept := b.requests[r.URL.Path+" "+r.URL.Query().Get("key")]; kept != nil && kept.refusal == nil {
+		return kept.now, nil
 	}
-	return receipt{}, web.Refuse(http.StatusNotFound, "No charge has this key.")
+	return receipt{}, web.Refuse(http.StatusNotFound, "Nothing has this key.")
 }
 
 type statement struct {

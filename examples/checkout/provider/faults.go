@@ -18,6 +18,11 @@ const longestSilence = time.Minute
 type faults struct {
 	Decline       float64 `json:"decline"`
 	RefuseRefunds float64 `json:"refuse_refunds"`
+	// Pending has a request answered as pending, and decided a little later.
+	Pending float64 `json:"pending"`
+	// Reject answers 422. StoreFailure answers 500, and gives that answer again for the key. Neither moves money.
+	Reject       float64 `json:"reject"`
+	StoreFailure float64 `json:"store_failure"`
 	// These three come before any money moves.
 	Throttle float64 `json:"throttle"`
 	Fail     float64 `json:"fail"`

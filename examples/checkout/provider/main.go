@@ -38,7 +38,7 @@ func main() {
 
 func routes() http.Handler {
 	switches := &switchboard{}
-	b := &books{answers: map[string]*entry{}, byID: map[string]*entry{}, switches: switches}
+	b := &books{requests: map[string]*request{}, byID: map[string]*entry{}, switches: switches}
 	router := web.NewRouter()
 	router.Get("/faults", web.JSON(func(*http.Request) (faults, error) { return switches.get(), nil }))
 	router.Put("/faults", web.JSON(switches.put))
@@ -47,6 +47,7 @@ func routes() http.Handler {
 	faulty := router.With(switches.interfere)
 	faulty.Post("/charges", web.Handle(b.charge))
 	faulty.Get("/charges", web.JSON(b.find))
+	faulty.Get("/refunds", web.JSON(b.find))
 	faulty.Post("/refunds", web.Handle(b.refund))
 	return router
 }

@@ -21,7 +21,7 @@ func (q *Queries) GetCheckout(ctx context.Context, orderID string) ([]byte, erro
 }
 
 const listCheckouts = `-- name: ListCheckouts :many
-SELECT order_id, state, coalesce(machine ->> 'review', '')::text AS review FROM checkouts
+SELECT order_id, state, coalesce(machine ->> 'review', machine ->> 'oversold', '')::text AS review FROM checkouts
 WHERE state IN ('running', 'review') AND state = $1 AND order_id > $2
 ORDER BY order_id LIMIT $3
 `

@@ -10,7 +10,7 @@ import (
 )
 
 const getStock = `-- name: GetStock :one
-SELECT sku, on_hand, reserved FROM stock WHERE sku = $1
+SELECT sku, on_hand, reserved FROM stock WHERE sku = sku_key($1::text)
 `
 
 func (q *Queries) GetStock(ctx context.Context, sku string) (Stock, error) {
@@ -53,6 +53,41 @@ func (q *Queries) LockStock(ctx context.Context, skus []string) ([]Stock, error)
 	for rows.Next() {
 		var i Stock
 		if err := rows.Scan(&i.Sku, &i.OnHand, &i.Reserved); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const mergeSpellings = `-- name: MergeSpellings :many
+SELECT sku_key(line.sku)::text AS sku, sum(line.units)::bigint AS units
+FROM (SELECT unnest($1::text[]) AS sku, unnest($2::bigint[]) AS units) line GROUP BY 1 ORDER BY 1
+`
+
+type MergeSpellingsParams struct {
+	Skus  []string `json:"skus"`
+	Units []int64  `json:"units"`
+}
+
+type MergeSpellingsRow struct {
+	Sku   string `json:"sku"`
+	Units int64  `json:"units"`
+}
+
+func (q *Queries) MergeSpellings(ctx context.Context, arg MergeSpellingsParams) ([]MergeSpellingsRow, error) {
+	rows, err := q.db.Query(ctx, mergeSpellings, arg.Skus, arg.Units)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MergeSpellingsRow
+	for rows.Next() {
+		var i MergeSpellingsRow
+		if err := rows.Scan(&i.Sku, &i.Units); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -107,7 +142,7 @@ func (q *Queries) ReservedSKUs(ctx context.Context, orderID string) ([]string, e
 }
 
 const setStock = `-- name: SetStock :one
-INSERT INTO stock AS s (sku, on_hand) VALUES ($1, $2)
+INSERT INTO stock AS s (sku, on_hand) VALUES (sku_key($1::text), $2)
 ON CONFLICT (sku) DO UPDATE SET on_hand = excluded.on_hand WHERE s.reserved <= excluded.on_hand
 RETURNING sku, on_hand, reserved
 `
