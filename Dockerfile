@@ -3,10 +3,13 @@ ARG PACKAGES=./services/...
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w' -o /out/ ${PACKAGES}
+    CGO_ENABLED=0 go build -tags timetzdata -trimpath -buildvcs=false -ldflags='-s -w' -o /out/ ${PACKAGES}
 
-FROM gcr.io/distroless/static-debian12:nonroot
+# The binary needs only the root certificates, so there is no base image to keep up to date.
+FROM scratch
 ARG SERVICE
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+USER 65532:65532
 COPY --from=build /out/${SERVICE} /service
 ENV HTTP_ADDR=0.0.0.0:8080 ADMIN_ADDR=0.0.0.0:9080
 HEALTHCHECK --interval=3s --timeout=6s --start-period=60s CMD ["/service", "healthcheck"]

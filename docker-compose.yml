@@ -27,6 +27,7 @@ x-settings: &settings
   OTEL_EXPORTER_OTLP_ENDPOINT:
   OTEL_EXPORTER_OTLP_PROTOCOL:
   OTEL_EXPORTER_OTLP_HEADERS:
+  OTEL_PROPAGATORS:
   OTEL_TRACES_SAMPLER:
   OTEL_TRACES_SAMPLER_ARG:
 
@@ -93,7 +94,7 @@ services:
 
   jaeger:
     profiles: [monitoring]
-    image: jaegertracing/all-in-one:1.72.0
+    image: jaegertracing/jaeger:2.21.0
     ports: ["127.0.0.1:${JAEGER_PORT:-16686}:16686"]
 
   order:

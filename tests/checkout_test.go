@@ -114,9 +114,12 @@ func TestCheckoutTakesRealOrdersToTheirEnds(t *testing.T) {
 	s := openShop(t)
 	s.Up("ops")
 	s.stock("SET/2 A", 5000)
+	for i := range 20 {
+		s.stock(fmt.Sprint("SKU ", i), 100)
+	}
 	var long []events.Item
 	for i := range 1000 {
-		long = append(long, events.Item{SKU: []string{"SET/2 A", fmt.Sprint("never stocked ", i)}[i%2], Quantity: 2, UnitAmount: 5})
+		long = append(long, events.Item{SKU: []string{"SET/2 A", fmt.Sprint("SKU ", i%20)}[i%2], Quantity: 2, UnitAmount: 5})
 	}
 	shipped, cancelledLater, free := s.placeItems(long), s.place(), s.placeItems([]events.Item{{SKU: "85123A", Quantity: 1}})
 	for _, id := range []string{shipped, cancelledLater, free} {

@@ -130,3 +130,32 @@ func TestErasingLettersWaitsForTheOwnerAndSparesOtherCustomers(t *testing.T) {
 	assert.Empty(t, tablesHolding(s, "ada@example.com", "Lovelace"))
 	assert.Equal(t, []string{"ops.dead_letters"}, tablesHolding(s, "Byron"))
 }
+
+func TestNothingThatACustomerSuppliedOutlivesErasureOrARestore(t *testing.T) {
+	s := newSystem(t, append(quickHealing(), "RETRY_DELAYS=none")...)
+	watchOnly(s, "order", "summary", "notification")
+	upAll(s)
+	s.Exec("summary", breakIt)
+	body := strings.NewReplacer("PO-1001", "Lovelace, flat 3", "Tea light holder", "A gift from Ada Lovelace").Replace(ordertest.Body)
+	place := func() events.Order {
+		return testkit.Decode[events.Order](t, 201, ordertest.Do(t, "POST", s.Service("order").URL+"/orders", body,
+			"Idempotency-Key: cart-ada@example.com-1", "X-Correlation-Id: web-ada@example.com", "Traceparent: 00-"+strings.Repeat("1", 32)+"-1111111111111111-01",
+			"Tracestate: shop=Lovelace"))
+	}
+	order := place()
+	s.AwaitInt(1, "ops", parked)
+	s.AwaitInt(1, "notification", "SELECT count(*) FROM notifications WHERE status = 'sent'")
+	s.Backup("notification")
+	personal := []string{"ada@example.com", "Lovelace", "Mill Lane"}
+
+	ctl(s, "erase", "--email", "ada@example.com", "--reason", "asked")
+	assert.Empty(t, tablesHolding(s, personal...))
+	assert.Equal(t, order.ID, place().ID, "the key still works")
+	assert.Empty(t, tablesHolding(s, personal...))
+	assert.Contains(t, ctl(s, "trace", order.ID), "order.created")
+
+	s.AwaitInt(1, "notification", "SELECT (bookmark > $1 + 1)::int FROM messaging_healing", s.Int("notification", "SELECT bookmark FROM messaging_healing"))
+	s.Restore("notification")
+	s.AwaitInt(1, "notification", "SELECT count(*) FROM messaging_erased")
+	testkit.Await(t, "what is left", "[]", func() string { return fmt.Sprint(tablesHolding(s, personal...)) })
+}

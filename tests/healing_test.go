@@ -255,16 +255,51 @@ func TestImportIsSafeToRunAgainAndNamesRefusedLines(t *testing.T) {
 	write := func(content string) { require.NoError(t, os.WriteFile(file, []byte(content), 0o600)) }
 
 	write(fmt.Sprintf("%[1]s\n\n%[1]s\n%s\n%s\n{", ordertest.Body, strings.Replace(other, ":6", ":-6", 1), strings.Repeat("x", 3<<20)))
-	assert.Regexp(t, `line 4: /items/0/quantity must be.*\nline 5: .*1 MiB.\nline 6: .*not valid JSON.*\n2 created, 0 already imported, 3 refused`, ctlFails(s, args...))
+	assert.Regexp(t, `line 3: Skipped.*\nline 4: /items/0/quantity must be.*\nline 5: .*1 MiB.\nline 6: .*not valid JSON.*\n1 created, 1 already imported, 3 refused`, ctlFails(s, args...))
 
 	s.Exec("order", "UPDATE idempotency_keys SET created_at = now() - interval '1 year'")
 	s.Service("order").Stop()
 	s.Up("order")
-	corrected, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(other + "\r\n" + ordertest.Body + "\r\n " + ordertest.Body + "\r\n")
+	corrected, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(other + "\r\n " + ordertest.Body + "\r\n")
 	write(corrected)
-	assert.Equal(t, "1 created, 2 already imported, 0 refused.\n", ctl(s, args...))
-	assert.Equal(t, 3, s.Int("order", "SELECT count(*) FROM orders"))
+	assert.Equal(t, "1 created, 1 already imported, 0 refused.\n", ctl(s, args...))
+	assert.Equal(t, 2, s.Int("order", "SELECT count(*) FROM orders"))
 
 	write("[\n" + other + "\n]")
 	assert.Contains(t, ctlFails(s, args...), "one order on each line")
+}
+
+func TestImportNeitherDropsNorDoublesALineWithoutNamingIt(t *testing.T) {
+	s := newSystem(t)
+	s.Up("order")
+	importing := func(lines ...string) string {
+		cmd := orderctl(s, "import", "-", "--url", s.Service("order").URL)
+		cmd.Stdin = strings.NewReader(strings.Join(lines, "\n"))
+		output, _ := cmd.CombinedOutput()
+		return string(output)
+	}
+	anonymous := strings.Replace(ordertest.Body, `"reference":"PO-1001",`, "", 1)
+	assert.Contains(t, importing(anonymous, anonymous, ordertest.Body), "3 created")
+	assert.Regexp(t, `^line 2: Skipped: an equal line.*\n0 created, 2 already`, importing(ordertest.Body, anonymous))
+	assert.Regexp(t, `^line 1: An order with this reference has been imported`, importing(strings.Replace(ordertest.Body, ":6", ":7", 1)))
+	assert.Equal(t, 3, s.Int("order", "SELECT count(*) FROM orders"))
+}
+
+func TestOverflowComesBackAfterAnOutageLongerThanAnyRetention(t *testing.T) {
+	s := newSystem(t, withoutHeal, "QUEUE_MAX_LENGTH=4", "OUTBOX_RETENTION=1ms", "INBOX_RETENTION=2s")
+	watchOnly(s, "order", "summary")
+	s.Up("order", "summary", "ops")
+	ordertest.Place(s, 1)
+	s.AwaitInt(1, "summary", "SELECT count(*) FROM history")
+	reconcile(s)
+	s.Service("summary").Stop()
+	ordertest.Place(s, 10)
+	s.AwaitInt(6, "ops", "SELECT count(*) FROM dead_letters WHERE queue = $1 AND written_at < now() - interval '2 s'", events.SummaryQueue)
+	s.Service("order").Stop()
+	s.Up("order")
+	s.AwaitInt(0, "order", "SELECT count(*) FROM messaging_outbox")
+
+	s.Up("summary")
+	s.AwaitInt(11, "summary", "SELECT count(*) FROM history")
+	assert.False(t, reconcile(s).Complete, "it never saw the events that were pruned")
 }

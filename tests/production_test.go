@@ -34,9 +34,11 @@ func loginTo(server, user, path string) string {
 func leastPrivileges(s *testkit.System, t *testing.T, service string) (owner string, env []string) {
 	page, name := read(t, "../docs/production.md"), s.Name+"_least_"+service
 	sql := strings.ReplaceAll(regexp.MustCompile("(?s)```sql\n(.*?)\n```").FindStringSubmatch(page)[1], "shop", name)
-	asSuperuser, asOwner, _ := strings.Cut(sql, "\n--")
+	asAdministrator, asOwner, _ := strings.Cut(sql, "\n--")
 	owner = loginTo(s.Endpoints.Postgres, name+"_owner", name)
-	execAs(t, s.Endpoints.Postgres, strings.Split(asSuperuser, "\n")...)
+	// As on a managed service, the administrator is no superuser.
+	execAs(t, s.Endpoints.Postgres, "CREATE ROLE "+name+"_admin LOGIN CREATEROLE CREATEDB PASSWORD 'change-me'")
+	execAs(t, loginTo(s.Endpoints.Postgres, name+"_admin", "postgres"), strings.Split(asAdministrator, "\n")...)
 	execAs(t, owner, "--"+asOwner)
 
 	may := regexp.MustCompile(`-p shop ` + service + ` +'(.*)' '(.*)' '(.*)'`).FindStringSubmatch(page)
@@ -45,7 +47,7 @@ func leastPrivileges(s *testkit.System, t *testing.T, service string) (owner str
 	manage(s, "PUT", "/permissions/"+s.VHost+"/"+name, string(permissions))
 	t.Cleanup(func() {
 		s.Stop()
-		execAs(t, s.Endpoints.Postgres, "DROP DATABASE "+name+" WITH (FORCE)", "DROP ROLE "+name+"_owner, "+name+"_app")
+		execAs(t, s.Endpoints.Postgres, "DROP DATABASE "+name+" WITH (FORCE)", "DROP ROLE "+name+"_owner, "+name+"_app", "DROP ROLE "+name+"_admin")
 		assert.NoError(t, stack.Call(context.Background(), http.MethodDelete, s.Endpoints.Management+"/api/users/"+name, nil))
 	})
 	return owner, []string{

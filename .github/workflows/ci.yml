@@ -22,7 +22,8 @@ jobs:
           fetch-depth: 0 # test-releases builds earlier commits
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: 1.26.x # the latest patch, where go.mod names the first
+          check-latest: true
       # The runner's conda supplies the servers and linters.
       - run: go run ./cmd/devctl install --pinned
         if: matrix.target == 'test-faults' || matrix.target == 'test-releases' || matrix.target == 'chaos'

@@ -1,4 +1,4 @@
-# Nothing that is not listed here reaches these pods.
+# Nothing that is not listed here reaches these pods. What they call, a sign-on provider included, is not limited.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -8,7 +8,8 @@ spec:
     matchLabels: {app.kubernetes.io/part-of: orderflow}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{port: 8080}]
+    # 4180 is that of a sign-on proxy, for when one is added to ops as a sidecar.
+    - ports: [{port: 8080}, {port: 4180}]
     - ports: [{port: 9080}]
       from:
         - podSelector:

@@ -43,7 +43,10 @@ groups:
           summary: "Emails are being refused, or cannot be sent."
           runbook: docs/operations.md#emails-failing
       - alert: ServiceDown
-        expr: max by (service) (up{job="orderflow"}) == 0
+        # A service with no pods has no series at all, so this also looks for those that had one in the last week.
+        expr: >-
+          max by (service) (up{job="orderflow"}) == 0
+          or max by (service) (last_over_time(up{job="orderflow"}[7d])) unless max by (service) (up{job="orderflow"})
         for: 2m
         annotations:
           summary: "No replica of {{ $labels.service }} answers."

@@ -56,6 +56,15 @@ tests:
           - exp_labels: {}
             exp_annotations: {summary: "Emails are being refused, or cannot be sent.", runbook: "docs/operations.md#emails-failing"}
   - interval: 1m
+    input_series: [{series: 'up{job="orderflow",service="ops"}', values: 1x20 stale}]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: ServiceDown}
+      - eval_time: 35m
+        alertname: ServiceDown
+        exp_alerts:
+          - exp_labels: {service: ops}
+            exp_annotations: {summary: "No replica of ops answers.", runbook: "docs/operations.md#service-down"}
+  - interval: 1m
     input_series: [{series: 'up{job="orderflow",service="ops"}', values: 1x20 0x20}]
     alert_rule_test:
       - {eval_time: 20m, alertname: ServiceDown}

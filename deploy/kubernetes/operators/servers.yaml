@@ -8,10 +8,11 @@ kind: Cluster
 metadata:
   name: postgres
 spec:
+  imageName: ghcr.io/cloudnative-pg/postgresql:18
   instances: 3
   storage: {size: 20Gi}
   postgresql:
-    # A rolling restart runs three replicas of a service, with 8 connections each.
+    # A rolling restart runs three replicas of a service, with 8 connections each, and a few more for jobs.
     parameters: {max_connections: "200"}
     # Without this, a failover can lose commits whose events are already out.
     synchronous: {method: any, number: 1}
@@ -21,5 +22,7 @@ kind: RabbitmqCluster
 metadata:
   name: rabbitmq
 spec:
+  # Without this, upgrading the operator upgrades the broker.
+  image: rabbitmq:4.2.5-management
   replicas: 3
   persistence: {storage: 20Gi}

@@ -20,8 +20,8 @@ patches:
         value:
           name: OPS_SERVICES
           value: order=dns+http://order-admin:9080,notification=dns+http://notification-admin:9080,summary=dns+http://summary-admin:9080
-      # Once it has started, the console stays in reach while the broker is down, which is when it is wanted.
+      # Once it has started, the console stays in reach while its database is down, which is when it is wanted.
       - {op: replace, path: /spec/template/spec/containers/0/readinessProbe/httpGet/path, value: /healthz}
       - op: add
         path: /spec/template/spec/containers/0/startupProbe
-        value: {httpGet: {path: /readyz, port: admin}, periodSeconds: 3, timeoutSeconds: 3, failureThreshold: 1200}
+        value: {httpGet: {path: /servingz, port: admin}, periodSeconds: 3, timeoutSeconds: 3, failureThreshold: 1200}

@@ -40,8 +40,9 @@ spec:
             - {name: AMQP_URL_FILE, value: /secrets/own/AMQP_URL}
             - {name: ADMIN_TOKEN_FILE, value: /secrets/shared/ADMIN_TOKEN}
             - {name: API_TOKEN_FILE, value: /secrets/shared/API_TOKEN}
+          # Not /readyz: the routes work while the broker is down, and it would take every pod out of service.
           readinessProbe:
-            httpGet: {path: /readyz, port: admin}
+            httpGet: {path: /servingz, port: admin}
             periodSeconds: 3
             timeoutSeconds: 3
           # Not /readyz: a restart cures no outage of the database or the broker.
