@@ -2,6 +2,7 @@ package tests
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -40,7 +41,13 @@ func TestTraceAndStatusShowWhatBecameOfAnEmail(t *testing.T) {
 }
 
 func TestStuckWorkIsPagedFilteredAndResolvedInBulk(t *testing.T) {
-	mail := testkit.NewMailServer(t, func(try int) int { return map[bool]int{true: 550}[try <= 5] })
+	mail := testkit.NewMailServer(t, func(int) int { return 250 })
+	mail.Refuse(func(command, address string) (int, string) {
+		if command == "RCPT" && !strings.HasPrefix(address, "orders@") {
+			return 550, "5.1.1 No such user"
+		}
+		return 0, ""
+	})
 	s := newSystem(t, "SMTP_URL="+mail.URL)
 	watchOnly(s, "order", "notification")
 	upAll(s)
@@ -76,6 +83,7 @@ func TestStuckWorkIsPagedFilteredAndResolvedInBulk(t *testing.T) {
 	preview := regexp.MustCompile(`(?s)Nothing has changed yet.*name="preview" value="(.*?)"`).FindStringSubmatch(form("kind=email"))
 	require.NotNil(t, preview)
 	assert.Equal(t, 4, s.Int("notification", parkedJobs))
+	mail.Refuse(nil)
 	assert.Contains(t, form("reason=mended&preview="+preview[1]), "<dt>retried</dt><dd>4</dd>")
 	s.AwaitInt(4, "notification", "SELECT count(*) FROM notifications WHERE status = 'sent'")
 	assert.Regexp(t, `(?s)admin +retry .*and 3 more +mended.*admin +discard .*and 1 more +junk`, ctl(s, "audit"))

@@ -35,7 +35,8 @@ func NewMailServer(t testing.TB, answer func(try int) (code int)) *MailServer {
 	return m
 }
 
-// Refuse has f asked about each EHLO, MAIL and RCPT from now on. It returns 0 to accept.
+// Refuse has f asked about each EHLO, MAIL and RCPT from now on. It returns 0 to accept, and its text may
+// start with an enhanced status code.
 func (m *MailServer) Refuse(f func(command, argument string) (code int, text string)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -49,7 +50,7 @@ func (m *MailServer) check(command, argument string) error {
 		return nil
 	}
 	if code, text := m.refuse(command, argument); code != 0 {
-		return &smtp.SMTPError{Code: code, Message: text}
+		return &smtp.SMTPError{Code: code, EnhancedCode: smtp.NoEnhancedCode, Message: text}
 	}
 	return nil
 }
