@@ -168,22 +168,6 @@ paths:
       responses:
         "204": {description: Done.}
         default: {$ref: "#/components/responses/Problem"}
-  /emails/failed:
-    get:
-      operationId: listFailedEmails
-      summary: List the emails that were given up on.
-      parameters: [{$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
-      responses:
-        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/FailedEmailPage"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /emails/failed/{id}/retry:
-    post:
-      operationId: retryEmail
-      summary: Make a failed email pending again.
-      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
   /messaging/bookmark:
     post:
       operationId: moveBookmark
@@ -297,7 +281,7 @@ components:
         sends_to: {type: array, items: {type: string}}
     Subscription:
       type: object
-      required: [queue, exchange, pattern, since, consumes, behind, max_length]
+      required: [queue, exchange, pattern, since, consumes, max_length]
       properties:
         refillable: {type: boolean}
         handled_per_second: {type: number}
@@ -307,7 +291,6 @@ components:
         pattern: {type: string}
         since: {type: string, format: date-time}
         consumes: {type: boolean}
-        behind: {type: boolean}
         max_length: {type: integer, format: int64}
         in_order: {type: boolean}
         held: {type: integer, format: int64}
@@ -367,20 +350,6 @@ components:
       properties:
         sent: {type: array, items: {type: string}}
         gone: {type: array, items: {type: string}}
-    FailedEmail:
-      type: object
-      required: [id, order_id, attempts, last_error]
-      properties:
-        id: {type: string}
-        order_id: {type: string}
-        attempts: {type: integer, format: int64}
-        last_error: {type: string}
-    FailedEmailPage:
-      type: object
-      required: [items, next_cursor]
-      properties:
-        items: {type: array, items: {$ref: "#/components/schemas/FailedEmail"}}
-        next_cursor: {type: string, nullable: true}
     Problem:
       description: An RFC 9457 problem detail.
       type: object

@@ -12,7 +12,7 @@ import (
 
 	"example.com/orderflow/dev/chaos/drill"
 	"example.com/orderflow/dev/stack"
-	"example.com/orderflow/internal/version"
+	"example.com/orderflow/internal/program"
 )
 
 type cli struct {
@@ -33,7 +33,7 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	command := kong.Parse(&cli{}, kong.Name("devctl"), kong.Description("Develop Orderflow."),
-		kong.Vars{"version": "devctl " + version.String()}, kong.BindTo(ctx, (*context.Context)(nil)))
+		kong.Vars{"version": "devctl " + program.Version()}, kong.BindTo(ctx, (*context.Context)(nil)))
 	err := command.Run()
 	stop()
 	command.FatalIfErrorf(err)

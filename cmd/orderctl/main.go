@@ -13,9 +13,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"example.com/orderflow/internal/envfile"
+	"example.com/orderflow/internal/program"
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/version"
 	"example.com/orderflow/pkg/web"
 )
 
@@ -49,11 +48,11 @@ type session struct {
 }
 
 func main() {
-	if err := envfile.Load("OPS_URL", "OPS_USER", "OPS_PASSWORD", "API_TOKEN"); err != nil {
+	if err := program.LoadSettingFiles("OPS_URL", "OPS_USER", "OPS_PASSWORD", "API_TOKEN"); err != nil {
 		fail(err)
 	}
 	var flags cli
-	command := kong.Parse(&flags, kong.Name("orderctl"), kong.Description("Operate Orderflow."), kong.Vars{"version": "orderctl " + version.String()})
+	command := kong.Parse(&flags, kong.Name("orderctl"), kong.Description("Operate Orderflow."), kong.Vars{"version": "orderctl " + program.Version()})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := command.Run(&session{ctx, web.Client{BaseURL: flags.OpsURL, Header: web.BasicAuth(flags.User, flags.Password)}, printer{flags.JSON}})
 	stop()

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 
 	"example.com/orderflow/internal/postgres"
@@ -112,7 +113,7 @@ func execSQL(ctx context.Context, url string, statements ...string) error {
 	defer func() { _ = conn.Close(ctx) }()
 	for _, statement := range statements {
 		// A role or database that already exists is the normal case on every run but the first.
-		if _, err := conn.Exec(ctx, statement); err != nil && !postgres.HasCode(err, "42710", "42P04") {
+		if _, err := conn.Exec(ctx, statement); err != nil && !postgres.HasCode(err, pgerrcode.DuplicateObject, pgerrcode.DuplicateDatabase) {
 			return fmt.Errorf("%s: %w", statement, err)
 		}
 	}

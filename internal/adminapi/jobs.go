@@ -1,6 +1,11 @@
 package adminapi
 
-import "time"
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+)
 
 // The states of a job.
 const (
@@ -74,4 +79,14 @@ type JobAttempt struct {
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
 	Outcome    string     `json:"outcome"`
 	Error      string     `json:"error"`
+}
+
+// Jobs is a runner's part in the API. It never shows a job's key or arguments.
+type Jobs interface {
+	Status(context.Context) (JobsStatus, error)
+	// Search finds the jobs that have one of the ids as their own, their aggregate's or their cause's.
+	Search(ctx context.Context, ids []string) ([]Job, error)
+	ListStuck(ctx context.Context, after uuid.UUID, limit int32) ([]Job, error)
+	Retry(context.Context, uuid.UUID) (changed int64, err error)
+	Discard(context.Context, uuid.UUID) (changed int64, err error)
 }

@@ -54,11 +54,9 @@ type Subscription struct {
 	Pattern  string    `json:"pattern"`
 	Since    time.Time `json:"since"`
 	Consumes bool      `json:"consumes"`
-	// Behind means that a replica is sitting on deliveries it has not handled yet.
-	Behind bool `json:"behind"`
 	// MaxLength is where the queue overflows, or 0 if it has no cap.
 	MaxLength int `json:"max_length"`
-	// The rest is known to the consumer only. Release 6eae41d gives nothing but RetryQueues.
+	// The rest is known to the consumer only.
 	RetryQueues      []string `json:"retry_queues,omitempty"`
 	InOrder          bool     `json:"in_order,omitempty"`
 	Held             int64    `json:"held,omitempty"`

@@ -1,17 +1,25 @@
-// Package bridge lets package jobs use the parts of a messaging.Bus that are not public.
+// Package bridge lets packages jobs and messagingtest use the parts of a messaging.Bus that are not public.
 package bridge
 
 import (
-	"example.com/orderflow/internal/crashes"
+	"context"
+
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/broker"
+	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/transaction"
 )
 
-// Parts are what handlers and jobs share. Tx is messaging.Tx, which this package cannot import.
+// Parts are those parts. Tx is messaging.Tx, which this package cannot import.
 type Parts[Tx any] struct {
 	DB   *transaction.DB
-	Gate *crashes.Gate
+	Gate *guard.Gate
 	// Wrap makes the Tx that a user's function receives.
 	Wrap func(*transaction.Loan) Tx
+	// ServeJobs adds a runner's jobs to the bus's admin API.
+	ServeJobs func(adminapi.Jobs)
+	// Deliver takes one message through the inbox of a subscribed queue, with no broker, and returns its handler's error.
+	Deliver func(ctx context.Context, queue string, message *broker.Delivery) error
 }
 
 // End is embedded in the bus. It adds no exported name there.

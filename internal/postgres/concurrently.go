@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 
 	"example.com/orderflow/internal/postgres/internal/store"
@@ -38,7 +39,7 @@ func (d *driver) runOutside(sql string) error {
 		}
 	}
 	_, err = conn.Exec(d.ctx, sql)
-	if HasCode(err, "25001") {
+	if HasCode(err, pgerrcode.ActiveSQLTransaction) {
 		return fmt.Errorf("%w; give that statement a migration of its own", err)
 	}
 	return err

@@ -10,6 +10,7 @@ import (
 	"github.com/golang-migrate/migrate/v4"
 	"github.com/golang-migrate/migrate/v4/database"
 	"github.com/golang-migrate/migrate/v4/source/iofs"
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -86,7 +87,7 @@ func historyTable(owner string) string { return strings.ReplaceAll(owner, "-", "
 
 func readVersion(ctx context.Context, db store.DBTX, table pgx.Identifier) (version int, dirty bool, err error) {
 	err = db.QueryRow(ctx, "SELECT version, dirty FROM "+table.Sanitize()).Scan(&version, &dirty)
-	if noTable := HasCode(err, "42P01"); noTable || errors.Is(err, pgx.ErrNoRows) {
+	if noTable := HasCode(err, pgerrcode.UndefinedTable); noTable || errors.Is(err, pgx.ErrNoRows) {
 		return database.NilVersion, false, nil
 	}
 	return version, dirty, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
@@ -22,7 +23,7 @@ func Sibling(pool *pgxpool.Pool, size int32) *pgxpool.Pool {
 	config.MaxConnIdleTime, config.HealthCheckPeriod, config.PingTimeout = siblingIdleTime, siblingIdleTime/2, PingTimeout
 	keepOpen := config.ConnConfig.OnPgError
 	config.ConnConfig.OnPgError = func(conn *pgconn.PgConn, err *pgconn.PgError) bool {
-		demoted := HasCode(err, "25006") // only a new connection finds the new primary
+		demoted := HasCode(err, pgerrcode.ReadOnlySQLTransaction) // only a new connection finds the new primary
 		return (keepOpen == nil || keepOpen(conn, err)) && !demoted
 	}
 	sibling, _ := pgxpool.NewWithConfig(context.Background(), config) // it fails only for a size below 1

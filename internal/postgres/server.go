@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -112,11 +113,12 @@ func CheckGrants(ctx context.Context, db store.DBTX) error {
 // Advise adds the cure to a refusal that has a usual one.
 func Advise(err error) error {
 	for _, known := range []struct{ code, cure string }{
-		{"28", "check the user, the password, sslmode and the server's pg_hba.conf"},
-		{"3D000", "create the database, or correct its name"},
-		{"42501", "grant the role what docs/production.md lists"},
-		{"53300", "raise max_connections, or lower pool_max_conns in the URL"},
-		{"42P05", "behind PgBouncer, add default_query_exec_mode=cache_describe to the URL"},
+		{pgerrcode.InvalidPassword, "check the user and the password"},
+		{pgerrcode.InvalidAuthorizationSpecification, "check the user, sslmode and the server's pg_hba.conf"},
+		{pgerrcode.InvalidCatalogName, "create the database, or correct its name"},
+		{pgerrcode.InsufficientPrivilege, "grant the role what docs/production.md lists"},
+		{pgerrcode.TooManyConnections, "raise max_connections, or lower pool_max_conns in the URL"},
+		{pgerrcode.DuplicatePreparedStatement, "behind PgBouncer, add default_query_exec_mode=cache_describe to the URL"},
 	} {
 		if HasCode(err, known.code) {
 			return fmt.Errorf("%w; %s", err, known.cure)

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"example.com/orderflow/internal/postgres"
 )
 
@@ -25,13 +27,21 @@ func Delays(delays []time.Duration) Policy {
 // Doubling doubles the wait from first to longest. It takes up to a quarter off each wait at random, so that work
 // which failed together does not return together.
 func Doubling(attempts int, first, longest time.Duration) Policy {
-	return Policy{Attempts: attempts, Wait: func(failures int) time.Duration {
-		wait := min(first, longest)
-		for ; failures > 1 && wait < longest; failures-- {
-			wait += min(wait, longest-wait)
+	const mostDoublings = 63 // after which any duration has reached the longest
+	return Policy{Attempts: attempts, Wait: func(failures int) (wait time.Duration) {
+		waits := backoff.ExponentialBackOff{InitialInterval: min(first, longest), MaxInterval: longest, Multiplier: 2}
+		for range min(max(failures, 1), mostDoublings+1) {
+			wait = waits.NextBackOff()
 		}
 		return wait - rand.N(wait/4+1)
 	}}
+}
+
+// Reconnecting returns the growing waits between tries at a server. They are jittered so that replicas do not return in step.
+func Reconnecting() *backoff.ExponentialBackOff {
+	waits := backoff.NewExponentialBackOff()
+	waits.InitialInterval, waits.MaxInterval = 100*time.Millisecond, 3*time.Second
+	return waits
 }
 
 // After says what follows the latest of the failures, which err caused.

@@ -28,7 +28,8 @@ const (
 
 // Config is what transactions need beside a pool.
 type Config struct {
-	Log *slog.Logger
+	Listeners *Listeners
+	Log       *slog.Logger
 	// Timeout is how long a user's function may take, unless its transaction has a limit of its own.
 	Timeout time.Duration
 	// Seal names a function in the database that raises an error. With it, a borrower cannot end the transaction.

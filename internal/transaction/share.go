@@ -11,7 +11,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/orderflow/internal/guard"
-	"example.com/orderflow/internal/merge"
 	"example.com/orderflow/internal/postgres"
 )
 
@@ -145,7 +144,7 @@ func (t *Tx) sendGroup(ctx context.Context, group []member) error {
 			statements = append(statements, new(*statement)) // pgx writes to it, and it may be needed again
 		}
 	}
-	statements = merge.Statements(statements)
+	statements = merged(statements)
 
 	batch := t.takeQueued() // which begins it
 	batch.Queue(limitLockWait)

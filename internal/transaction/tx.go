@@ -19,7 +19,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"example.com/orderflow/internal/merge"
 	"example.com/orderflow/internal/postgres"
 )
 
@@ -135,7 +134,7 @@ func (t *Tx) takeQueued() *pgx.Batch {
 			batch.Queue(seal + t.db.Seal + "()")
 		}
 	}
-	batch.QueuedQueries = append(batch.QueuedQueries, merge.Statements(t.dequeue())...)
+	batch.QueuedQueries = append(batch.QueuedQueries, merged(t.dequeue())...)
 	return batch
 }
 
@@ -192,7 +191,7 @@ func (t *Tx) Commit(ctx context.Context) error {
 			return err
 		}
 	}
-	return t.commitAlone(ctx, merge.Statements(statements))
+	return t.commitAlone(ctx, merged(statements))
 }
 
 func (t *Tx) commitAlone(ctx context.Context, statements []*pgx.QueuedQuery) error {

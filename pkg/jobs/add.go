@@ -13,7 +13,6 @@ import (
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/tracing"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/messaging"
@@ -29,50 +28,12 @@ const (
 	soon = time.Minute
 )
 
-// Option changes a job as it is added.
-type Option func(*addition)
-
 // addition is a job on its way into the table.
 type addition struct {
 	store.AddParams
 	hasKey bool
 	report *Addition
 }
-
-// Key names the job. Within a kind, the same key twice is one job, for as long as an inbox id is remembered.
-// The key of a job that was cancelled or discarded is free again, and a job's Finish may add its own key again.
-func Key(key string) Option { return func(a *addition) { a.Key, a.hasKey = key, true } }
-
-// After makes the job a timer, by the database's clock.
-func After(delay time.Duration) Option { return func(a *addition) { a.Delay = max(delay, 0) } }
-
-// At makes the job a timer for a time up to the year 9999. A time in the past means now.
-func At(t time.Time) Option { return func(a *addition) { a.NotBefore = t } }
-
-// Destination names what the job calls, such as one customer's webhook. The default is the job's kind.
-// A destination that is down pauses its own jobs only, and a slow one gets only some of the workers.
-func Destination(name string) Option { return func(a *addition) { a.Destination = name } }
-
-// ID sets the id that operators see, for a job that stands for a row of your own. The same id twice is one job.
-func ID(id uuid.UUID) Option { return func(a *addition) { a.ID = id } }
-
-// ParkedBy adds the job as already parked, for carrying failed work over from an older mechanism.
-func ParkedBy(cause string) Option {
-	return func(a *addition) { a.State, a.LastError = string(Parked), text.Bounded(cause, maxError) }
-}
-
-// Addition is what came of [Add].
-type Addition int
-
-const (
-	// Added means that the job is new.
-	Added Addition = iota + 1
-	// Duplicate means that another job has its key or its id, so nothing was added.
-	Duplicate
-)
-
-// Report has Add say whether it added the job. That costs a round trip to the database.
-func Report(result *Addition) Option { return func(a *addition) { a.report = result } }
 
 // Add writes the job in tx. It runs if and only if tx commits. It carries on the correlation id, causation id,
 // headers and trace of ctx, and so do the events that it enqueues. A job that could not arrive as it is, such as one
@@ -102,13 +63,12 @@ func newAddition(ctx context.Context, job Job, options []Option) (addition, erro
 	if about, ok := job.(interface{ AggregateID() string }); ok {
 		from.AggregateID = about.AggregateID()
 	}
-	traceparent, tracestate := tracing.Save(ctx)
+	traceparent, tracestate := lineage.SaveTrace(ctx)
 	a := addition{AddParams: store.AddParams{
 		ID:            id,
 		Kind:          job.JobKind(),
 		Destination:   job.JobKind(),
 		Args:          args,
-		State:         string(Waiting),
 		AggregateID:   from.AggregateID,
 		CorrelationID: correlationID,
 		CausationID:   cmp.Or(from.CausationID, correlationID),
@@ -176,9 +136,9 @@ func (a addition) announce(tx messaging.Tx) {
 	isTimer := a.Delay > 0 || !a.NotBefore.IsZero()
 	switch {
 	case !isTimer:
-		messaging.Notify(tx, dueTopic+a.Kind)
+		transaction.Of(tx).Notify(dueTopic + a.Kind)
 	case a.Delay < soon && time.Until(a.NotBefore) < soon:
-		messaging.Notify(tx, timerTopic)
+		transaction.Of(tx).Notify(timerTopic)
 	}
 }
 

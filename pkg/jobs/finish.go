@@ -8,6 +8,7 @@ import (
 
 	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/internal/retry"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/store"
@@ -69,7 +70,7 @@ func (l *lease) park(ctx context.Context, e ending, parked userCode) error {
 // end commits the attempt's ending, together with whatever with writes. It waits out an outage or someone else's lock
 // for as long as ctx lasts: giving up would mean making the call again.
 func (l *lease) end(ctx context.Context, e ending, with userCode) error {
-	waits := loop.Backoff()
+	waits := retry.Reconnecting()
 	for suspect := false; ; suspect = true {
 		err := l.tryToEnd(ctx, e, with, suspect)
 		switch blame := transaction.BlameOf(err); {

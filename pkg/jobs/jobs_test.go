@@ -278,7 +278,7 @@ func TestPruningForgetsOnlyJobsThatEndedLongAgo(t *testing.T) {
 	for _, name := range []string{"old", "young"} {
 		p.add(name, jobs.Key(name))
 	}
-	p.add("parked", jobs.ParkedBy("an earlier worker"))
+	p.add("later", jobs.After(time.Hour))
 	r.AwaitInt(2, db, inState, "done")
 	p.stop()
 	r.Exec(db, "UPDATE messaging_jobs SET created_at = '2000-01-01', ended_at = ended_at - CASE key WHEN 'old' THEN interval '31 days' ELSE '29 days' END")
@@ -324,11 +324,11 @@ func TestJobsThatAreAddedTogetherKeepTheirOwnOptions(t *testing.T) {
 	add := func(tx messaging.Tx, name string) error {
 		return errors.Join(
 			jobs.Add(ctx, tx, call{name}, jobs.Key(name+" timer"), jobs.After(time.Hour), jobs.Destination("there")),
-			jobs.Add(ctx, tx, call{name}, jobs.Key(name+" parked"), jobs.At(time.Now().Add(2*time.Hour)), jobs.ParkedBy("why")))
+			jobs.Add(ctx, tx, call{name}, jobs.Key(name+" dated"), jobs.At(time.Now().Add(2*time.Hour))))
 	}
 	require.NoError(t, p.bus.InTx(ctx, func(tx messaging.Tx) error { return errors.Join(add(tx, "a"), add(tx, "a")) }))
 	p.add("a", jobs.Key("alone"), jobs.After(time.Hour), jobs.Destination("there"))
-	assert.Equal(t, `a parked|call|parked|why|2, a timer|there|waiting||1, alone|there|waiting||1`, r.Text(db, `
+	assert.Equal(t, `a dated|call|waiting||2, a timer|there|waiting||1, alone|there|waiting||1`, r.Text(db, `
 		SELECT string_agg(concat_ws('|', key, destination, state, last_error, round(extract(epoch FROM due_at - now()) / 3600)), ', ' ORDER BY key)
 		FROM messaging_jobs WHERE args = '{"Name":"a"}' AND aggregate_id = '' AND correlation_id = causation_id AND traceparent LIKE '00-%'`))
 }

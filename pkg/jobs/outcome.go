@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/orderflow/internal/crashes"
+	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/retry"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/jobs/internal/store"
@@ -109,7 +109,7 @@ func (l *lease) reasonToSkip() error {
 	outOfAttempts := l.job.Crashes > 0 && int(l.job.Spent) >= l.worker.options.MaxAttempts
 	switch {
 	case l.job.Crashes >= maxCrashes || outOfAttempts:
-		return skippedError{crashes.ErrCulprit}
+		return skippedError{guard.ErrCulprit}
 	case l.job.TooEarly:
 		return skippedError{fmt.Errorf("it was asked to wait past its time limit: %s", l.job.LastError)}
 	}

@@ -11,14 +11,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
 	migrations "example.com/orderflow/db/migrations/jobs"
 	"example.com/orderflow/internal/bridge"
 	"example.com/orderflow/internal/postgres"
-	"example.com/orderflow/internal/prune"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/inspect"
 	"example.com/orderflow/pkg/jobs/internal/slots"
@@ -44,6 +42,7 @@ type Config struct {
 type Runner struct {
 	config   Config
 	pool     *pgxpool.Pool
+	bus      *messaging.Bus
 	parts    bridge.Parts[messaging.Tx]
 	kinds    map[string]registration
 	queries  *store.Queries
@@ -75,13 +74,15 @@ func New(pool *pgxpool.Pool, bus *messaging.Bus, config Config) *Runner {
 	r := &Runner{
 		config:      config,
 		pool:        pool,
+		bus:         bus,
 		parts:       bridge.PartsOf[messaging.Tx](bus),
 		kinds:       map[string]registration{},
 		queries:     queries,
 		attempts:    inspect.RegisterMetrics(config.Metrics, queries),
 		rescheduled: loop.NewSignal(),
 	}
-	bus.Listen(r.added)
+	r.parts.DB.Listeners.Add(r.added)
+	r.parts.ServeJobs(inspect.Jobs{Queries: queries, Retried: r.rescheduled.Notify})
 	bus.AddEraser(messaging.Eraser{Name: "jobs", Erase: erase})
 	return r
 }
@@ -123,7 +124,7 @@ func (r *Runner) Run(ctx context.Context) {
 		job.Log = r.config.Logger
 		running.Go(func() { job.Run(ctx) })
 	}
-	start(ctx, loop.Job{Name: "pruning jobs", Every: prune.Every, Step: r.pruning().Step})
+	start(ctx, loop.Job{Name: "pruning jobs", Every: postgres.PruneEvery, Step: r.pruning().Step})
 	if len(r.kinds) == 0 {
 		return
 	}
@@ -187,8 +188,8 @@ func (r *Runner) announce(ctx context.Context, queries *store.Queries) error {
 	return nil
 }
 
-func (r *Runner) pruning() prune.Tables {
-	return prune.Tables{
+func (r *Runner) pruning() postgres.Pruning {
+	return postgres.Pruning{
 		"jobs": func(ctx context.Context, limit int32) (int64, error) {
 			return r.queries.Prune(ctx, store.PruneParams{Retention: r.config.Retention, MaxRows: limit})
 		},
@@ -196,31 +197,6 @@ func (r *Runner) pruning() prune.Tables {
 	}
 }
 
-// AdminHandler serves, under /jobs/, the API through which the ops service shows, retries and discards jobs.
-// Requests must carry token as a bearer token; with an empty one the API is off.
-func (r *Runner) AdminHandler(token string) http.Handler {
-	return inspect.Handler(token, r.queries, r.rescheduled.Notify)
-}
-
-// Status is where one job stands.
-type Status struct {
-	State     State
-	Attempts  int
-	LastError string
-}
-
-// Find returns the status of those of the jobs that are still remembered.
-func (r *Runner) Find(ctx context.Context, ids ...uuid.UUID) (map[uuid.UUID]Status, error) {
-	rows, err := r.queries.FindJobs(ctx, store.FindJobsParams{Ids: ids, MaxRows: int32(len(ids))})
-	found := make(map[uuid.UUID]Status, len(rows))
-	for _, row := range rows {
-		found[row.ID] = Status{State: State(row.State), Attempts: int(row.Attempts), LastError: row.LastError}
-	}
-	return found, err
-}
-
-// Retry gives a parked job its attempts and its time afresh, if tx commits. It reports whether the job was parked.
-func Retry(ctx context.Context, tx messaging.Tx, id uuid.UUID) (bool, error) {
-	retried, err := store.New(tx).Retry(ctx, id)
-	return retried > 0, err
-}
+// AdminHandler returns the handler of [messaging.Bus.AdminHandler], whose routes under /jobs/ let the ops service show,
+// retry and discard jobs.
+func (r *Runner) AdminHandler(token string) http.Handler { return r.bus.AdminHandler(token) }

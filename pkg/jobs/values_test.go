@@ -20,6 +20,7 @@ import (
 
 	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/bridge"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
@@ -170,7 +171,7 @@ func TestCommitOfATimerTellsTheClock(t *testing.T) {
 	r := newRig(t)
 	heard := make(chan string, 1)
 	p := r.replica()
-	p.bus.Listen(func(topic string) { heard <- topic })
+	bridge.PartsOf[messaging.Tx](p.bus).DB.Listeners.Add(func(topic string) { heard <- topic })
 	p.add("soon", jobs.After(100*time.Millisecond))
 	assert.Len(t, heard, 1)
 }

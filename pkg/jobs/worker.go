@@ -11,10 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
 
-	"example.com/orderflow/internal/crashes"
 	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/lineage"
-	"example.com/orderflow/internal/tracing"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/slots"
 	"example.com/orderflow/pkg/jobs/internal/store"
@@ -37,7 +35,7 @@ type crew struct {
 	connections *connections
 	leases      *leases
 	pauses      *pauses
-	line        *crashes.Line
+	line        *guard.Line
 	attempts    *prometheus.CounterVec
 	// rescheduled tells the clock that a job has a new due time.
 	rescheduled loop.Signal
@@ -92,7 +90,7 @@ func (w *worker) claim(ctx context.Context, room slots.Room) ([]store.ClaimRow, 
 // attempt makes the call, and records how it ended. If the process dies in between, the lease runs out, and
 // the next attempt is told that this one's outcome is unknown.
 func (w *worker) attempt(ctx context.Context, l *lease) {
-	ctx, span := tracing.Start(withOrigin(ctx, l), "send "+w.name, trace.WithSpanKind(trace.SpanKindClient))
+	ctx, span := lineage.StartSpan(withOrigin(ctx, l), "send "+w.name, trace.WithSpanKind(trace.SpanKindClient))
 	recording, stopRecording := loop.Linger(ctx, endGrace)
 	defer stopRecording()
 	l.recording = recording
@@ -115,7 +113,7 @@ func (w *worker) attempt(ctx context.Context, l *lease) {
 	case err != nil && leased.Err() != nil:
 		err = fmt.Errorf("%w: %w", ErrLeaseLost, err)
 	}
-	tracing.End(span, err)
+	lineage.EndSpan(span, err)
 
 	e := l.judge(err, w.weighRefusal(recording, l, err))
 	unrecorded := w.record(recording, l, e, bound, err)
@@ -128,7 +126,7 @@ func (w *worker) attempt(ctx context.Context, l *lease) {
 // withOrigin gives the job the lineage and trace of the transaction that added it.
 func withOrigin(ctx context.Context, l *lease) context.Context {
 	ctx = context.WithValue(ctx, runningKey{}, l)
-	return lineage.With(tracing.Restore(ctx, l.job.Traceparent, l.job.Tracestate), lineage.Lineage{
+	return lineage.With(lineage.RestoreTrace(ctx, l.job.Traceparent, l.job.Tracestate), lineage.Lineage{
 		CorrelationID: l.job.CorrelationID,
 		CausationID:   l.job.CausationID,
 		AggregateID:   l.job.AggregateID,
@@ -138,7 +136,7 @@ func withOrigin(ctx context.Context, l *lease) context.Context {
 
 // takeTurn has a job that may be what ends the process run by itself, and notes that first.
 func (w *worker) takeTurn(ctx context.Context, l *lease) (leave func(), err error) {
-	suspect := l.job.Deaths >= crashes.DeathsToSuspect
+	suspect := l.job.Deaths >= guard.DeathsToSuspect
 	if leave, err = w.line.Enter(ctx, suspect); err != nil || !suspect {
 		return leave, err
 	}

@@ -7,12 +7,10 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"example.com/orderflow/internal/retry"
 )
 
 const (
-	firstWait   = 100 * time.Millisecond
-	longestWait = 3 * time.Second
 	// A step that ran this long before failing was healthy, so its failure starts a new backoff.
 	healthyRun = 10 * time.Second
 )
@@ -34,7 +32,7 @@ type Job struct {
 // Run repeats the step until ctx ends. After a failure it backs off, and ignores Wake meanwhile:
 // otherwise steady traffic would turn an outage into a busy loop.
 func (j Job) Run(ctx context.Context) {
-	waits := Backoff()
+	waits := retry.Reconnecting()
 	for ctx.Err() == nil {
 		began := time.Now()
 		more, err := j.Step(ctx)
@@ -54,13 +52,6 @@ func (j Job) Run(ctx context.Context) {
 			}
 		}
 	}
-}
-
-// Backoff returns growing waits, jittered so that replicas do not return in step.
-func Backoff() *backoff.ExponentialBackOff {
-	b := backoff.NewExponentialBackOff()
-	b.InitialInterval, b.MaxInterval = firstWait, longestWait
-	return b
 }
 
 // Sleep waits for d and reports whether ctx is still live.

@@ -1,41 +1,92 @@
 package messaging
 
 import (
+	"context"
 	"net/http"
+	"sync"
 
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/pkg/messaging/internal/admin"
 	"example.com/orderflow/pkg/web"
 )
 
-// AdminHandler serves, under /messaging/, the API through which the ops service traces, reconciles and
-// re-sends. Requests must carry token as a bearer token; with an empty one the API is off.
+// AdminHandler serves the API that the ops service calls to trace, reconcile, re-send and erase. Its routes are under
+// /messaging/, and under /jobs/ if the bus has a jobs.Runner. Serve it on a private port. Requests must carry token as
+// a bearer token, and an empty token turns the API off.
 func (b *Bus) AdminHandler(token string) http.Handler {
-	router := web.NewRouter()
 	if token == "" {
-		return router
+		return web.NewRouter()
 	}
-	queries := b.db.queries()
-	status, inbox, outbox := statusAdmin{b, queries}, inboxAdmin{b, queries}, outboxAdmin{b, queries}
-	healing, erasure := healingAdmin{queries}, erasureAdmin{b, queries}
-	router.Use(web.RequireToken(token))
-	router.Get("/messaging/status", web.JSON(status.get))
-	router.Post("/messaging/inbox/search", web.JSON(inbox.search))
-	router.Post("/messaging/bookmark", web.JSON(healing.moveBookmark))
-	router.Get("/messaging/inbox", web.JSON(inbox.list))
-	router.Post("/messaging/inbox/discards", web.Handle(healing.noteDiscards))
-	router.Get("/messaging/held", web.JSON(inbox.listHeld))
-	router.Post("/messaging/held/skip", web.Handle(inbox.skip))
-	router.Post("/messaging/erasure/find", web.JSON(erasure.find))
-	router.Post("/messaging/erasure", web.JSON(erasure.erase))
+	// The first request comes after the bus has been given its subscribers, which this call may not.
+	handler := sync.OnceValue(func() http.Handler { return admin.Handler(token, b.describe()) })
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler().ServeHTTP(w, r) })
+}
+
+func (b *Bus) describe() admin.Service {
+	service := admin.Service{
+		Name:           b.config.Name,
+		DB:             b.db.DB,
+		Subscriptions:  b.config.topology(func(Subscription) bool { return true }).Bindings,
+		InboxRetention: b.config.InboxRetention,
+		PublicFields:   b.config.PublicFields,
+		Consumers:      map[string]admin.Consumer{},
+		Jobs:           b.jobs,
+		Find:           b.findHoldings,
+		EraseOwn:       b.eraseOwnRows,
+	}
+	if !b.config.Topology.Quorum {
+		service.MaxLength = b.config.Topology.MaxLength
+	}
+	for _, c := range b.consumers {
+		service.Consumers[c.queue] = admin.Consumer{
+			RetryQueues: c.topology.RetryQueues(),
+			InOrder:     c.options.InOrder,
+			Refillable:  c.options.Refillable,
+			ReleaseHeld: c.turnCame.Notify,
+		}
+	}
 	if b.publisher != nil {
-		router.Get("/messaging/outbox", web.JSON(outbox.findOutbox))
-		router.Get("/messaging/outbox/published", web.JSON(outbox.listPublished))
-		router.Get("/messaging/outbox/parked", web.JSON(outbox.listParked))
-		router.Post("/messaging/outbox/parked/{id}/retry", web.Handle(outbox.unpark))
-		router.Post("/messaging/outbox/parked/{id}/discard", web.Handle(outbox.discard))
-		router.Post("/messaging/outbox/resend", web.JSON(outbox.resend))
-		router.Post("/messaging/outbox/known", web.JSON(healing.known))
-		router.Post("/messaging/outbox/keep", web.Handle(healing.keep))
-		router.Post("/messaging/state", web.JSON(outbox.sendState))
+		service.Outbox = &admin.Outbox{
+			Exchange:  b.config.Exchange,
+			SendsTo:   b.config.SendsTo,
+			Retention: b.config.OutboxRetention,
+			Sender:    b.publisher.sender,
+			Health:    &b.publisher.health,
+			WakeRelay: b.db.doorbell.Ring,
+			States:    b.states,
+		}
 	}
-	return router
+	return service
+}
+
+// StateQuery asks the function given to [Bus.OfferState] for a batch of aggregates, in any fixed order.
+type StateQuery struct {
+	// After is the id of the last aggregate of the previous batch. It is empty for the first batch.
+	After string
+	// Only, if set, is the id of the one aggregate that is wanted.
+	Only string
+	// Limit is the most to return. Fewer will do, because only an empty batch ends the list.
+	Limit int
+}
+
+// OfferState lets an operator send each aggregate's current state to a subscriber, long after its events have been
+// pruned. list returns one event for each aggregate, which must say all that a subscriber needs. Call it before Run.
+func (b *Bus) OfferState(list func(context.Context, StateQuery) ([]Event, error)) {
+	b.states = func(ctx context.Context, request adminapi.SendState) ([]admin.State, error) {
+		events, err := list(ctx, StateQuery{After: request.After, Only: request.AggregateID, Limit: request.Limit})
+		if err != nil {
+			return nil, err
+		}
+		states := make([]admin.State, len(events))
+		for i, event := range events {
+			if states[i].Row, err = newOutboxRow(ctx, b.db, event); err != nil {
+				return nil, err
+			}
+			if numbered, ok := event.(sequenced); ok {
+				number, _ := numbered.Sequence()
+				states[i].Number = &number
+			}
+		}
+		return states, nil
+	}
 }

@@ -4,23 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	migrations "example.com/orderflow/db/migrations/messaging"
+	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/bridge"
-	"example.com/orderflow/internal/crashes"
+	"example.com/orderflow/internal/broker"
+	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/postgres"
-	"example.com/orderflow/internal/prune"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/loop"
-	"example.com/orderflow/pkg/messaging/internal/broker"
+	"example.com/orderflow/pkg/messaging/internal/admin"
 	"example.com/orderflow/pkg/messaging/internal/commits"
-	"example.com/orderflow/pkg/messaging/internal/flow"
+	"example.com/orderflow/pkg/messaging/internal/pacing"
 	"example.com/orderflow/pkg/messaging/internal/starts"
+	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/messaging/internal/telemetry"
 )
 
@@ -35,7 +35,8 @@ type Bus struct {
 	commits   *commits.Watch
 	starts    *starts.Watch
 	erasers   []Eraser
-	listState func(context.Context, StateQuery) ([]Event, error)
+	jobs      adminapi.Jobs
+	states    func(context.Context, adminapi.SendState) ([]admin.State, error)
 }
 
 type bridgeEnd = bridge.End[Tx]
@@ -64,23 +65,33 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 	db := &database{
 		DB: transaction.NewDB(pool, transaction.Config{
 			Log: config.Logger, Timeout: config.HandlerTimeout, Seal: "messaging_refuse_commit", OnCollision: metrics.Collisions.Inc,
+			Listeners: &transaction.Listeners{},
 		}),
 		metrics:  metrics,
 		exchange: config.Exchange,
 		sendsTo:  config.SendsTo,
-		doorbell: flow.NewDoorbell(),
+		doorbell: pacing.NewDoorbell(),
 	}
 	dialer.OnError = db.metrics.BrokerError
 
-	gate := crashes.NewGate()
+	gate := guard.NewGate()
 	b := &Bus{
-		bridgeEnd: bridge.NewEnd(bridge.Parts[Tx]{DB: db.DB, Gate: gate, Wrap: db.wrap}),
-		config:    config,
-		db:        db,
-		dialer:    dialer,
-		commits:   commits.NewWatch(pool, db.doorbell.Ring),
-		starts:    starts.NewWatch(postgres.ReadCommitted{Pool: pool}, gate),
+		config:  config,
+		db:      db,
+		dialer:  dialer,
+		commits: commits.NewWatch(pool, db.doorbell.Ring),
+		starts:  starts.NewWatch(postgres.ReadCommitted{Pool: pool}, gate),
 	}
+	b.bridgeEnd = bridge.NewEnd(bridge.Parts[Tx]{
+		DB:        db.DB,
+		Gate:      gate,
+		Wrap:      db.wrap,
+		ServeJobs: func(jobs adminapi.Jobs) { b.jobs = jobs },
+		Deliver: func(ctx context.Context, queue string, message *broker.Delivery) error {
+			c := b.consumerOf(queue)
+			return c.supervise(ctx, []*delivery{newDelivery(message, c.handlers, c.options)}, applyOnce)
+		},
+	})
 	if len(config.exchanges()) > 0 {
 		b.publisher = newPublisher(db, dialer, config)
 	}
@@ -101,99 +112,6 @@ func (b *Bus) InSharedTx(ctx context.Context, f func(tx Tx) error) error {
 	return b.db.Run(ctx, transaction.Options{Shared: true}, func(loan *transaction.Loan) error { return f(b.db.wrap(loan)) })
 }
 
-// Subscribe has Run consume a queue from Config.Subscriptions, with one handler for each event type.
-// Call it before Run. It panics on a mistake in that wiring.
-func (b *Bus) Subscribe(queue string, handlers ...Handler) {
-	b.SubscribeWith(queue, Options{}, handlers...)
-}
-
-// SubscribeWith is Subscribe with settings for this queue alone.
-func (b *Bus) SubscribeWith(queue string, options Options, handlers ...Handler) {
-	c, err := b.newConsumer(queue, options, handlers)
-	if err != nil {
-		panic(fmt.Sprintf("messaging: queue %q: %v", queue, err))
-	}
-	b.consumers = append(b.consumers, c)
-}
-
-func (b *Bus) newConsumer(queue string, options Options, handlers []Handler) (*consumer, error) {
-	topology := b.config.topology(func(s Subscription) bool { return s.Queue == queue })
-	if len(topology.Bindings) == 0 {
-		return nil, errors.New("it is not in Config.Subscriptions")
-	}
-	if b.consumerOf(queue) != nil {
-		return nil, errors.New("it is subscribed twice")
-	}
-	if err := options.validate(); err != nil {
-		return nil, err
-	}
-	if options.InOrder {
-		if err := checkOrderable(topology.Bindings, handlers); err != nil {
-			return nil, err
-		}
-	}
-	byType := map[string]Handler{}
-	for _, handler := range handlers {
-		if _, twice := byType[handler.eventType]; twice {
-			return nil, fmt.Errorf("it has two handlers for %q", handler.eventType)
-		}
-		byType[handler.eventType] = handler
-	}
-
-	options = options.withDefaults(b.config.HandlerTimeout, b.config.RetryDelays)
-	topology.RetryDelays = options.RetryDelays
-	c := &consumer{
-		subscriber: &subscriber{
-			db:      b.db,
-			queue:   queue,
-			options: options,
-			starts:  b.starts,
-			log:     b.db.Log.With("queue", queue, "consumer_name", b.config.Name),
-		},
-		handlers: byType,
-		turnCame: loop.NewSignal(),
-		dialer:   b.dialer,
-		service:  b.config.Name,
-		topology: topology,
-		prefetch: broker.Prefetch{Count: b.config.Prefetch, Bytes: b.config.PrefetchBytes},
-	}
-	c.metrics = b.db.metrics.ForQueue(queue, c.stalled, c.oldest)
-	if options.InOrder {
-		c.ordering = &ordering{history: options.History, retention: b.config.InboxRetention, turnCame: c.turnCame.Notify}
-		b.db.metrics.WatchHeld(b.db.Pool, queue)
-	}
-	return c, nil
-}
-
-// checkOrderable refuses a queue that could wait for ever for a number that it is never sent.
-func checkOrderable(bindings []broker.Binding, handlers []Handler) error {
-	for _, binding := range bindings {
-		if binding.Pattern != "#" && !strings.HasSuffix(binding.Pattern, ".#") {
-			return fmt.Errorf(`InOrder needs patterns that end in "#", and %q could leave numbers out`, binding.Pattern)
-		}
-	}
-	for _, handler := range handlers {
-		if !handler.sequenced {
-			return fmt.Errorf("InOrder needs events with a Sequence method, and %s has none", handler.eventType)
-		}
-	}
-	return nil
-}
-
-func (b *Bus) consumerOf(queue string) *consumer {
-	if i := slices.IndexFunc(b.consumers, func(c *consumer) bool { return c.queue == queue }); i >= 0 {
-		return b.consumers[i]
-	}
-	return nil
-}
-
-// OfferState lets an operator send each aggregate's current state to a subscriber, long after its events have been
-// pruned. list returns one event for each aggregate, which must say all that a subscriber needs. Call it before Run.
-func (b *Bus) OfferState(list func(context.Context, StateQuery) ([]Event, error)) { b.listState = list }
-
-// AddEraser gives the service a part in "orderctl erase". Call it before Run.
-func (b *Bus) AddEraser(eraser Eraser) { b.erasers = append(b.erasers, eraser) }
-
 // Run relays, consumes and prunes until ctx ends, reconnecting for as long as it takes. Then it gives work
 // in progress five seconds to finish. Whatever is left goes back to its queue or stays in the outbox.
 func (b *Bus) Run(ctx context.Context) {
@@ -206,8 +124,8 @@ func (b *Bus) Run(ctx context.Context) {
 	for _, c := range b.consumers {
 		start(c.run)
 	}
-	expired := pruning(b.db, b.config.OutboxRetention, b.config.InboxRetention)
-	start(loop.Job{Name: "pruning", Log: b.db.Log, Every: prune.Every, Step: expired.Step}.Run)
+	expired := store.Pruning(b.db.queries(), b.config.OutboxRetention, b.config.InboxRetention)
+	start(loop.Job{Name: "pruning", Log: b.db.Log, Every: postgres.PruneEvery, Step: expired.Step}.Run)
 	running.Wait()
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"example.com/orderflow/pkg/messaging/internal/broker"
+	"example.com/orderflow/internal/broker"
 )
 
 // Config describes one service's place on the bus. Name is required, and so is URL for a service that

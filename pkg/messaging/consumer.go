@@ -5,15 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/google/uuid"
-
+	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/pkg/loop"
-	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/dispatch"
+	"example.com/orderflow/pkg/messaging/internal/progress"
+	"example.com/orderflow/pkg/messaging/internal/starts"
+	"example.com/orderflow/pkg/messaging/internal/telemetry"
 )
 
 // stallMargin is how much longer than its handlers' timeout a consumer may go without finishing a message.
@@ -34,23 +36,24 @@ type consumer struct {
 	// turnCame wakes the releaser of an ordered queue.
 	turnCame loop.Signal
 
-	health health
+	health broker.Health
 	// stream is nil between connections.
 	stream atomic.Pointer[broker.Stream]
 }
 
 func (c *consumer) run(ctx context.Context) {
-	var jobs sync.WaitGroup
-	jobs.Go(func() { loop.Job{Name: "consumer", Log: c.log, Step: c.consume}.Run(ctx) })
-	place := &placeReporter{subscriber: c.subscriber, stream: &c.stream, process: uuid.New()}
-	jobs.Go(func() { loop.Job{Name: "backlog report", Log: c.log, Every: reportEvery, Step: place.report}.Run(ctx) })
-	jobs.Wait()
-	place.signOff(ctx)
+	// Reports go on until the last message has been settled, which is past the end of ctx.
+	reporting, stopReporting := context.WithCancel(context.WithoutCancel(ctx))
+	var reports sync.WaitGroup
+	reports.Go(func() { progress.Report(reporting, c.log, c.db.queries(), c.queue, &c.stream) })
+	loop.Job{Name: "consumer", Log: c.log, Step: c.consume}.Run(ctx)
+	stopReporting()
+	reports.Wait()
 }
 
 // consume handles deliveries for the life of one connection.
 func (c *consumer) consume(ctx context.Context) (connected bool, err error) {
-	defer func() { c.health.set(cmp.Or(err, ctx.Err())) }()
+	defer func() { c.health.Set(cmp.Or(err, ctx.Err())) }()
 	if err := register(ctx, c.db, c.topology.Bindings); err != nil {
 		return false, err
 	}
@@ -71,7 +74,7 @@ func (c *consumer) consume(ctx context.Context) (connected bool, err error) {
 	}
 	c.stream.Store(stream)
 	defer c.stream.Store(nil)
-	c.health.set(nil)
+	c.health.Set(nil)
 	c.log.InfoContext(ctx, "consuming")
 	return true, c.serve(ctx, stream)
 }
@@ -110,7 +113,7 @@ func (c *consumer) serve(ctx context.Context, stream *broker.Stream) error {
 	helpers.Go(func() {
 		deliveries := &receiver{subscriber: c.subscriber, handlers: c.handlers, stream: stream, to: decoded}
 		err := deliveries.run(fetching)
-		c.health.set(err)
+		c.health.Set(err)
 		stopFetching(err)
 	})
 	if c.ordering != nil {
@@ -140,7 +143,7 @@ func (c *consumer) oldest() time.Duration { return c.progress().Oldest }
 func (c *consumer) stalled() bool { return c.progress().SinceAck > c.options.Timeout+stallMargin }
 
 func (c *consumer) ready() error {
-	if err := c.health.get(); err != nil {
+	if err := c.health.Get(); err != nil {
 		return fmt.Errorf("not consuming %s: %w", c.queue, err)
 	}
 	if c.stalled() {
@@ -148,4 +151,32 @@ func (c *consumer) ready() error {
 			ErrStalled, c.queue, c.progress().SinceAck.Round(time.Second))
 	}
 	return nil
+}
+
+// subscriber is what every stage of a consumer shares: its queue's settings, and its way of reporting.
+type subscriber struct {
+	db      *database
+	queue   string
+	options Options
+	// ordering is nil without Options.InOrder.
+	ordering *ordering
+	starts   *starts.Watch
+	log      *slog.Logger
+	metrics  *telemetry.Consumer
+}
+
+// ack lets the broker forget messages whose effect, retry or dead letter is durable. If the ack is lost they
+// come again, as duplicates.
+func (s *subscriber) ack(stream *broker.Stream, batch ...*delivery) {
+	var settled []*broker.Delivery
+	for _, d := range batch {
+		if d.settleHeld != nil {
+			d.settleHeld(d.failed)
+		} else {
+			settled = append(settled, d.Delivery)
+		}
+	}
+	if len(settled) > 0 && stream.Ack(settled...) == nil {
+		s.metrics.Acks.Add(float64(len(settled)))
+	}
 }

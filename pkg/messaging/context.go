@@ -4,9 +4,9 @@ import (
 	"context"
 	"maps"
 
+	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/pkg/messaging/internal/broker"
 )
 
 // WithCorrelationID returns a context whose events carry id, as do the events that follow from them.

@@ -5,7 +5,7 @@ import (
 
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/transaction"
-	"example.com/orderflow/pkg/messaging/internal/flow"
+	"example.com/orderflow/pkg/messaging/internal/pacing"
 	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/messaging/internal/telemetry"
 )
@@ -24,11 +24,10 @@ type database struct {
 	*transaction.DB
 	metrics *telemetry.Metrics
 	// exchange is empty for a service that does not publish.
-	exchange  string
-	sendsTo   []string
-	listeners []func(topic string)
+	exchange string
+	sendsTo  []string
 	// doorbell tells the relay that rows are waiting.
-	doorbell *flow.Doorbell
+	doorbell *pacing.Doorbell
 }
 
 // queries runs each of the library's statements as a transaction of its own.

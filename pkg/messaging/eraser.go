@@ -1,9 +1,14 @@
 package messaging
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
+	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/scrub"
+	"example.com/orderflow/internal/transaction"
 )
 
 // Erased stands in place of text that has been erased. A handler or a job may be given it.
@@ -41,4 +46,44 @@ func (e Erasure) Scrub(stored []byte) []byte { return e.mentions.Erase(scrub.Fie
 func (e Erasure) CorrelationID(stored, aggregateID string) string {
 	correlationID, _ := scrub.Lineage(stored, "", aggregateID)
 	return correlationID
+}
+
+// AddEraser gives the service a part in "orderctl erase". Call it before Run.
+func (b *Bus) AddEraser(eraser Eraser) { b.erasers = append(b.erasers, eraser) }
+
+func (b *Bus) findHoldings(ctx context.Context, subject string) (adminapi.Holdings, error) {
+	found := adminapi.Holdings{AggregateIDs: []string{}, Fields: []string{}}
+	for _, eraser := range b.erasers {
+		found.Fields = append(found.Fields, eraser.Fields...)
+		if eraser.Find == nil {
+			continue
+		}
+		ids, err := eraser.Find(ctx, subject)
+		if err != nil {
+			return found, fmt.Errorf("find a subject's aggregates: %w", err)
+		}
+		found.AggregateIDs = append(found.AggregateIDs, ids...)
+	}
+	return found, nil
+}
+
+func (b *Bus) eraseOwnRows(ctx context.Context, loan *transaction.Loan, request adminapi.Erase) (map[string]int64, error) {
+	e := Erasure{
+		Subject:      request.Subject,
+		AggregateIDs: request.AggregateIDs,
+		fields:       request.Fields,
+		mentions:     scrub.MentionsOf(request.Subject),
+	}
+	counts := map[string]int64{}
+	for _, eraser := range slices.Backward(b.erasers) {
+		if eraser.Erase == nil {
+			continue
+		}
+		rows, err := eraser.Erase(ctx, b.db.wrap(loan), e)
+		if err != nil {
+			return nil, fmt.Errorf("erase %s: %w", eraser.Name, err)
+		}
+		counts[cmp.Or(eraser.Name, "rows of its own")] += rows
+	}
+	return counts, nil
 }

@@ -1,12 +1,9 @@
 package messaging
 
 import (
-	"fmt"
 	"time"
 
 	"example.com/orderflow/internal/guard"
-	"example.com/orderflow/internal/text"
-	"example.com/orderflow/pkg/messaging/internal/broker"
 )
 
 // Event is a fact that one service tells others. Its JSON form is the message body. Define it on a struct
@@ -49,22 +46,4 @@ func validate(event Event) error {
 		return guard.Defuse(validated.Validate())
 	}
 	return nil
-}
-
-// checkName refuses what the broker or the database could not carry.
-func checkName(what, name string) error {
-	if name == "" || len(name) > broker.MaxName || !text.Storable(name) {
-		return fmt.Errorf("%s must be text of 1 to %d bytes", what, broker.MaxName)
-	}
-	return nil
-}
-
-// StateQuery asks for aggregates, in any fixed order.
-type StateQuery struct {
-	// After is the id of the last one of the batch before, or empty at the start.
-	After string
-	// Only, if set, is the id of the one that is wanted.
-	Only string
-	// Limit is the most to return. Fewer will do: only an empty batch ends the list.
-	Limit int
 }

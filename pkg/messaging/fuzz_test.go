@@ -7,8 +7,8 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/require"
 
+	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/pkg/messaging/internal/broker"
 )
 
 type fuzzed struct{ ID string }

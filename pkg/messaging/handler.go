@@ -2,18 +2,13 @@ package messaging
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/retry"
-	"example.com/orderflow/pkg/messaging/internal/broker"
 )
 
 // Message is an event as a handler receives it. [Header] reads the headers of your own that came with it.
@@ -69,17 +64,6 @@ func On[T Event](handle func(ctx context.Context, tx Tx, m Message[T]) error) Ha
 	var zero T
 	_, hasSequence := Event(zero).(sequenced)
 	return Handler{eventType: zero.EventType(), version: schemaVersion(zero), sequenced: hasSequence, bind: bind}
-}
-
-// jsonText returns a body as UTF-8, honouring a byte-order mark.
-func jsonText(body []byte) ([]byte, error) {
-	if usual := len(body) > 0 && body[0] == '{'; !usual {
-		body, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), body)
-	}
-	if !utf8.Valid(body) { // the JSON decoder would silently replace such bytes
-		return nil, errors.New("the body is not UTF-8")
-	}
-	return body, nil
 }
 
 // Permanent marks an error that no retry can cure, so the message is dead-lettered at once. PostgreSQL's

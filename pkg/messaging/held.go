@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
+	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/pkg/loop"
-	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/orderflow/pkg/messaging/internal/broker"
+	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/dispatch"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
@@ -35,7 +35,7 @@ func applyOnce(ctx context.Context, tx *inboxTx, batch []*delivery) error {
 	if err := claim(ctx, tx, batch); err != nil {
 		return fmt.Errorf("claim in the inbox: %w", err)
 	}
-	if err := tx.sift(ctx, batch); err != nil { // only for strict order and business keys
+	if err := tx.applyOptionalRules(ctx, batch); err != nil { // only for strict order and business keys
 		return err
 	}
 	for _, d := range byAggregate(batch) {
@@ -88,4 +88,33 @@ func byAggregate(batch []*delivery) []*delivery {
 	return slices.SortedStableFunc(slices.Values(batch), func(a, b *delivery) int {
 		return cmp.Or(cmp.Compare(a.aggregateID, b.aggregateID), cmp.Compare(a.number, b.number))
 	})
+}
+
+// applyOptionalRules applies what only some queues and events ask for: strict order, and business keys. For all
+// others it runs no statement. A message that it takes out no longer has fateHandle.
+func (tx *inboxTx) applyOptionalRules(ctx context.Context, batch []*delivery) error {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	if tx.subscriber.ordering != nil {
+		if err := tx.subscriber.ordering.lineUp(ctx, tx, batch); err != nil {
+			return err
+		}
+	}
+	if err := claimKeys(ctx, tx, batch); err != nil {
+		return fmt.Errorf("claim business keys: %w", err)
+	}
+
+	for _, d := range batch {
+		if d.fate == fateHandle && d.call == nil {
+			d.passOver("this subscriber has no handler for its type")
+		}
+		if d.fate != fatePassedOver {
+			continue
+		}
+		note := store.NotePassedOverParams{MessageID: d.ID, Queue: tx.queue, Why: d.passedOver}
+		if err := tx.queries.NotePassedOver(ctx, note); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package messaging
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,12 +12,13 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
+	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/retry"
 	"example.com/orderflow/internal/transaction"
-	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/messaging/internal/telemetry"
 )
@@ -117,13 +119,38 @@ func checkSendable(event Event, body []byte, headers map[string]string) error {
 		return fmt.Errorf("it is %d bytes; the limit is %d", len(body), maxBody)
 	}
 	if key := businessKey(event); key != "" {
-		if err := checkName("its business key", key); err != nil {
+		if err := broker.CheckName("its business key", key); err != nil {
 			return err
 		}
 	}
 	return cmp.Or(
-		checkName("its type", event.EventType()),
-		checkName("its aggregate id", event.AggregateID()),
+		broker.CheckName("its type", event.EventType()),
+		broker.CheckName("its aggregate id", event.AggregateID()),
 		broker.CheckOwnHeaders(headers),
 	)
+}
+
+// EnqueueTx is [Enqueue] in a transaction of your own, on the bus's database. Commit it as usual: while the
+// bus is running it notices that, and publishes within 100 ms as a rule. From a process that does not run its
+// bus, the event waits for another replica's relay, which looks every two seconds.
+func (b *Bus) EnqueueTx(ctx context.Context, tx pgx.Tx, event Event) error {
+	return b.enqueueIn(ctx, tx, event)
+}
+
+// EnqueueSQL is [Bus.EnqueueTx] for database/sql, and so for the ORMs that are built on it.
+func (b *Bus) EnqueueSQL(ctx context.Context, tx *sql.Tx, event Event) error {
+	return b.enqueueIn(ctx, store.OverSQL(tx), event)
+}
+
+func (b *Bus) enqueueIn(ctx context.Context, tx store.DBTX, event Event) error {
+	row, err := newOutboxRow(ctx, b.db, event)
+	if err != nil {
+		return err
+	}
+	transactionID, err := store.New(tx).EnqueueAndIdentify(ctx, store.EnqueueAndIdentifyParams(row))
+	if err != nil {
+		return fmt.Errorf("enqueue %s: %w", row.Type, err)
+	}
+	b.commits.Add(transactionID)
+	return nil
 }

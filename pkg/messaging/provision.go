@@ -2,10 +2,11 @@ package messaging
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 
-	"example.com/orderflow/pkg/messaging/internal/broker"
+	"example.com/orderflow/internal/broker"
 )
 
 // WriteDefinitions writes every queue in Config.Subscriptions, with its exchange, bindings and retry queues, as
@@ -37,4 +38,19 @@ func (b *Bus) needs() broker.Needs {
 	slices.Sort(needs.Writes)
 	needs.Writes = slices.Compact(needs.Writes)
 	return needs
+}
+
+// register records when each queue was first known. It runs before the queue is declared or published
+// to, so that reconciliation never takes a lost event for one from before the subscription.
+func register(ctx context.Context, db *database, bindings []broker.Binding) error {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	var queues []string
+	for _, binding := range bindings {
+		queues = append(queues, binding.Queue)
+	}
+	if err := db.queries().RegisterSubscriptions(ctx, queues); err != nil {
+		return fmt.Errorf("register subscriptions: %w", err)
+	}
+	return nil
 }

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/loop"
-	"example.com/orderflow/pkg/messaging/internal/broker"
-	"example.com/orderflow/pkg/messaging/internal/flow"
+	"example.com/orderflow/pkg/messaging/internal/pacing"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
 
@@ -17,14 +17,14 @@ const (
 	// relayPoll is the fallback for rows that no wake-up announces: retries, and those of a replica that died.
 	relayPoll = 2 * time.Second
 	// stepTimeout allows for the wait for room in a capped queue, and then for the confirms.
-	stepTimeout = flow.Patience + broker.ConfirmTimeout + transaction.IdleMargin
+	stepTimeout = pacing.Patience + broker.ConfirmTimeout + transaction.IdleMargin
 )
 
 // publisher keeps the relay connected, and runs it whenever rows are due.
 type publisher struct {
 	relay
-	flow       flow.Flow
-	health     health
+	flow       pacing.Flow
+	health     broker.Health
 	registered bool
 }
 
@@ -39,9 +39,9 @@ func newPublisher(db *database, dialer *broker.Dialer, config Config) *publisher
 
 	p := &publisher{
 		relay: relay{db: db, sender: sender, service: config.Name},
-		flow:  flow.Flow{Pacer: flow.NewPacer(sender)},
+		flow:  pacing.Flow{Pacer: pacing.NewPacer(sender)},
 	}
-	up := func() bool { return p.health.get() == nil }
+	up := func() bool { return p.health.Get() == nil }
 	p.observe = db.metrics.ForRelay(db.Pool, db.Log, up, sender.Blocked)
 	return p
 }
@@ -77,7 +77,7 @@ func (p *publisher) connect(ctx context.Context) error {
 		p.registered = true
 	}
 	err := p.sender.Prepare(ctx)
-	p.health.set(err)
+	p.health.Set(err)
 	return err
 }
 
@@ -92,7 +92,7 @@ func (p *publisher) anyDue(ctx context.Context) (bool, error) {
 }
 
 // boundedStep lets a step that has begun finish during a shutdown.
-func (p *publisher) boundedStep(ctx context.Context, batch *flow.Batch) error {
+func (p *publisher) boundedStep(ctx context.Context, batch *pacing.Batch) error {
 	ctx, stop := loop.Linger(ctx, drainGrace)
 	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)

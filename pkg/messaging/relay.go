@@ -8,10 +8,10 @@ import (
 
 	"github.com/google/uuid"
 
+	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/transaction"
-	"example.com/orderflow/pkg/messaging/internal/broker"
-	"example.com/orderflow/pkg/messaging/internal/flow"
+	"example.com/orderflow/pkg/messaging/internal/pacing"
 	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/messaging/internal/telemetry"
 )
@@ -26,7 +26,7 @@ type relay struct {
 }
 
 // step relays one batch, in one transaction.
-func (r *relay) step(ctx context.Context, batch *flow.Batch) error {
+func (r *relay) step(ctx context.Context, batch *pacing.Batch) error {
 	tx, err := r.db.Open(ctx, transaction.Options{Timeout: broker.ConfirmTimeout}) // open for as long as a confirm may take
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func (r *relay) step(ctx context.Context, batch *flow.Batch) error {
 
 // claim locks the oldest pending rows. It skips those that another relay has locked, so replicas share the
 // work, and a relay that dies frees its rows with its connection.
-func (r *relay) claim(ctx context.Context, tx *transaction.Tx, batch *flow.Batch) ([]store.ClaimOutboxRow, error) {
+func (r *relay) claim(ctx context.Context, tx *transaction.Tx, batch *pacing.Batch) ([]store.ClaimOutboxRow, error) {
 	bounds, err := batch.Bounds(ctx, queriesIn(tx)) // how many rows, once the queues have room
 	if err != nil {
 		return nil, err
@@ -63,10 +63,10 @@ func (r *relay) claim(ctx context.Context, tx *transaction.Tx, batch *flow.Batch
 }
 
 // publish returns the broker's answer to each row: nil once a queue has taken it.
-func (r *relay) publish(ctx context.Context, rows []store.ClaimOutboxRow, batch *flow.Batch) []error {
+func (r *relay) publish(ctx context.Context, rows []store.ClaimOutboxRow, batch *pacing.Batch) []error {
 	messages := make([]broker.Outgoing, len(rows))
 	for i, row := range rows {
-		messages[i] = broker.Outgoing{Message: envelope(r.service, row), Exchange: row.Exchange, RoutingKey: row.Type}
+		messages[i] = broker.Outgoing{Message: store.Envelope(r.service, row), Exchange: row.Exchange, RoutingKey: row.Type}
 	}
 	began := time.Now()
 	results := r.sender.Send(ctx, messages)

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/retry"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/transaction"
-	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/dispatch"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
@@ -82,7 +82,7 @@ func (r *retrier) judge(d *delivery, cause error) failure {
 // a duplicate.
 func (r *retrier) record(ctx context.Context, f failure) error {
 	d := f.delivery
-	if !validMessageID(d.ID) {
+	if !broker.ValidMessageID(d.ID) {
 		return nil
 	}
 	status := adminapi.InboxDeadLettered

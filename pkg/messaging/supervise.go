@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"example.com/orderflow/internal/crashes"
+	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/messaging/internal/starts"
 	"example.com/orderflow/pkg/messaging/internal/store"
@@ -35,7 +35,7 @@ func (s *subscriber) supervise(ctx context.Context, batch []*delivery, steps inb
 	}
 	leave, err := s.starts.Enter(ctx, s.queue, startsOf(batch))
 	switch {
-	case errors.Is(err, crashes.ErrCulprit) || errors.Is(err, starts.ErrSuspect):
+	case errors.Is(err, guard.ErrCulprit) || errors.Is(err, starts.ErrSuspect):
 		return err
 	case err != nil:
 		return transaction.Outage(err)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/caarlos0/env/v11"
 
-	"example.com/orderflow/internal/version"
+	"example.com/orderflow/internal/program"
 )
 
 const usage = `Usage: %[1]s [migrate | check | definitions | healthcheck | --version | --help]
@@ -47,7 +47,7 @@ func Main(spec Spec, setup func(*App) error) {
 	case "healthcheck":
 		err = healthcheck(cmp.Or(os.Getenv("ADMIN_ADDR"), spec.adminAddr()))
 	case "--version":
-		fmt.Println(spec.Name, version.String())
+		fmt.Println(spec.Name, program.Version())
 	case "--help", "-h", "migrate --help", "check --help", "definitions --help", "healthcheck --help":
 		printHelp(spec)
 	default:

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
@@ -32,7 +34,7 @@ func newPool(ctx context.Context, url string) (pool *pgxpool.Pool, err error) {
 	// After a failover the old primary may stay up, read-only. Only new connections find the new one.
 	keepOpen := config.ConnConfig.OnPgError
 	config.ConnConfig.OnPgError = func(conn *pgconn.PgConn, err *pgconn.PgError) bool {
-		if postgres.HasCode(err, "25006") {
+		if postgres.HasCode(err, pgerrcode.ReadOnlySQLTransaction) {
 			go pool.Reset()
 		}
 		return keepOpen(conn, err)
@@ -62,3 +64,18 @@ func databaseGauge(pool *pgxpool.Pool) prometheus.Collector {
 		return 1
 	})
 }
+
+// DB is the DBTX interface that sqlc generates for pgx.
+type DB interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+// ReadCommitted returns a DB that runs each statement as a read-committed transaction of its own, even on a server
+// whose default isolation level is stricter.
+func ReadCommitted(pool *pgxpool.Pool) DB { return postgres.ReadCommitted{Pool: pool} }
+
+// Unavailable reports whether err means that the database could not be reached or could not work. A commit that
+// fails this way may or may not have happened.
+func Unavailable(err error) bool { return postgres.Unavailable(err) }

@@ -9,12 +9,14 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	jobsmigrations "example.com/orderflow/db/migrations/jobs"
 	messagingmigrations "example.com/orderflow/db/migrations/messaging"
-	"example.com/orderflow/internal/envfile"
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/internal/program"
+	"example.com/orderflow/internal/retry"
 	"example.com/orderflow/pkg/loop"
 )
 
@@ -34,7 +36,7 @@ func (s Spec) histories() []history {
 
 // migrateOnly needs no setting but the database's.
 func migrateOnly(ctx context.Context, spec Spec) error {
-	if err := envfile.Load("DATABASE_URL", "MIGRATION_DATABASE_URL"); err != nil {
+	if err := program.LoadSettingFiles("DATABASE_URL", "MIGRATION_DATABASE_URL"); err != nil {
 		return err
 	}
 	s := settings{DatabaseURL: os.Getenv("DATABASE_URL"), MigrationDatabaseURL: os.Getenv("MIGRATION_DATABASE_URL")}
@@ -101,9 +103,10 @@ func checkMigrated(ctx context.Context, spec Spec, pool *pgxpool.Pool) error {
 
 // awaitDatabase waits out a database that is down, but not one that refuses us: no wait cures a wrong password.
 func awaitDatabase(ctx context.Context, setting string, try func() error) error {
-	for waits := loop.Backoff(); ; {
+	for waits := retry.Reconnecting(); ; {
 		err := try()
-		refused := postgres.HasCode(err, "28", "3D000", "42501")
+		refused := postgres.HasCode(err,
+			pgerrcode.InvalidPassword, pgerrcode.InvalidAuthorizationSpecification, pgerrcode.InvalidCatalogName, pgerrcode.InsufficientPrivilege)
 		mayPass := postgres.Unavailable(err) || errors.Is(err, postgres.ErrBehind)
 		switch {
 		case err == nil:

@@ -14,7 +14,7 @@ import (
 	"github.com/caarlos0/env/v11"
 	"github.com/jackc/pgx/v5"
 
-	"example.com/orderflow/internal/envfile"
+	"example.com/orderflow/internal/program"
 	"example.com/orderflow/pkg/messaging"
 )
 
@@ -123,7 +123,7 @@ func loadFiles(spec Spec) error {
 			names = append(names, field.Key)
 		}
 	}
-	return envfile.Load(names...)
+	return program.LoadSettingFiles(names...)
 }
 
 // validate leaves out the settings that reported already names, since those have no value.

@@ -21,8 +21,8 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	semconv "go.opentelemetry.io/otel/semconv/v1.37.0"
 
-	"example.com/orderflow/internal/tracing"
-	"example.com/orderflow/internal/version"
+	"example.com/orderflow/internal/lineage"
+	"example.com/orderflow/internal/program"
 )
 
 const flushTimeout = time.Second
@@ -47,8 +47,8 @@ func traceRequests() func(http.Handler) http.Handler {
 	}
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			ctx := tracing.HTTPPropagator().Extract(r.Context(), propagation.HeaderCarrier(r.Header))
-			next.ServeHTTP(w, r.WithContext(tracing.Ensure(ctx)))
+			ctx := lineage.HTTPPropagator().Extract(r.Context(), propagation.HeaderCarrier(r.Header))
+			next.ServeHTTP(w, r.WithContext(lineage.EnsureTrace(ctx)))
 		})
 	}
 }
@@ -59,7 +59,7 @@ func installTracing(ctx context.Context, name string) (flush func(), err error) 
 	if err != nil {
 		return nil, fmt.Errorf("OTEL_PROPAGATORS: %w", err)
 	}
-	otel.SetTextMapPropagator(tracing.Chosen{TextMapPropagator: propagator})
+	otel.SetTextMapPropagator(lineage.ChosenPropagator{TextMapPropagator: propagator})
 	if !tracingIsOn() {
 		return func() {}, nil
 	}
@@ -67,7 +67,7 @@ func installTracing(ctx context.Context, name string) (flush func(), err error) 
 	if err != nil {
 		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER or OTEL_EXPORTER_OTLP_PROTOCOL: %w", err)
 	}
-	identity, err := resource.New(ctx, resource.WithAttributes(semconv.ServiceName(name), semconv.ServiceVersion(version.String())), resource.WithFromEnv())
+	identity, err := resource.New(ctx, resource.WithAttributes(semconv.ServiceName(name), semconv.ServiceVersion(program.Version())), resource.WithFromEnv())
 	if err != nil {
 		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}

@@ -21,7 +21,6 @@ import (
 
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/payload"
-	"example.com/orderflow/internal/tracing"
 )
 
 // Client calls a JSON API. Each request carries its context's correlation id and trace. It follows a redirect only if
@@ -68,7 +67,7 @@ func (c Client) Open(ctx context.Context, method, path string, body []byte) (*ht
 	if id := lineage.From(ctx).CorrelationID; id != "" && httpguts.ValidHeaderFieldValue(id) {
 		request.Header.Set("X-Correlation-Id", id)
 	}
-	tracing.HTTPPropagator().Inject(ctx, propagation.HeaderCarrier(request.Header))
+	lineage.HTTPPropagator().Inject(ctx, propagation.HeaderCarrier(request.Header))
 	maps.Copy(request.Header, c.Header)
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")

@@ -15,8 +15,8 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"example.com/orderflow/internal/outage"
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/internal/retry"
 )
 
 // statusClientGone is the conventional code for a request whose caller hung up.
@@ -56,7 +56,7 @@ func Explain(r *http.Request, err error) *Problem {
 		return problem
 	case errors.Is(r.Context().Err(), context.Canceled):
 		return Refuse(statusClientGone, "The request was cancelled.")
-	case errors.Is(err, outage.ErrBroker):
+	case errors.Is(err, retry.ErrBrokerDown):
 		return unavailable(r, "The broker is unavailable.", err)
 	case postgres.Down(err):
 		return unavailable(r, "The database is unavailable.", err)

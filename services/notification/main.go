@@ -23,9 +23,7 @@ func main() {
 		}
 		app.Bus.SubscribeWith(events.NotificationQueue, messaging.Options{SharedTx: true}, messaging.On(notifications.OnCreated))
 		app.Jobs.Handle(notifications.SendEmail(app.Pool, mail, app.Metrics))
-		app.Bus.AddEraser(messaging.Eraser{Name: "notifications", Erase: notifications.Erase})
 		app.Check("SMTP_URL", mail.Check)
-		app.Go(notifications.TakeOver(app.Bus, app.Log).Run)
 		notifications.Mount(app)
 		return nil
 	})

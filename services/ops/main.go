@@ -10,19 +10,19 @@ import (
 
 	"example.com/orderflow/api"
 	migrations "example.com/orderflow/db/migrations/ops"
-	"example.com/orderflow/pkg/messaging/operator"
 	"example.com/orderflow/pkg/service"
 	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/console"
 	"example.com/orderflow/services/ops/internal/database"
+	"example.com/orderflow/services/ops/internal/deadletters"
 	"example.com/orderflow/services/ops/internal/erase"
-	"example.com/orderflow/services/ops/internal/fleet"
-	"example.com/orderflow/services/ops/internal/heal"
 	"example.com/orderflow/services/ops/internal/held"
 	"example.com/orderflow/services/ops/internal/httpapi"
 	"example.com/orderflow/services/ops/internal/login"
-	"example.com/orderflow/services/ops/internal/lot"
 	"example.com/orderflow/services/ops/internal/overview"
+	"example.com/orderflow/services/ops/internal/queues"
+	"example.com/orderflow/services/ops/internal/reconcile"
+	"example.com/orderflow/services/ops/internal/services"
 	"example.com/orderflow/services/ops/internal/stuck"
 	"example.com/orderflow/services/ops/internal/trace"
 	"example.com/orderflow/services/ops/internal/unclaimed"
@@ -48,12 +48,12 @@ func main() {
 
 func (s *settings) setup(app *service.App) error {
 	db := database.New(app.Pool)
-	services, servicesErr := fleet.Parse(strings.TrimRight(s.Services+","+s.MoreServices, ", "), s.AdminToken)
+	listed, servicesErr := services.Parse(strings.TrimRight(s.Services+","+s.MoreServices, ", "), s.AdminToken)
 	gate, loginErr := login.New(s.Login, s.AdminToken, db)
 	if err := errors.Join(servicesErr, loginErr); err != nil {
 		return err
 	}
-	broker, err := operator.New(app.Messaging)
+	broker, err := queues.New(app.Messaging)
 	if err != nil {
 		return fmt.Errorf("AMQP_URL: %w", err)
 	}
@@ -61,27 +61,27 @@ func (s *settings) setup(app *service.App) error {
 	app.Go(func(ctx context.Context) { <-ctx.Done(); broker.Close() })
 
 	app.Check("AMQP_URL (dead letters)", broker.Check)
-	for _, watched := range services {
+	for _, watched := range listed {
 		app.Check("OPS_SERVICES ("+watched.Name+")", watched.Check)
 	}
 
-	all := &fleet.Fleet{Services: services, Broker: broker, DB: db}
-	letters := lot.New(all, app.Log, app.Metrics)
-	healer := heal.New(heal.Config{Interval: s.ReconcileInterval, Grace: s.ReconcileGrace}, all, letters, app.Log, app.Metrics)
+	all := &services.Directory{Services: listed, Broker: broker, DB: db}
+	letters := deadletters.New(all, app.Log, app.Metrics)
+	reconciler := reconcile.New(reconcile.Config{Interval: s.ReconcileInterval, Grace: s.ReconcileGrace}, all, letters, app.Log, app.Metrics)
 	parts := httpapi.Parts{
-		Overview:  &overview.Overview{Fleet: all, Lot: letters, Healer: healer},
-		Tracer:    &trace.Tracer{Fleet: all},
-		Lot:       letters,
-		Healer:    healer,
-		Stuck:     &stuck.Desk{Fleet: all},
-		Held:      &held.Desk{Fleet: all, Lot: letters, Healer: healer},
-		Unclaimed: &unclaimed.Desk{Fleet: all},
-		Erase:     &erase.Desk{Fleet: all, Lot: letters},
-		Audit:     audit.Log{DB: db},
+		Overview:    &overview.Overview{Directory: all, DeadLetters: letters, Reconciler: reconciler},
+		Tracer:      &trace.Tracer{Directory: all},
+		DeadLetters: letters,
+		Reconciler:  reconciler,
+		Stuck:       &stuck.Desk{Directory: all},
+		Held:        &held.Desk{Directory: all, DeadLetters: letters, Reconciler: reconciler},
+		Unclaimed:   &unclaimed.Desk{Directory: all},
+		Erase:       &erase.Desk{Directory: all, DeadLetters: letters},
+		Audit:       audit.Log{DB: db},
 	}
 	app.Metrics.MustRegister(parts.Overview.Collector())
 
-	jobs := append(letters.Jobs(), healer.Jobs()...)
+	jobs := append(letters.Jobs(), reconciler.Jobs()...)
 	for _, job := range append(jobs, parts.Held.Job(), db.Pruning(s.ParkingRetention, s.AuditRetention)) {
 		job.Log = app.Log
 		app.Go(job.Run)

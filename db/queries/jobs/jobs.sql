@@ -1,24 +1,24 @@
 -- name: Add :exec
-INSERT INTO messaging_jobs (id, kind, key, destination, args, state, last_error, acted, due_at, first_due_at,
+INSERT INTO messaging_jobs (id, kind, key, destination, args, state, due_at, first_due_at,
                             aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
-SELECT sqlc.arg(id), sqlc.arg(kind), nullif(sqlc.arg(key)::text, ''), sqlc.arg(destination), sqlc.arg(args), sqlc.arg(state), sqlc.arg(last_error), sqlc.arg(state) = 'parked', due, due,
+SELECT sqlc.arg(id), sqlc.arg(kind), nullif(sqlc.arg(key)::text, ''), sqlc.arg(destination), sqlc.arg(args), 'waiting', due, due,
        sqlc.arg(aggregate_id), sqlc.arg(correlation_id), sqlc.arg(causation_id), sqlc.arg(traceparent), sqlc.arg(tracestate), sqlc.arg(headers)
 FROM greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz) due
 ON CONFLICT DO NOTHING;
 
 -- name: AddMany :exec
 -- What several of Add are merged into. Its parameters are in the order in which sqlc has put those of Add.
-INSERT INTO messaging_jobs (id, kind, key, destination, args, state, last_error, acted, due_at, first_due_at,
+INSERT INTO messaging_jobs (id, kind, key, destination, args, state, due_at, first_due_at,
                             aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
-SELECT n.id, n.kind, nullif(n.key, ''), n.destination, n.args, n.state, n.last_error, n.state = 'parked',
+SELECT n.id, n.kind, nullif(n.key, ''), n.destination, n.args, 'waiting',
        greatest(statement_timestamp() + n.delay, n.not_before), greatest(statement_timestamp() + n.delay, n.not_before),
        n.aggregate_id, n.correlation_id, n.causation_id, n.traceparent, n.tracestate, n.headers
 FROM (
     SELECT unnest($1::uuid[]) AS id, unnest($2::text[]) AS kind, unnest($3::text[]) AS key, unnest($4::text[]) AS destination,
-           unnest($5::bytea[]) AS args, unnest($6::text[]) AS state, unnest($7::text[]) AS last_error,
-           unnest($8::text[]) AS aggregate_id, unnest($9::text[]) AS correlation_id, unnest($10::text[]) AS causation_id,
-           unnest($11::text[]) AS traceparent, unnest($12::text[]) AS tracestate, unnest($13::text[]) AS headers,
-           unnest($14::interval[]) AS delay, unnest($15::timestamptz[]) AS not_before
+           unnest($5::bytea[]) AS args,
+           unnest($6::text[]) AS aggregate_id, unnest($7::text[]) AS correlation_id, unnest($8::text[]) AS causation_id,
+           unnest($9::text[]) AS traceparent, unnest($10::text[]) AS tracestate, unnest($11::text[]) AS headers,
+           unnest($12::interval[]) AS delay, unnest($13::timestamptz[]) AS not_before
 ) n
 ON CONFLICT DO NOTHING;
 

@@ -45,7 +45,7 @@ WHERE message_id = ANY(@message_ids::text[]) OR aggregate_id = sqlc.narg(aggrega
 ORDER BY first_seen_at LIMIT @max_rows;
 
 -- name: ListSubscriptions :many
-SELECT queue, since, coalesce(behind_at > now() - interval '3 seconds', false)::boolean AS behind FROM messaging_subscriptions;
+SELECT queue, since FROM messaging_subscriptions;
 
 -- name: Activity :one
 -- The rate comes from the last five seconds, or the last 2,000 rows where that is less.

@@ -45,4 +45,4 @@ SELECT published_at::timestamptz FROM messaging_outbox WHERE published_seq >= @s
 -- name: FindTwin :one
 -- The published event, if any, that says exactly this.
 SELECT message_id FROM messaging_outbox
-WHERE aggregate_id = @aggregate_id AND type = @type AND body IN (sqlc.arg(body)::bytea, sqlc.arg(escaped_body)::bytea) AND published_seq IS NOT NULL LIMIT 1;
+WHERE aggregate_id = @aggregate_id AND type = @type AND body = @body AND published_seq IS NOT NULL LIMIT 1;

@@ -53,6 +53,3 @@ FROM messaging_healing;
 
 -- name: RegisterSubscriptions :exec
 INSERT INTO messaging_subscriptions (queue) SELECT unnest(@queues::text[]) ON CONFLICT DO NOTHING;
-
--- name: MarkBehind :exec
-UPDATE messaging_subscriptions SET behind_at = now() WHERE queue = $1;

@@ -71,7 +71,7 @@ WHERE id = ANY(ARRAY(SELECT d.id FROM dead_letters d WHERE d.id = ANY(@ids::bigi
 UPDATE dead_letters SET told = false WHERE state = 'discarded' AND told;
 
 -- name: GetContents :many
-SELECT id, properties, envelope, (CASE WHEN @with_body::boolean THEN body END)::bytea AS body
+SELECT id, properties, (CASE WHEN @with_body::boolean THEN body END)::bytea AS body
 FROM dead_letters WHERE id = ANY(@ids::bigint[]);
 
 -- name: Resolve :exec

@@ -28,7 +28,7 @@ SELECT aggregate_id, fields FROM erased WHERE aggregate_id = ANY(@aggregate_ids:
 SELECT id, aggregate_id, queue, error, resolved_why FROM dead_letters
 WHERE aggregate_id = ANY(@aggregate_ids::text[])
    OR strpos(
-          lower((encode(body || envelope, 'escape') || encode(convert_to(concat(error, resolved_why, properties::text), 'UTF8'), 'escape')) COLLATE "C"),
+          lower((encode(body, 'escape') || encode(convert_to(concat(error, resolved_why, properties::text), 'UTF8'), 'escape')) COLLATE "C"),
           lower(encode(sqlc.arg(subject)::bytea, 'escape') COLLATE "C")
       ) > 0
 ORDER BY id;
@@ -36,7 +36,7 @@ ORDER BY id;
 -- name: RewriteLetter :exec
 -- The old fingerprint would confirm a guess at the old body. If another letter has the new one, any will do.
 UPDATE dead_letters d
-SET body = @body, properties = sqlc.arg(properties)::text::json, envelope = '', error = @error, resolved_why = @resolved_why, correlation_id = @correlation_id,
+SET body = @body, properties = sqlc.arg(properties)::text::json, error = @error, resolved_why = @resolved_why, correlation_id = @correlation_id,
     fingerprint = CASE WHEN EXISTS (SELECT FROM dead_letters o WHERE o.fingerprint = sqlc.arg(fingerprint)::bytea AND o.id <> d.id)
         THEN sha256(int8send(d.id)) ELSE sqlc.arg(fingerprint)::bytea END
 WHERE d.id = @id;

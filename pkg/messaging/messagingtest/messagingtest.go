@@ -16,10 +16,11 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/orderflow/internal/bridge"
+	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/pkg/messaging"
-	"example.com/orderflow/pkg/messaging/internal/broker"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
 
@@ -83,7 +84,7 @@ func Deliver[T messaging.Event](ctx context.Context, h *Harness, m messaging.Mes
 	}
 	maps.Copy(headers, from.Headers)
 
-	return h.Bus.Deliver(ctx, name, &broker.Delivery{
+	return bridge.PartsOf[messaging.Tx](h.Bus).Deliver(ctx, name, &broker.Delivery{
 		Message: broker.Message{ID: id, Type: m.Event.EventType(), CorrelationID: correlationID, Headers: headers, Body: body},
 		Failure: broker.Failure{Attempts: max(m.Attempt-1, 0)},
 	})

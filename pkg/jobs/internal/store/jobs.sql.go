@@ -13,11 +13,11 @@ import (
 )
 
 const add = `-- name: Add :exec
-INSERT INTO messaging_jobs (id, kind, key, destination, args, state, last_error, acted, due_at, first_due_at,
+INSERT INTO messaging_jobs (id, kind, key, destination, args, state, due_at, first_due_at,
                             aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
-SELECT $1, $2, nullif($3::text, ''), $4, $5, $6, $7, $6 = 'parked', due, due,
-       $8, $9, $10, $11, $12, $13
-FROM greatest(statement_timestamp() + $14::interval, $15::timestamptz) due
+SELECT $1, $2, nullif($3::text, ''), $4, $5, 'waiting', due, due,
+       $6, $7, $8, $9, $10, $11
+FROM greatest(statement_timestamp() + $12::interval, $13::timestamptz) due
 ON CONFLICT DO NOTHING
 `
 
@@ -27,8 +27,6 @@ type AddParams struct {
 	Key           string
 	Destination   string
 	Args          []byte
-	State         string
-	LastError     string
 	AggregateID   string
 	CorrelationID string
 	CausationID   string
@@ -46,8 +44,6 @@ func (q *Queries) Add(ctx context.Context, arg AddParams) error {
 		arg.Key,
 		arg.Destination,
 		arg.Args,
-		arg.State,
-		arg.LastError,
 		arg.AggregateID,
 		arg.CorrelationID,
 		arg.CausationID,
@@ -61,17 +57,17 @@ func (q *Queries) Add(ctx context.Context, arg AddParams) error {
 }
 
 const addMany = `-- name: AddMany :exec
-INSERT INTO messaging_jobs (id, kind, key, destination, args, state, last_error, acted, due_at, first_due_at,
+INSERT INTO messaging_jobs (id, kind, key, destination, args, state, due_at, first_due_at,
                             aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
-SELECT n.id, n.kind, nullif(n.key, ''), n.destination, n.args, n.state, n.last_error, n.state = 'parked',
+SELECT n.id, n.kind, nullif(n.key, ''), n.destination, n.args, 'waiting',
        greatest(statement_timestamp() + n.delay, n.not_before), greatest(statement_timestamp() + n.delay, n.not_before),
        n.aggregate_id, n.correlation_id, n.causation_id, n.traceparent, n.tracestate, n.headers
 FROM (
     SELECT unnest($1::uuid[]) AS id, unnest($2::text[]) AS kind, unnest($3::text[]) AS key, unnest($4::text[]) AS destination,
-           unnest($5::bytea[]) AS args, unnest($6::text[]) AS state, unnest($7::text[]) AS last_error,
-           unnest($8::text[]) AS aggregate_id, unnest($9::text[]) AS correlation_id, unnest($10::text[]) AS causation_id,
-           unnest($11::text[]) AS traceparent, unnest($12::text[]) AS tracestate, unnest($13::text[]) AS headers,
-           unnest($14::interval[]) AS delay, unnest($15::timestamptz[]) AS not_before
+           unnest($5::bytea[]) AS args,
+           unnest($6::text[]) AS aggregate_id, unnest($7::text[]) AS correlation_id, unnest($8::text[]) AS causation_id,
+           unnest($9::text[]) AS traceparent, unnest($10::text[]) AS tracestate, unnest($11::text[]) AS headers,
+           unnest($12::interval[]) AS delay, unnest($13::timestamptz[]) AS not_before
 ) n
 ON CONFLICT DO NOTHING
 `
@@ -88,10 +84,8 @@ type AddManyParams struct {
 	Column9  []string
 	Column10 []string
 	Column11 []string
-	Column12 []string
-	Column13 []string
-	Column14 []time.Duration
-	Column15 []time.Time
+	Column12 []time.Duration
+	Column13 []time.Time
 }
 
 // What several of Add are merged into. Its parameters are in the order in which sqlc has put those of Add.
@@ -110,8 +104,6 @@ func (q *Queries) AddMany(ctx context.Context, arg AddManyParams) error {
 		arg.Column11,
 		arg.Column12,
 		arg.Column13,
-		arg.Column14,
-		arg.Column15,
 	)
 	return err
 }

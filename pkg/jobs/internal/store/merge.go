@@ -6,11 +6,11 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"example.com/orderflow/internal/merge"
+	"example.com/orderflow/internal/transaction"
 )
 
 // Merging returns queries for Add alone, several of which are sent as one statement.
-func Merging(tx DBTX) *Queries { return New(merge.Into(addMany, tx)) }
+func Merging(tx DBTX) *Queries { return New(transaction.MergeInto(addMany, tx)) }
 
 // AddAtOnce is Add for a caller who wants to know whether it added a row.
 func AddAtOnce(ctx context.Context, tx DBTX, row AddParams) (added bool, err error) {

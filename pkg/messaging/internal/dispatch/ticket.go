@@ -5,7 +5,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"example.com/orderflow/pkg/loop"
+	"example.com/orderflow/internal/retry"
 )
 
 // Item is a message, as far as dispatching goes.
@@ -30,7 +30,7 @@ type Ticket struct {
 
 func (t *Ticket) nextWait() time.Duration {
 	if t.waits == nil {
-		t.waits = loop.Backoff()
+		t.waits = retry.Reconnecting()
 	}
 	return t.waits.NextBackOff()
 }

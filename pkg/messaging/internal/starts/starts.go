@@ -17,7 +17,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"example.com/orderflow/internal/crashes"
+	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
@@ -44,11 +44,11 @@ type Message struct {
 type Watch struct {
 	queries *store.Queries
 	process uuid.UUID
-	line    *crashes.Line
+	line    *guard.Line
 }
 
 // NewWatch returns a Watch for a process that has just started.
-func NewWatch(db store.DBTX, gate *crashes.Gate) *Watch {
+func NewWatch(db store.DBTX, gate *guard.Gate) *Watch {
 	return &Watch{queries: store.New(db), process: uuid.New(), line: gate.NewLine()}
 }
 
@@ -97,7 +97,7 @@ func (w *Watch) examine(ctx context.Context, queue string, batch []Message) (sus
 	m := batch[0]
 	thisAttemptDied := slices.Contains(notes, store.ListUnfinishedStartsRow{Attempt: m.Attempt, Alone: true})
 	if m.Redelivered && thisAttemptDied {
-		return false, crashes.ErrCulprit
+		return false, guard.ErrCulprit
 	}
 	if m.Attempt > 1 {
 		loop.Sleep(ctx, ackTime)

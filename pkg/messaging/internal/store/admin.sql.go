@@ -457,13 +457,12 @@ func (q *Queries) ListPublishedOf(ctx context.Context, arg ListPublishedOfParams
 }
 
 const listSubscriptions = `-- name: ListSubscriptions :many
-SELECT queue, since, coalesce(behind_at > now() - interval '3 seconds', false)::boolean AS behind FROM messaging_subscriptions
+SELECT queue, since FROM messaging_subscriptions
 `
 
 type ListSubscriptionsRow struct {
-	Queue  string
-	Since  time.Time
-	Behind bool
+	Queue string
+	Since time.Time
 }
 
 func (q *Queries) ListSubscriptions(ctx context.Context) ([]ListSubscriptionsRow, error) {
@@ -475,7 +474,7 @@ func (q *Queries) ListSubscriptions(ctx context.Context) ([]ListSubscriptionsRow
 	var items []ListSubscriptionsRow
 	for rows.Next() {
 		var i ListSubscriptionsRow
-		if err := rows.Scan(&i.Queue, &i.Since, &i.Behind); err != nil {
+		if err := rows.Scan(&i.Queue, &i.Since); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

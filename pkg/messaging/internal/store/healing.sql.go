@@ -14,24 +14,18 @@ import (
 
 const findTwin = `-- name: FindTwin :one
 SELECT message_id FROM messaging_outbox
-WHERE aggregate_id = $1 AND type = $2 AND body IN ($3::bytea, $4::bytea) AND published_seq IS NOT NULL LIMIT 1
+WHERE aggregate_id = $1 AND type = $2 AND body = $3 AND published_seq IS NOT NULL LIMIT 1
 `
 
 type FindTwinParams struct {
 	AggregateID string
 	Type        string
 	Body        []byte
-	EscapedBody []byte
 }
 
 // The published event, if any, that says exactly this.
 func (q *Queries) FindTwin(ctx context.Context, arg FindTwinParams) (uuid.UUID, error) {
-	row := q.db.QueryRow(ctx, findTwin,
-		arg.AggregateID,
-		arg.Type,
-		arg.Body,
-		arg.EscapedBody,
-	)
+	row := q.db.QueryRow(ctx, findTwin, arg.AggregateID, arg.Type, arg.Body)
 	var message_id uuid.UUID
 	err := row.Scan(&message_id)
 	return message_id, err

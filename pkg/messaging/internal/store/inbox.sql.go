@@ -85,15 +85,6 @@ func (q *Queries) InboxForgetsThrough(ctx context.Context, age time.Duration) (t
 	return column_1, err
 }
 
-const markBehind = `-- name: MarkBehind :exec
-UPDATE messaging_subscriptions SET behind_at = now() WHERE queue = $1
-`
-
-func (q *Queries) MarkBehind(ctx context.Context, queue string) error {
-	_, err := q.db.Exec(ctx, markBehind, queue)
-	return err
-}
-
 const pruneInbox = `-- name: PruneInbox :one
 WITH pruned AS (
     DELETE FROM messaging_inbox

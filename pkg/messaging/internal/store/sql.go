@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/orderflow/internal/merge"
+	"example.com/orderflow/internal/transaction"
 )
 
 // OverSQL lets the queries that return one row run in a database/sql transaction. No others can.
@@ -22,4 +22,4 @@ func (o overSQL) QueryRow(ctx context.Context, query string, args ...any) pgx.Ro
 }
 
 // Merging returns queries for Enqueue alone, several of which are sent as one statement.
-func Merging(tx DBTX) *Queries { return New(merge.Into(enqueueMany, tx)) }
+func Merging(tx DBTX) *Queries { return New(transaction.MergeInto(enqueueMany, tx)) }

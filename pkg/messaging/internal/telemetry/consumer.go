@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"example.com/orderflow/pkg/messaging/internal/broker"
+	"example.com/orderflow/internal/broker"
 )
 
 type consumerVectors struct {

@@ -10,9 +10,9 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.37.0"
 	"go.opentelemetry.io/otel/trace"
 
+	"example.com/orderflow/internal/broker"
+	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/tracing"
-	"example.com/orderflow/pkg/messaging/internal/broker"
 )
 
 // The span that creates a message is saved in its outbox row. Every send and every attempt to process it
@@ -20,23 +20,23 @@ import (
 
 // CreateSpan records the making of a message, and returns the W3C headers to save with it.
 func CreateSpan(ctx context.Context, exchange string, m broker.Message) (traceparent, tracestate string) {
-	ctx, span := tracing.Start(ctx, "create "+exchange, trace.WithSpanKind(trace.SpanKindProducer))
+	ctx, span := lineage.StartSpan(ctx, "create "+exchange, trace.WithSpanKind(trace.SpanKindProducer))
 	defer span.End()
 	describe(span, semconv.MessagingOperationTypeCreate, m, exchange, m.Type)
-	return tracing.Save(ctx)
+	return lineage.SaveTrace(ctx)
 }
 
 // sendSpan records one attempt to publish.
 func sendSpan(ctx context.Context, m broker.Outgoing, began time.Time, result error) {
-	_, span := tracing.Start(ctx, "send "+m.Exchange,
+	_, span := lineage.StartSpan(ctx, "send "+m.Exchange,
 		trace.WithSpanKind(trace.SpanKindClient), trace.WithTimestamp(began))
 	describe(span, semconv.MessagingOperationTypeSend, m.Message, m.Exchange, m.RoutingKey)
-	tracing.End(span, result)
+	lineage.EndSpan(span, result)
 }
 
 // StartProcessSpan begins one attempt to handle a message.
 func StartProcessSpan(ctx context.Context, queue string, d *broker.Delivery) trace.Span {
-	_, span := tracing.Start(InTraceOf(ctx, d.Message), "process "+queue, trace.WithSpanKind(trace.SpanKindConsumer))
+	_, span := lineage.StartSpan(InTraceOf(ctx, d.Message), "process "+queue, trace.WithSpanKind(trace.SpanKindConsumer))
 	describe(span, semconv.MessagingOperationTypeProcess, d.Message, d.Exchange, d.RoutingKey, queue)
 	return span
 }
@@ -46,12 +46,12 @@ func EndProcessSpan(span trace.Span, attempt int, duplicate bool, result error) 
 	if span.IsRecording() {
 		span.SetAttributes(attribute.Int("messaging.attempt", attempt), attribute.Bool("messaging.duplicate", duplicate))
 	}
-	tracing.End(span, result)
+	lineage.EndSpan(span, result)
 }
 
 // InTraceOf returns ctx within the message's trace.
 func InTraceOf(ctx context.Context, m broker.Message) context.Context {
-	return tracing.Restore(ctx, m.Headers[broker.HeaderTraceparent], m.Headers[broker.HeaderTracestate])
+	return lineage.RestoreTrace(ctx, m.Headers[broker.HeaderTraceparent], m.Headers[broker.HeaderTracestate])
 }
 
 // describe takes the exchange, the routing key and, for a consumer, the queue. The convention for RabbitMQ joins them

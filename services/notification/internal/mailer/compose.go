@@ -6,12 +6,12 @@ import (
 	"fmt"
 	htmltemplate "html/template"
 	"math/big"
+	"strconv"
 	texttemplate "text/template"
 
 	"github.com/bojanz/currency"
 	"github.com/wneessen/go-mail"
 
-	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/events"
 )
 
@@ -68,7 +68,8 @@ func (m *Mailer) compose(id string, order events.Order) (*mail.Msg, error) {
 	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
 	message.FromMailAddress(m.from)
 	message.ToMailAddress(to)
-	message.Subject(fmt.Sprintf("Your order %s is confirmed", text.Inert(order.ID)))
+	quotedID := strconv.Quote(order.ID) // which spells out a line break, or a character that reverses its neighbours
+	message.Subject(fmt.Sprintf("Your order %s is confirmed", quotedID[1:len(quotedID)-1]))
 	message.SetMessageIDWithValue(id + "@" + domainOf(m.from.Address))
 	return message, errors.Join(
 		message.SetBodyTextTemplate(m.templates.plain, view),

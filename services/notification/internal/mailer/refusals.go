@@ -7,8 +7,6 @@ import (
 
 	"github.com/wneessen/go-mail"
 	"github.com/wneessen/go-mail/smtp"
-
-	"example.com/orderflow/internal/text"
 )
 
 const maxError = 512
@@ -28,7 +26,7 @@ var (
 
 // explainDial may quote the server, which has heard of no customer yet.
 func explainDial(err error) error {
-	why := text.Bounded(err.Error(), maxError)
+	why := fmt.Sprintf("%.*s", maxError, err)
 	noLogin := errors.Is(err, mail.ErrNoSupportedAuthDiscovered) || strings.Contains(why, "does not support SMTP AUTH")
 	if noLogin {
 		why = "it offers no login that is safe on this connection, and a password is never sent without TLS; " +

@@ -17,9 +17,7 @@ import (
 // OnCreated only adds the email's job. Sending it here would send it again on every rollback.
 func OnCreated(ctx context.Context, tx messaging.Tx, m messaging.Message[events.OrderCreated]) error {
 	id, order := uuid.Must(uuid.NewV7()), m.Event.Order
-	err := store.New(tx.Guarded()).Record(ctx, store.RecordParams{
-		ID: id, OrderID: order.ID, MessageID: m.ID, CorrelationID: m.CorrelationID,
-	})
+	err := store.New(tx.Guarded()).Record(ctx, store.RecordParams{ID: id, OrderID: order.ID, MessageID: m.ID})
 	if err != nil {
 		return fmt.Errorf("record the notification of order %s: %w", order.ID, err)
 	}

@@ -22,50 +22,6 @@ func (q *Queries) IsUnsent(ctx context.Context, id uuid.UUID) (bool, error) {
 	return exists, err
 }
 
-const listFailed = `-- name: ListFailed :many
-SELECT id, order_id, status, attempts, last_error FROM notifications
-WHERE status = 'failed' AND id < $1 ORDER BY id DESC LIMIT $2
-`
-
-type ListFailedParams struct {
-	Before  uuid.UUID
-	MaxRows int32
-}
-
-type ListFailedRow struct {
-	ID        uuid.UUID
-	OrderID   string
-	Status    string
-	Attempts  int32
-	LastError string
-}
-
-func (q *Queries) ListFailed(ctx context.Context, arg ListFailedParams) ([]ListFailedRow, error) {
-	rows, err := q.db.Query(ctx, listFailed, arg.Before, arg.MaxRows)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ListFailedRow
-	for rows.Next() {
-		var i ListFailedRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.OrderID,
-			&i.Status,
-			&i.Attempts,
-			&i.LastError,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const listForOrder = `-- name: ListForOrder :many
 SELECT id, order_id, status, attempts, last_error FROM notifications WHERE order_id = $1 AND id < $2
 `
@@ -152,42 +108,6 @@ func (q *Queries) ListNotifications(ctx context.Context, arg ListNotificationsPa
 	return items, nil
 }
 
-const lockNotificationsOf = `-- name: LockNotificationsOf :many
-SELECT id, order_id, content, correlation_id FROM notifications WHERE order_id = ANY($1::text[]) FOR UPDATE
-`
-
-type LockNotificationsOfRow struct {
-	ID            uuid.UUID
-	OrderID       string
-	Content       []byte
-	CorrelationID string
-}
-
-func (q *Queries) LockNotificationsOf(ctx context.Context, orderIds []string) ([]LockNotificationsOfRow, error) {
-	rows, err := q.db.Query(ctx, lockNotificationsOf, orderIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []LockNotificationsOfRow
-	for rows.Next() {
-		var i LockNotificationsOfRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.OrderID,
-			&i.Content,
-			&i.CorrelationID,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const markFailed = `-- name: MarkFailed :exec
 UPDATE notifications SET status = 'failed', last_error = $1 WHERE id = $2 AND status <> 'sent'
 `
@@ -218,120 +138,20 @@ func (q *Queries) MarkSent(ctx context.Context, arg MarkSentParams) error {
 
 const record = `-- name: Record :exec
 
-INSERT INTO notifications (id, order_id, due_at, message_id, correlation_id, traceparent)
-VALUES ($1, $2, 'infinity', $3, $4, '')
+INSERT INTO notifications (id, order_id, due_at, message_id)
+VALUES ($1, $2, 'infinity', $3)
 ON CONFLICT (order_id) DO NOTHING
 `
 
 type RecordParams struct {
-	ID            uuid.UUID
-	OrderID       string
-	MessageID     string
-	CorrelationID string
+	ID        uuid.UUID
+	OrderID   string
+	MessageID string
 }
 
-// A row whose due_at is 'infinity' belongs to the job with the same id. Any other was written by a release that
-// had a sender of its own, which may still be running, and which never takes a row that is not due.
+// Each row belongs to the job with the same id. Its due_at is 'infinity' to say so.
 // One email per order, even if a second order.created comes under another message id.
 func (q *Queries) Record(ctx context.Context, arg RecordParams) error {
-	_, err := q.db.Exec(ctx, record,
-		arg.ID,
-		arg.OrderID,
-		arg.MessageID,
-		arg.CorrelationID,
-	)
+	_, err := q.db.Exec(ctx, record, arg.ID, arg.OrderID, arg.MessageID)
 	return err
-}
-
-const retryFailed = `-- name: RetryFailed :many
-UPDATE notifications SET status = 'pending' WHERE id = $1 AND status = 'failed' RETURNING (content IS NOT NULL)::boolean AS has_no_job
-`
-
-func (q *Queries) RetryFailed(ctx context.Context, id uuid.UUID) ([]bool, error) {
-	rows, err := q.db.Query(ctx, retryFailed, id)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []bool
-	for rows.Next() {
-		var has_no_job bool
-		if err := rows.Scan(&has_no_job); err != nil {
-			return nil, err
-		}
-		items = append(items, has_no_job)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const rewriteNotification = `-- name: RewriteNotification :execrows
-UPDATE notifications SET content = $2, correlation_id = $3 WHERE id = $1 AND (content <> $2 OR correlation_id <> $3)
-`
-
-type RewriteNotificationParams struct {
-	ID            uuid.UUID
-	Content       []byte
-	CorrelationID string
-}
-
-func (q *Queries) RewriteNotification(ctx context.Context, arg RewriteNotificationParams) (int64, error) {
-	result, err := q.db.Exec(ctx, rewriteNotification, arg.ID, arg.Content, arg.CorrelationID)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
-const takeOver = `-- name: TakeOver :many
-UPDATE notifications n
-SET due_at = 'infinity', content = NULL, status = CASE WHEN n.status = 'failed' THEN 'failed' ELSE 'pending' END
-FROM (
-    SELECT o.id, o.content FROM notifications o
-    WHERE o.due_at < 'infinity' AND o.status <> 'sent' AND (o.status <> 'sending' OR o.due_at <= now())
-    LIMIT $1 FOR UPDATE SKIP LOCKED
-) old
-WHERE n.id = old.id
-RETURNING n.id, n.status, n.last_error, old.content, n.message_id, n.correlation_id, n.traceparent
-`
-
-type TakeOverRow struct {
-	ID            uuid.UUID
-	Status        string
-	LastError     string
-	Content       []byte
-	MessageID     string
-	CorrelationID string
-	Traceparent   string
-}
-
-// Takes the rows of the earlier sender, except those that it is sending now.
-func (q *Queries) TakeOver(ctx context.Context, maxRows int32) ([]TakeOverRow, error) {
-	rows, err := q.db.Query(ctx, takeOver, maxRows)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []TakeOverRow
-	for rows.Next() {
-		var i TakeOverRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.Status,
-			&i.LastError,
-			&i.Content,
-			&i.MessageID,
-			&i.CorrelationID,
-			&i.Traceparent,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -13,7 +14,6 @@ import (
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/database"
-	"example.com/orderflow/services/ops/internal/refusal"
 	"example.com/orderflow/services/ops/internal/store"
 )
 
@@ -55,7 +55,7 @@ type Log struct{ DB database.DB }
 // List returns a page, newest first.
 func (l Log) List(ctx context.Context, filter opsapi.AuditFilter, paging web.Paging[int64]) (page web.Page[opsapi.AuditEntry], err error) {
 	if !text.Storable(filter.Actor + filter.Action + filter.Queue + filter.Search) {
-		return page, refusal.BadFilter.Errorf("A filter holds NUL or bytes that are not UTF-8.")
+		return page, web.Refuse(http.StatusBadRequest, "A filter holds NUL or bytes that are not UTF-8.")
 	}
 	err = l.DB.InTx(ctx, func(ctx context.Context, queries *store.Queries) error {
 		rows, err := queries.ListAudit(ctx, store.ListAuditParams{
@@ -72,7 +72,7 @@ func (l Log) List(ctx context.Context, filter opsapi.AuditFilter, paging web.Pag
 func (l Log) Get(ctx context.Context, id int64) (opsapi.AuditEntry, error) {
 	row, err := l.DB.GetAudit(ctx, id)
 	if errors.Is(err, pgx.ErrNoRows) {
-		err = refusal.NotFound.Errorf("The audit log has no such entry.")
+		err = web.Refuse(http.StatusNotFound, "The audit log has no such entry.")
 	}
 	return opsapi.AuditEntry(row), err
 }

@@ -16,7 +16,6 @@ import (
 	"example.com/orderflow/services/ops/internal/database"
 	"example.com/orderflow/services/ops/internal/httpapi"
 	"example.com/orderflow/services/ops/internal/receipt"
-	"example.com/orderflow/services/ops/internal/refusal"
 )
 
 const (
@@ -79,7 +78,7 @@ func actor(r *http.Request) audit.Actor {
 
 func needReason(r *http.Request) error {
 	if actor(r).Reason == "" {
-		return refusal.Invalid.Errorf("Nothing was done. Go back and give a reason, for the audit log.")
+		return web.Refuse(http.StatusUnprocessableEntity, "Nothing was done. Go back and give a reason, for the audit log.")
 	}
 	return nil
 }
@@ -88,7 +87,7 @@ func (c console) reveal(r *http.Request) (result, error) {
 	if err := needReason(r); err != nil {
 		return result{}, err
 	}
-	letter, err := c.Lot.Reveal(r.Context(), actor(r), chi.URLParam(r, "id"))
+	letter, err := c.DeadLetters.Reveal(r.Context(), actor(r), chi.URLParam(r, "id"))
 	return result{Revealed: strconv.FormatInt(letter.ID, 10)}, err
 }
 
@@ -103,9 +102,9 @@ func (c console) actOnLetters(r *http.Request) (result, error) {
 	if err := needReason(r); err != nil && !selection.DryRun {
 		return result{}, err
 	}
-	action, act := chi.URLParam(r, "action"), c.Lot.Replay
+	action, act := chi.URLParam(r, "action"), c.DeadLetters.Replay
 	if action == "discard" {
-		act = c.Lot.Discard
+		act = c.DeadLetters.Discard
 	}
 	outcome, err := act(r.Context(), actor(r), selection)
 	return result{Action: action, Letters: &outcome}, err
@@ -143,9 +142,9 @@ func (c console) decide(r *http.Request) (result, error) {
 	}
 	decision := opsapi.Decision{Service: r.FormValue("service")}
 	if chi.URLParam(r, "action") == "refill" {
-		report, err := c.Healer.Refill(r.Context(), actor(r), decision)
+		report, err := c.Reconciler.Refill(r.Context(), actor(r), decision)
 		return result{Said: append([]string{report.Text()}, report.Skipped...)}, err
 	}
-	restore, err := c.Healer.Dismiss(r.Context(), actor(r), decision)
+	restore, err := c.Reconciler.Dismiss(r.Context(), actor(r), decision)
 	return result{Said: []string{"Dismissed: " + restore.Text() + "."}}, err
 }

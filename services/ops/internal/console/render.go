@@ -10,9 +10,9 @@ import (
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/services/ops/internal/deadletters"
 	"example.com/orderflow/services/ops/internal/httpapi"
 	"example.com/orderflow/services/ops/internal/login"
-	"example.com/orderflow/services/ops/internal/lot"
 )
 
 // view is what the layout sees. Exactly one of Data and Problem is shown.
@@ -59,7 +59,7 @@ func functions() template.FuncMap {
 		"clock":   func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000") },
 		"words":   func(s string) string { return strings.ReplaceAll(s, "_", " ") },
 		"list":    func(items ...string) []string { return items },
-		"reasons": lot.Reasons,
+		"reasons": deadletters.Reasons,
 		"total":   opsapi.Total,
 		// A template takes any pointer for true, so these read the figures that may be unknown.
 		"count": opsapi.Figure[int],

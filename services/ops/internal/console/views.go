@@ -72,10 +72,10 @@ func (c console) letter(r *http.Request) (opsapi.LetterDetail, error) {
 	if receiptID := r.FormValue("revealed"); receiptID != "" {
 		proof, err := results.Load(r.Context(), c.db, actor(r).Name, receiptID)
 		if err == nil && proof.Revealed == id && time.Since(proof.At) < revealLasts {
-			return c.Lot.Revealed(r.Context(), id)
+			return c.DeadLetters.Revealed(r.Context(), id)
 		}
 	}
-	return httpapi.WithID(c.Lot.Show)(r)
+	return httpapi.WithID(c.DeadLetters.Show)(r)
 }
 
 type stuckPage struct {

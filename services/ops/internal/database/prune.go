@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"example.com/orderflow/internal/prune"
+	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/services/ops/internal/store"
 )
@@ -14,7 +14,7 @@ const worthFolding = 100
 
 // Pruning deletes old rows. It never touches a letter that is still parked.
 func (db DB) Pruning(letters, audit time.Duration) loop.Job {
-	expired := prune.Tables{
+	expired := postgres.Pruning{
 		"the parking lot": func(ctx context.Context, limit int32) (int64, error) {
 			return db.PruneLetters(ctx, store.PruneLettersParams{Retention: letters, MaxRows: limit})
 		},
@@ -25,5 +25,5 @@ func (db DB) Pruning(letters, audit time.Duration) loop.Job {
 		"receipts":          db.PruneReceipts,
 		"sessions":          func(ctx context.Context, _ int32) (int64, error) { return db.PruneSessions(ctx) },
 	}
-	return loop.Job{Name: "pruning", Every: prune.Every, Step: expired.Step}
+	return loop.Job{Name: "pruning", Every: postgres.PruneEvery, Step: expired.Step}
 }

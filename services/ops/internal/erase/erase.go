@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"maps"
+	"net/http"
 	"net/mail"
 	"slices"
 	"strings"
@@ -13,10 +14,10 @@ import (
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/scrub"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
-	"example.com/orderflow/services/ops/internal/fleet"
-	"example.com/orderflow/services/ops/internal/lot"
-	"example.com/orderflow/services/ops/internal/refusal"
+	"example.com/orderflow/services/ops/internal/deadletters"
+	"example.com/orderflow/services/ops/internal/services"
 	"example.com/orderflow/services/ops/internal/store"
 )
 
@@ -25,8 +26,8 @@ const batchSize = 100
 
 // Desk is where erasures are asked for.
 type Desk struct {
-	Fleet *fleet.Fleet
-	Lot   *lot.Lot
+	Directory   *services.Directory
+	DeadLetters *deadletters.Store
 }
 
 // erasure is one run. Every step of it can be repeated.
@@ -35,7 +36,7 @@ type erasure struct {
 	request adminapi.Erase
 	hash    []byte
 	// missed collects the services that have not done their part.
-	missed fleet.Survey
+	missed services.Survey
 	items  []opsapi.ErasedRows
 }
 
@@ -43,10 +44,10 @@ type erasure struct {
 func (d *Desk) Erase(ctx context.Context, by audit.Actor, request opsapi.Erase) (opsapi.Erased, error) {
 	subject := strings.Trim(request.Email, " \t\r\n<>")
 	if _, err := mail.ParseAddress(subject); err != nil || strings.Contains(subject, "<") {
-		return opsapi.Erased{}, refusal.Invalid.Errorf("Give one email address, with no name.")
+		return opsapi.Erased{}, web.Refuse(http.StatusUnprocessableEntity, "Give one email address, with no name.")
 	}
 	if strings.TrimSpace(request.Reason) == "" && !request.DryRun {
-		return opsapi.Erased{}, refusal.Invalid.Errorf("Give a reason, for the audit log.")
+		return opsapi.Erased{}, web.Refuse(http.StatusUnprocessableEntity, "Give a reason, for the audit log.")
 	}
 	hash := sha256.Sum256([]byte(strings.ToLower(subject)))
 	e := &erasure{Desk: d, request: adminapi.Erase{Subject: subject, DryRun: request.DryRun}, hash: hash[:]}
@@ -68,14 +69,14 @@ func (e *erasure) run(ctx context.Context, by audit.Actor) error {
 			return err
 		}
 	}
-	for _, service := range e.Fleet.Services {
+	for _, service := range e.Directory.Services {
 		e.eraseFrom(ctx, service)
 	}
 	// Without the address, the next run could not find a letter again to erase its other fields.
 	if ownerIsAway := len(e.request.Fields) == 0 && e.missed.Unreachable != nil; ownerIsAway {
 		return nil
 	}
-	letters, err := e.Lot.Erase(ctx, e.request)
+	letters, err := e.DeadLetters.Erase(ctx, e.request)
 	e.count("ops", "dead letters", letters)
 	if err != nil || e.request.DryRun {
 		return err
@@ -83,17 +84,17 @@ func (e *erasure) run(ctx context.Context, by audit.Actor) error {
 	if err := e.eraseReasons(ctx); err != nil || e.missed.Unreachable != nil {
 		return err
 	}
-	return e.Fleet.DB.FinishErasure(ctx, e.hash)
+	return e.Directory.DB.FinishErasure(ctx, e.hash)
 }
 
 // find gathers what the services know now, and what an unfinished run learnt.
 func (e *erasure) find(ctx context.Context) error {
 	var ids, fields []string
-	earlier, err := e.Fleet.DB.ListUnfinished(ctx, e.hash)
+	earlier, err := e.Directory.DB.ListUnfinished(ctx, e.hash)
 	for _, row := range earlier {
 		ids, fields = append(ids, row.AggregateID), append(fields, row.Fields...)
 	}
-	for _, service := range e.Fleet.Services {
+	for _, service := range e.Directory.Services {
 		holdings, err := service.Holdings(ctx, e.request.Subject)
 		if err != nil {
 			e.missed.Miss(service.Name, err)
@@ -110,7 +111,7 @@ func distinct(values []string) []string {
 
 func (e *erasure) record(ctx context.Context, by audit.Actor) error {
 	by = by.Because("%s", scrub.MentionsOf(e.request.Subject).Erase([]byte(by.Reason)))
-	return e.Fleet.DB.InTx(ctx, func(ctx context.Context, queries *store.Queries) error {
+	return e.Directory.DB.InTx(ctx, func(ctx context.Context, queries *store.Queries) error {
 		if err := queries.TakeErasureLock(ctx); err != nil {
 			return err
 		}
@@ -127,7 +128,7 @@ func (e *erasure) record(ctx context.Context, by audit.Actor) error {
 }
 
 // eraseFrom asks even when there is no aggregate, since a service may go by the address alone.
-func (e *erasure) eraseFrom(ctx context.Context, service *fleet.Service) {
+func (e *erasure) eraseFrom(ctx context.Context, service *services.Service) {
 	batches := slices.Collect(slices.Chunk(e.request.AggregateIDs, batchSize))
 	if batches == nil {
 		batches = [][]string{{}}
@@ -158,7 +159,7 @@ func (e *erasure) count(service, what string, rows int64) {
 
 // eraseReasons takes the address out of what operators have typed.
 func (e *erasure) eraseReasons(ctx context.Context) error {
-	db, mentions := e.Fleet.DB, scrub.MentionsOf(e.request.Subject)
+	db, mentions := e.Directory.DB, scrub.MentionsOf(e.request.Subject)
 	entries, err := db.ListReasonsNaming(ctx, e.request.Subject)
 	for _, entry := range entries {
 		err = cmp.Or(err, db.RewriteReason(ctx, store.RewriteReasonParams{ID: entry.ID, Reason: string(mentions.Erase([]byte(entry.Reason)))}))

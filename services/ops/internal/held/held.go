@@ -5,6 +5,7 @@ package held
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"example.com/orderflow/internal/adminapi"
@@ -12,27 +13,26 @@ import (
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
-	"example.com/orderflow/services/ops/internal/fleet"
-	"example.com/orderflow/services/ops/internal/heal"
-	"example.com/orderflow/services/ops/internal/lot"
-	"example.com/orderflow/services/ops/internal/refusal"
+	"example.com/orderflow/services/ops/internal/deadletters"
+	"example.com/orderflow/services/ops/internal/reconcile"
+	"example.com/orderflow/services/ops/internal/services"
 )
 
 // Desk is where an operator deals with them.
 type Desk struct {
-	Fleet  *fleet.Fleet
-	Lot    *lot.Lot
-	Healer *heal.Healer
+	Directory   *services.Directory
+	DeadLetters *deadletters.Store
+	Reconciler  *reconcile.Reconciler
 }
 
 // ordered lists the queues whose consumers take them in order, and have answered.
-func ordered(s *fleet.Survey) []*fleet.Queue {
-	return s.QueuesWhere(func(q *fleet.Queue) bool { return q.Said.InOrder })
+func ordered(s *services.Survey) []*services.Queue {
+	return s.QueuesWhere(func(q *services.Queue) bool { return q.Said.InOrder })
 }
 
 // List lists a page of the aggregates whose events are held. The cursor is written queue/aggregate.
 func (d *Desk) List(ctx context.Context, paging web.Paging[string]) (opsapi.HeldList, error) {
-	s, err := d.Fleet.Survey(ctx)
+	s, err := d.Directory.Survey(ctx)
 	if err != nil {
 		return opsapi.HeldList{}, err
 	}
@@ -66,15 +66,15 @@ func (d *Desk) List(ctx context.Context, paging web.Paging[string]) (opsapi.Held
 // Skip gives up on the events that an aggregate waits for, and returns how it stood.
 func (d *Desk) Skip(ctx context.Context, by audit.Actor, request opsapi.Skip) (opsapi.Held, error) {
 	if strings.TrimSpace(request.Reason) == "" || request.AggregateID == "" {
-		return opsapi.Held{}, refusal.Invalid.Errorf("Name an aggregate and give a reason: a skipped event is never handled.")
+		return opsapi.Held{}, web.Refuse(http.StatusUnprocessableEntity, "Name an aggregate and give a reason: a skipped event is never handled.")
 	}
-	s, err := d.Fleet.Survey(ctx)
+	s, err := d.Directory.Survey(ctx)
 	if err != nil {
 		return opsapi.Held{}, err
 	}
 	q := s.Queue(request.Queue)
 	if q == nil || !q.Said.InOrder {
-		return opsapi.Held{}, refusal.NotFound.Errorf("No service that answers takes the queue %q in order.", request.Queue)
+		return opsapi.Held{}, web.Refuse(http.StatusNotFound, "No service that answers takes the queue %q in order.", request.Queue)
 	}
 	var page web.Page[adminapi.Held]
 	for _, id := range text.Spellings(request.AggregateID) {
@@ -86,17 +86,17 @@ func (d *Desk) Skip(ctx context.Context, by audit.Actor, request opsapi.Skip) (o
 		}
 	}
 	if len(page.Items) == 0 || page.Items[0].FirstHeld <= page.Items[0].WaitsFor {
-		return opsapi.Held{}, refusal.NotFound.Errorf("No event of %q waits for a missing one in %s.", request.AggregateID, q.Name)
+		return opsapi.Held{}, web.Refuse(http.StatusNotFound, "No event of %q waits for a missing one in %s.", request.AggregateID, q.Name)
 	}
 	held := page.Items[0]
 	skipped, err := d.skip(ctx, by, q, held, held.FirstHeld-1)
 	if err == nil && !skipped {
-		err = refusal.Conflict.Errorf("Number %d has just been handled or skipped. Look again.", held.WaitsFor)
+		err = web.Refuse(http.StatusConflict, "Number %d has just been handled or skipped. Look again.", held.WaitsFor)
 	}
 	return opsapi.Held{Service: q.Service, Held: held}, err
 }
 
-func (d *Desk) skip(ctx context.Context, by audit.Actor, q *fleet.Queue, held adminapi.Held, through int64) (bool, error) {
+func (d *Desk) skip(ctx context.Context, by audit.Actor, q *services.Queue, held adminapi.Held, through int64) (bool, error) {
 	skipped, err := q.Consumer.Skip(ctx, adminapi.Skip{
 		Queue: q.Name, AggregateID: held.AggregateID, From: held.WaitsFor, Through: through,
 	})
@@ -104,5 +104,5 @@ func (d *Desk) skip(ctx context.Context, by audit.Actor, q *fleet.Queue, held ad
 		return false, err
 	}
 	by.Reason = fmt.Sprintf("numbers %d to %d: %s", held.WaitsFor, through, by.Reason)
-	return true, by.Record(context.WithoutCancel(ctx), d.Fleet.DB.Queries, "skip", q.Name, []string{held.AggregateID})
+	return true, by.Record(context.WithoutCancel(ctx), d.Directory.DB.Queries, "skip", q.Name, []string{held.AggregateID})
 }

@@ -14,8 +14,8 @@ import (
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/database"
-	"example.com/orderflow/services/ops/internal/fleet"
-	"example.com/orderflow/services/ops/internal/lot"
+	"example.com/orderflow/services/ops/internal/deadletters"
+	"example.com/orderflow/services/ops/internal/services"
 	"example.com/orderflow/services/ops/internal/store"
 )
 
@@ -24,8 +24,8 @@ const unblockEvery = 15 * time.Second
 
 // Job is the unattended work.
 func (d *Desk) Job() loop.Job {
-	every := min(unblockEvery, cmp.Or(d.Healer.Interval, unblockEvery))
-	return loop.Job{Name: "unblocking held events", Every: every, Wake: d.Lot.Discarded, Step: d.unblock}
+	every := min(unblockEvery, cmp.Or(d.Reconciler.Interval, unblockEvery))
+	return loop.Job{Name: "unblocking held events", Every: every, Wake: d.DeadLetters.Discarded, Step: d.unblock}
 }
 
 // unblock goes through the held aggregates. It skips an event whose dead letter has been discarded, and
@@ -33,11 +33,11 @@ func (d *Desk) Job() loop.Job {
 func (d *Desk) unblock(ctx context.Context) (more bool, err error) {
 	asking, cancel := context.WithTimeout(ctx, database.QueryTimeout)
 	defer cancel()
-	s, err := d.Fleet.Survey(asking)
-	if err != nil || !slices.ContainsFunc(s.Queues, func(q *fleet.Queue) bool { return q.Said.Held > 0 }) {
+	s, err := d.Directory.Survey(asking)
+	if err != nil || !slices.ContainsFunc(s.Queues, func(q *services.Queue) bool { return q.Said.Held > 0 }) {
 		return false, err
 	}
-	_, err = d.Fleet.DB.TakeTurn(ctx, "unblock", func(ctx context.Context) error {
+	_, err = d.Directory.DB.TakeTurn(ctx, "unblock", func(ctx context.Context) error {
 		var failures []error
 		for _, q := range ordered(s) {
 			moved, err := d.unblockQueue(ctx, s, q)
@@ -48,7 +48,7 @@ func (d *Desk) unblock(ctx context.Context) (more bool, err error) {
 	return more, err
 }
 
-func (d *Desk) unblockQueue(ctx context.Context, s *fleet.Survey, q *fleet.Queue) (skippedAny bool, err error) {
+func (d *Desk) unblockQueue(ctx context.Context, s *services.Survey, q *services.Queue) (skippedAny bool, err error) {
 	for cursor := new(""); cursor != nil && q.Said.Held > 0; {
 		page, err := q.Consumer.Held(ctx, q.Name, "", *cursor, web.MaxLimit)
 		if err != nil {
@@ -66,17 +66,17 @@ func (d *Desk) unblockQueue(ctx context.Context, s *fleet.Survey, q *fleet.Queue
 	return skippedAny, nil
 }
 
-func (d *Desk) unblockAggregate(ctx context.Context, s *fleet.Survey, q *fleet.Queue, held adminapi.Held) (skipped bool, err error) {
+func (d *Desk) unblockAggregate(ctx context.Context, s *services.Survey, q *services.Queue, held adminapi.Held) (skipped bool, err error) {
 	if held.FirstHeld <= held.WaitsFor { // its turn has come
 		return false, nil
 	}
-	letters, err := lot.Letters(d.Fleet.DB.FindLetters(ctx, store.FindLettersParams{OtherID: &held.AggregateID, MaxRows: adminapi.MaxBatch}))
+	letters, err := deadletters.Letters(d.Directory.DB.FindLetters(ctx, store.FindLettersParams{OtherID: &held.AggregateID, MaxRows: adminapi.MaxBatch}))
 	if err != nil {
 		return false, err
 	}
 	letters = slices.DeleteFunc(letters, func(l opsapi.Letter) bool { return l.Queue != q.Name || l.State == opsapi.Replayed })
 	for _, letter := range letters {
-		number, err := d.Lot.Number(ctx, letter.ID)
+		number, err := d.DeadLetters.Number(ctx, letter.ID)
 		if err != nil {
 			return false, err
 		}
@@ -84,17 +84,17 @@ func (d *Desk) unblockAggregate(ctx context.Context, s *fleet.Survey, q *fleet.Q
 			return d.skip(ctx, audit.Actor{Name: letter.ResolvedBy, Reason: fmt.Sprint("dead letter ", letter.ID, " was discarded")}, q, held, held.WaitsFor)
 		}
 	}
-	overdue := d.Healer.Interval > 0 && time.Since(held.Since) > d.Healer.Grace
+	overdue := d.Reconciler.Interval > 0 && time.Since(held.Since) > d.Reconciler.Grace
 	if !overdue {
 		return false, nil
 	}
-	return false, d.fetch(ctx, s, q, held.AggregateID, lot.MessageIDs(letters))
+	return false, d.fetch(ctx, s, q, held.AggregateID, deadletters.MessageIDs(letters))
 }
 
 // fetch re-sends an aggregate's events that the queue's inbox has never seen and that are not in the parking lot.
 // It needs no second look, as reconciliation does: later events of the same aggregate have overtaken these.
-func (d *Desk) fetch(ctx context.Context, s *fleet.Survey, q *fleet.Queue, aggregateID string, parked []string) error {
-	askFirstBefore, err := d.Healer.AskFirstBefore(ctx, q)
+func (d *Desk) fetch(ctx context.Context, s *services.Survey, q *services.Queue, aggregateID string, parked []string) error {
+	askFirstBefore, err := d.Reconciler.AskFirstBefore(ctx, q)
 	if err != nil {
 		return err
 	}
@@ -103,13 +103,13 @@ func (d *Desk) fetch(ctx context.Context, s *fleet.Survey, q *fleet.Queue, aggre
 		if err != nil {
 			return err
 		}
-		inbox, err := q.Consumer.Inbox(ctx, q.Name, fleet.EventIDs(events))
+		inbox, err := q.Consumer.Inbox(ctx, q.Name, services.EventIDs(events))
 		if err != nil {
 			return err
 		}
 		missing := slices.DeleteFunc(events, func(e adminapi.OutboxRow) bool {
 			meantForIt := e.AggregateID == aggregateID && q.Takes(e.Exchange, e.Type)
-			longSent := e.PublishedAt != nil && from.Now.Sub(*e.PublishedAt) > d.Healer.Grace
+			longSent := e.PublishedAt != nil && from.Now.Sub(*e.PublishedAt) > d.Reconciler.Grace
 			accountedFor := inbox[e.MessageID].Status != "" || slices.Contains(parked, e.MessageID)
 			return !meantForIt || !longSent || accountedFor || e.PublishedAt.Before(askFirstBefore)
 		})
@@ -117,7 +117,7 @@ func (d *Desk) fetch(ctx context.Context, s *fleet.Survey, q *fleet.Queue, aggre
 			continue
 		}
 		by := audit.Automatically("later events of its aggregate are held for it")
-		if err := d.Healer.Fetch(ctx, by, q, from, missing); err != nil {
+		if err := d.Reconciler.Fetch(ctx, by, q, from, missing); err != nil {
 			return err
 		}
 	}

@@ -9,8 +9,7 @@ import (
 
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
-	"example.com/orderflow/services/ops/internal/fleet"
-	"example.com/orderflow/services/ops/internal/refusal"
+	"example.com/orderflow/services/ops/internal/services"
 )
 
 const (
@@ -34,24 +33,10 @@ func Within(limit time.Duration) func(http.Handler) http.Handler {
 
 // Explain is the one place where the errors of ops become HTTP.
 func Explain(r *http.Request, err error) *web.Problem {
-	if refused, ok := errors.AsType[*refusal.Error](err); ok {
-		return web.Refuse(statusOf(refused.Kind), "%s", refused.Text)
-	}
-	if away, ok := errors.AsType[*fleet.UnreachableError](err); ok {
+	if away, ok := errors.AsType[*services.UnreachableError](err); ok {
 		return web.Refuse(http.StatusBadGateway, "%s.", strings.TrimSuffix(away.Error(), "."))
 	}
 	return web.Explain(r, err)
-}
-
-func statusOf(kind refusal.Kind) int {
-	return map[refusal.Kind]int{
-		refusal.BadFilter:   http.StatusBadRequest,
-		refusal.Invalid:     http.StatusUnprocessableEntity,
-		refusal.NotFound:    http.StatusNotFound,
-		refusal.Conflict:    http.StatusConflict,
-		refusal.Unreachable: http.StatusBadGateway,
-		refusal.Unavailable: http.StatusServiceUnavailable,
-	}[kind]
 }
 
 func handle(handler func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {

@@ -8,7 +8,6 @@ import (
 
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
-	"example.com/orderflow/services/ops/internal/refusal"
 	"example.com/orderflow/services/ops/internal/stuck"
 )
 
@@ -41,20 +40,20 @@ func (p Parts) ListLetters(r *http.Request) (opsapi.LetterList, error) {
 	if err != nil {
 		return opsapi.LetterList{}, err
 	}
-	return p.Lot.List(r.Context(), Filter(r), cmp.Or(r.FormValue("state"), opsapi.Parked), paging)
+	return p.DeadLetters.List(r.Context(), Filter(r), cmp.Or(r.FormValue("state"), opsapi.Parked), paging)
 }
 
 // ListGroups returns a page of the parking lot's causes.
 func (p Parts) ListGroups(r *http.Request, cursorName string) (opsapi.GroupList, error) {
 	seen, err := strconv.ParseUint(cmp.Or(r.FormValue(cursorName), "0"), 10, 30)
 	if err != nil {
-		return opsapi.GroupList{}, refusal.BadFilter.Errorf("%s must be the next_cursor of an earlier page.", cursorName)
+		return opsapi.GroupList{}, web.Refuse(http.StatusBadRequest, "%s must be the next_cursor of an earlier page.", cursorName)
 	}
 	paging, err := pagingFrom(r, int32(seen))
 	if err != nil {
 		return opsapi.GroupList{}, err
 	}
-	return p.Lot.Groups(r.Context(), paging)
+	return p.DeadLetters.Groups(r.Context(), paging)
 }
 
 // ListAudit returns a page of the audit log.

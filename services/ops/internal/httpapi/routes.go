@@ -12,12 +12,11 @@ import (
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
+	"example.com/orderflow/services/ops/internal/deadletters"
 	"example.com/orderflow/services/ops/internal/erase"
-	"example.com/orderflow/services/ops/internal/heal"
 	"example.com/orderflow/services/ops/internal/held"
-	"example.com/orderflow/services/ops/internal/lot"
 	"example.com/orderflow/services/ops/internal/overview"
-	"example.com/orderflow/services/ops/internal/refusal"
+	"example.com/orderflow/services/ops/internal/reconcile"
 	"example.com/orderflow/services/ops/internal/stuck"
 	"example.com/orderflow/services/ops/internal/trace"
 	"example.com/orderflow/services/ops/internal/unclaimed"
@@ -28,15 +27,15 @@ const tailStall = 5 * time.Second
 
 // Parts are what the API and the console put in front of an operator.
 type Parts struct {
-	Overview  *overview.Overview
-	Tracer    *trace.Tracer
-	Lot       *lot.Lot
-	Healer    *heal.Healer
-	Stuck     *stuck.Desk
-	Held      *held.Desk
-	Unclaimed *unclaimed.Desk
-	Erase     *erase.Desk
-	Audit     audit.Log
+	Overview    *overview.Overview
+	Tracer      *trace.Tracer
+	DeadLetters *deadletters.Store
+	Reconciler  *reconcile.Reconciler
+	Stuck       *stuck.Desk
+	Held        *held.Desk
+	Unclaimed   *unclaimed.Desk
+	Erase       *erase.Desk
+	Audit       audit.Log
 }
 
 // Mount adds the routes.
@@ -49,16 +48,16 @@ func Mount(router chi.Router, p Parts) {
 
 	read.Get("/api/dead-letters", answer(p.ListLetters))
 	read.Get("/api/dead-letter-groups", answer(func(r *http.Request) (opsapi.GroupList, error) { return p.ListGroups(r, "cursor") }))
-	read.Get("/api/dead-letters/{id}", answer(WithID(p.Lot.Show)))
+	read.Get("/api/dead-letters/{id}", answer(WithID(p.DeadLetters.Show)))
 	read.Post("/api/dead-letters/{id}/reveal", answer(p.reveal))
-	bulk.Post("/api/dead-letters/replay", action(p.Lot.Replay, func(s opsapi.Selection) string { return s.Reason }))
-	bulk.Post("/api/dead-letters/discard", action(p.Lot.Discard, func(s opsapi.Selection) string { return s.Reason }))
+	bulk.Post("/api/dead-letters/replay", action(p.DeadLetters.Replay, func(s opsapi.Selection) string { return s.Reason }))
+	bulk.Post("/api/dead-letters/discard", action(p.DeadLetters.Discard, func(s opsapi.Selection) string { return s.Reason }))
 
-	bulk.Post("/api/reconcile", action(p.Healer.Reconcile, func(s opsapi.Reconcile) string { return s.Reason }))
-	bulk.Post("/api/resend", action(p.Healer.Resend, func(s opsapi.Resend) string { return s.Reason }))
-	read.Get("/api/restores", answer(plainly(p.Healer.ListRestores)))
-	bulk.Post("/api/restores/refill", action(p.Healer.Refill, func(d opsapi.Decision) string { return d.Reason }))
-	bulk.Post("/api/restores/dismiss", action(p.Healer.Dismiss, func(d opsapi.Decision) string { return d.Reason }))
+	bulk.Post("/api/reconcile", action(p.Reconciler.Reconcile, func(s opsapi.Reconcile) string { return s.Reason }))
+	bulk.Post("/api/resend", action(p.Reconciler.Resend, func(s opsapi.Resend) string { return s.Reason }))
+	read.Get("/api/restores", answer(plainly(p.Reconciler.ListRestores)))
+	bulk.Post("/api/restores/refill", action(p.Reconciler.Refill, func(d opsapi.Decision) string { return d.Reason }))
+	bulk.Post("/api/restores/dismiss", action(p.Reconciler.Dismiss, func(d opsapi.Decision) string { return d.Reason }))
 
 	read.Get("/api/stuck", answer(p.ListStuck))
 	bulk.Post("/api/stuck/retry", action(p.Stuck.Retry, func(s opsapi.StuckSelection) string { return s.Reason }))
@@ -80,7 +79,7 @@ func (p Parts) reveal(r *http.Request) (detail opsapi.LetterDetail, err error) {
 	if err != nil {
 		return detail, err
 	}
-	return p.Lot.Reveal(r.Context(), Actor(r, why.Reason), id)
+	return p.DeadLetters.Reveal(r.Context(), Actor(r, why.Reason), id)
 }
 
 func (p Parts) retry(w http.ResponseWriter, r *http.Request) error {
@@ -98,7 +97,7 @@ func (p Parts) retry(w http.ResponseWriter, r *http.Request) error {
 func (p Parts) RetryOne(r *http.Request, by audit.Actor) error {
 	outcome, err := p.Stuck.Retry(r.Context(), by, opsapi.StuckSelection{IDs: []string{chi.URLParam(r, "id")}})
 	if err == nil && outcome.Counts[opsapi.Refused] > 0 {
-		return refusal.Conflict.Errorf("It was not retried: %s.", outcome.Items[0].Note)
+		return web.Refuse(http.StatusConflict, "It was not retried: %s.", outcome.Items[0].Note)
 	}
 	return err
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"example.com/orderflow/pkg/messaging/operator"
-	"example.com/orderflow/services/ops/internal/lot"
+	"example.com/orderflow/services/ops/internal/deadletters"
+	"example.com/orderflow/services/ops/internal/queues"
 )
 
 const scrapeTimeout = 8 * time.Second
@@ -50,7 +50,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	if err != nil {
 		return
 	}
-	for _, reason := range lot.Reasons() {
+	for _, reason := range deadletters.Reasons() {
 		gauge(c.parked, new(int(status.DeadLetters[reason])), reason)
 	}
 	brokerUp := 0
@@ -58,7 +58,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		brokerUp = 1
 	}
 	gauge(c.reached, &brokerUp)
-	gauge(c.depth, status.DLQ, operator.DeadLetterQueue, "dead")
+	gauge(c.depth, status.DLQ, queues.DeadLetterQueue, "dead")
 	for _, q := range status.Queues {
 		gauge(c.depth, q.Ready, q.Queue, "work")
 		gauge(c.depth, q.Retrying, q.Queue, "retry")

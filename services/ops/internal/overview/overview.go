@@ -7,24 +7,24 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/messaging/operator"
-	"example.com/orderflow/services/ops/internal/fleet"
-	"example.com/orderflow/services/ops/internal/heal"
-	"example.com/orderflow/services/ops/internal/lot"
+	"example.com/orderflow/services/ops/internal/deadletters"
+	"example.com/orderflow/services/ops/internal/queues"
+	"example.com/orderflow/services/ops/internal/reconcile"
+	"example.com/orderflow/services/ops/internal/services"
 	"example.com/orderflow/services/ops/internal/unclaimed"
 )
 
 // Overview measures everything anew each time that it is asked.
 type Overview struct {
-	Fleet  *fleet.Fleet
-	Lot    *lot.Lot
-	Healer *heal.Healer
+	Directory   *services.Directory
+	DeadLetters *deadletters.Store
+	Reconciler  *reconcile.Reconciler
 }
 
 // Status reports backlogs, queue depths and dead letters.
 func (o *Overview) Status(ctx context.Context) (opsapi.Status, error) {
 	status := opsapi.Status{At: time.Now(), Producers: []opsapi.Producer{}, Queues: []opsapi.Queue{}}
-	s, err := o.Fleet.Survey(ctx)
+	s, err := o.Directory.Survey(ctx)
 	if err != nil {
 		return status, err
 	}
@@ -35,16 +35,16 @@ func (o *Overview) Status(ctx context.Context) (opsapi.Status, error) {
 	for _, q := range s.Queues {
 		status.Queues = append(status.Queues, describeQueue(ctx, s, q))
 	}
-	if dead, answered := s.Measure(ctx, operator.DeadLetterQueue); answered && dead.Exists {
+	if dead, answered := s.Measure(ctx, queues.DeadLetterQueue); answered && dead.Exists {
 		status.DLQ = &dead.Ready
 	}
 	status.Unclaimed = unclaimed.In(ctx, s)
 	status.Jobs = o.countJobs(ctx, s)
 	status.Unreachable, status.Replicas = s.Unreachable, s.Replicas
-	if status.DeadLetters, err = o.Lot.Count(ctx); err != nil {
+	if status.DeadLetters, err = o.DeadLetters.Count(ctx); err != nil {
 		return status, err
 	}
-	status.Restores, err = o.Healer.Restores(ctx, s)
+	status.Restores, err = o.Reconciler.Restores(ctx, s)
 	for i, restore := range status.Restores {
 		status.Restores[i] = restore.Brief()
 	}
@@ -52,11 +52,11 @@ func (o *Overview) Status(ctx context.Context) (opsapi.Status, error) {
 }
 
 // downProducers goes by the naming convention for a service that has never answered.
-func downProducers(s *fleet.Survey) []opsapi.DownProducer {
+func downProducers(s *services.Survey) []opsapi.DownProducer {
 	down := []opsapi.DownProducer{}
 	for _, u := range s.Unreachable {
 		exchange := s.Exchanges[u.Service]
-		boundToIt := func(q *fleet.Queue) bool { return slices.Contains(q.Exchanges, u.Service) }
+		boundToIt := func(q *services.Queue) bool { return slices.Contains(q.Exchanges, u.Service) }
 		if exchange == "" && slices.ContainsFunc(s.Queues, boundToIt) {
 			exchange = u.Service
 		}
@@ -67,9 +67,9 @@ func downProducers(s *fleet.Survey) []opsapi.DownProducer {
 	return down
 }
 
-func (o *Overview) countJobs(ctx context.Context, s *fleet.Survey) []opsapi.Jobs {
+func (o *Overview) countJobs(ctx context.Context, s *services.Survey) []opsapi.Jobs {
 	all := []opsapi.Jobs{}
-	for _, service := range o.Fleet.Services {
+	for _, service := range o.Directory.Services {
 		if s.Missed(service.Name) {
 			continue
 		}

@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/services/ops/internal/fleet"
+	"example.com/orderflow/services/ops/internal/services"
 )
 
 const brokerAway = "the broker cannot be reached"
 
 // describeQueue gives each figure as it was just measured, or else the reason why it was not.
-func describeQueue(ctx context.Context, s *fleet.Survey, q *fleet.Queue) opsapi.Queue {
+func describeQueue(ctx context.Context, s *services.Survey, q *services.Queue) opsapi.Queue {
 	shown := opsapi.Queue{
 		Queue: q.Name, Service: q.Service, MaxLength: int(q.MaxLength), Patterns: q.Patterns,
 		Bindings: append([]opsapi.Binding{}, q.Bindings...), Unknown: map[string]string{},
@@ -41,7 +41,7 @@ func describeQueue(ctx context.Context, s *fleet.Survey, q *fleet.Queue) opsapi.
 		retrying += measured.Ready
 	}
 	switch {
-	case s.Missed(fleet.BrokerName):
+	case s.Missed(services.BrokerName):
 		shown.Unknown["retrying"] = brokerAway
 	case q.Consumer == nil && len(q.RetryQueues) == 0: // it has never said which they are
 		shown.Unknown["retrying"] = consumerAway

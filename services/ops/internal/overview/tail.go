@@ -2,17 +2,18 @@ package overview
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/messaging"
-	"example.com/orderflow/pkg/messaging/operator"
-	"example.com/orderflow/services/ops/internal/refusal"
+	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/services/ops/internal/queues"
 )
 
 // Tail passes events on as they are published, until ctx ends or see fails. It may miss some.
 func (o *Overview) Tail(ctx context.Context, listening func(), see func(opsapi.Event) error) error {
-	s, err := o.Fleet.Survey(ctx)
+	s, err := o.Directory.Survey(ctx)
 	if err != nil {
 		return err
 	}
@@ -23,12 +24,12 @@ func (o *Overview) Tail(ctx context.Context, listening func(), see func(opsapi.E
 		}
 	}
 	if subscriptions == nil {
-		return refusal.Unavailable.Errorf("No service has said what it subscribes to.")
+		return web.Refuse(http.StatusServiceUnavailable, "No service has said what it subscribes to.")
 	}
-	err = o.Fleet.Broker.Tail(ctx, subscriptions, listening, func(m operator.Message) error {
+	err = o.Directory.Broker.Tail(ctx, subscriptions, listening, func(m queues.Message) error {
 		return see(opsapi.Event{
 			At: time.Now(), Type: m.Type, MessageID: m.ID, AggregateID: m.AggregateID(), CorrelationID: m.CorrelationID,
 		})
 	})
-	return refusal.Unavailable.Errorf("The tail ended: %v.", err)
+	return web.Refuse(http.StatusServiceUnavailable, "The tail ended: %v.", err)
 }

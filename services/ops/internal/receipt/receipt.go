@@ -7,12 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/database"
-	"example.com/orderflow/services/ops/internal/refusal"
 	"example.com/orderflow/services/ops/internal/store"
 )
 
@@ -37,7 +38,7 @@ func (k Kind[T]) Load(ctx context.Context, db database.DB, actor, id string) (co
 	parsed, _ := uuid.Parse(id)
 	encoded, err := db.GetReceipt(ctx, store.GetReceiptParams{ID: parsed, Actor: actor, Kind: string(k)})
 	if errors.Is(err, pgx.ErrNoRows) {
-		return content, refusal.NotFound.Errorf("You have no %s with this id. They are kept for a day.", k)
+		return content, web.Refuse(http.StatusNotFound, "You have no %s with this id. They are kept for a day.", k)
 	}
 	if err == nil {
 		err = json.Unmarshal(encoded, &content)

@@ -204,7 +204,7 @@ func (q *Queries) FoldCounts(ctx context.Context, leastSaving int64) error {
 }
 
 const getContents = `-- name: GetContents :many
-SELECT id, properties, envelope, (CASE WHEN $1::boolean THEN body END)::bytea AS body
+SELECT id, properties, (CASE WHEN $1::boolean THEN body END)::bytea AS body
 FROM dead_letters WHERE id = ANY($2::bigint[])
 `
 
@@ -216,7 +216,6 @@ type GetContentsParams struct {
 type GetContentsRow struct {
 	ID         int64
 	Properties []byte
-	Envelope   []byte
 	Body       []byte
 }
 
@@ -229,12 +228,7 @@ func (q *Queries) GetContents(ctx context.Context, arg GetContentsParams) ([]Get
 	var items []GetContentsRow
 	for rows.Next() {
 		var i GetContentsRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.Properties,
-			&i.Envelope,
-			&i.Body,
-		); err != nil {
+		if err := rows.Scan(&i.ID, &i.Properties, &i.Body); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

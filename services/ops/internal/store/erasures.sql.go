@@ -94,7 +94,7 @@ const listLettersAbout = `-- name: ListLettersAbout :many
 SELECT id, aggregate_id, queue, error, resolved_why FROM dead_letters
 WHERE aggregate_id = ANY($1::text[])
    OR strpos(
-          lower((encode(body || envelope, 'escape') || encode(convert_to(concat(error, resolved_why, properties::text), 'UTF8'), 'escape')) COLLATE "C"),
+          lower((encode(body, 'escape') || encode(convert_to(concat(error, resolved_why, properties::text), 'UTF8'), 'escape')) COLLATE "C"),
           lower(encode($2::bytea, 'escape') COLLATE "C")
       ) > 0
 ORDER BY id
@@ -218,7 +218,7 @@ func (q *Queries) NoteErased(ctx context.Context, arg NoteErasedParams) error {
 
 const rewriteLetter = `-- name: RewriteLetter :exec
 UPDATE dead_letters d
-SET body = $1, properties = $2::text::json, envelope = '', error = $3, resolved_why = $4, correlation_id = $5,
+SET body = $1, properties = $2::text::json, error = $3, resolved_why = $4, correlation_id = $5,
     fingerprint = CASE WHEN EXISTS (SELECT FROM dead_letters o WHERE o.fingerprint = $6::bytea AND o.id <> d.id)
         THEN sha256(int8send(d.id)) ELSE $6::bytea END
 WHERE d.id = $7

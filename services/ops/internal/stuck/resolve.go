@@ -4,14 +4,15 @@ import (
 	"context"
 	"iter"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
 	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
-	"example.com/orderflow/services/ops/internal/fleet"
 	"example.com/orderflow/services/ops/internal/receipt"
-	"example.com/orderflow/services/ops/internal/refusal"
+	"example.com/orderflow/services/ops/internal/services"
 )
 
 // auditBatch is how many ids go in one entry of the audit log.
@@ -34,7 +35,7 @@ type task struct {
 	selection       opsapi.StuckSelection
 	action, success string
 
-	seen    []sighting
+	preview receipt.Preview[sighting]
 	outcome opsapi.StuckOutcome
 }
 
@@ -44,12 +45,12 @@ type sighting struct {
 	Attempts int32  `json:"attempts"`
 }
 
-func (t *task) previews() receipt.Kind[[]sighting] {
-	return receipt.Kind[[]sighting]("preview to " + t.action + " stuck work")
-}
-
 func (t *task) run(ctx context.Context) (opsapi.StuckOutcome, error) {
 	t.outcome = opsapi.StuckOutcome{DryRun: t.selection.DryRun, Counts: map[string]int{}, Items: []opsapi.StuckResult{}}
+	t.preview = receipt.Preview[sighting]{
+		Kind: receipt.Kind[[]sighting]("preview to " + t.action + " stuck work"),
+		DB:   t.Directory.DB, Actor: t.by.Name, ID: t.selection.Preview, DryRun: t.selection.DryRun,
+	}
 	s, err := t.askable(ctx, t.selection.StuckFilter)
 	if err != nil {
 		return t.outcome, err
@@ -68,32 +69,30 @@ func (t *task) run(ctx context.Context) (opsapi.StuckOutcome, error) {
 		t.outcome.Unreachable = []opsapi.Unreachable{} // every id was found without them
 	}
 	nothingMatches := len(t.outcome.Counts) == 0 && len(s.Unreachable) == 0
-	switch {
-	case t.selection.DryRun && len(t.seen) > 0:
-		t.outcome.Preview, err = t.previews().Save(ctx, t.Fleet.DB, t.by.Name, t.seen)
-	case !t.selection.DryRun && nothingMatches:
-		err = refusal.NotFound.Errorf("Nothing that is stuck matches, so nothing was done.")
+	if nothingMatches && !t.selection.DryRun {
+		return t.outcome, web.Refuse(http.StatusNotFound, "Nothing that is stuck matches, so nothing was done.")
 	}
+	t.outcome.Preview, err = t.preview.Save(ctx)
 	return t.outcome, err
 }
 
-func (t *task) choose(ctx context.Context, s *fleet.Survey) (iter.Seq[stuckItem], error) {
+func (t *task) choose(ctx context.Context, s *services.Survey) (iter.Seq[stuckItem], error) {
 	all := t.eachStuck(ctx, s, t.selection.StuckFilter, Cursor{})
-	byIDs, byPreview := len(t.selection.IDs) > 0, t.selection.Preview != ""
-	byFilter := t.selection.All || t.selection.StuckFilter != opsapi.StuckFilter{}
-	switch {
-	case byFilter && !byIDs && !byPreview:
+	hasFilter := t.selection.All || t.selection.StuckFilter != opsapi.StuckFilter{}
+	switch choice, err := t.preview.Choice(len(t.selection.IDs) > 0, hasFilter); choice {
+	case receipt.ByFilter:
 		return all, nil
-	case byIDs && !byFilter && !byPreview:
+	case receipt.ByIDs:
 		return pickNamed(s, all, t.selection.IDs)
-	case byPreview && !byIDs && !byFilter:
+	case receipt.ByPreview:
 		return t.pickPreviewed(ctx, all)
+	default:
+		return nil, err
 	}
-	return nil, refusal.Invalid.Errorf("Give ids, or else filters or all, or else a preview.")
 }
 
 // pickNamed finds all the ids before anything is done to any.
-func pickNamed(s *fleet.Survey, all iter.Seq[stuckItem], ids []string) (iter.Seq[stuckItem], error) {
+func pickNamed(s *services.Survey, all iter.Seq[stuckItem], ids []string) (iter.Seq[stuckItem], error) {
 	wanted := map[string]bool{}
 	for _, id := range ids {
 		wanted[strings.ToLower(id)] = true
@@ -110,15 +109,15 @@ func pickNamed(s *fleet.Survey, all iter.Seq[stuckItem], ids []string) (iter.Seq
 	}
 	missing := slices.Sorted(maps.Keys(wanted))[0]
 	if len(s.Unreachable) > 0 {
-		return nil, refusal.Unreachable.Errorf("No parked outbox row or job has the id %q. %s cannot be reached, so it may.",
+		return nil, web.Refuse(http.StatusBadGateway, "No parked outbox row or job has the id %q. %s cannot be reached, so it may.",
 			missing, s.Unreachable[0].Service)
 	}
-	return nil, refusal.NotFound.Errorf("No parked outbox row or job has the id %q.", missing)
+	return nil, web.Refuse(http.StatusNotFound, "No parked outbox row or job has the id %q.", missing)
 }
 
 // pickPreviewed finds what a preview showed, and refuses whatever of that has changed since.
 func (t *task) pickPreviewed(ctx context.Context, all iter.Seq[stuckItem]) (iter.Seq[stuckItem], error) {
-	previewed, err := t.previews().Load(ctx, t.Fleet.DB, t.by.Name, t.selection.Preview)
+	previewed, err := t.preview.Load(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -140,9 +139,7 @@ func (t *task) pickPreviewed(ctx context.Context, all iter.Seq[stuckItem]) (iter
 func (t *task) resolve(ctx context.Context, batch []stuckItem) error {
 	var done []string
 	for _, item := range batch {
-		if t.selection.DryRun {
-			t.seen = append(t.seen, sighting{item.ID, item.Attempts})
-		}
+		t.preview.See(sighting{item.ID, item.Attempts})
 		if why := t.resolveOne(ctx, item); why != "" {
 			t.note(item.Stuck.Stuck, opsapi.Refused, why)
 			continue
@@ -153,7 +150,7 @@ func (t *task) resolve(ctx context.Context, batch []stuckItem) error {
 		}
 	}
 	// What has been done must be recorded even if the operator hangs up.
-	return t.by.Record(context.WithoutCancel(ctx), t.Fleet.DB.Queries, t.action, "", done)
+	return t.by.Record(context.WithoutCancel(ctx), t.Directory.DB.Queries, t.action, "", done)
 }
 
 // resolveOne returns why it could not, or "".
@@ -164,12 +161,12 @@ func (t *task) resolveOne(ctx context.Context, item stuckItem) (why string) {
 	if t.selection.DryRun {
 		return ""
 	}
-	done, err := t.Fleet.Services[item.at.service].Resolve(ctx, item.Stuck, t.action)
+	done, err := t.Directory.Services[item.at.service].Resolve(ctx, item.Stuck, t.action)
 	switch {
 	case err != nil:
 		return err.Error()
 	case !done:
-		return "it is no longer stuck, or its service is of a release that cannot " + t.action
+		return "it is no longer stuck"
 	}
 	return ""
 }

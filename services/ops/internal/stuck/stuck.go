@@ -6,23 +6,23 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
-	"example.com/orderflow/services/ops/internal/fleet"
-	"example.com/orderflow/services/ops/internal/refusal"
+	"example.com/orderflow/services/ops/internal/services"
 )
 
 // Desk is where an operator deals with them.
-type Desk struct{ Fleet *fleet.Fleet }
+type Desk struct{ Directory *services.Directory }
 
 // Cursor is a place in the list of all stuck work, which goes through the services' sources in turn.
 type Cursor struct {
 	service int
-	source  fleet.Source
+	source  services.Source
 	within  string
 }
 
@@ -34,23 +34,23 @@ func ParseCursor(written string) (Cursor, error) {
 	source, within, _ := strings.Cut(rest, ".")
 	serviceAt, err1 := strconv.ParseUint(service, 10, 16)
 	sourceAt, err2 := strconv.ParseUint(source, 10, 8)
-	return Cursor{int(serviceAt), fleet.Source(sourceAt), within}, cmp.Or(err1, err2)
+	return Cursor{int(serviceAt), services.Source(sourceAt), within}, cmp.Or(err1, err2)
 }
 
 // stuckItem is stuck work, and where it was found.
 type stuckItem struct {
-	fleet.Stuck
+	services.Stuck
 	at Cursor
 }
 
 // eachStuck yields what matches, from the cursor on. It notes in s the services that cannot be asked.
-func (d *Desk) eachStuck(ctx context.Context, s *fleet.Survey, filter opsapi.StuckFilter, from Cursor) iter.Seq[stuckItem] {
+func (d *Desk) eachStuck(ctx context.Context, s *services.Survey, filter opsapi.StuckFilter, from Cursor) iter.Seq[stuckItem] {
 	return func(yield func(stuckItem) bool) {
-		for i, service := range d.Fleet.Services {
+		for i, service := range d.Directory.Services {
 			if i < from.service || filter.Service != "" && filter.Service != service.Name {
 				continue
 			}
-			for _, source := range fleet.Sources() {
+			for _, source := range services.Sources() {
 				at := Cursor{service: i, source: source}
 				if i == from.service && source == from.source {
 					at = from
@@ -64,8 +64,8 @@ func (d *Desk) eachStuck(ctx context.Context, s *fleet.Survey, filter opsapi.Stu
 	}
 }
 
-func (d *Desk) readSource(ctx context.Context, s *fleet.Survey, filter opsapi.StuckFilter, at Cursor, yield func(stuckItem) bool) (goOn bool) {
-	service := d.Fleet.Services[at.service]
+func (d *Desk) readSource(ctx context.Context, s *services.Survey, filter opsapi.StuckFilter, at Cursor, yield func(stuckItem) bool) (goOn bool) {
+	service := d.Directory.Services[at.service]
 	for {
 		batch, err := service.ListStuck(ctx, at.source, at.within)
 		if err != nil {
@@ -86,11 +86,11 @@ func (d *Desk) readSource(ctx context.Context, s *fleet.Survey, filter opsapi.St
 
 // askable surveys the services. That shows one whose admin API is off, which would otherwise pass for having
 // nothing stuck.
-func (d *Desk) askable(ctx context.Context, filter opsapi.StuckFilter) (*fleet.Survey, error) {
-	if filter.Service != "" && d.Fleet.Service(filter.Service) == nil {
-		return nil, refusal.BadFilter.Errorf("OPS_SERVICES has no service %q.", filter.Service)
+func (d *Desk) askable(ctx context.Context, filter opsapi.StuckFilter) (*services.Survey, error) {
+	if filter.Service != "" && d.Directory.Service(filter.Service) == nil {
+		return nil, web.Refuse(http.StatusBadRequest, "OPS_SERVICES has no service %q.", filter.Service)
 	}
-	s, err := d.Fleet.Survey(ctx)
+	s, err := d.Directory.Survey(ctx)
 	if err == nil && filter.Service != "" {
 		s.Unreachable = slices.DeleteFunc(s.Unreachable, func(u opsapi.Unreachable) bool { return u.Service != filter.Service })
 	}

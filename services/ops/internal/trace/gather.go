@@ -6,8 +6,8 @@ import (
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/services/ops/internal/fleet"
-	"example.com/orderflow/services/ops/internal/lot"
+	"example.com/orderflow/services/ops/internal/deadletters"
+	"example.com/orderflow/services/ops/internal/services"
 	"example.com/orderflow/services/ops/internal/store"
 )
 
@@ -15,7 +15,7 @@ import (
 const maxChains = 20
 
 // gather collects every record that the id leads to, and whatever followed from those.
-func (t *Tracer) gather(ctx context.Context, s *fleet.Survey, id string) (*dossier, error) {
+func (t *Tracer) gather(ctx context.Context, s *services.Survey, id string) (*dossier, error) {
 	d := &dossier{}
 	for _, e := range findEvents(ctx, s, id) {
 		d.add(e)
@@ -24,7 +24,7 @@ func (t *Tracer) gather(ctx context.Context, s *fleet.Survey, id string) (*dossi
 	followEffects(ctx, s, d, id)
 
 	// The lot and the inboxes also know messages that no outbox does: pruned ones, and those published by hand.
-	letters, err := lot.Letters(t.Fleet.DB.FindLetters(ctx, store.FindLettersParams{
+	letters, err := deadletters.Letters(t.Directory.DB.FindLetters(ctx, store.FindLettersParams{
 		MessageIds: append(d.ids(), id), OtherID: &id, MaxRows: adminapi.MaxBatch,
 	}))
 	if err != nil {
@@ -48,7 +48,7 @@ func (t *Tracer) gather(ctx context.Context, s *fleet.Survey, id string) (*dossi
 	return d, t.gatherActions(ctx, d)
 }
 
-func findEvents(ctx context.Context, s *fleet.Survey, id string) (found []*evidence) {
+func findEvents(ctx context.Context, s *services.Survey, id string) (found []*evidence) {
 	for _, p := range s.Producers {
 		rows, err := p.FindOutbox(ctx, id)
 		if err != nil {
@@ -62,7 +62,7 @@ func findEvents(ctx context.Context, s *fleet.Survey, id string) (found []*evide
 }
 
 // followEffects adds the events that those found so far have caused, whatever they are about.
-func followEffects(ctx context.Context, s *fleet.Survey, d *dossier, asked string) {
+func followEffects(ctx context.Context, s *services.Survey, d *dossier, asked string) {
 	var chains []string
 	for _, e := range d.all {
 		if chain := e.outbox.CorrelationID; chain != asked && !slices.Contains(chains, chain) {
@@ -85,9 +85,9 @@ func followEffects(ctx context.Context, s *fleet.Survey, d *dossier, asked strin
 	}
 }
 
-func (t *Tracer) gatherJobs(ctx context.Context, s *fleet.Survey, d *dossier, ids []string) {
+func (t *Tracer) gatherJobs(ctx context.Context, s *services.Survey, d *dossier, ids []string) {
 	ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" })
-	for _, service := range t.Fleet.Services {
+	for _, service := range t.Directory.Services {
 		if s.Missed(service.Name) || len(ids) == 0 {
 			continue
 		}
@@ -102,7 +102,7 @@ func (t *Tracer) gatherJobs(ctx context.Context, s *fleet.Survey, d *dossier, id
 }
 
 // gatherHeld asks what each held message waits for.
-func gatherHeld(ctx context.Context, s *fleet.Survey, d *dossier) {
+func gatherHeld(ctx context.Context, s *services.Survey, d *dossier) {
 	d.waitsFor = map[[2]string]int64{}
 	for _, e := range d.all {
 		for _, row := range e.inbox {
@@ -122,14 +122,14 @@ func gatherHeld(ctx context.Context, s *fleet.Survey, d *dossier) {
 // gatherActions adds the letters, some of which do not carry their aggregate's id, and the audit entries.
 func (t *Tracer) gatherActions(ctx context.Context, d *dossier) error {
 	ids := d.ids()
-	letters, err := lot.Letters(t.Fleet.DB.FindLetters(ctx, store.FindLettersParams{MessageIds: ids, MaxRows: adminapi.MaxBatch}))
+	letters, err := deadletters.Letters(t.Directory.DB.FindLetters(ctx, store.FindLettersParams{MessageIds: ids, MaxRows: adminapi.MaxBatch}))
 	if err != nil {
 		return err
 	}
 	for _, job := range d.jobs {
 		ids = append(ids, job.ID)
 	}
-	entries, err := t.Fleet.DB.AuditOf(ctx, store.AuditOfParams{MessageIds: ids, MaxRows: adminapi.MaxBatch})
+	entries, err := t.Directory.DB.AuditOf(ctx, store.AuditOfParams{MessageIds: ids, MaxRows: adminapi.MaxBatch})
 	about := func(id string) []store.Audit {
 		return slices.DeleteFunc(slices.Clone(entries), func(a store.Audit) bool { return !slices.Contains(a.MessageIds, id) })
 	}

@@ -9,11 +9,11 @@ import (
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/services/ops/internal/fleet"
+	"example.com/orderflow/services/ops/internal/services"
 	"example.com/orderflow/services/ops/internal/store"
 )
 
-func (e *evidence) steps(s *fleet.Survey, queues []string) (steps []opsapi.Step) {
+func (e *evidence) steps(s *services.Survey, queues []string) (steps []opsapi.Step) {
 	add := func(at time.Time, service, format string, args ...any) {
 		steps = append(steps, opsapi.Step{At: at, Service: service, Text: fmt.Sprintf(format, args...)})
 	}

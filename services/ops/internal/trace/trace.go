@@ -3,27 +3,28 @@ package trace
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"time"
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/pkg/messaging/operator"
-	"example.com/orderflow/services/ops/internal/fleet"
-	"example.com/orderflow/services/ops/internal/refusal"
+	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/services/ops/internal/queues"
+	"example.com/orderflow/services/ops/internal/services"
 	"example.com/orderflow/services/ops/internal/store"
 )
 
 const maxTraced = 200
 
-// Tracer asks the fleet.
-type Tracer struct{ Fleet *fleet.Fleet }
+// Tracer asks every service.
+type Tracer struct{ Directory *services.Directory }
 
 // evidence is every record of one message.
 type evidence struct {
 	id       string
-	producer *fleet.Producer
+	producer *services.Producer
 	outbox   *adminapi.OutboxRow
 	inbox    []adminapi.InboxRow
 	letters  []opsapi.Letter
@@ -76,7 +77,7 @@ func (d *dossier) ids() (ids []string) {
 	return ids
 }
 
-func (d *dossier) journeys(s *fleet.Survey, measured map[string]operator.Queue) (all []opsapi.Journey) {
+func (d *dossier) journeys(s *services.Survey, measured map[string]queues.Queue) (all []opsapi.Journey) {
 	for _, e := range d.all {
 		journey := e.journey(s, measured)
 		for _, job := range d.jobs {
@@ -94,9 +95,9 @@ func (d *dossier) journeys(s *fleet.Survey, measured map[string]operator.Queue) 
 func (t *Tracer) Trace(ctx context.Context, id string) (trace opsapi.Trace, err error) {
 	spellings := text.Spellings(id)
 	if len(spellings) == 0 {
-		return trace, refusal.BadFilter.Errorf("Give the id of a message, an aggregate or a correlation.")
+		return trace, web.Refuse(http.StatusBadRequest, "Give the id of a message, an aggregate or a correlation.")
 	}
-	s, err := t.Fleet.Survey(ctx)
+	s, err := t.Directory.Survey(ctx)
 	if err != nil {
 		return trace, err
 	}
@@ -104,7 +105,7 @@ func (t *Tracer) Trace(ctx context.Context, id string) (trace opsapi.Trace, err 
 	if err != nil {
 		return trace, err
 	}
-	measured := map[string]operator.Queue{}
+	measured := map[string]queues.Queue{}
 	for _, q := range s.Queues {
 		measured[q.Name], _ = s.Measure(ctx, q.Name)
 	}
@@ -120,7 +121,7 @@ func (t *Tracer) Trace(ctx context.Context, id string) (trace opsapi.Trace, err 
 	return trace, nil
 }
 
-func (t *Tracer) find(ctx context.Context, s *fleet.Survey, spellings []string) (*dossier, error) {
+func (t *Tracer) find(ctx context.Context, s *services.Survey, spellings []string) (*dossier, error) {
 	for _, id := range spellings {
 		if d, err := t.gather(ctx, s, id); err != nil || len(d.all)+len(d.jobs) > 0 {
 			return d, err
@@ -130,5 +131,5 @@ func (t *Tracer) find(ctx context.Context, s *fleet.Survey, spellings []string) 
 	for _, u := range s.Unreachable {
 		doubt += " " + u.Service + " cannot be reached, so it may."
 	}
-	return nil, refusal.NotFound.Errorf("No outbox, inbox or dead letter knows the id %q.%s", spellings[0], doubt)
+	return nil, web.Refuse(http.StatusNotFound, "No outbox, inbox or dead letter knows the id %q.%s", spellings[0], doubt)
 }

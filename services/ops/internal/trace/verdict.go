@@ -9,12 +9,12 @@ import (
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/messaging/operator"
-	"example.com/orderflow/services/ops/internal/fleet"
+	"example.com/orderflow/services/ops/internal/queues"
+	"example.com/orderflow/services/ops/internal/services"
 )
 
 // journey turns a message's records into a timeline, and a verdict for each queue that it concerns.
-func (e *evidence) journey(s *fleet.Survey, measured map[string]operator.Queue) opsapi.Journey {
+func (e *evidence) journey(s *services.Survey, measured map[string]queues.Queue) opsapi.Journey {
 	j := opsapi.Journey{MessageID: e.id}
 	var queues []string
 	if row := e.outbox; row != nil {
@@ -47,7 +47,7 @@ func (e *evidence) journey(s *fleet.Survey, measured map[string]operator.Queue) 
 	return j
 }
 
-func subscriber(s *fleet.Survey, queue string) string {
+func subscriber(s *services.Survey, queue string) string {
 	if q := s.Queue(queue); q != nil {
 		return q.Service
 	}
@@ -55,7 +55,7 @@ func subscriber(s *fleet.Survey, queue string) string {
 }
 
 // verdict weighs the records from the most conclusive down.
-func (e *evidence) verdict(s *fleet.Survey, queue string, measured operator.Queue) (state, text string) {
+func (e *evidence) verdict(s *services.Survey, queue string, measured queues.Queue) (state, text string) {
 	row := first(e.inbox, func(row adminapi.InboxRow) bool { return row.Queue == queue })
 	letter := first(e.letters, func(l opsapi.Letter) bool { return l.Queue == queue })
 	if letter.ID == 0 && row.Status == "" {
@@ -89,7 +89,7 @@ func (e *evidence) verdict(s *fleet.Survey, queue string, measured operator.Queu
 	case row.RetryAt != nil:
 		return "retrying", fmt.Sprintf("retrying: attempt %d failed (%s); the next is due at %s", row.Attempts, firstLine(row.LastError), row.RetryAt.UTC().Format(time.RFC3339))
 	case row.Status == adminapi.InboxDeadLettered && letter.ID == 0:
-		return "dead_lettered", "dead-lettered, and not in the parking lot: " + firstLine(row.LastError)
+		return "dead_lettered", "dead-lettered, and not in the parking letters: " + firstLine(row.LastError)
 	case e.outbox != nil && e.outbox.ParkedAt != nil:
 		return "never_published", "never published: parked in the outbox; " + e.outbox.LastError
 	case e.outbox != nil && e.outbox.PublishedAt == nil:
@@ -108,7 +108,7 @@ func (e *evidence) verdict(s *fleet.Survey, queue string, measured operator.Queu
 }
 
 // inQueue is the verdict on a message that was sent to the queue, and of which there is no later word.
-func inQueue(s *fleet.Survey, q *fleet.Queue, measured operator.Queue) (state, text string) {
+func inQueue(s *services.Survey, q *services.Queue, measured queues.Queue) (state, text string) {
 	unasked := q.Consumer == nil || s.Missed(q.Service)
 	switch {
 	case unasked && measured.Exists && measured.Consumers == 0:
@@ -116,11 +116,11 @@ func inQueue(s *fleet.Survey, q *fleet.Queue, measured operator.Queue) (state, t
 			q.Service, count(int32(measured.Ready), "message"))
 	case unasked:
 		return "unknown", "unknown: " + q.Service + " cannot be reached"
-	case s.Missed(fleet.BrokerName):
+	case s.Missed(services.BrokerName):
 		return "waiting", "not handled yet; the broker cannot be reached"
 	case measured.Consumers == 0:
 		return "waiting", "not handled yet; its queue has no consumer"
-	case measured.Ready > 0 || q.Said.Behind:
+	case measured.Ready > 0 || q.Said.Place != nil && q.Said.Place.HoldsFrom != nil:
 		return "waiting", "not handled yet; its queue has a backlog"
 	}
 	return "waiting", "not handled yet; its queue is empty, so it is in hand or missing, and reconciliation re-sends what is missing"

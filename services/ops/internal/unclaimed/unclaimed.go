@@ -3,21 +3,22 @@ package unclaimed
 
 import (
 	"context"
+	"net/http"
 	"slices"
 
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
-	"example.com/orderflow/services/ops/internal/fleet"
-	"example.com/orderflow/services/ops/internal/refusal"
+	"example.com/orderflow/services/ops/internal/services"
 	"example.com/orderflow/services/ops/internal/store"
 )
 
 // Desk is where an operator deals with them.
-type Desk struct{ Fleet *fleet.Fleet }
+type Desk struct{ Directory *services.Directory }
 
 // In groups the survey's left-over bindings by queue.
-func In(ctx context.Context, s *fleet.Survey) []opsapi.Unclaimed {
+func In(ctx context.Context, s *services.Survey) []opsapi.Unclaimed {
 	all := []opsapi.Unclaimed{}
 	for _, row := range s.LeftOver {
 		if len(all) == 0 || all[len(all)-1].Queue != row.Queue {
@@ -36,7 +37,7 @@ func In(ctx context.Context, s *fleet.Survey) []opsapi.Unclaimed {
 
 // List lists the queues and bindings that a service once asked for, and that none does now.
 func (d *Desk) List(ctx context.Context) (opsapi.UnclaimedList, error) {
-	s, err := d.Fleet.Survey(ctx)
+	s, err := d.Directory.Survey(ctx)
 	if err != nil {
 		return opsapi.UnclaimedList{}, err
 	}
@@ -46,7 +47,7 @@ func (d *Desk) List(ctx context.Context) (opsapi.UnclaimedList, error) {
 
 // Remove deletes a queue's unclaimed bindings or, if nobody claims the queue, all of it with its messages.
 func (d *Desk) Remove(ctx context.Context, by audit.Actor, request opsapi.Remove) (opsapi.Unclaimed, error) {
-	s, err := d.Fleet.Survey(ctx)
+	s, err := d.Directory.Survey(ctx)
 	if err != nil {
 		return opsapi.Unclaimed{}, err
 	}
@@ -58,11 +59,11 @@ func (d *Desk) Remove(ctx context.Context, by audit.Actor, request opsapi.Remove
 	}
 	switch {
 	case len(s.Unreachable) > 0:
-		return target, refusal.Unreachable.Errorf("%s cannot be reached, so nothing is known to be unclaimed. Start it, or take it out of OPS_SERVICES.", s.Unreachable[0].Service)
+		return target, web.Refuse(http.StatusBadGateway, "%s cannot be reached, so nothing is known to be unclaimed. Start it, or take it out of OPS_SERVICES.", s.Unreachable[0].Service)
 	case target.Queue == "":
-		return target, refusal.NotFound.Errorf("Nothing of the queue %q is unclaimed.", request.Queue)
+		return target, web.Refuse(http.StatusNotFound, "Nothing of the queue %q is unclaimed.", request.Queue)
 	case target.Whole && *target.Consumers > 0:
-		return target, refusal.Conflict.Errorf("Something that is not in OPS_SERVICES is consuming %s.", target.Queue)
+		return target, web.Refuse(http.StatusConflict, "Something that is not in OPS_SERVICES is consuming %s.", target.Queue)
 	case request.DryRun:
 		return target, nil
 	}
@@ -71,7 +72,7 @@ func (d *Desk) Remove(ctx context.Context, by audit.Actor, request opsapi.Remove
 	if err := d.removeFromBroker(ctx, rows, target.Whole); err != nil {
 		return target, err
 	}
-	return target, d.Fleet.DB.InTx(context.WithoutCancel(ctx), func(ctx context.Context, queries *store.Queries) error {
+	return target, d.Directory.DB.InTx(context.WithoutCancel(ctx), func(ctx context.Context, queries *store.Queries) error {
 		return recordRemoval(ctx, queries, by, target)
 	})
 }
@@ -79,15 +80,15 @@ func (d *Desk) Remove(ctx context.Context, by audit.Actor, request opsapi.Remove
 func (d *Desk) removeFromBroker(ctx context.Context, rows []store.Binding, whole bool) error {
 	var queues []string
 	for _, row := range rows {
-		if err := d.Fleet.Broker.Unbind(ctx, messaging.Subscription{Queue: row.Queue, Exchange: row.Exchange, Pattern: row.Pattern}); err != nil {
+		if err := d.Directory.Broker.Unbind(ctx, messaging.Subscription{Queue: row.Queue, Exchange: row.Exchange, Pattern: row.Pattern}); err != nil {
 			return err
 		}
-		queues = fleet.Union(queues, append(row.RetryQueues, row.Queue))
+		queues = services.Union(queues, append(row.RetryQueues, row.Queue))
 	}
 	if !whole {
 		return nil
 	}
-	return d.Fleet.Broker.Delete(ctx, queues...)
+	return d.Directory.Broker.Delete(ctx, queues...)
 }
 
 func recordRemoval(ctx context.Context, queries *store.Queries, by audit.Actor, target opsapi.Unclaimed) error {

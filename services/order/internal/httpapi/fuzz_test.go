@@ -3,10 +3,10 @@ package httpapi
 import (
 	"encoding/json"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/order/internal/orders"
 )
@@ -32,7 +32,9 @@ func FuzzRequestBody(f *testing.F) {
 		}
 		require.True(t, json.Valid(body))
 		require.NotEmpty(t, order.Items)
-		require.True(t, text.Storable(order.Reference+order.Customer.Email+order.Customer.Name+order.ShippingAddress))
+		typed := order.Reference + order.Customer.Email + order.Customer.Name + order.ShippingAddress
+		require.True(t, utf8.ValidString(typed))
+		require.NotContains(t, typed, "\x00")
 		order.Version = 1
 		require.NoError(t, order.Validate())
 	})

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
-	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/order/internal/orders"
@@ -23,7 +23,7 @@ func idempotencyKey[V1 orderV1 | patchV1, Body any](r *http.Request, body Body) 
 	if unquoted, err := strconv.Unquote(name); err == nil && name[0] == '"' {
 		name = unquoted
 	}
-	if len(values) > 1 || name == "" || len(name) > maxKey || !text.Storable(name) {
+	if len(values) > 1 || name == "" || len(name) > maxKey || !utf8.ValidString(name) {
 		return nil, web.Refuse(http.StatusBadRequest, "Idempotency-Key must be one value of 1 to %d bytes of UTF-8 text.", maxKey)
 	}
 	hash, err := fingerprint[V1](r.Method, r.URL.Path, body)

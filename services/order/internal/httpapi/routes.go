@@ -13,7 +13,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/order/internal/orders"
@@ -138,7 +137,7 @@ func (a api) answer(w http.ResponseWriter, status int, result orders.Result, err
 		return err
 	}
 	// With no newline after it, so that these are the very bytes of the order's event.
-	body, err := payload.Encode(result.Order)
+	body, err := orders.JSON(result.Order)
 	if err != nil {
 		return err
 	}

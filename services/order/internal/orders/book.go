@@ -12,10 +12,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"example.com/orderflow/internal/payload"
-	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/service"
 	"example.com/orderflow/services/order/internal/store"
 )
 
@@ -35,7 +34,7 @@ type Book struct {
 
 // NewBook returns a Book that remembers idempotency keys for keyTTL.
 func NewBook(pool *pgxpool.Pool, bus *messaging.Bus, keyTTL time.Duration) *Book {
-	return &Book{queries: store.New(postgres.ReadCommitted{Pool: pool}), bus: bus, keyTTL: keyTTL, turns: turns{lines: map[uuid.UUID]*line{}}}
+	return &Book{queries: store.New(service.ReadCommitted(pool)), bus: bus, keyTTL: keyTTL, turns: turns{lines: map[uuid.UUID]*line{}}}
 }
 
 // Place stores a new order and its order.created event together. Nothing here needs an answer from the
@@ -116,7 +115,7 @@ func (b *Book) List(ctx context.Context, status events.Status, before uuid.UUID,
 }
 
 func encodeItems(items []events.Item) []byte {
-	encoded, _ := payload.Encode(items) // strings and numbers always encode
+	encoded, _ := JSON(items) // strings and numbers always encode
 	return encoded
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/services/order/internal/store"
@@ -55,7 +54,7 @@ func eraseOrder(ctx context.Context, queries *store.Queries, e messaging.Erasure
 	} else if err != nil {
 		return 0, err
 	}
-	stored, err := payload.Encode(order)
+	stored, err := JSON(order)
 	if err != nil {
 		return 0, err
 	}

@@ -10,10 +10,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/orderflow/internal/payload"
-	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/service"
 	"example.com/orderflow/services/order/internal/store"
 )
 
@@ -47,13 +46,13 @@ func (b *Book) once(ctx context.Context, key *Key, write func(messaging.Tx) (eve
 		if order, err = write(tx); err != nil || key == nil {
 			return err
 		}
-		response, err := payload.Encode(order)
+		response, err := JSON(order)
 		if err != nil {
 			return err
 		}
 		return store.New(tx.Deferred()).InsertKey(ctx, store.InsertKeyParams{Key: key.Name, RequestHash: key.RequestHash, Response: response})
 	})
-	if err == nil || key == nil || postgres.Unavailable(err) {
+	if err == nil || key == nil || service.Unavailable(err) {
 		return Result{Order: order}, err
 	}
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/loop"
+	"example.com/orderflow/pkg/service"
 	"example.com/orderflow/services/summary/internal/store"
 )
 
@@ -48,7 +48,7 @@ func FoldTotals(pool *pgxpool.Pool, log *slog.Logger) loop.Job {
 	return loop.Job{Name: "folding totals", Log: log, Every: foldEvery, Step: func(ctx context.Context) (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, foldTimeout)
 		defer cancel()
-		queries := store.New(postgres.ReadCommitted{Pool: pool})
+		queries := store.New(service.ReadCommitted(pool))
 		return false, queries.FoldTotals(ctx, store.FoldTotalsParams{MinRows: foldAtLeast, MaxRows: foldAtMost})
 	}}
 }

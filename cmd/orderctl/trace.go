@@ -1,0 +1,36 @@
+package main
+
+import (
+	"cmp"
+	"net/url"
+
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/pkg/web"
+)
+
+type traceCommand struct {
+	ID string `arg:"" help:"A message, aggregate or correlation id."`
+}
+
+func (c traceCommand) Run(s *session) error {
+	trace, err := web.Get[opsapi.Trace](s.ctx, s.ops, "/api/trace?id="+url.QueryEscape(c.ID))
+	return show(s.printer, trace, err, func() {
+		sayUnreachable(trace.Unreachable)
+		for i, journey := range trace.Journeys() {
+			if i > 0 {
+				say("")
+			}
+			if journey.Job {
+				journey.Type = "job " + journey.Type
+			}
+			say("%s %s (about %s)", journey.Type, journey.MessageID, cmp.Or(journey.AggregateID, "nothing known"))
+			table("", journey.Steps, func(step opsapi.Step) []any { return []any{"  " + clock(step.At), step.Service, step.Text} })
+			for _, verdict := range journey.Verdicts {
+				say("%s: %s", verdict.Subscriber, verdict.Text)
+			}
+		}
+		if trace.Truncated {
+			say("Only the first %d messages and %d jobs are shown.", len(trace.Messages), len(trace.Jobs))
+		}
+	})
+}

@@ -1,0 +1,17 @@
+package transaction
+
+// Listeners hear the notices of one process's transactions. Add them before any transaction begins.
+type Listeners struct{ all []func(topic string) }
+
+// Add has f called for each notice. f must not block.
+func (l *Listeners) Add(f func(topic string)) { l.all = append(l.all, f) }
+
+// Notify calls the listeners with topic once the transaction has committed. A crash can skip that, so it suits only a
+// worker that also polls.
+func (tx *Tx) Notify(topic string) {
+	tx.OnCommit(func() {
+		for _, listener := range tx.db.Listeners.all {
+			listener(topic)
+		}
+	})
+}

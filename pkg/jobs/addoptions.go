@@ -1,0 +1,40 @@
+package jobs
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Option changes a job as it is added.
+type Option func(*addition)
+
+// Key names the job. Within a kind, the same key twice is one job, for as long as an inbox id is remembered.
+// The key of a job that was cancelled or discarded is free again, and a job's Finish may add its own key again.
+func Key(key string) Option { return func(a *addition) { a.Key, a.hasKey = key, true } }
+
+// After makes the job a timer, by the database's clock.
+func After(delay time.Duration) Option { return func(a *addition) { a.Delay = max(delay, 0) } }
+
+// At makes the job a timer for a time up to the year 9999. A time in the past means now.
+func At(t time.Time) Option { return func(a *addition) { a.NotBefore = t } }
+
+// Destination names what the job calls, such as one customer's webhook. The default is the job's kind.
+// A destination that is down pauses its own jobs only, and a slow one gets only some of the workers.
+func Destination(name string) Option { return func(a *addition) { a.Destination = name } }
+
+// ID sets the id that operators see, for a job that stands for a row of your own. The same id twice is one job.
+func ID(id uuid.UUID) Option { return func(a *addition) { a.ID = id } }
+
+// Addition is what came of [Add].
+type Addition int
+
+const (
+	// Added means that the job is new.
+	Added Addition = iota + 1
+	// Duplicate means that another job has its key or its id, so nothing was added.
+	Duplicate
+)
+
+// Report has Add say whether it added the job. That costs a round trip to the database.
+func Report(result *Addition) Option { return func(a *addition) { a.report = result } }

@@ -1,0 +1,142 @@
+package pacing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"example.com/orderflow/internal/broker"
+	"example.com/orderflow/pkg/loop"
+	"example.com/orderflow/pkg/messaging/internal/store"
+)
+
+const (
+	// Patience is how long a queue may take to fall to half of its cap.
+	Patience     = 5 * time.Second
+	measureEvery = 3 * time.Millisecond
+	// reviewEvery is how often a relay that is being held back checks that its backlog is shrinking.
+	reviewEvery = 10 * time.Second
+)
+
+// Pacer keeps a burst from overflowing a capped queue whose consumer keeps up: the burst waits in the outbox.
+//
+// A queue with no consumer is not waited for. Nor is one that is behind, because it stays full or because the
+// outbox grows while the relay waits. Such a queue sheds, so that it cannot hold the other subscribers back.
+type Pacer struct {
+	sender    *broker.Sender
+	queues    []string
+	maxLength int
+
+	// allowance is how many rows may go without measuring, which spares a trickle of events the round trips.
+	allowance int
+	measured  bool
+	behind    map[string]bool
+
+	// reviewed is when the backlog was last counted. It is zero while nothing holds the relay back.
+	reviewed time.Time
+	backlog  int64
+}
+
+// NewPacer paces for the queues in the sender's topology. It returns nil if they have no cap.
+func NewPacer(sender *broker.Sender) *Pacer {
+	topology := sender.Topology
+	if topology.Quorum || len(topology.Bindings) == 0 {
+		return nil
+	}
+	p := &Pacer{sender: sender, maxLength: topology.MaxLength, behind: map[string]bool{}}
+	for _, binding := range topology.Bindings {
+		if !slices.Contains(p.queues, binding.Queue) {
+			p.queues = append(p.queues, binding.Queue)
+		}
+	}
+	return p
+}
+
+// A measured batch fills a queue to three quarters. The rest is for retries, and for other relays' allowances.
+func (p *Pacer) fillTo() int        { return p.maxLength * 3 / 4 }
+func (p *Pacer) resumeAt() int      { return p.maxLength / 2 }
+func (p *Pacer) fullAllowance() int { return p.maxLength / 16 }
+
+// room returns how many rows may be sent now, which is at least one.
+func (p *Pacer) room(ctx context.Context, tx *store.Queries) (int, error) {
+	p.measured = p.allowance == 0
+	if !p.measured {
+		return p.allowance, nil
+	}
+	// Relays take turns, or each would fill the same room.
+	if _, err := tx.TakeRelayTurn(ctx); err != nil {
+		return 0, fmt.Errorf("wait for other relays: %w", err)
+	}
+	room, deadline := maxRows, time.Now().Add(Patience)
+	for _, queue := range p.queues {
+		inQueue, err := p.awaitRoom(ctx, tx, queue, deadline)
+		if err != nil {
+			return 0, err
+		}
+		room = min(room, inQueue)
+	}
+	return room, nil
+}
+
+func (p *Pacer) awaitRoom(ctx context.Context, tx *store.Queries, queue string, deadline time.Time) (int, error) {
+	for {
+		ready, consumers, err := p.sender.Measure(ctx, queue)
+		switch {
+		case errors.Is(err, broker.ErrForbidden):
+			p.queues = slices.DeleteFunc(slices.Clone(p.queues), func(q string) bool { return q == queue })
+			slog.WarnContext(ctx, "bursts are not paced for a queue that cannot be measured", "error", err)
+			return maxRows, nil
+		case err != nil:
+			return 0, fmt.Errorf("measure %s: %w", queue, err)
+		case consumers == 0:
+			return maxRows, nil
+		case ready <= p.resumeAt():
+			delete(p.behind, queue)
+			return max(p.fillTo()-ready, 1), nil
+		case p.behind[queue]:
+			return maxRows, nil
+		}
+
+		growing, err := p.backlogIsGrowing(ctx, tx)
+		if err != nil {
+			return 0, err
+		}
+		p.behind[queue] = growing || time.Now().After(deadline)
+		if !loop.Sleep(ctx, measureEvery) {
+			return 0, ctx.Err()
+		}
+	}
+}
+
+func (p *Pacer) backlogIsGrowing(ctx context.Context, tx *store.Queries) (bool, error) {
+	firstCount := p.reviewed.IsZero()
+	if !firstCount && time.Since(p.reviewed) < reviewEvery {
+		return false, nil
+	}
+	backlog, err := tx.OutboxBacklog(ctx, store.BacklogCountLimit)
+	if err != nil {
+		return false, fmt.Errorf("count the backlog: %w", err)
+	}
+	growing := !firstCount && backlog.Pending >= p.backlog
+	p.reviewed, p.backlog = time.Now(), backlog.Pending
+	return growing, nil
+}
+
+// sent accounts for a batch. A burst is measured before each batch. A trickle gets an allowance from each
+// measurement, and is measured again when it has used that up.
+func (p *Pacer) sent(rows int, full bool, err error) {
+	if !full || err != nil { // a backlog that grows during an outage is no queue's doing
+		p.reviewed = time.Time{}
+	}
+	switch trickle := !full && rows < busyRows; {
+	case !trickle:
+		p.allowance = 0
+	case p.measured:
+		p.allowance = p.fullAllowance()
+	default:
+		p.allowance -= rows
+	}
+}

@@ -1,0 +1,167 @@
+package messaging
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/orderflow/internal/broker"
+	"example.com/orderflow/pkg/loop"
+)
+
+const (
+	defaultWorkers = 4
+	// defaultMaxBatch is for a queue with SharedTx.
+	defaultMaxBatch = 64
+)
+
+// Options are one queue's own settings. A field left at zero takes its default, or the one in Config.
+type Options struct {
+	// Workers is how many transactions run at once, each on a connection from the pool. The default is 4.
+	Workers int
+	// SharedTx lets several messages share one transaction, which is several times quicker. Each handler then sees the
+	// role, settings, temporary tables, locks and now() of those before it. Without it, each has a transaction of its own.
+	SharedTx bool
+	// MaxBatch is how many messages may share a transaction. A number above 1 implies SharedTx, whose default is 64.
+	MaxBatch int
+	// Timeout replaces Config.HandlerTimeout.
+	Timeout time.Duration
+	// RetryDelays replaces Config.RetryDelays and Config.NoRetries.
+	RetryDelays []time.Duration
+	// NoRetries dead-letters a message at its first failure.
+	NoRetries bool
+
+	// InOrder hands each aggregate's events to their handlers by their numbers, however they arrive. An early
+	// event is held in the database, and a failing one holds back those after it. A type with no handler only
+	// moves the count on. The events need a Sequence method, and the queue's patterns must end in "#".
+	//
+	// A new queue passes over the aggregates that began before it subscribed, unless History is set. A queue that was
+	// consumed without order goes on with every aggregate from where it had got to.
+	InOrder bool
+	// History has an ordered subscriber take older aggregates too. Their earlier events must then be re-sent.
+	History bool
+	// IgnoreUnknownTypes acks a type that has no handler, where the default is to dead-letter it.
+	IgnoreUnknownTypes bool
+	// Refillable says that the handlers have no effect outside this service's database, not even through a job or
+	// an event. If the database is restored from a backup, ops then sends what it has forgotten without asking.
+	Refillable bool
+}
+
+func (o Options) validate() error {
+	switch {
+	case o.Workers < 0 || o.MaxBatch < 0 || o.Timeout < 0 || anyNegative(o.RetryDelays):
+		return errors.New("the options hold a negative number or duration")
+	case o.NoRetries && len(o.RetryDelays) > 0:
+		return errors.New("the options have both NoRetries and RetryDelays")
+	case o.History && !o.InOrder:
+		return errors.New("the options have History without InOrder")
+	}
+	return nil
+}
+
+// withDefaults leaves RetryDelays empty if, and only if, there are no retries.
+func (o Options) withDefaults(timeout time.Duration, delays []time.Duration) Options {
+	o.Workers = cmp.Or(o.Workers, defaultWorkers)
+	if o.SharedTx {
+		o.MaxBatch = cmp.Or(o.MaxBatch, defaultMaxBatch)
+	}
+	o.MaxBatch = cmp.Or(o.MaxBatch, 1)
+	o.Timeout = cmp.Or(o.Timeout, timeout)
+	if len(o.RetryDelays) == 0 && !o.NoRetries {
+		o.RetryDelays = delays
+	}
+	return o
+}
+
+func anyNegative(durations []time.Duration) bool {
+	return slices.ContainsFunc(durations, func(d time.Duration) bool { return d < 0 })
+}
+
+// Subscribe has Run consume a queue from Config.Subscriptions, with one handler for each event type.
+// Call it before Run. It panics on a mistake in that wiring.
+func (b *Bus) Subscribe(queue string, handlers ...Handler) {
+	b.SubscribeWith(queue, Options{}, handlers...)
+}
+
+// SubscribeWith is Subscribe with settings for this queue alone.
+func (b *Bus) SubscribeWith(queue string, options Options, handlers ...Handler) {
+	c, err := b.newConsumer(queue, options, handlers)
+	if err != nil {
+		panic(fmt.Sprintf("messaging: queue %q: %v", queue, err))
+	}
+	b.consumers = append(b.consumers, c)
+}
+
+func (b *Bus) newConsumer(queue string, options Options, handlers []Handler) (*consumer, error) {
+	topology := b.config.topology(func(s Subscription) bool { return s.Queue == queue })
+	if len(topology.Bindings) == 0 {
+		return nil, errors.New("it is not in Config.Subscriptions")
+	}
+	if b.consumerOf(queue) != nil {
+		return nil, errors.New("it is subscribed twice")
+	}
+	if err := options.validate(); err != nil {
+		return nil, err
+	}
+	if options.InOrder {
+		if err := checkOrderable(topology.Bindings, handlers); err != nil {
+			return nil, err
+		}
+	}
+	byType := map[string]Handler{}
+	for _, handler := range handlers {
+		if _, twice := byType[handler.eventType]; twice {
+			return nil, fmt.Errorf("it has two handlers for %q", handler.eventType)
+		}
+		byType[handler.eventType] = handler
+	}
+
+	options = options.withDefaults(b.config.HandlerTimeout, b.config.RetryDelays)
+	topology.RetryDelays = options.RetryDelays
+	c := &consumer{
+		subscriber: &subscriber{
+			db:      b.db,
+			queue:   queue,
+			options: options,
+			starts:  b.starts,
+			log:     b.db.Log.With("queue", queue, "consumer_name", b.config.Name),
+		},
+		handlers: byType,
+		turnCame: loop.NewSignal(),
+		dialer:   b.dialer,
+		service:  b.config.Name,
+		topology: topology,
+		prefetch: broker.Prefetch{Count: b.config.Prefetch, Bytes: b.config.PrefetchBytes},
+	}
+	c.metrics = b.db.metrics.ForQueue(queue, c.stalled, c.oldest)
+	if options.InOrder {
+		c.ordering = &ordering{history: options.History, retention: b.config.InboxRetention, turnCame: c.turnCame.Notify}
+		b.db.metrics.WatchHeld(b.db.Pool, queue)
+	}
+	return c, nil
+}
+
+// checkOrderable refuses a queue that could wait for ever for a number that it is never sent.
+func checkOrderable(bindings []broker.Binding, handlers []Handler) error {
+	for _, binding := range bindings {
+		if binding.Pattern != "#" && !strings.HasSuffix(binding.Pattern, ".#") {
+			return fmt.Errorf(`InOrder needs patterns that end in "#", and %q could leave numbers out`, binding.Pattern)
+		}
+	}
+	for _, handler := range handlers {
+		if !handler.sequenced {
+			return fmt.Errorf("InOrder needs events with a Sequence method, and %s has none", handler.eventType)
+		}
+	}
+	return nil
+}
+
+func (b *Bus) consumerOf(queue string) *consumer {
+	if i := slices.IndexFunc(b.consumers, func(c *consumer) bool { return c.queue == queue }); i >= 0 {
+		return b.consumers[i]
+	}
+	return nil
+}

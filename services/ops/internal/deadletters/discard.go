@@ -1,0 +1,95 @@
+package deadletters
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/services/ops/internal/audit"
+	"example.com/orderflow/services/ops/internal/database"
+	"example.com/orderflow/services/ops/internal/services"
+	"example.com/orderflow/services/ops/internal/store"
+)
+
+// tellEvery is how soon a subscriber that was away hears of a discard.
+const tellEvery = 5 * time.Second
+
+// Discard gives letters up. Healing leaves them alone from then on.
+func (l *Store) Discard(ctx context.Context, by audit.Actor, selection opsapi.Selection) (opsapi.Outcome, error) {
+	t := l.newTask(by, "discard", selection)
+	t.act = func(ctx context.Context, letters []opsapi.Letter) error {
+		resolved := func(letter opsapi.Letter) bool { return letter.State != opsapi.Parked }
+		for _, letter := range letters {
+			if resolved(letter) {
+				t.note(opsapi.Refused, whatHappened(letter), letter)
+			}
+		}
+		discard := resolution{by: by, action: "discard", state: opsapi.Discarded}
+		return t.resolve(ctx, discard, slices.DeleteFunc(letters, resolved), opsapi.Discarded, "")
+	}
+	outcome, err := t.run(ctx)
+	if !selection.DryRun {
+		l.Discarded.Notify()
+		_, _ = l.tellSubscribers(ctx) // whoever misses it is told later
+	}
+	return outcome, err
+}
+
+// tellSubscribers copies discards to the inboxes, where they outlive ops's database.
+func (l *Store) tellSubscribers(ctx context.Context) (more bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, database.TurnTimeout)
+	defer cancel()
+	var s *services.Survey
+	for after := int64(0); ; {
+		letters, err := Letters(l.db.ListUntold(ctx, store.ListUntoldParams{After: after, MaxRows: selectBatch}))
+		if err != nil || len(letters) == 0 {
+			return false, err
+		}
+		if s == nil {
+			if s, err = l.directory.Survey(ctx); err != nil {
+				return false, err
+			}
+		}
+		if err := l.tell(ctx, s, letters); err != nil {
+			return false, err
+		}
+		after = letters[len(letters)-1].ID
+	}
+}
+
+func (l *Store) tell(ctx context.Context, s *services.Survey, letters []opsapi.Letter) error {
+	reached, err := l.destinations(ctx, s, letters)
+	if err != nil {
+		return err
+	}
+	missed := map[int64]bool{}
+	for q, own := range byDestination(letters, reached) {
+		if !tellOne(ctx, s, q, own) {
+			for _, letter := range own {
+				missed[letter.ID] = true
+			}
+		}
+	}
+	told := slices.DeleteFunc(letterIDs(letters), func(id int64) bool { return missed[id] })
+	return l.db.MarkTold(ctx, told)
+}
+
+// tellOne reports whether that queue needs no more telling.
+func tellOne(ctx context.Context, s *services.Survey, q *services.Queue, letters []opsapi.Letter) bool {
+	if q.Consumer == nil || s.Missed(q.Service) {
+		return len(s.Unreachable) == 0 // then nobody consumes it
+	}
+	discards := adminapi.Discards{Queue: q.Name}
+	for _, letter := range letters {
+		discards.Messages = append(discards.Messages, adminapi.Discard{
+			MessageID: letter.MessageID, Type: letter.Type, AggregateID: letter.AggregateID, At: *letter.ResolvedAt, By: letter.ResolvedBy,
+		})
+	}
+	told, err := q.Consumer.NoteDiscards(ctx, discards)
+	if err != nil {
+		s.Miss(q.Service, err)
+	}
+	return told
+}
