@@ -132,7 +132,7 @@ services:
     environment:
       <<: *settings
       DATABASE_URL: postgres://orderflow_ops:orderflow_ops@postgres/orderflow_ops?sslmode=disable
-      OPS_SERVICES: order=http://order:9080,notification=http://notification:9080,summary=http://summary:9080
+      OPS_MANIFEST: /orderflow.yaml
       OPS_MORE_SERVICES:
       OPS_USERS: ${OPS_USERS:-admin:admin}
       OPS_VIEWERS:
@@ -140,6 +140,7 @@ services:
       RECONCILE_GRACE:
       PARKING_RETENTION:
       AUDIT_RETENTION:
+    volumes: ["./orderflow.yaml:/orderflow.yaml:ro"]
     ports: ["127.0.0.1:${OPS_PORT:-8083}:8080", "127.0.0.1:${OPS_ADMIN_PORT:-9083}:9080"]
 
 volumes:

@@ -68,6 +68,7 @@ func (b *bench) newTrial(c contender, topology string, env ...string) *trial {
 	b.trials++
 	name := fmt.Sprint("trial", b.trials)
 	t := &trial{b: b, watermill: c.family() == "watermill", dbs: map[string]*pgx.Conn{}, System: &stack.System{
+		Programs:  stack.CaseStudy().Services,
 		Endpoints: b.servers.Endpoints, Name: name, VHost: name, Logs: filepath.Join(b.dir, name), Bin: filepath.Join(b.dir, c.family()),
 		// With no mail server the sender backs off, and leaves the machine to what is being measured.
 		Env: append([]string{"TOPOLOGY=" + topology, "VARIANT=" + c.variant(), "CHECKOUT=" + must(filepath.Abs("..")), "SMTP_URL=smtp://127.0.0.1:1"}, env...),

@@ -35,8 +35,8 @@ type shop struct {
 
 func openShop(t *testing.T, env ...string) *shop {
 	s := &shop{System: newSystem(t, append(env, quorum)...), till: chaos.NewTill()}
-	s.Others, _ = stack.Example("checkout")
-	provider, _ := url.Parse(s.Service(stack.Provider).URL)
+	s.Programs = stack.CaseStudy().All()
+	provider, _ := url.Parse(s.Service("provider").URL)
 	forward := httputil.NewSingleHostReverseProxy(provider)
 	forward.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
 	link := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -50,7 +50,7 @@ func openShop(t *testing.T, env ...string) *shop {
 	}))
 	t.Cleanup(link.Close)
 	s.Prepare("payment", 0, "PROVIDER_URL="+link.URL)
-	s.Up("order", "checkout", "inventory", "payment", stack.Provider)
+	s.Up("order", "checkout", "inventory", "payment", "provider")
 	s.stock("85123A", 1000)
 	return s
 }
@@ -75,7 +75,7 @@ func (s *shop) stock(sku string, count int64) {
 }
 
 func (s *shop) faults(switches string) {
-	require.Equal(s.T, 200, testkit.Do(s.T, "PUT", s.Service(stack.Provider).URL+"/faults", switches).Status)
+	require.Equal(s.T, 200, testkit.Do(s.T, "PUT", s.Service("provider").URL+"/faults", switches).Status)
 }
 
 func (s *shop) place() string { return ordertest.Place(s.System, 1).ID }

@@ -71,7 +71,7 @@ func TestKubernetesAdmitsTheBaseAtTheRestrictedLevel(t *testing.T) {
 		}
 	}
 	require.NoError(t, json.Unmarshal([]byte(kubectl("", "get", "deployments,jobs", "--output=json")), &workloads))
-	require.Len(t, workloads.Items, 2*len(stack.Catalog()))
+	require.Len(t, workloads.Items, 2*len(stack.CaseStudy().Services))
 	const pod = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": %q}, "spec": %s}`
 	for _, workload := range workloads.Items {
 		name, spec := workload.Metadata.Name, string(workload.Spec.Template.Spec)

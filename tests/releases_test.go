@@ -36,6 +36,8 @@ func releasedBinary(t testing.TB, name string) string {
 	return filepath.Join(os.Getenv("RELEASED_BIN"), name)
 }
 
+func isFormatOne() bool { return strings.HasPrefix(os.Getenv("RELEASE"), "6eae41d") }
+
 // startReleased starts a released service, or starts it again with further settings.
 func (u *upgrade) startReleased(name string, env ...string) *stack.Service {
 	service := u.Prepare(name, releasedReplica, env...)
@@ -69,7 +71,7 @@ func (u *upgrade) assertRepeatsGetTheirFirstAnswers(service *stack.Service) {
 }
 
 func leaveUnfinishedWork(t *testing.T, topology string) *upgrade {
-	u := &upgrade{System: newSystem(t, "TOPOLOGY="+topology, "RETRY_DELAYS="+strings.Repeat("8s,", 9)+"8s")}
+	u := &upgrade{System: newSystem(t, "TOPOLOGY="+topology, "RETRY_DELAYS="+strings.Repeat("4s,", 19)+"4s")}
 	refusing := testkit.NewMailServer(t, func(int) int { return 550 })
 	order := u.startReleased("order")
 	summary := u.startReleased("summary")
@@ -92,8 +94,13 @@ func leaveUnfinishedWork(t *testing.T, topology string) *upgrade {
 	notification.Stop()
 	ops.Stop()
 	u.Exec("summary", fixIt)
-	u.Exec("notification", `UPDATE notifications SET status = 'sending', attempts = attempts + 1, due_at = now()
-		WHERE order_id = (SELECT max(order_id) FROM notifications)`)
+	if isFormatOne() {
+		u.Exec("notification", `UPDATE notifications SET status = 'sending', attempts = attempts + 1, due_at = now()
+			WHERE order_id = (SELECT max(order_id) FROM notifications)`)
+	} else {
+		u.Exec("notification", `UPDATE messaging_jobs SET state = 'running', attempts = attempts + 1, due_at = now()
+			WHERE aggregate_id = (SELECT max(order_id) FROM notifications)`)
+	}
 
 	// Queued messages.
 	u.place(order, 5)
@@ -140,15 +147,40 @@ func TestReleasedWorkIsFinishedByTodaysPrograms(t *testing.T) {
 	t.Parallel()
 	for _, topology := range []string{"classic", "quorum"} {
 		t.Run(topology, func(t *testing.T) {
+			t.Parallel()
 			u := leaveUnfinishedWork(t, topology)
 			upAll(u.System)
 			u.assertRepeatsGetTheirFirstAnswers(u.Service("order"))
 			u.finish(testkit.Binary(t, "orderctl"))
+
+			// Each order's state is recognized as its last event, however the release spelled that.
+			handled := u.Int("summary", "SELECT count(*) FROM history")
+			ctl(u.System, "resend", "--queue", events.SummaryQueue, "--all", "--state")
+			u.AwaitInt(u.orders, "summary", "SELECT count(*) FROM messaging_inbox WHERE duplicates > 0")
+			assert.Equal(t, handled, u.Int("summary", "SELECT count(*) FROM history"))
 		})
 	}
 }
 
-func TestReleasedReplicasWorkBesideTodays(t *testing.T) {
+func TestReleasedImportIsNotRepeatedByTodays(t *testing.T) {
+	u := &upgrade{System: newSystem(t)}
+	file := filepath.Join(t.TempDir(), "orders.jsonl")
+	const line = `{%s"customer":{"email":"ada@example.com"},"currency":"GBP","items":[{"sku":"A","quantity":1,"unit_amount":1}]}` + "
+"
+	require.NoError(t, os.WriteFile(file, fmt.Appendf(nil, line+line+line, `"reference":"PO-1",`, "", ""), 0o600))
+	importWith := func(program string, order *stack.Service) {
+		output, err := exec.Command(program, "import", file, "--url", order.URL).CombinedOutput()
+		require.NoError(t, err, string(output))
+		assert.Equal(t, 3, u.Int("order", "SELECT count(*) FROM orders"))
+	}
+	old := u.startReleased("order")
+	importWith(releasedBinary(t, "orderctl"), old)
+	old.Stop()
+	u.Up("order")
+	importWith(testkit.Binary(t, "orderctl"), u.Service("order"))
+}
+
+func TestLatestReleaseWorksBesideTodays(t *testing.T) {
 	u := leaveUnfinishedWork(t, "classic")
 	old := u.startReleased("order", "AMQP_URL="+u.AMQPURL())
 	u.startReleased("summary")

@@ -36,11 +36,12 @@ func (c chaosCommand) Run(ctx context.Context) error {
 	case c.Duration <= 0 || c.FaultEvery <= 0 || c.Rate < 1 || c.Rate > 100_000:
 		return errors.New("--duration and --fault-every must be above 0, and --rate from 1 to 100000")
 	}
-	others, err := stack.Example(c.Example)
+	caseStudy := stack.CaseStudy()
+	others, err := caseStudy.Example(c.Example)
 	if err != nil {
 		return err
 	}
-	bin, err := (&stack.System{Others: others}).FindBin()
+	bin, err := (&stack.System{Programs: append(caseStudy.Services, others...)}).FindBin("")
 	if err != nil {
 		return err
 	}

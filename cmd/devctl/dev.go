@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/joho/godotenv"
 
 	"example.com/orderflow/dev/stack"
+	"example.com/orderflow/internal/manifest"
 	"example.com/orderflow/pkg/loop"
 )
 
@@ -36,12 +38,16 @@ func (c devCommand) Run(ctx context.Context) error {
 	if err := godotenv.Load(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("read .env: %w", err)
 	}
-	system := &stack.System{Name: "orderflow", Logs: filepath.Join(c.Data, "logs"), Env: os.Environ()}
-	var err error
-	if system.Others, err = stack.Example(c.Example); err != nil {
+	m, err := stack.Manifest()
+	if err != nil {
 		return err
 	}
-	if system.Bin, err = system.FindBin(); err != nil {
+	example, err := m.Example(c.Example)
+	if err != nil {
+		return err
+	}
+	system := &stack.System{Name: "orderflow", Logs: filepath.Join(c.Data, "logs"), Env: os.Environ(), Programs: append(m.Services, example...)}
+	if system.Bin, err = system.FindBin(m.Root); err != nil {
 		return err
 	}
 	if len(c.Watch) > 0 {
@@ -59,13 +65,16 @@ func (c devCommand) Run(ctx context.Context) error {
 	ports := portSettings{taken: map[int]string{}}
 	options := stack.Options{
 		PostgresPort: ports.get("POSTGRES_PORT", 15432),
-		SMTPPort:     ports.get("SMTP_PORT", 1025), MailpitPort: ports.get("MAILPIT_PORT", 8025),
-		Rabbit: stack.RabbitPorts{AMQP: ports.get("AMQP_PORT", 5672), Management: ports.get("RABBITMQ_PORT", 15672)},
+		NoMail:       !m.Mail,
+		Rabbit:       stack.RabbitPorts{AMQP: ports.get("AMQP_PORT", 5672), Management: ports.get("RABBITMQ_PORT", 15672)},
+	}
+	if m.Mail {
+		options.SMTPPort, options.MailpitPort = ports.get("SMTP_PORT", 1025), ports.get("MAILPIT_PORT", 8025)
 	}
 	servicePorts := map[string][2]int{}
-	for _, entry := range system.Programs() {
+	for _, entry := range system.Programs {
 		name := strings.ToUpper(strings.ReplaceAll(entry.Name, "-", "_"))
-		servicePorts[entry.Name] = [2]int{ports.get(name+"_PORT", entry.Port), ports.get(name+"_ADMIN_PORT", entry.Port+1000)}
+		servicePorts[entry.Name] = [2]int{ports.get(name+"_PORT", entry.Port), ports.get(name+"_ADMIN_PORT", entry.Port+manifest.AdminOffset)}
 	}
 	if ports.err != nil {
 		return ports.err
@@ -86,7 +95,7 @@ func (c devCommand) Run(ctx context.Context) error {
 		}
 		return err
 	}
-	announce(system, options)
+	announce(system, options, m.Try)
 	c.supervise(ctx, servers, system)
 	fmt.Println("Stopping. The data is kept.")
 	return nil
@@ -105,21 +114,27 @@ func start(ctx context.Context, servers *stack.Servers, system *stack.System) er
 	return system.Start(ctx, system.Names()...)
 }
 
-func announce(system *stack.System, options stack.Options) {
+func announce(system *stack.System, options stack.Options, try manifest.Request) {
 	fmt.Print("\nOrderflow is ready. Ctrl-C stops it.\n\n")
 	for _, name := range system.Names() {
 		fmt.Printf("  %-14s %s\n", name, system.Service(name).URL)
 	}
-	fmt.Printf("  %-14s %s\n", "Mailpit", system.Endpoints.Mailpit)
+	if !options.NoMail {
+		fmt.Printf("  %-14s %s\n", "Mailpit", system.Endpoints.Mailpit)
+	}
 	fmt.Printf("  %-14s http://%s (orderflow / orderflow)\n", "RabbitMQ", stack.Addr(options.Rabbit.Management))
-	fmt.Printf("\nThe ops login is %s / %s unless you set OPS_USERS. Try:\n\n", stack.OpsUser, stack.OpsPassword)
-	fmt.Printf("  %s\n\n", system.FirstRequest())
+	fmt.Printf("\nThe ops login is %s / %s unless you set OPS_USERS.\n\n", stack.OpsUser, stack.OpsPassword)
+	if slices.Contains(system.Names(), try.Service) {
+		fmt.Printf("Try:\n\n  curl %s -d '%s'\n\n", system.Service(try.Service).URL+try.Path, try.Body)
+	}
 }
 
 // supervise does what a restart policy does under Compose.
 func (c devCommand) supervise(ctx context.Context, servers *stack.Servers, system *stack.System) {
 	processes := map[string]*stack.Process{"postgres": &servers.Postgres.Process, "rabbitmq": &servers.Rabbits[0].Process}
-	processes["mailpit"] = servers.Mailpit
+	if servers.Mailpit != nil {
+		processes["mailpit"] = servers.Mailpit
+	}
 	for _, replica := range system.Replicas() {
 		processes[replica.Name] = &replica.Process
 	}

@@ -18,7 +18,8 @@ import (
 type cli struct {
 	Dev     devCommand     `cmd:"" help:"Run the system without Docker, until Ctrl-C."`
 	New     newCommand     `cmd:"" help:"Add a service to the repository."`
-	Init    initCommand    `cmd:"" help:"Make a repository of your own, with the libraries, ops and one service."`
+	Init    initCommand    `cmd:"" help:"Make a repository of your own, which imports the libraries and has one service."`
+	Upgrade upgradeCommand `cmd:"" help:"Replace this repository's copy of Orderflow with a newer checkout's."`
 	Chaos   chaosCommand   `cmd:"" help:"Run load and faults on a private stack, and check that nothing was lost or doubled."`
 	Install installCommand `cmd:"" help:"Install the servers and tools that are missing."`
 	Which   whichCommand   `cmd:"" help:"Print the path of an installed server or tool."`
@@ -32,7 +33,7 @@ func main() {
 		return
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	command := kong.Parse(&cli{}, kong.Name("devctl"), kong.Description("Develop Orderflow."),
+	command := kong.Parse(&cli{}, kong.Name("devctl"), kong.Description("Develop services with Orderflow."),
 		kong.Vars{"version": "devctl " + program.Version()}, kong.BindTo(ctx, (*context.Context)(nil)))
 	err := command.Run()
 	stop()
@@ -47,7 +48,13 @@ type installCommand struct {
 func (c installCommand) Run(ctx context.Context) error {
 	if len(c.Programs) == 0 {
 		c.Programs = []string{"postgres", "rabbitmq-server"}
-		c.Programs = append(c.Programs, "mailpit")
+		m, err := stack.Manifest()
+		if err != nil {
+			return err
+		}
+		if m.Mail {
+			c.Programs = append(c.Programs, "mailpit")
+		}
 	}
 	return stack.Install(ctx, os.Stderr, c.Pinned, c.Programs...)
 }

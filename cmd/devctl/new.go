@@ -1,11 +1,10 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"os"
 
 	"example.com/orderflow/dev/generate"
+	"example.com/orderflow/internal/manifest"
 )
 
 type newCommand struct {
@@ -15,16 +14,16 @@ type newCommand struct {
 	Emits string   `placeholder:"EVENT" help:"A new event that it publishes, such as shipment.created."`
 }
 
-func (c newCommand) Run(ctx context.Context) error {
-	dir, err := os.Getwd()
+func (c newCommand) Run() error {
+	m, err := manifest.Find()
 	if err != nil {
 		return err
 	}
-	plan, err := generate.NewPlan(dir, c.Name, c.On, c.Emits, c.Job)
+	plan, err := generate.NewPlan(m, generate.Request{Name: c.Name, On: c.On, Emits: c.Emits, Job: c.Job})
 	if err != nil {
 		return err
 	}
-	written, err := plan.Write(ctx, os.Stdout)
+	written, err := plan.Write()
 	if err != nil {
 		return err
 	}

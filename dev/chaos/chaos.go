@@ -160,13 +160,14 @@ func (r *run) start(ctx context.Context, dir string) (err error) {
 
 func (r *run) startServices(ctx context.Context, endpoints stack.Endpoints) error {
 	interval := map[bool]string{true: "2s", false: "0"}[r.Reconcile]
-	r.system = &stack.System{Endpoints: endpoints, Name: "chaos", Bin: r.Bin, Logs: r.report.Logs, Others: r.Example, Env: []string{
+	r.system = &stack.System{Endpoints: endpoints, Name: "chaos", Bin: r.Bin, Logs: r.report.Logs, Env: []string{
 		"TOPOLOGY=" + r.Topology, "RECONCILE_INTERVAL=" + interval, "RECONCILE_GRACE=10s",
 	}}
+	r.system.Programs = append(stack.CaseStudy().Services, r.Example...)
 	if r.Example != nil {
 		r.till, r.system.Env = NewTill(), append(r.system.Env, checkoutEnv()...)
 	} else {
-		r.system.Others = []stack.Entry{{Name: drill.Name}}
+		r.system.Programs = append(r.system.Programs, stack.Entry{Name: drill.Name})
 		for i := range replicas {
 			replica := r.system.Replica(drill.Name, i)
 			replica.Path, replica.Env = r.Drill, append(replica.Env, drill.Env()...)
@@ -179,7 +180,7 @@ func (r *run) startServices(ctx context.Context, endpoints stack.Endpoints) erro
 		return err
 	}
 	for _, name := range r.system.Names() {
-		for i := 1; i < replicas && name != stack.Provider; i++ {
+		for i := 1; i < replicas && name != provider; i++ {
 			if err := r.system.Replica(name, i).Start(ctx); err != nil {
 				return err
 			}

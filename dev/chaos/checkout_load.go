@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/web"
@@ -51,7 +50,7 @@ func (r *run) setProvider(ctx context.Context, fault string, share float64) erro
 		switches[fault] = share
 	}
 	body, _ := json.Marshal(switches)
-	_, err := web.Exchange[struct{}](ctx, web.Client{BaseURL: r.system.Service(stack.Provider).URL}, http.MethodPut, "/faults", body)
+	_, err := web.Exchange[struct{}](ctx, web.Client{BaseURL: r.system.Service(provider).URL}, http.MethodPut, "/faults", body)
 	return err
 }
 
@@ -59,7 +58,7 @@ func (r *run) drawProviderFault(ctx context.Context, random *rand.Rand) fault {
 	all := []string{"lose_answer", "fail_after", "fall_silent", "dawdle", "fail", "cut", "throttle", "pending"}
 	name := all[random.IntN(len(all))]
 	return fault{
-		name: "have the provider " + name, target: stack.Provider,
+		name: "have the provider " + name, target: provider,
 		do:   func() error { return r.setProvider(ctx, name, 0.7) },
 		undo: func() error { return r.setProvider(ctx, "", 0) },
 	}
@@ -143,3 +142,6 @@ func (r *run) awaitCheckout(ctx context.Context, replica int, orderID string) (e
 	}
 	return false
 }
+
+// provider is the checkout example's stand-in for a card processor.
+const provider = "provider"

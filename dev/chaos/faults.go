@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"example.com/orderflow/dev/chaos/drill"
-	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/loop"
@@ -32,7 +31,7 @@ type fault struct {
 
 func (r *run) draw(ctx context.Context, random *rand.Rand) fault {
 	replica := r.system.Replicas()[random.IntN(len(r.system.Replicas()))]
-	if r.till != nil && (replica.Name == stack.Provider || random.IntN(3) == 0) { // killing it would lose its books
+	if r.till != nil && (replica.Name == provider || random.IntN(3) == 0) { // killing it would lose its books
 		return r.drawProviderFault(ctx, random)
 	}
 	at := random.IntN(len(r.brokers))

@@ -80,7 +80,7 @@ type charge struct {
 // Check also returns the orders as they stand, since the checkout has changed them.
 func (t *Till) Check(ctx context.Context, system *stack.System) (Takings, []events.Order, error) {
 	byID, err1 := listAll(ctx, system.Service("order").URL, "/orders", func(o events.Order) string { return o.ID })
-	books, err2 := web.Get[struct{ Charges []charge }](ctx, web.Client{BaseURL: system.Service(stack.Provider).URL}, "/books")
+	books, err2 := web.Get[struct{ Charges []charge }](ctx, web.Client{BaseURL: system.Service(provider).URL}, "/books")
 	endings, err3 := queryMap[string](ctx, system, "checkout",
 		"SELECT order_id, CASE state WHEN 'failed' THEN machine ->> 'reason' ELSE state END FROM checkouts")
 	if err := errors.Join(err1, err2, err3); err != nil {

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"os"
 	"strconv"
 	"time"
 )
@@ -22,21 +23,45 @@ const (
 
 // Ports hands out loopback ports and keeps them reserved. The reservation is a UDP socket of the same
 // number, which other processes running this code see, and which is no obstacle to a TCP server.
-type Ports struct{ held []net.PacketConn }
+type Ports struct {
+	held []net.PacketConn
+	// file records given, the ports in the order that they were handed out. earlier is what it held before.
+	file           string
+	given, earlier []int
+}
+
+// Remember has Next hand out the ports that Save last wrote to the file, in the same order, where they are still free.
+func (p *Ports) Remember(file string) {
+	p.file = file
+	saved, _ := os.ReadFile(file) // there is none on the first run
+	_ = json.Unmarshal(saved, &p.earlier)
+}
+
+// Save records the ports that have been handed out.
+func (p *Ports) Save() error {
+	saved, _ := json.Marshal(p.given)
+	return os.WriteFile(p.file, saved, 0o644)
+}
 
 // Next returns a free port.
-func (p *Ports) Next() int {
-	for {
-		port := lowestPort + rand.N(highestPort-lowestPort)
-		hold, err := net.ListenPacket("udp", Addr(port))
-		if err != nil {
-			continue
-		}
-		p.held = append(p.held, hold)
-		if PortFree(port) {
-			return port
-		}
+func (p *Ports) Next() (port int) {
+	if len(p.given) < len(p.earlier) {
+		port = p.earlier[len(p.given)]
 	}
+	for port == 0 || !p.reserve(port) {
+		port = lowestPort + rand.N(highestPort-lowestPort)
+	}
+	p.given = append(p.given, port)
+	return port
+}
+
+func (p *Ports) reserve(port int) bool {
+	hold, err := net.ListenPacket("udp", Addr(port))
+	if err != nil {
+		return false
+	}
+	p.held = append(p.held, hold)
+	return PortFree(port)
 }
 
 // Release ends the reservations.

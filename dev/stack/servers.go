@@ -22,7 +22,7 @@ type Endpoints struct {
 	Mailpit    string
 }
 
-// Options shape the private servers. A port left at 0 is picked.
+// Options shape the private servers. A port left at 0 is picked, and then kept for as long as their data is.
 type Options struct {
 	PostgresPort          int
 	SMTPPort, MailpitPort int
@@ -30,6 +30,8 @@ type Options struct {
 	// Rabbit applies to the first node.
 	Rabbit      RabbitPorts
 	RabbitNodes int
+	// NoMail leaves Mailpit out.
+	NoMail bool
 }
 
 // Servers are private copies of those that the services need, listening on loopback only.
@@ -48,6 +50,7 @@ func NewServers(dir string, options Options) (s *Servers, err error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
+	s.ports.Remember(filepath.Join(dir, "ports"))
 	if s.Postgres, err = NewPostgres(dir, cmp.Or(options.PostgresPort, s.ports.Next()), options.PostgresSettings...); err != nil {
 		return nil, err
 	}
@@ -62,11 +65,13 @@ func NewServers(dir string, options Options) (s *Servers, err error) {
 		s.Rabbits, s.Endpoints.AMQP = append(s.Rabbits, node), append(s.Endpoints.AMQP, node.URL())
 		options.Rabbit = RabbitPorts{}
 	}
-	if err := s.addMailpit(dir, options); err != nil {
-		return nil, err
+	if !options.NoMail {
+		if err := s.addMailpit(dir, options); err != nil {
+			return nil, err
+		}
 	}
 	s.Endpoints.Postgres, s.Endpoints.Management = s.Postgres.URL, s.Rabbits[0].ManagementURL()
-	return s, nil
+	return s, s.ports.Save()
 }
 
 // Start starts whichever servers are not running, and waits for all. Call Stop even if it fails.
@@ -76,7 +81,9 @@ func (s *Servers) Start(ctx context.Context) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.Postgres.Start(ctx) })
-	group.Go(func() error { return s.Mailpit.Start(ctx) })
+	if s.Mailpit != nil {
+		group.Go(func() error { return s.Mailpit.Start(ctx) })
+	}
 	for _, node := range s.Rabbits {
 		group.Go(func() error { return node.Start(ctx) })
 	}
@@ -87,7 +94,9 @@ func (s *Servers) Start(ctx context.Context) error {
 func (s *Servers) Stop() {
 	var stopping sync.WaitGroup
 	stopping.Go(s.Postgres.Stop)
-	stopping.Go(s.Mailpit.Stop)
+	if s.Mailpit != nil {
+		stopping.Go(s.Mailpit.Stop)
+	}
 	for _, node := range s.Rabbits {
 		stopping.Go(node.Stop)
 	}

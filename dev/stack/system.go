@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,8 +32,8 @@ type System struct {
 	Bin, Logs string
 	// Env is given to every service, and overrides the local logins.
 	Env []string
-	// Others are programs beside the catalog's.
-	Others []Entry
+	// Programs are those that ops is told of, and that Names lists.
+	Programs []Entry
 	// PortsOf, if set, chooses the ports of each service's first replica.
 	PortsOf func(Entry) (public, admin int)
 
@@ -54,7 +52,7 @@ type Service struct {
 // Provision creates the virtual host, and a database with its own role for each of the services.
 func (s *System) Provision(ctx context.Context, services ...string) error {
 	for _, service := range services {
-		if service == Provider {
+		if s.Program(service).Standalone {
 			continue
 		}
 		if err := execSQL(ctx, s.Endpoints.Postgres,
@@ -114,11 +112,11 @@ func (s *System) Replica(name string, index int) *Service {
 	}
 	public, admin := s.ports.Next(), s.ports.Next()
 	var watched []string
-	for _, entry := range s.Programs() {
+	for _, entry := range s.Programs {
 		if entry.Name == name && s.PortsOf != nil && index == 0 {
 			public, admin = s.PortsOf(entry)
 		}
-		if entry.Name == Provider {
+		if entry.Standalone {
 			continue
 		}
 		if name == "ops" && entry.Name != name {
@@ -135,17 +133,29 @@ func (s *System) Replica(name string, index int) *Service {
 		Env: slices.Concat(
 			[]string{"ADMIN_TOKEN=" + AdminToken, "OPS_USERS=" + OpsUser + ":" + OpsPassword},
 			[]string{"SMTP_URL=" + s.Endpoints.SMTP},
-			s.exampleEnv(name, index),
+			s.calleesOf(name, index),
 			s.Env,
 			[]string{"DATABASE_URL=" + s.DatabaseURL(name), "MIGRATION_DATABASE_URL=", "AMQP_URL=" + s.AMQPURL()},
 			[]string{"HTTP_ADDR=" + Addr(public), "ADMIN_ADDR=" + Addr(admin), "OPS_SERVICES=" + strings.Join(watched, ",")},
 		),
 	}
-	if name == Provider {
+	if s.Program(name).Standalone {
 		r.ready = listening(public)
 	}
 	s.replicas = append(s.replicas, r)
 	return r
+}
+
+// calleesOf points a replica at the services that it calls. A standalone program has only one replica.
+func (s *System) calleesOf(name string, index int) (env []string) {
+	for setting, callee := range s.Program(name).Calls {
+		replica := index
+		if s.Program(callee).Standalone {
+			replica = 0
+		}
+		env = append(env, setting+"="+s.Replica(callee, replica).URL)
+	}
+	return env
 }
 
 // Replicas lists those that have been asked for.
@@ -169,29 +179,4 @@ func (s *System) Stop() {
 	}
 	stopping.Wait()
 	s.ports.Release()
-}
-
-// FindBin returns the folder that holds the service binaries: the one this program is in, or one on PATH.
-func (s *System) FindBin() (string, error) {
-	self, _ := os.Executable()
-	for _, dir := range append([]string{filepath.Dir(self)}, filepath.SplitList(os.Getenv("PATH"))...) {
-		if !slices.ContainsFunc(s.Names(), func(name string) bool {
-			_, err := exec.LookPath(filepath.Join(dir, name))
-			return err != nil
-		}) {
-			return filepath.Abs(dir)
-		}
-	}
-	return "", fmt.Errorf("the programs %s are not beside devctl or on PATH; in a checkout, run make build and use bin/devctl", strings.Join(s.Names(), ", "))
-}
-
-// Programs lists the catalog, and then the system's others.
-func (s *System) Programs() []Entry { return slices.Concat(Catalog(), s.Others) }
-
-// Names lists their names.
-func (s *System) Names() (names []string) {
-	for _, entry := range s.Programs() {
-		names = append(names, entry.Name)
-	}
-	return names
 }

@@ -1,125 +1,140 @@
-// Package starter makes a new repository from this one: the libraries, ops and the tools, with one service of the
-// user's own in place of the case study.
+// Package starter makes a repository that imports Orderflow, and upgrades the copy of Orderflow that it carries.
 package starter
 
 import (
+	"bytes"
 	"context"
+	"embed"
+	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"text/template"
 
-	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
 	"example.com/orderflow/dev/generate"
+	"example.com/orderflow/internal/manifest"
 )
 
-// Branch holds what this package writes, and none of the user's work, so that a later run can be merged.
-const Branch = "orderflow"
+//go:embed all:repository
+var templates embed.FS
 
-// Request says what to make.
+// Request describes a new repository.
 type Request struct {
-	// From is an Orderflow checkout, and To the new repository, or one that an earlier run made.
+	// From is a checkout of Orderflow, and To a folder that is absent or empty.
 	From, To        string
 	Module, Service string
-	// Progress is told of each step.
-	Progress io.Writer
 }
 
-// Make commits the repository's files to Branch, and checks a new one out. A bad request changes nothing.
-func Make(ctx context.Context, r Request) (isNew bool, err error) {
+// Project names the repository's Compose project, and so its containers and volumes.
+func (r Request) Project() string {
+	unversioned, _, _ := module.SplitPathVersion(r.Module)
+	return strings.Trim(regexp.MustCompile(`[^a-z0-9]+`).ReplaceAllString(strings.ToLower(path.Base(unversioned)), "-"), "-")
+}
+
+func (r Request) check() error {
 	if err := module.CheckImportPath(r.Module); err != nil {
-		return false, fmt.Errorf("%w; write a module path such as example.org/team/shop", err)
+		return fmt.Errorf("--module must be a Go module path, such as example.org/team/shop: %w", err)
 	}
-	if isNew, err = r.targetIsNew(ctx); err != nil {
-		return false, err
+	if r.Module == generate.Library || strings.HasPrefix(r.Module, generate.Library+"/") {
+		return errors.New("--module must be a path of your own, outside " + generate.Library)
 	}
-	work, err := os.MkdirTemp("", "orderflow-starter-")
-	if err != nil {
-		return false, err
+	entries, err := os.ReadDir(r.To)
+	if len(entries) > 0 {
+		return fmt.Errorf("%s is not empty. To upgrade a repository, run this in it: go tool devctl upgrade --from %s", r.To, r.From)
 	}
-	defer func() { _ = os.RemoveAll(work) }()
-
-	r.say("Copying the libraries, ops and the tools.")
-	plan, err := r.Lay(work)
-	if err != nil {
-		return false, err
-	}
-	if _, err := plan.Write(ctx, r.Progress); err != nil {
-		return false, err
-	}
-	r.say("Running go mod tidy.")
-	if err := run(ctx, work, "go", "mod", "tidy"); err != nil {
-		return false, err
-	}
-	return isNew, r.commit(ctx, work, isNew)
-}
-
-func (r Request) say(line string) { _, _ = fmt.Fprintln(r.Progress, line) }
-
-func (r Request) targetIsNew(ctx context.Context) (bool, error) {
-	if entries, _ := os.ReadDir(r.To); len(entries) == 0 {
-		return true, nil
-	}
-	if run(ctx, r.To, "git", "--git-dir=.git", "rev-parse", "--verify", "refs/heads/"+Branch) != nil {
-		return false, fmt.Errorf("%s is not empty, and is no repository with the branch %q; in a clone, git branch %[2]s origin/%[2]s", r.To, Branch)
-	}
-	return false, nil
-}
-
-// Lay writes everything into dir but the service, whose plan it returns.
-func (r Request) Lay(dir string) (plan generate.Plan, err error) {
-	source := os.DirFS(r.From)
-	goMod, err := fs.ReadFile(source, "go.mod")
-	if _, missing := fs.Stat(source, "dev/starter"); err != nil || missing != nil {
-		return plan, fmt.Errorf("run this at the top of an Orderflow checkout, which %s is not", r.From)
-	}
-	files, err := read(source)
-	if err != nil {
-		return plan, err
-	}
-	if err := r.edit(files, modfile.ModulePath(goMod)); err != nil {
-		return plan, err
-	}
-	for path, f := range files {
-		full := filepath.Join(dir, path)
-		if err := os.MkdirAll(filepath.Dir(full), 0o755); err != nil {
-			return plan, err
-		}
-		if err := os.WriteFile(full, []byte(f.content), f.mode); err != nil {
-			return plan, err
-		}
-	}
-	return generate.NewFirstPlan(dir, r.Service)
-}
-
-// commit uses an index of its own, so it does not disturb whatever the user has checked out.
-func (r Request) commit(ctx context.Context, work string, isNew bool) error {
-	const script = `
-		export GIT_DIR="$PWD/.git" GIT_INDEX_FILE="$2/.git-index"
-		[ -d .git ] || git init --quiet --initial-branch=main
-		git var GIT_COMMITTER_IDENT >/dev/null 2>&1 || export EMAIL=devctl@localhost GIT_AUTHOR_NAME=devctl GIT_COMMITTER_NAME=devctl
-		git -C "$2" --work-tree=. add --all -- . ':!.git-index*'
-		parent=$(git rev-parse --quiet --verify "refs/heads/$1" || true)
-		git update-ref "refs/heads/$1" "$(git commit-tree ${parent:+-p "$parent"} -m "Take Orderflow's libraries and tools" "$(git write-tree)")"`
-	if err := os.MkdirAll(r.To, 0o755); err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := run(ctx, r.To, "sh", "-euc", script, "sh", Branch, work); err != nil || !isNew {
-		return err
-	}
-	return run(ctx, r.To, "git", "reset", "--quiet", "--hard", Branch)
+	return generate.CheckName(r.Service)
 }
 
-func run(ctx context.Context, dir, program string, args ...string) error {
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir = dir
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", program, err, strings.TrimSpace(string(output)))
+// Make writes the repository and commits it. If it fails, it leaves nothing behind.
+func Make(ctx context.Context, r Request) error {
+	if err := r.check(); err != nil {
+		return err
 	}
-	return nil
+	if err := os.MkdirAll(filepath.Dir(r.To), 0o755); err != nil {
+		return err
+	}
+	draft, err := os.MkdirTemp(filepath.Dir(r.To), ".init-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(draft) }()
+	if err := r.write(ctx, draft); err != nil {
+		return err
+	}
+	if err := os.CopyFS(r.To, os.DirFS(draft)); err != nil {
+		return err
+	}
+	return commit(ctx, r.To)
+}
+
+func (r Request) write(ctx context.Context, root string) error {
+	if err := r.expandTemplates(root); err != nil {
+		return err
+	}
+	if _, err := Vendor(ctx, r.From, root); err != nil {
+		return err
+	}
+	m, err := manifest.Read(filepath.Join(root, manifest.File))
+	if err != nil {
+		return err
+	}
+	plan, err := generate.NewPlan(m, generate.Request{Name: r.Service})
+	if err != nil {
+		return err
+	}
+	_, err = plan.Write()
+	return err
+}
+
+func (r Request) expandTemplates(root string) error {
+	return fs.WalkDir(templates, "repository", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		var out bytes.Buffer
+		if err := template.Must(template.ParseFS(templates, name)).Execute(&out, r); err != nil {
+			return err
+		}
+		return writeFile(filepath.Join(root, strings.TrimSuffix(strings.TrimPrefix(name, "repository/"), ".tmpl")), out.Bytes())
+	})
+}
+
+func writeFile(path string, content []byte) error {
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644))
+}
+
+func commit(ctx context.Context, root string) error {
+	if _, err := git(ctx, root, "init", "--initial-branch", "main"); err != nil {
+		return err
+	}
+	if _, err := git(ctx, root, "add", "--all", "--force"); err != nil {
+		return err
+	}
+	var author []string
+	if _, err := git(ctx, root, "var", "GIT_COMMITTER_IDENT"); err != nil { // Git has not been told who the user is
+		author = []string{"-c", "user.name=devctl", "-c", "user.email=devctl@localhost"}
+	}
+	_, err := git(ctx, root, append(author, "commit", "--message", "Start with one service")...)
+	return err
+}
+
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	var problems bytes.Buffer
+	cmd.Dir, cmd.Stderr = dir, &problems
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s, in %s: %w: %s", strings.Join(args, " "), dir, err, bytes.TrimSpace(problems.Bytes()))
+	}
+	return strings.TrimSpace(string(output)), nil
 }

@@ -18,7 +18,7 @@ import (
 const containerTimeout = 3 * time.Minute
 
 // startContainers uses the images of docker-compose.yml.
-func startContainers(ctx context.Context) (_ stack.Endpoints, stop func(), err error) {
+func startContainers(ctx context.Context, mail bool) (_ stack.Endpoints, stop func(), err error) {
 	var started []testcontainers.Container
 	stop = func() {
 		for _, container := range started {
@@ -61,7 +61,9 @@ func startContainers(ctx context.Context) (_ stack.Endpoints, stop func(), err e
 		[]string{"RABBITMQ_DEFAULT_USER=orderflow", "RABBITMQ_DEFAULT_PASS=orderflow"}, takesClients.WithStartupTimeout(containerTimeout))
 	e.AMQP, e.Management = []string{"amqp://orderflow:orderflow@" + rabbit[0]}, "http://orderflow:orderflow@"+rabbit[1]
 
-	mailpit := run("axllent/mailpit:v1.30", []string{"1025/tcp", "8025/tcp"}, stack.MailpitEnv(), wait.ForHTTP("/readyz").WithPort("8025/tcp"))
-	e.SMTP, e.Mailpit = "smtp://"+mailpit[0], "http://"+mailpit[1]
+	if mail {
+		mailpit := run("axllent/mailpit:v1.30", []string{"1025/tcp", "8025/tcp"}, stack.MailpitEnv(), wait.ForHTTP("/readyz").WithPort("8025/tcp"))
+		e.SMTP, e.Mailpit = "smtp://"+mailpit[0], "http://"+mailpit[1]
+	}
 	return e, stop, err
 }

@@ -8,9 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -55,19 +52,23 @@ func sharedEndpoints() (stack.Endpoints, error) {
 // if it fails.
 func start(ctx context.Context) (_ stack.Endpoints, stop func(), err error) {
 	nothing := func() {}
+	m, err := stack.Manifest()
+	if err != nil {
+		return stack.Endpoints{}, nothing, err
+	}
 	if os.Getenv("TEST_POSTGRES_URL") != "" {
-		endpoints, err := named()
+		endpoints, err := named(m.Mail)
 		return endpoints, nothing, err
 	}
 	if os.Getenv("TEST_SERVERS") != "local" && exec.Command("docker", "info").Run() == nil {
-		return startContainers(ctx)
+		return startContainers(ctx, m.Mail)
 	}
 	dir, err := stack.TempDir("test")
 	if err != nil {
 		return stack.Endpoints{}, nothing, err
 	}
 	remove := func() { _ = os.RemoveAll(dir) }
-	servers, err := stack.NewServers(dir, stack.Options{PostgresSettings: []string{roomForTests}})
+	servers, err := stack.NewServers(dir, stack.Options{NoMail: !m.Mail, PostgresSettings: []string{roomForTests}})
 	if err != nil {
 		return stack.Endpoints{}, remove, err
 	}
@@ -90,7 +91,7 @@ func StartServers(ctx context.Context) (env []string, stop func(), err error) {
 // roomForTests lets several tests run whole systems at once.
 const roomForTests = "max_connections=600"
 
-func named() (_ stack.Endpoints, err error) {
+func named(mail bool) (_ stack.Endpoints, err error) {
 	get := func(name string) string {
 		if os.Getenv(name) == "" {
 			err = errors.Join(err, fmt.Errorf("TEST_POSTGRES_URL is set, so %s must be too", name))
@@ -99,7 +100,9 @@ func named() (_ stack.Endpoints, err error) {
 	}
 	endpoints := stack.Endpoints{
 		Postgres: get("TEST_POSTGRES_URL"), AMQP: []string{get("TEST_AMQP_URL")}, Management: get("TEST_RABBITMQ_HTTP_URL"),
-		SMTP: get("TEST_SMTP_URL"), Mailpit: get("TEST_MAILPIT_URL"),
+	}
+	if mail {
+		endpoints.SMTP, endpoints.Mailpit = get("TEST_SMTP_URL"), get("TEST_MAILPIT_URL")
 	}
 	return endpoints, err
 }
@@ -125,35 +128,4 @@ func TempDir(t testing.TB) string {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir
-}
-
-// Root returns the top of the repository.
-func Root(t testing.TB) string {
-	gomod, err := exec.Command("go", "env", "GOMOD").Output()
-	require.NoError(t, err)
-	return filepath.Dir(strings.TrimSpace(string(gomod)))
-}
-
-// Binary builds a service or command once for the package, with the race detector if the tests have it.
-func Binary(t testing.TB, name string) string {
-	path := filepath.Join(shared.dir, "bin", name)
-	root := Root(t)
-	build, _ := shared.builds.LoadOrStore(name, sync.OnceValue(func() error {
-		var source string
-		for _, folder := range []string{"./cmd/", "./examples/checkout/", "./services/"} {
-			if _, err := os.Stat(filepath.Join(root, folder, name)); err == nil {
-				source = folder + name
-			}
-		}
-		info, _ := debug.ReadBuildInfo()
-		race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-		cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-ldflags=-w", "-o", path, source)
-		cmd.Dir = root
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("build %s: %w\n%s", name, err, output)
-		}
-		return nil
-	}))
-	require.NoError(t, build.(func() error)())
-	return path
 }

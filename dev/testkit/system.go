@@ -3,7 +3,6 @@ package testkit
 import (
 	"context"
 	"crypto/rand"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -47,9 +46,11 @@ func NewSystem(t testing.TB, env ...string) *System {
 
 // NewSystemOn makes a system on servers of the test's own.
 func NewSystemOn(t testing.TB, endpoints stack.Endpoints, env ...string) *System {
+	m, err := stack.Manifest()
+	require.NoError(t, err)
 	name := uniqueName()
 	s := &System{T: t, pools: map[string]*pgxpool.Pool{}, System: &stack.System{
-		Endpoints: endpoints, Name: name, VHost: name, Bin: filepath.Join(shared.dir, "bin"), Logs: t.TempDir(),
+		Endpoints: endpoints, Name: name, VHost: name, Programs: m.Services, Bin: binFolder(), Logs: t.TempDir(),
 		Env: append([]string{"GORACE=atexit_sleep_ms=0"}, env...),
 	}}
 	require.NoError(t, s.Provision(t.Context()))
@@ -90,7 +91,7 @@ func (s *System) Prepare(service string, index int, env ...string) *stack.Servic
 	Binary(s.T, service)
 	replica := s.Replica(service, index)
 	replica.Env = append(replica.Env, env...)
-	if service == stack.Provider {
+	if s.Program(service).Standalone {
 		return replica
 	}
 	s.DB(service)

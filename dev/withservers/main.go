@@ -1,5 +1,5 @@
 // Command withservers starts the test servers once, and runs a command with the TEST_* variables that name
-// them. Without it, each package's tests start servers of their own.
+// them. Without it, each package's tests start servers and build binaries of their own.
 package main
 
 import (
@@ -32,6 +32,13 @@ func run(command []string) error {
 	if err != nil {
 		return err
 	}
+	bin, err := os.MkdirTemp("", "orderflow-bin-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(bin) }()
+	env = append(env, "TEST_BIN="+bin)
+
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), env...), os.Stdout, os.Stderr
 	return cmd.Run()

@@ -46,14 +46,16 @@ func (w *worker) pauseIfDown(ctx context.Context, l *lease, refusal refusalError
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	queries, destination := w.connections.queries, l.job.Destination
-	jobs, err := queries.NoteRefusal(ctx, store.NoteRefusalParams{Destination: destination, IsNew: isNew})
+	noted, err := queries.NoteRefusal(ctx, store.NoteRefusalParams{Destination: destination, IsNew: isNew, AttemptAge: time.Since(l.claimed)})
 	if err != nil {
 		return false, err
 	}
 	w.pauses.noteTroubled(destination)
 
-	down = jobs >= refusalsToPause || refusal.saysDown && jobs > 0
+	down = noted.Jobs >= refusalsToPause || refusal.saysDown && noted.Jobs > 0
 	switch {
+	case !down && noted.HasRecovered: // the attempt began while every job was being refused
+		return true, nil
 	case !down && l.job.Probing:
 		return false, queries.Resume(ctx, destination)
 	case !down:
@@ -63,7 +65,7 @@ func (w *worker) pauseIfDown(ctx context.Context, l *lease, refusal refusalError
 	if err := queries.Pause(ctx, pause); err != nil || refusal.saysDown {
 		return true, err
 	}
-	return true, queries.ReviveRefused(ctx, destination)
+	return true, queries.ReviveRefused(ctx, store.ReviveRefusedParams{Destination: destination, Enough: refusalsToPause})
 }
 
 // noteAnswer ends the destination's trouble, if it has any. Should that fail, the next job that gets through does it.
@@ -75,7 +77,13 @@ func (w *worker) noteAnswer(ctx context.Context, l *lease) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	queries := w.connections.queries
-	if err := cmp.Or(queries.ClearRefusals(ctx, destination), queries.Resume(ctx, destination)); err != nil {
+	err := cmp.Or(
+		// A job may have been parked just as its destination was pausing.
+		queries.ReviveRefused(ctx, store.ReviveRefusedParams{Destination: destination, Enough: refusalsToPause}),
+		queries.ClearRefusals(ctx, store.ClearRefusalsParams{Destination: destination, Enough: refusalsToPause}),
+		queries.Resume(ctx, destination),
+	)
+	if err != nil {
 		w.log.WarnContext(ctx, "cannot resume a destination", "job_id", l.job.ID, "error", err)
 	}
 	w.rescheduled.Notify()

@@ -10,6 +10,7 @@ import (
 
 	"example.com/orderflow/api"
 	migrations "example.com/orderflow/db/migrations/ops"
+	"example.com/orderflow/internal/manifest"
 	"example.com/orderflow/pkg/service"
 	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/console"
@@ -29,7 +30,8 @@ import (
 )
 
 type settings struct {
-	Services          string        `env:"OPS_SERVICES,notEmpty"`
+	Services          string        `env:"OPS_SERVICES"`
+	Manifest          string        `env:"OPS_MANIFEST"`
 	MoreServices      string        `env:"OPS_MORE_SERVICES"`
 	AdminToken        string        `env:"ADMIN_TOKEN,notEmpty"`
 	ReconcileInterval time.Duration `env:"RECONCILE_INTERVAL" envDefault:"15s"`
@@ -46,9 +48,29 @@ func main() {
 	}, s.setup)
 }
 
+// listServices takes OPS_SERVICES, or else the manifest. Each service in that is on a host of its own name, as under Compose.
+func (s *settings) listServices() ([]*services.Service, error) {
+	list := s.Services
+	if list == "" && s.Manifest == "" {
+		return nil, errors.New("set OPS_SERVICES, or OPS_MANIFEST to the path of an " + manifest.File)
+	}
+	if list == "" {
+		m, err := manifest.Read(s.Manifest)
+		if err != nil {
+			return nil, fmt.Errorf("OPS_MANIFEST: %w", err)
+		}
+		for _, service := range m.Services {
+			if service.Name != "ops" && !service.Standalone {
+				list += fmt.Sprintf("%s=http://%[1]s:9080,", service.Name)
+			}
+		}
+	}
+	return services.Parse(strings.Trim(strings.TrimRight(list, ", ")+","+s.MoreServices, ", "), s.AdminToken)
+}
+
 func (s *settings) setup(app *service.App) error {
 	db := database.New(app.Pool)
-	listed, servicesErr := services.Parse(strings.TrimRight(s.Services+","+s.MoreServices, ", "), s.AdminToken)
+	listed, servicesErr := s.listServices()
 	gate, loginErr := login.New(s.Login, s.AdminToken, db)
 	if err := errors.Join(servicesErr, loginErr); err != nil {
 		return err

@@ -18,7 +18,9 @@ ALTER TABLE messaging_job_pauses
 CREATE TABLE messaging_job_refusals (
     destination text COLLATE "C" PRIMARY KEY,
     jobs        integer NOT NULL,
-    since       timestamptz NOT NULL DEFAULT now()
+    since       timestamptz NOT NULL DEFAULT now(),
+    -- When a job last got through after the destination had refused every job.
+    recovered_at timestamptz
 );
 
 -- A job's transaction holds a cursor on this, so that only the runner can commit it.

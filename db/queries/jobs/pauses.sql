@@ -2,16 +2,19 @@
 -- Returns how many jobs the destination has refused since one last got through. A job counts only the first time.
 INSERT INTO messaging_job_refusals AS r (destination, jobs) VALUES (sqlc.arg(destination), sqlc.arg(is_new)::boolean::integer)
 ON CONFLICT (destination) DO UPDATE SET jobs = least(r.jobs + excluded.jobs, 1000000)
-RETURNING jobs;
+RETURNING jobs, coalesce(recovered_at > now() - sqlc.arg(attempt_age)::interval, false)::boolean AS has_recovered;
 
 -- name: ReviveRefused :exec
 -- These were parked for a refusal that has turned out to be their destination's.
 UPDATE messaging_jobs j SET state = 'waiting', due_at = now(), spent = 0
 FROM messaging_job_refusals r
-WHERE r.destination = sqlc.arg(destination) AND j.state = 'parked' AND j.destination = r.destination AND j.refused_at >= r.since;
+WHERE r.destination = sqlc.arg(destination) AND j.state = 'parked' AND j.destination = r.destination AND j.refused_at >= r.since
+  AND r.jobs >= sqlc.arg(enough)::integer;
 
 -- name: ClearRefusals :exec
-UPDATE messaging_job_refusals SET jobs = 0, since = now() WHERE destination = $1 AND jobs > 0;
+UPDATE messaging_job_refusals
+SET jobs = 0, since = now(), recovered_at = CASE WHEN jobs >= sqlc.arg(enough)::integer THEN now() ELSE recovered_at END
+WHERE destination = sqlc.arg(destination) AND jobs > 0;
 
 -- name: PruneRefusals :execrows
 DELETE FROM messaging_job_refusals r

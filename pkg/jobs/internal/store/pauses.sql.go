@@ -47,11 +47,18 @@ func (q *Queries) ChooseProbe(ctx context.Context, arg ChooseProbeParams) (int64
 }
 
 const clearRefusals = `-- name: ClearRefusals :exec
-UPDATE messaging_job_refusals SET jobs = 0, since = now() WHERE destination = $1 AND jobs > 0
+UPDATE messaging_job_refusals
+SET jobs = 0, since = now(), recovered_at = CASE WHEN jobs >= $1::integer THEN now() ELSE recovered_at END
+WHERE destination = $2 AND jobs > 0
 `
 
-func (q *Queries) ClearRefusals(ctx context.Context, destination string) error {
-	_, err := q.db.Exec(ctx, clearRefusals, destination)
+type ClearRefusalsParams struct {
+	Enough      int32
+	Destination string
+}
+
+func (q *Queries) ClearRefusals(ctx context.Context, arg ClearRefusalsParams) error {
+	_, err := q.db.Exec(ctx, clearRefusals, arg.Enough, arg.Destination)
 	return err
 }
 
@@ -91,20 +98,26 @@ func (q *Queries) LockPause(ctx context.Context, destination string) (LockPauseR
 const noteRefusal = `-- name: NoteRefusal :one
 INSERT INTO messaging_job_refusals AS r (destination, jobs) VALUES ($1, $2::boolean::integer)
 ON CONFLICT (destination) DO UPDATE SET jobs = least(r.jobs + excluded.jobs, 1000000)
-RETURNING jobs
+RETURNING jobs, coalesce(recovered_at > now() - $3::interval, false)::boolean AS has_recovered
 `
 
 type NoteRefusalParams struct {
 	Destination string
 	IsNew       bool
+	AttemptAge  time.Duration
+}
+
+type NoteRefusalRow struct {
+	Jobs         int32
+	HasRecovered bool
 }
 
 // Returns how many jobs the destination has refused since one last got through. A job counts only the first time.
-func (q *Queries) NoteRefusal(ctx context.Context, arg NoteRefusalParams) (int32, error) {
-	row := q.db.QueryRow(ctx, noteRefusal, arg.Destination, arg.IsNew)
-	var jobs int32
-	err := row.Scan(&jobs)
-	return jobs, err
+func (q *Queries) NoteRefusal(ctx context.Context, arg NoteRefusalParams) (NoteRefusalRow, error) {
+	row := q.db.QueryRow(ctx, noteRefusal, arg.Destination, arg.IsNew, arg.AttemptAge)
+	var i NoteRefusalRow
+	err := row.Scan(&i.Jobs, &i.HasRecovered)
+	return i, err
 }
 
 const pause = `-- name: Pause :exec
@@ -152,11 +165,17 @@ const reviveRefused = `-- name: ReviveRefused :exec
 UPDATE messaging_jobs j SET state = 'waiting', due_at = now(), spent = 0
 FROM messaging_job_refusals r
 WHERE r.destination = $1 AND j.state = 'parked' AND j.destination = r.destination AND j.refused_at >= r.since
+  AND r.jobs >= $2::integer
 `
 
+type ReviveRefusedParams struct {
+	Destination string
+	Enough      int32
+}
+
 // These were parked for a refusal that has turned out to be their destination's.
-func (q *Queries) ReviveRefused(ctx context.Context, destination string) error {
-	_, err := q.db.Exec(ctx, reviveRefused, destination)
+func (q *Queries) ReviveRefused(ctx context.Context, arg ReviveRefusedParams) error {
+	_, err := q.db.Exec(ctx, reviveRefused, arg.Destination, arg.Enough)
 	return err
 }
 

@@ -1,0 +1,73 @@
+package testkit
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/gofrs/flock"
+	"github.com/stretchr/testify/require"
+
+	"example.com/orderflow/dev/stack"
+)
+
+// binSetting names a folder in which the tests of several packages share their binaries.
+const binSetting = "TEST_BIN"
+
+func binFolder() string { return cmp.Or(os.Getenv(binSetting), filepath.Join(shared.dir, "bin")) }
+
+// Root returns the top of the module that is being tested.
+func Root(t testing.TB) string {
+	gomod, err := exec.Command("go", "env", "GOMOD").Output()
+	require.NoError(t, err)
+	return filepath.Dir(strings.TrimSpace(string(gomod)))
+}
+
+// Binary returns the path of a service from the manifest, or of orderctl or devctl. It builds each program once, with
+// the race detector if the tests have it.
+func Binary(t testing.TB, name string) string {
+	path := filepath.Join(binFolder(), name)
+	once, _ := shared.builds.LoadOrStore(name, sync.OnceValue(func() error { return build(name, path) }))
+	require.NoError(t, once.(func() error)())
+	return path
+}
+
+func build(name, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	lock := flock.New(path + ".lock") // another package's tests may be building it
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer func() { _ = lock.Unlock() }()
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+
+	m, err := stack.Manifest()
+	if err != nil {
+		return err
+	}
+	source := "example.com/orderflow/cmd/" + name
+	for _, program := range m.All() {
+		if program.Name == name {
+			source = cmp.Or(program.Package, "./services/"+name)
+		}
+	}
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-ldflags=-w", "-o", path, source)
+	cmd.Dir = m.Root
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("build %s: %w\n%s", name, err, output)
+	}
+	return nil
+}
