@@ -1,7 +1,7 @@
 # Non-empty where a Docker engine answers and Compose is installed. `make run DOCKER=` does without.
 DOCKER ?= $(shell docker info >/dev/null 2>&1 && scripts/compose version >/dev/null 2>&1 && echo yes)
 DEVCTL = go run ./cmd/devctl
-GOTEST = go test -race -count=1 -parallel 6 -timeout 20m
+GOTEST = go test -race -count=1 -p 4 -parallel 8 -timeout 20m
 # The tests that only the faults tag builds.
 FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' | paste -sd '|' -)
 KUBERNETES = kube-apiserver etcd kubectl
@@ -20,7 +20,8 @@ build: ## Build every program into bin/
 
 test: ## Run the tests against real servers, with the race detector
 	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
-	$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers sh -c '$(GOTEST) ./... && cd tests/outside && $(GOTEST) .'
+	$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers sh -c \
+		'go -C tests/outside test -race -count=1 . & $(GOTEST) ./tests ./pkg/messaging ./... && wait $$!'
 
 test-faults: ## Run the slow tests: killed servers, the cluster, the browser, the docs and the generator
 	@$(DEVCTL) install postgres rabbitmq-server mailpit pgbouncer promtool chromium golangci-lint oauth2-proxy $(KUBERNETES)
@@ -35,9 +36,9 @@ test-oldest: ## Run the messaging tests on Debian's PostgreSQL and RabbitMQ, whi
 		ln -s "$$($(DEVCTL) which mailpit)" "$$tools/bin" && \
 		ORDERFLOW_TOOLS=$$tools TEST_SERVERS=local go run ./dev/withservers go test -count=1 -parallel 6 ./pkg/messaging/...
 
-test-releases: ## Hold today's API and stored data to every release (needs the git history)
+test-releases: ## Hold today's code to each release's stored data and documented programs (needs the git history)
 	@$(DEVCTL) install
-	TEST_SERVERS=local scripts/test-releases
+	TEST_SERVERS=local go run ./dev/withservers scripts/test-releases
 
 chaos: build ## Run a short seed of load and faults on each topology, and on the checkout
 	@bin/devctl install

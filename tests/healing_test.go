@@ -230,10 +230,12 @@ func TestOldestMessageThatCanBeReplayedHasOneEffect(t *testing.T) {
 		s.Exec("summary", "UPDATE messaging_inbox SET updated_at = now() - $2::interval WHERE message_id = $1", id, days)
 		s.Exec("ops", "UPDATE dead_letters SET written_at = now() - $2::interval, parked_at = now() - interval '9 years' WHERE message_id = $1", id, days)
 	}
-	s.Exec("ops", "UPDATE dead_letters SET reason = 'expired' WHERE message_id = 'old'")
 	s.Stop()
-	s.Up("summary", "ops")
+	s.Exec("ops", "UPDATE dead_letters SET reason = 'expired' WHERE message_id = 'old'")
+	s.Up("summary")
 	s.AwaitInt(1, "summary", "SELECT count(*) FROM messaging_inbox")
+	s.Up("ops")
+	ctl(s, "status")
 
 	s.Service("summary").Stop() // so that the replay cannot ask, and has to rely on the inbox
 	assert.Regexp(t, "(?s)old .*refused +too old.*1 replayed", ctlFails(s, "dlq", "replay", "--all"))
@@ -288,6 +290,7 @@ func TestImportNeitherDropsNorDoublesALineWithoutNamingIt(t *testing.T) {
 func TestOverflowComesBackAfterAnOutageLongerThanAnyRetention(t *testing.T) {
 	s := newSystem(t, withoutHeal, "QUEUE_MAX_LENGTH=4", "OUTBOX_RETENTION=1ms", "INBOX_RETENTION=2s")
 	watchOnly(s, "order", "summary")
+	s.Prepare("summary", 0, "INBOX_RETENTION=1h") // which the outage outlasts by having its times set back
 	s.Up("order", "summary", "ops")
 	ordertest.Place(s, 1)
 	s.AwaitInt(1, "summary", "SELECT count(*) FROM history")
@@ -298,6 +301,8 @@ func TestOverflowComesBackAfterAnOutageLongerThanAnyRetention(t *testing.T) {
 	s.Service("order").Stop()
 	s.Up("order")
 	s.AwaitInt(0, "order", "SELECT count(*) FROM messaging_outbox")
+	s.Exec("summary", "UPDATE messaging_inbox SET updated_at = updated_at - interval '1 day'")
+	s.Exec("ops", "UPDATE dead_letters SET written_at = written_at - interval '1 day'")
 
 	s.Up("summary")
 	s.AwaitInt(11, "summary", "SELECT count(*) FROM history")

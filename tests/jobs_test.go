@@ -36,7 +36,8 @@ func TestTraceAndStatusShowWhatBecameOfAnEmail(t *testing.T) {
 
 	mail.Refuse(func(command, _ string) (int, string) { return map[string]int{"MAIL": 530}[command], "No" })
 	await(ordertest.Place(s, 1).ID, `its email job is paused while email is down: .*530`)
-	assert.Regexp(t, `(?s)JOB .*\nemail +notification .*notification has paused email since .*530`, ctl(s, "status"))
+	paused := regexp.MustCompile(`(?s)JOB .*\nemail +notification .*notification has paused email since .*530`)
+	testkit.Await(t, "the pause in the status", true, func() bool { return paused.MatchString(ctl(s, "status")) })
 	assert.Contains(t, testkit.Do(t, "GET", s.Service("ops").URL, "", asAdmin).Body, "notification has paused email.")
 }
 

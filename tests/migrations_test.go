@@ -31,6 +31,7 @@ func migrateBefore(s *testkit.System, owner string, all fs.FS, name string) {
 		require.NoError(s.T, err)
 		earlier[file] = &fstest.MapFile{Data: content}
 	}
+	s.Template = ""
 	s.DB(owner)
 	require.NoError(s.T, postgres.Migrate(s.T.Context(), s.DatabaseURL(owner), owner, earlier))
 }
@@ -64,8 +65,8 @@ func TestGobLettersBecomeTheDocumentedJSON(t *testing.T) {
 	for want, letter := range letters {
 		var encoded bytes.Buffer
 		require.NoError(t, gob.NewEncoder(&encoded).Encode(letter))
-		ids[want] = s.Int("ops", `INSERT INTO dead_letters (fingerprint, envelope, body, message_id, type, correlation_id, aggregate_id, queue, reason, error, attempts)
-			VALUES (sha256($1), $1, '', '', '', '', '', 'q', 'failed', '', 1) RETURNING id`, encoded.Bytes())
+		ids[want] = s.Int("ops", `INSERT INTO dead_letters (fingerprint, envelope, body, message_id, type, correlation_id, aggregate_id, queue, reason, error, attempts, written_at)
+			VALUES (sha256($1), $1, '', '', '', '', '', 'q', 'failed', '', 1, now()) RETURNING id`, encoded.Bytes())
 	}
 
 	migrateBefore(s, "ops", opsschema.Files, "9999")

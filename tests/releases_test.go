@@ -3,8 +3,10 @@
 package tests
 
 import (
+	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -40,6 +42,7 @@ func isFormatOne() bool { return strings.HasPrefix(os.Getenv("RELEASE"), "6eae41
 
 // startReleased starts a released service, or starts it again with further settings.
 func (u *upgrade) startReleased(name string, env ...string) *stack.Service {
+	u.Template = "" // so that the release makes its own tables
 	service := u.Prepare(name, releasedReplica, env...)
 	service.Path = releasedBinary(u.T, name)
 	service.Stop()
@@ -165,8 +168,7 @@ func TestReleasedWorkIsFinishedByTodaysPrograms(t *testing.T) {
 func TestReleasedImportIsNotRepeatedByTodays(t *testing.T) {
 	u := &upgrade{System: newSystem(t)}
 	file := filepath.Join(t.TempDir(), "orders.jsonl")
-	const line = `{%s"customer":{"email":"ada@example.com"},"currency":"GBP","items":[{"sku":"A","quantity":1,"unit_amount":1}]}` + "
-"
+	const line = `{%s"customer":{"email":"ada@example.com"},"currency":"GBP","items":[{"sku":"A","quantity":1,"unit_amount":1}]}` + "\n"
 	require.NoError(t, os.WriteFile(file, fmt.Appendf(nil, line+line+line, `"reference":"PO-1",`, "", ""), 0o600))
 	importWith := func(program string, order *stack.Service) {
 		output, err := exec.Command(program, "import", file, "--url", order.URL).CombinedOutput()

@@ -8,14 +8,14 @@ import (
 
 // Backup copies a service's database. Its connections are cut while that lasts.
 func (s *System) Backup(ctx context.Context, service string) error {
-	name := s.database(service)
+	name := s.Database(service)
 	return s.offline(ctx, name, "DROP DATABASE IF EXISTS "+name+"_backup",
 		fmt.Sprintf("CREATE DATABASE %[1]s_backup TEMPLATE %[1]s OWNER %[1]s", name))
 }
 
 // Restore puts the copy in the database's place, under the running service.
 func (s *System) Restore(ctx context.Context, service string) error {
-	name := s.database(service)
+	name := s.Database(service)
 	// In one transaction, since a service that starts and finds no database stops.
 	swap := fmt.Sprintf("ALTER DATABASE %[1]s RENAME TO %[1]s_lost; ALTER DATABASE %[1]s_backup RENAME TO %[1]s", name)
 	return s.offline(ctx, name, swap, "DROP DATABASE "+name+"_lost WITH (FORCE)")

@@ -19,7 +19,7 @@ import (
 const (
 	startTimeout = 3 * time.Minute
 	stopTimeout  = 20 * time.Second
-	probeEvery   = 50 * time.Millisecond
+	probeEvery   = 100 * time.Millisecond
 	logTail      = 2000
 )
 

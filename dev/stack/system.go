@@ -26,6 +26,8 @@ type System struct {
 	Endpoints Endpoints
 	// Name starts the name of each database and role.
 	Name string
+	// Template, if set, is the database that each new one is a copy of, and the role that owns its tables.
+	Template string
 	// VHost is created if it is set. Otherwise the default one is used.
 	VHost string
 	// Bin holds the binaries, and Logs receives their output.
@@ -55,12 +57,16 @@ func (s *System) Provision(ctx context.Context, services ...string) error {
 		if s.Program(service).Standalone {
 			continue
 		}
+		var inRole, template string
+		if s.Template != "" {
+			inRole, template = " IN ROLE "+s.Template, " TEMPLATE "+s.Template
+		}
 		if err := execSQL(ctx, s.Endpoints.Postgres,
 			// The password is no secret, and hashing it 4,096 times for each connection is much of a test's work.
 			"SELECT set_config(name, '1', false) FROM pg_settings WHERE name = 'scram_iterations'",
-			fmt.Sprintf("CREATE ROLE %[1]s LOGIN PASSWORD '%[1]s'", s.database(service)),
-			fmt.Sprintf("CREATE DATABASE %[1]s OWNER %[1]s", s.database(service)),
-			fmt.Sprintf("REVOKE ALL ON DATABASE %s FROM PUBLIC", s.database(service)),
+			fmt.Sprintf("CREATE ROLE %[1]s LOGIN PASSWORD '%[1]s'", s.Database(service))+inRole,
+			fmt.Sprintf("CREATE DATABASE %[1]s OWNER %[1]s", s.Database(service))+template,
+			fmt.Sprintf("REVOKE ALL ON DATABASE %s FROM PUBLIC", s.Database(service)),
 		); err != nil {
 			return err
 		}
@@ -75,20 +81,21 @@ func (s *System) Provision(ctx context.Context, services ...string) error {
 func (s *System) Drop(ctx context.Context, services ...string) error {
 	var statements []string
 	for _, service := range services {
-		statements = append(statements, "DROP DATABASE IF EXISTS "+s.database(service)+" WITH (FORCE)", "DROP DATABASE IF EXISTS "+s.database(service)+"_backup",
-			"DROP ROLE IF EXISTS "+s.database(service))
+		statements = append(statements, "DROP DATABASE IF EXISTS "+s.Database(service)+" WITH (FORCE)", "DROP DATABASE IF EXISTS "+s.Database(service)+"_backup",
+			"DROP ROLE IF EXISTS "+s.Database(service))
 	}
 	return errors.Join(execSQL(ctx, s.Endpoints.Postgres, statements...), Call(ctx, http.MethodDelete, s.Endpoints.Management+"/api/vhosts/"+s.VHost, nil))
 }
 
-func (s *System) database(service string) string {
+// Database names a service's database, and its role too.
+func (s *System) Database(service string) string {
 	return s.Name + "_" + strings.ReplaceAll(service, "-", "_")
 }
 
 // DatabaseURL logs in to a service's database as its own role.
 func (s *System) DatabaseURL(service string) string {
 	u, _ := url.Parse(s.Endpoints.Postgres)
-	u.User, u.Path = url.UserPassword(s.database(service), s.database(service)), s.database(service)
+	u.User, u.Path = url.UserPassword(s.Database(service), s.Database(service)), s.Database(service)
 	return u.String()
 }
 

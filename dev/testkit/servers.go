@@ -22,6 +22,7 @@ var shared struct {
 	dir       string
 	once      sync.Once
 	endpoints stack.Endpoints
+	template  string
 	stop      func()
 	err       error
 	builds    sync.Map
@@ -44,7 +45,12 @@ func sharedEndpoints() (stack.Endpoints, error) {
 	if shared.dir == "" {
 		return stack.Endpoints{}, errors.New("the package needs: func TestMain(m *testing.M) { testkit.Main(m) }")
 	}
-	shared.once.Do(func() { shared.endpoints, shared.stop, shared.err = start(context.Background()) })
+	shared.once.Do(func() {
+		ctx := context.Background()
+		if shared.endpoints, shared.stop, shared.err = start(ctx); shared.err == nil {
+			shared.template, shared.err = makeTemplate(ctx, shared.endpoints)
+		}
+	})
 	return shared.endpoints, shared.err
 }
 

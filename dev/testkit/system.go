@@ -17,8 +17,9 @@ import (
 
 const (
 	// Patience is how long a test waits for a condition. It is not a measure of speed.
-	Patience  = 90 * time.Second
-	pollEvery = 25 * time.Millisecond
+	Patience = 90 * time.Second
+	// The wait between polls is a tenth of the wait so far, within these bounds.
+	shortestPoll, longestPoll = 25 * time.Millisecond, 500 * time.Millisecond
 )
 
 // System is one test's databases, virtual host and services.
@@ -28,11 +29,13 @@ type System struct {
 	pools map[string]*pgxpool.Pool
 }
 
-// NewSystem makes a system on the package's servers. Each of env is a NAME=value for every service.
+// NewSystem makes a system on the package's servers. Each of env is a NAME=value for every service. Its databases
+// start with the library's own tables. For empty ones, clear Template before the first is made.
 func NewSystem(t testing.TB, env ...string) *System {
 	endpoints, err := sharedEndpoints()
 	require.NoError(t, err)
 	s := NewSystemOn(t, endpoints, env...)
+	s.Template = shared.template
 	t.Cleanup(func() {
 		s.close()
 		var services []string
@@ -153,12 +156,12 @@ func (s *System) AwaitInt(want int, service, sql string, args ...any) {
 // Await polls until get returns want.
 func Await[T comparable](t testing.TB, what string, want T, get func() T) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); ; time.Sleep(pollEvery) {
+	for began := time.Now(); ; time.Sleep(min(max(time.Since(began)/10, shortestPoll), longestPoll)) {
 		got := get()
 		if got == want {
 			return
 		}
-		if time.Now().After(deadline) {
+		if time.Since(began) > Patience {
 			t.Fatalf("%s: still %v, want %v", what, got, want)
 		}
 	}

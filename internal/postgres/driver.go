@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/golang-migrate/migrate/v4/database"
 	"github.com/jackc/pgx/v5"
 
@@ -66,7 +67,8 @@ func (d *driver) Run(migration io.Reader) error {
 		return err
 	}
 	log := slog.With("migrations", d.owner, "version", d.version)
-	for rest := firstRest; ; rest = min(2*rest, longestRest) {
+	rests := backoff.ExponentialBackOff{InitialInterval: firstRest, MaxInterval: longestRest, Multiplier: 2}
+	for {
 		err := d.tryAndRemind(log, string(sql))
 		switch {
 		case errors.Is(err, errTaken):
@@ -80,7 +82,7 @@ func (d *driver) Run(migration io.Reader) error {
 		select {
 		case <-d.ctx.Done():
 			return d.ctx.Err()
-		case <-time.After(rest):
+		case <-time.After(rests.NextBackOff()):
 		}
 	}
 }

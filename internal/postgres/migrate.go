@@ -96,7 +96,7 @@ func readVersion(ctx context.Context, db store.DBTX, table pgx.Identifier) (vers
 // outageUnlessRefused lets callers tell an outage from a bad migration. Only the server can say that a migration
 // is bad; a lost connection shows up under too many names to list.
 func outageUnlessRefused(err error) error {
-	if err == nil || HasCode(err, "") {
+	if err == nil || Code(err) != "" {
 		return Advise(err)
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)
