@@ -3,10 +3,10 @@ DOCKER ?= $(shell docker info >/dev/null 2>&1 && scripts/compose version >/dev/n
 DEVCTL = go run ./cmd/devctl
 GOTEST = go test -race -count=1 -p 4 -parallel 8 -timeout 20m
 # The tests that only the faults tag builds.
-FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' | paste -sd '|' -)
+FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' | grep -v '^TestStarter' | paste -sd '|' -)
 KUBERNETES = kube-apiserver etcd kubectl
 
-.PHONY: help run build test test-faults test-kubernetes test-oldest test-releases chaos smoke lint generate bench dist
+.PHONY: help run build test test-starter test-faults test-kubernetes test-oldest test-releases chaos smoke lint generate bench dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -23,7 +23,11 @@ test: ## Run the tests against real servers, with the race detector
 	$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers sh -c \
 		'go -C tests/outside test -race -count=1 . & $(GOTEST) ./tests ./pkg/messaging ./... && wait $$!'
 
-test-faults: ## Run the slow tests: killed servers, the cluster, the browser, the docs and the generator
+test-starter: ## Run devctl init, new and upgrade, the tutorial and the Python consumer (needs Debian's python3-pika and python3-psycopg2)
+	@$(DEVCTL) install
+	TEST_SERVERS=local go run ./dev/withservers go test -tags faults -count=1 -parallel 4 -timeout 20m -run '^TestStarter' ./tests
+
+test-faults: ## Run the slow tests: killed servers, the cluster, the browser, and the commands in the docs
 	@$(DEVCTL) install postgres rabbitmq-server mailpit pgbouncer promtool chromium golangci-lint oauth2-proxy $(KUBERNETES)
 	TEST_SERVERS=local go test -tags faults -count=1 -parallel 4 -timeout 40m -v -run '^($(FAULT_TESTS))$$' ./tests
 

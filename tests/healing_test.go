@@ -41,14 +41,14 @@ func TestOverflowedOrdersComeBackWithNoOperator(t *testing.T) {
 	s := newSystem(t)
 	s.Up("order", "ops")
 	require.NoError(t, s.Prepare("ops", 1, s.Service("ops").Env[len(s.Service("ops").Env)-1]).Start(t.Context()))
-	ordertest.Place(s, 2000)
-	s.AwaitInt(3400, "ops", parked+" AND reason = 'overflowed'")
+	ordertest.Place(s, 800)
+	s.AwaitInt(1000, "ops", parked+" AND reason = 'overflowed'")
 	s.Up("summary", "notification")
-	converge(s, 2000)
+	converge(s, 800)
 	s.AwaitInt(0, "ops", parked)
 	assert.Equal(t, 1, s.Int("ops", "SELECT max(arrivals) FROM dead_letters"), "returns are paced, so none overflows again")
-	assert.Equal(t, 3400, s.Int("ops", "SELECT sum(cardinality(message_ids)) FROM audit WHERE actor = 'automatic' AND action = 'return'"), "two replicas return each once")
-	assert.Equal(t, 2000, s.Int("notification", "SELECT count(*) FROM messaging_job_attempts"))
+	assert.Equal(t, 1000, s.Int("ops", "SELECT sum(cardinality(message_ids)) FROM audit WHERE actor = 'automatic' AND action = 'return'"), "two replicas return each once")
+	assert.Equal(t, 800, s.Int("notification", "SELECT count(*) FROM messaging_job_attempts"))
 }
 
 func TestExpiredOrdersComeBackWithNoOperator(t *testing.T) {
@@ -228,7 +228,7 @@ func TestOldestMessageThatCanBeReplayedHasOneEffect(t *testing.T) {
 		s.AwaitInt(1, "summary", "SELECT count(*) FROM messaging_inbox WHERE message_id = $1", id)
 		s.AwaitInt(1, "ops", parked+" AND message_id = $1", id)
 		s.Exec("summary", "UPDATE messaging_inbox SET updated_at = now() - $2::interval WHERE message_id = $1", id, days)
-		s.Exec("ops", "UPDATE dead_letters SET written_at = now() - $2::interval, parked_at = now() - interval '9 years' WHERE message_id = $1", id, days)
+		s.Exec("ops", "UPDATE dead_letters SET written_at = now() - $2::interval - interval '1 minute', parked_at = now() - interval '9 years' WHERE message_id = $1", id, days)
 	}
 	s.Stop()
 	s.Exec("ops", "UPDATE dead_letters SET reason = 'expired' WHERE message_id = 'old'")

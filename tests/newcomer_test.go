@@ -3,11 +3,6 @@
 package tests
 
 import (
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,86 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/orderflow/dev/ordertest"
-	"example.com/orderflow/dev/stack"
-	"example.com/orderflow/dev/testkit"
 )
-
-// workspace is a folder with a shell, as a newcomer has.
-type workspace struct {
-	t   *testing.T
-	dir string
-	// ports swaps each default port for the one that devctl dev was given.
-	ports []string
-}
-
-// checkout copies the repository as it stands.
-func checkout(t *testing.T) *workspace {
-	t.Parallel()
-	w := &workspace{t: t, dir: testkit.TempDir(t)}
-	w.sh(`(cd "$1" && git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -T - -c) | tar -x; git init -q; git add -A`, testkit.Root(t))
-	return w
-}
-
-func (w *workspace) try(script string, args ...string) (string, error) {
-	cmd := exec.CommandContext(w.t.Context(), "bash", append([]string{"-euo", "pipefail", "-c", strings.NewReplacer(w.ports...).Replace(script), "sh"}, args...)...)
-	cmd.Dir = w.dir
-	cmd.Env = append(os.Environ(), strings.NewReplacer(w.ports...).Replace("OPS_URL=http://localhost:8083"))
-	output, err := cmd.CombinedOutput()
-	return string(output), err
-}
-
-func (w *workspace) sh(script string, args ...string) string {
-	w.t.Helper()
-	output, err := w.try(script, args...)
-	require.NoError(w.t, err, output)
-	return output
-}
-
-// dev runs devctl dev with a free port in .env for every one that Compose publishes.
-func (w *workspace) dev(flags ...string) *stack.Process {
-	var ports stack.Ports
-	w.t.Cleanup(ports.Release)
-	env := ""
-	w.ports = nil
-	compose := read(w.t, filepath.Join(w.dir, "docker-compose.yml"))
-	if flags != nil {
-		compose += read(w.t, filepath.Join(w.dir, "examples/checkout/compose.yml")) + "{PROVIDER_ADMIN_PORT:-9087"
-	}
-	for _, match := range regexp.MustCompile(`\{(\w+_PORT):-(\d+)`).FindAllStringSubmatch(compose, -1) {
-		port := strconv.Itoa(ports.Next())
-		env += match[1] + "=" + port + "\n"
-		w.ports = append(w.ports, "localhost:"+match[2], "localhost:"+port)
-	}
-	require.NoError(w.t, os.WriteFile(filepath.Join(w.dir, ".env"), []byte(env), 0o644))
-	dev := &stack.Process{Path: "/bin/sh", Args: []string{"-c", `cd "$0" && exec bin/devctl dev $1`, w.dir, strings.Join(flags, " ")}, Env: os.Environ(), LogFile: filepath.Join(w.t.TempDir(), "log")}
-	require.NoError(w.t, dev.Launch())
-	w.t.Cleanup(func() {
-		if dev.Stop(); w.t.Failed() {
-			w.t.Log(dev.LogTail())
-		}
-	})
-	testkit.Await(w.t, "devctl dev", true, func() bool { return strings.Contains(dev.Log(), "Orderflow is ready") || !dev.Running() })
-	require.True(w.t, dev.Running(), dev.Log())
-	return dev
-}
-
-// expect repeats a command until its output has the text, as a reader would.
-const expect = `expect() { for _ in $(seq 180); do out=$(eval "$2" 2>&1) || true; [[ $out == *"$1"* ]] && return; sleep 0.5; done; echo "$2: no $1 in: $out"; exit 1; }` + "\n"
-
-// script joins a page's shell blocks, leaving out those that call make. A comment "# → text" says what
-// the command above it prints.
-func script(t *testing.T, page string) (joined string) {
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(read(t, page), -1) {
-		if !regexp.MustCompile(`(?m)^(make|go) `).MatchString(block[1]) {
-			joined += regexp.MustCompile(`(?m)^(.*)\n# → (.*)$`).ReplaceAllStringFunc(block[1], func(pair string) string {
-				command, text, _ := strings.Cut(strings.ReplaceAll(pair, "'", `'\''`), "\n# → ")
-				return fmt.Sprintf("expect '%s' '%s'", text, command)
-			})
-		}
-	}
-	require.Contains(t, joined, "expect ")
-	return joined
-}
 
 func TestReadmeAndTourWorkWhenPasted(t *testing.T) {
 	w := checkout(t)
@@ -149,28 +65,5 @@ func TestGeneratedServiceWorksInARenamedRepositoryOnExistingData(t *testing.T) {
 		expect 'parcel-post: handled' 'bin/orderctl trace $id'
 		expect 'tracker: handled' 'bin/orderctl trace $id'
 		expect 'tracker: done' 'bin/orderctl trace $id'
-		expect 'messaging_publish_confirms_total 1' 'curl -s localhost:9084/metrics'`, strings.TrimSpace(id))
-}
-
-func TestNewRepositoryRunsAndTakesLaterFixes(t *testing.T) {
-	upstream := checkout(t)
-	w := &workspace{t: t, dir: filepath.Join(testkit.TempDir(t), "shop")}
-	const initRepository = `go run ./cmd/devctl init "$1" --module example.org/team/shop --service `
-	output, err := upstream.try(initRepository+"Billing", w.dir)
-	require.Error(t, err)
-	assert.Contains(t, output, "not a service name")
-	assert.NoDirExists(t, w.dir)
-
-	upstream.sh(initRepository+"parcel-post", w.dir)
-	assert.Empty(t, w.sh("git status --porcelain; grep -i 'mail\\|chromedp' go.mod || true"))
-	w.sh(`make build; go vet ./...; go tool sqlc diff; "$(bin/devctl which golangci-lint)" run --allow-parallel-runners
-		go run ./dev/withservers go test ./services/... ./pkg/service`)
-	dev := w.dev()
-	w.sh(expect + script(t, filepath.Join(w.dir, "README.md")))
-	dev.Stop()
-
-	const git = "git -c user.name=test -c user.email=test@example.com "
-	w.sh("bin/devctl new tracker --on parcel-post.created; go vet ./services/...; git add -A; " + git + "commit -qm 'Add tracker'")
-	upstream.sh(`echo '// A later fix.' >> pkg/loop/loop.go; `+initRepository+"parcel-post", w.dir)
-	w.sh(git + "merge orderflow; grep -q 'A later fix' pkg/loop/loop.go; test -d services/tracker")
+		expect 'messaging_publish_confirms_total 1' 'curl -s localhost:9088/metrics'`, strings.TrimSpace(id))
 }

@@ -143,6 +143,7 @@ func TestUnfitDatabaseStopsTheServiceAndIsNamed(t *testing.T) {
 
 func TestCheckListsEveryProblemAndChangesNothing(t *testing.T) {
 	s := newSystem(t)
+	s.Template = ""
 	notification := s.Prepare("notification", 0)
 	output, err := subcommand(t, notification, "check")
 	require.NoError(t, err, output)

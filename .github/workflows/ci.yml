@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, test-faults, test-releases, chaos, lint, smoke, dist]
+        target: [test, test-starter, test-faults, test-releases, chaos, lint, smoke, dist]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -26,5 +26,7 @@ jobs:
           check-latest: true
       # The runner's conda supplies the servers and linters.
       - run: go run ./cmd/devctl install --pinned
-        if: matrix.target == 'test-faults' || matrix.target == 'test-releases' || matrix.target == 'chaos'
+        if: matrix.target == 'test-starter' || matrix.target == 'test-faults' || matrix.target == 'test-releases' || matrix.target == 'chaos'
+      - run: sudo apt-get update && sudo apt-get install --yes python3-pika python3-psycopg2
+        if: matrix.target == 'test-starter'
       - run: make ${{ matrix.target }}

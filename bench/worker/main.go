@@ -25,7 +25,7 @@ func main() {
 	spec := service.Spec{Name: "worker", Migrations: migrations.Files, Subscriptions: events.Subscriptions()}
 	service.Main(spec, func(app *service.App) error {
 		variant := os.Getenv("VARIANT")
-		app.Jobs.Handle(jobs.Do(func(ctx context.Context, a jobs.Attempt[write]) error {
+		app.Jobs.Handle(jobs.Kind[write]{Options: jobs.Options{SharedTx: true}, Do: func(ctx context.Context, a jobs.Attempt[write]) error {
 			started := time.Now()
 			return a.Finish(ctx, func(tx messaging.Tx) error {
 				if variant != "without Deferred" {
@@ -34,7 +34,7 @@ func main() {
 				_, err := tx.Exec(ctx, wire.WriteRow, a.Job.N, started)
 				return err
 			})
-		}))
+		}})
 		app.Router.Post("/jobs", web.Handle(func(w http.ResponseWriter, r *http.Request) error {
 			ctx, job := r.Context(), write{wire.NewID()}
 			defer w.WriteHeader(http.StatusCreated)
@@ -48,7 +48,7 @@ func main() {
 
 		apply, err := wire.Statement("summary", "summaries", "applyEvent")
 		inOrder := variant == "in strict order"
-		app.Bus.SubscribeWith(events.SummaryQueue, messaging.Options{InOrder: inOrder, History: inOrder},
+		app.Bus.SubscribeWith(events.SummaryQueue, messaging.Options{SharedTx: true, InOrder: inOrder, History: inOrder},
 			messaging.On(func(ctx context.Context, tx messaging.Tx, m messaging.Message[events.OrderCreated]) error {
 				o := m.Event.Order
 				_, err := tx.Guarded().Exec(ctx, apply, o.ID, string(o.Status), o.Version, o.Currency, o.TotalAmount, o.Items[0].Quantity, m.ID)

@@ -2,7 +2,9 @@ package testkit
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/require"
@@ -79,13 +81,20 @@ func (s *System) Take(n int, queue string) (taken []amqp.Delivery) {
 	s.T.Helper()
 	s.AwaitDepth(n, queue)
 	require.NoError(s.T, s.OnChannel(func(ch *amqp.Channel) error {
-		for range n {
-			delivery, ok, err := ch.Get(queue, true)
-			require.NoError(s.T, err)
-			require.True(s.T, ok)
-			taken = append(taken, delivery)
+		deliveries, err := ch.Consume(queue, "", false, false, false, false, nil)
+		if err != nil || n == 0 {
+			return err
 		}
-		return nil
+		for len(taken) < n {
+			select {
+			case delivery := <-deliveries:
+				taken = append(taken, delivery)
+				require.NoError(s.T, delivery.Ack(false))
+			case <-time.After(Patience):
+				return fmt.Errorf("%s gave %d of its %d messages", queue, len(taken), n)
+			}
+		}
+		return ch.Close() // which returns once the broker has the acks
 	}))
 	return taken
 }

@@ -52,8 +52,12 @@ func startContainers(ctx context.Context, mail bool) (_ stack.Endpoints, stop fu
 	var e stack.Endpoints
 	postgresURL := func(addr string) string { return "postgres://postgres:postgres@" + addr + "/postgres?sslmode=disable" }
 	answersSQL := wait.ForSQL("5432/tcp", "pgx", func(host string, port network.Port) string { return postgresURL(net.JoinHostPort(host, port.Port())) })
+	command := []string{"postgres"}
+	for _, setting := range settingsForTests() {
+		command = append(command, "-c", setting)
+	}
 	postgres := run("postgres:18", []string{"5432/tcp"}, []string{"POSTGRES_PASSWORD=postgres"},
-		answersSQL.WithStartupTimeout(containerTimeout), testcontainers.WithCmd("postgres", "-c", roomForTests))
+		answersSQL.WithStartupTimeout(containerTimeout), testcontainers.WithCmd(command...))
 	e.Postgres = postgresURL(postgres[0])
 
 	takesClients := wait.ForHTTP("/api/health/checks/port-listener/5672").WithPort("15672/tcp").WithBasicAuth("orderflow", "orderflow")

@@ -1,5 +1,5 @@
 // Package testkit gives each test a database and a virtual host of its own on real servers, and the real
-// service binaries to run against them.
+// service binaries to run against them. docs/testing.md is the guide to it.
 package testkit
 
 import (
@@ -74,7 +74,7 @@ func start(ctx context.Context) (_ stack.Endpoints, stop func(), err error) {
 		return stack.Endpoints{}, nothing, err
 	}
 	remove := func() { _ = os.RemoveAll(dir) }
-	servers, err := stack.NewServers(dir, stack.Options{NoMail: !m.Mail, PostgresSettings: []string{roomForTests}})
+	servers, err := stack.NewServers(dir, stack.Options{NoMail: !m.Mail, PostgresSettings: settingsForTests()})
 	if err != nil {
 		return stack.Endpoints{}, remove, err
 	}
@@ -94,8 +94,10 @@ func StartServers(ctx context.Context) (env []string, stop func(), err error) {
 	}, stop, nil
 }
 
-// roomForTests lets several tests run whole systems at once.
-const roomForTests = "max_connections=600"
+// settingsForTests lets many tests run whole systems at once. These servers are never crashed, so nothing has to reach the disk.
+func settingsForTests() []string {
+	return []string{"max_connections=600", "fsync=off", "full_page_writes=off", "wal_init_zero=off", "wal_level=minimal", "max_wal_senders=0"}
+}
 
 func named(mail bool) (_ stack.Endpoints, err error) {
 	get := func(name string) string {

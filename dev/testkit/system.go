@@ -36,6 +36,7 @@ func NewSystem(t testing.TB, env ...string) *System {
 	require.NoError(t, err)
 	s := NewSystemOn(t, endpoints, env...)
 	s.Template = shared.template
+	s.Env = append([]string{"DATABASE_STORAGE_IS_DURABLE=true"}, s.Env...) // or each service would warn that fsync is off
 	t.Cleanup(func() {
 		s.close()
 		var services []string

@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"log"
 	"log/slog"
+	"net/http"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/web"
 )
 
 type Charge struct{ Invoice string }
@@ -125,4 +128,51 @@ func ExampleKind() {
 	// attempt 2, with progress "asked 1"
 	// attempt 3, with progress "asked 2"
 	// parked: 400
+}
+
+// Report tells a new job from a repeat, and Find says where a job stands.
+func ExampleReport() {
+	ctx, s := openShop()
+	defer s.close()
+	id, tomorrow := uuid.New(), time.Now().Add(24*time.Hour)
+	for range 2 {
+		var result jobs.Addition
+		check(s.bus.InTx(ctx, func(tx messaging.Tx) error {
+			return jobs.Add(ctx, tx, Charge{"A-1"}, jobs.ID(id), jobs.At(tomorrow), jobs.Report(&result))
+		}))
+		fmt.Println("added:", result == jobs.Added)
+	}
+	found, err := s.runner.Find(ctx, id)
+	fmt.Println(found[id].State, err)
+	// Output:
+	// added: true
+	// added: false
+	// waiting <nil>
+}
+
+// FromHTTP and Refused say what another service's answer means for a job. A 429 is a wait, which is not a failed attempt.
+func ExampleFromHTTP() {
+	ctx, s := openShop()
+	defer s.close()
+	s.runner.Handle(jobs.Kind[Charge]{
+		Do: func(_ context.Context, a jobs.Attempt[Charge]) error {
+			fmt.Println("attempt", a.Number)
+			if a.Number == 1 {
+				return jobs.FromHTTP(web.Refuse(http.StatusTooManyRequests, "Slow down."))
+			}
+			return jobs.Refused(errors.New("blocked")) // which may mean this card, or our whole account
+		},
+		Parked: func(_ context.Context, tx messaging.Tx, _ jobs.Attempt[Charge], cause error) error {
+			fmt.Println("parked:", cause)
+			tx.AfterCommit(s.stop)
+			return nil
+		},
+		Options: jobs.Options{MaxAttempts: 1, FirstWait: time.Millisecond},
+	})
+	check(s.bus.InTx(ctx, func(tx messaging.Tx) error { return jobs.Add(ctx, tx, Charge{"A-1"}) }))
+	s.runner.Run(ctx)
+	// Output:
+	// attempt 1
+	// attempt 2
+	// parked: blocked
 }

@@ -26,3 +26,29 @@ func ExampleJob() {
 	// 1 left
 	// 0 left
 }
+
+// A signal ends the rest early, so that new work does not wait for the next poll.
+func ExampleSignal() {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	wake, steps := loop.NewSignal(), 0
+	loop.Job{Name: "sending", Every: time.Hour, Wake: wake, Step: func(context.Context) (bool, error) {
+		if steps++; steps == 2 {
+			stop()
+		}
+		wake.Notify()
+		return false, nil
+	}}.Run(ctx)
+	fmt.Println(steps)
+	// Output: 2
+}
+
+// Work that has begun gets a little longer when a shutdown starts.
+func ExampleLinger() {
+	ctx, shutDown := context.WithCancel(context.Background())
+	working, stop := loop.Linger(ctx, time.Minute)
+	defer stop()
+	shutDown()
+	fmt.Println(loop.Sleep(ctx, time.Hour), loop.Sleep(working, time.Millisecond))
+	// Output: false true
+}

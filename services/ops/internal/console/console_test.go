@@ -1,0 +1,36 @@
+package console_test
+
+import (
+	"net/http/httptest"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/orderflow/dev/testkit"
+	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/services/ops/internal/console"
+	"example.com/orderflow/services/ops/internal/held"
+	"example.com/orderflow/services/ops/internal/httpapi"
+	"example.com/orderflow/services/ops/internal/login"
+	"example.com/orderflow/services/ops/internal/opstest"
+	"example.com/orderflow/services/ops/internal/stuck"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+func TestJobsErrorStaysTextOnThePage(t *testing.T) {
+	o := opstest.New(t)
+	o.Answer("/jobs/stuck", `{"items": [{"id": "a", "kind": "charge", "error": "<script>alert(1)</script>\u202e"}]}`)
+	gate, err := login.New(login.Settings{Users: "ada:secret"}, "token", o.Directory.DB)
+	require.NoError(t, err)
+	router := web.NewRouter()
+	parts := httpapi.Parts{Stuck: &stuck.Desk{Directory: o.Directory}, Held: &held.Desk{Directory: o.Directory}}
+	console.Mount(router, parts, o.Directory.DB, gate)
+
+	request, answer := httptest.NewRequest("GET", "/stuck", nil), httptest.NewRecorder()
+	request.SetBasicAuth("ada", "secret")
+	router.ServeHTTP(answer, request)
+	assert.Contains(t, answer.Body.String(), `&lt;script&gt;alert(1)&lt;/script&gt;\u202e`)
+	assert.NotContains(t, answer.Body.String(), "<script>alert")
+}

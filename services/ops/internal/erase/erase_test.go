@@ -1,0 +1,40 @@
+package erase_test
+
+import (
+	"log/slog"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/orderflow/dev/testkit"
+	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/services/ops/internal/audit"
+	"example.com/orderflow/services/ops/internal/deadletters"
+	"example.com/orderflow/services/ops/internal/erase"
+	"example.com/orderflow/services/ops/internal/opstest"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+func TestErasureThatWasCutShortFinishesThoughTheOwnerHasForgotten(t *testing.T) {
+	o := opstest.New(t)
+	letters := deadletters.New(o.Directory, slog.Default(), prometheus.NewRegistry())
+	run := func() opsapi.Erased {
+		desk := &erase.Desk{Directory: o.Directory, DeadLetters: letters}
+		by := audit.Actor{Name: "admin", Reason: "ada@example.com asked"}
+		erased, err := desk.Erase(t.Context(), by, opsapi.Erase{Email: "ada@example.com", Reason: by.Reason})
+		require.NoError(t, err)
+		return erased
+	}
+	o.Answer("/messaging/erasure/find", `{"aggregate_ids": ["A-1"], "fields": ["email"]}`)
+	assert.Len(t, run().Unreachable, 1)
+
+	o.Answer("/messaging/erasure/find", `{}`)
+	o.Answer("/messaging/erasure", `{"rows": {"invoices": 1}}`)
+	erased := run()
+	assert.Empty(t, erased.Unreachable)
+	assert.Equal(t, []string{"A-1"}, erased.AggregateIDs)
+	assert.NotContains(t, o.Text("ops", "SELECT string_agg(reason, '') FROM audit"), "ada@")
+}

@@ -1,0 +1,85 @@
+package tests
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// manual returns the text of each page, by its path.
+func manual(t *testing.T) map[string]string {
+	paths, err := filepath.Glob("../docs/*.md")
+	require.NoError(t, err)
+	pages := map[string]string{}
+	for _, path := range append(paths, "../README.md", "../CHANGELOG.md") {
+		pages[path] = read(t, path)
+	}
+	return pages
+}
+
+func matches(pattern, text string) (groups []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		groups = append(groups, match[1])
+	}
+	return groups
+}
+
+func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
+	for path, page := range manual(t) {
+		prose := regexp.MustCompile("(?s)```.*?```|`.*?`").ReplaceAllString(page, "")
+		for _, link := range matches(`\]\(([^):]+)\)`, prose) {
+			file, anchor, _ := strings.Cut(link, "#")
+			target := filepath.Join(filepath.Dir(path), cmp.Or(file, filepath.Base(path)))
+			if _, err := os.Stat(target); !assert.NoError(t, err, path) || anchor == "" {
+				continue
+			}
+			headings := strings.ToLower(strings.Join(matches(`(?m)^#+ (.*)$`, read(t, target)), "\n"))
+			anchors := strings.ReplaceAll(regexp.MustCompile(`[^\w \n-]`).ReplaceAllString(headings, ""), " ", "-")
+			assert.Contains(t, strings.Fields(anchors), anchor, "%s links to %s", path, link)
+		}
+	}
+}
+
+func TestEveryTestThatTheManualNamesExists(t *testing.T) {
+	all, err := exec.Command("grep", "-rhoE", "--include=*_test.go", `^func Test\w+`, "..").Output()
+	require.NoError(t, err)
+	for path, page := range manual(t) {
+		for _, name := range matches("`(Test\\w+)`", page) {
+			assert.True(t, bytes.Contains(all, []byte(name+"\n")), "%s names %s", path, name)
+		}
+	}
+}
+
+func TestEveryExportedNameIsInTheManual(t *testing.T) {
+	everything := strings.Join(slices.Collect(maps.Values(manual(t))), "\n")
+	code := strings.Join(matches("(?s)(```.*?```|`.*?`)", everything), "\n")
+	for _, library := range []string{"messaging", "messaging/messagingtest", "jobs", "web", "loop", "service"} {
+		files, err := filepath.Glob("../pkg/" + library + "/*.go")
+		require.NoError(t, err)
+		for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "_test.go") }) {
+			for _, name := range matches(`(?m)^(?:func|type|var|const) ([A-Z]\w*)`, read(t, file)) {
+				assert.True(t, regexp.MustCompile(`\b`+name+`\b`).MatchString(code), "%s exports %s", file, name)
+			}
+		}
+	}
+}
+
+func TestReadmeShowsCodeThatRuns(t *testing.T) {
+	for page, source := range map[string]string{"../README.md": "readme/readme_test.go", "../docs/other-languages.md": "../examples/python/consumer.py"} {
+		blocks := matches("(?s)```(?:go|python)\n(.*?)```", read(t, page))
+		require.NotEmpty(t, blocks)
+		for _, block := range blocks {
+			assert.Contains(t, read(t, source), block)
+		}
+	}
+}
