@@ -53,7 +53,7 @@ func TestCheckCanBeToldThatStorageIsDurable(t *testing.T) {
 	require.NoError(t, server.Start(t.Context()))
 	t.Cleanup(server.Stop)
 	summary := testkit.NewSystem(t).Prepare("summary", 0, "DATABASE_URL="+server.URL)
-	output, err := subcommand(t, summary, "check")
+	output, err := subcommand(t, summary, "check", "DATABASE_STORAGE_IS_DURABLE=false")
 	assert.Error(t, err)
 	assert.Contains(t, output, "DATABASE_STORAGE_IS_DURABLE=true")
 	output, err = subcommand(t, summary, "check", "DATABASE_STORAGE_IS_DURABLE=true")

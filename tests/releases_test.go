@@ -150,7 +150,6 @@ func TestReleasedWorkIsFinishedByTodaysPrograms(t *testing.T) {
 	t.Parallel()
 	for _, topology := range []string{"classic", "quorum"} {
 		t.Run(topology, func(t *testing.T) {
-			t.Parallel()
 			u := leaveUnfinishedWork(t, topology)
 			upAll(u.System)
 			u.assertRepeatsGetTheirFirstAnswers(u.Service("order"))

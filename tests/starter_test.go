@@ -106,6 +106,6 @@ func TestStarterPythonConsumerHasOneEffectAndItsDeadLetterIsKept(t *testing.T) {
 	s.AwaitInt(1, "counter", "SELECT orders FROM totals")
 	copyOf := amqp.Publishing{MessageId: s.Text("counter", "SELECT message_id FROM inbox"), Body: []byte(ordertest.Body)}
 	s.Publish("", queue, copyOf, amqp.Publishing{MessageId: "poison", Body: []byte("{")})
-	s.AwaitInt(1, "ops", parked+" AND queue = $1 AND message_id = 'poison'", queue)
+	s.AwaitInt(1, "ops", "SELECT count(*) FROM dead_letters WHERE queue = $1 AND message_id = 'poison'", queue)
 	assert.Equal(t, 1, s.Int("counter", "SELECT orders FROM totals"))
 }
