@@ -18,12 +18,12 @@ linters:
           deny:
             - {pkg: example.com/orderflow/db, desc: "an example has its own schema"}
         libraries:
-          files: ["**/pkg/{messaging,jobs,loop,web}/**", "${config-path}/internal/**", "!$test"]
+          files: ["**/pkg/{messaging,jobs,workflow,loop,web}/**", "${config-path}/internal/**", "!$test"]
           deny:
             - {pkg: example.com/orderflow/pkg/service, desc: "the libraries work without pkg/service"}
             - {pkg: example.com/orderflow/api, desc: "the libraries know no service"}
         shared:
-          files: ["**/pkg/{messaging,jobs,loop,web,service}/**", "${config-path}/internal/**", "**/dev/testkit/**", "**/services/ops/**", "!$test"]
+          files: ["**/pkg/{messaging,jobs,workflow,loop,web,service}/**", "${config-path}/internal/**", "**/dev/testkit/**", "**/services/ops/**", "!$test"]
           deny:
             - {pkg: example.com/orderflow/pkg/events, desc: "shared packages know nothing of orders"}
             - {pkg: example.com/orderflow/examples, desc: "shared packages know no example"}
@@ -33,7 +33,7 @@ linters:
             - {pkg: example.com/orderflow/pkg/messaging, desc: "pkg imports internal, and not the other way round"}
             - {pkg: example.com/orderflow/pkg/jobs, desc: "pkg imports internal, and not the other way round"}
         production:
-          files: ["**/pkg/**", "${config-path}/internal/**", "**/services/**", "**/examples/**", "**/cmd/orderctl/**", "!$test"]
+          files: ["**/pkg/**", "${config-path}/internal/**", "**/services/**", "**/examples/**", "**/cmd/orderctl/**", "!**/opstest/**", "!$test"]
           deny:
             - {pkg: example.com/orderflow/dev, desc: "development code is never in a service's binary"}
             - {pkg: github.com/testcontainers, desc: "test code is never in a service's binary"}

@@ -25,6 +25,11 @@ sql:
     gen:
       go: {<<: *go, out: pkg/jobs/internal/store}
   - engine: postgresql
+    schema: db/migrations/workflow
+    queries: db/queries/workflow
+    gen:
+      go: {<<: *go, out: pkg/workflow/internal/store}
+  - engine: postgresql
     schema: db/queries/server
     queries: db/queries/server
     gen:
@@ -34,11 +39,6 @@ sql:
     queries: tests/outside/queries.sql
     gen:
       go: {<<: *go, out: tests/outside/store}
-  - engine: postgresql
-    schema: examples/checkout/checkout/migrations
-    queries: examples/checkout/checkout/queries.sql
-    gen:
-      go: {<<: *go, out: examples/checkout/checkout/internal/store, emit_json_tags: true}
   - engine: postgresql
     schema: examples/checkout/inventory/migrations
     queries: examples/checkout/inventory/queries.sql

@@ -30,7 +30,7 @@ const VendorFolder = "third_party/orderflow"
 func shipped() []string {
 	return []string{
 		"go.mod", "go.sum", "orderflow.go", "orderflow.yaml", "README.md", "CHANGELOG.md", "api", "cmd", "dev", "docs", "internal", "pkg",
-		"services/ops", "db/migrations/messaging", "db/migrations/jobs", "db/migrations/ops", "deploy/monitoring",
+		"services/ops", "db/migrations/messaging", "db/migrations/jobs", "db/migrations/workflow", "db/migrations/ops", "deploy/monitoring",
 		":!*_test.go", ":!*/testdata/*",
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	jobsschema "example.com/orderflow/db/migrations/jobs"
 	messagingschema "example.com/orderflow/db/migrations/messaging"
+	workflowschema "example.com/orderflow/db/migrations/workflow"
 	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/internal/postgres"
 )
@@ -19,7 +20,7 @@ import (
 // makeTemplate returns the name of a database that has the library's tables, and of the role that owns them. Copying it
 // is quicker than migrating. The name is a hash of the migrations, so a server that outlives a change makes a new one.
 func makeTemplate(ctx context.Context, endpoints stack.Endpoints) (string, error) {
-	schemas := map[string]fs.FS{"messaging": messagingschema.Files, "messaging_jobs": jobsschema.Files}
+	schemas := map[string]fs.FS{"messaging": messagingschema.Files, "messaging_jobs": jobsschema.Files, "messaging_workflows": workflowschema.Files}
 	owners := slices.Sorted(maps.Keys(schemas))
 	hash := sha256.New()
 	for _, owner := range owners {

@@ -28,7 +28,7 @@ type End[Tx any] struct{ parts Parts[Tx] }
 // NewEnd returns the End that offers the parts.
 func NewEnd[Tx any](parts Parts[Tx]) End[Tx] { return End[Tx]{parts} }
 
-func (e End[Tx]) cross() Parts[Tx] { return e.parts }
+func (e End[Tx]) cross() Parts[Tx] { return e.parts } //nolint:unused // PartsOf calls it through a generic interface
 
 // PartsOf returns the parts of a bus.
 func PartsOf[Tx any](bus interface{ cross() Parts[Tx] }) Parts[Tx] { return bus.cross() }

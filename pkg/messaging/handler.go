@@ -3,6 +3,7 @@ package messaging
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"time"
 
 	"example.com/orderflow/internal/broker"
@@ -42,6 +43,27 @@ type handlerCall func(context.Context, Tx) error
 // On makes a handler from a function. The function's writes to tx commit with the inbox row, or not at
 // all. Each message has a transaction of its own, unless its queue sets [Options.SharedTx]. Return when ctx ends.
 func On[T Event](handle func(ctx context.Context, tx Tx, m Message[T]) error) Handler {
+	var zero T
+	decode := func(body []byte) (event T, err error) {
+		err = payload.Decode(body, &event)
+		return event, err
+	}
+	return newHandler(zero, decode, handle)
+}
+
+// OnLike is [On] for code that learns an event's type only when it runs, as package workflow does. The event of each message
+// has the same Go type as example.
+func OnLike(example Event, handle func(ctx context.Context, tx Tx, m Message[Event]) error) Handler {
+	decode := func(body []byte) (Event, error) {
+		event := reflect.New(reflect.TypeOf(example))
+		into := event.Interface()
+		err := payload.Decode(body, &into)
+		return event.Elem().Interface().(Event), err
+	}
+	return newHandler(example, decode, handle)
+}
+
+func newHandler[T Event](example T, decode func([]byte) (T, error), handle func(context.Context, Tx, Message[T]) error) Handler {
 	bind := func(d *broker.Delivery) (Event, handlerCall, error) {
 		version, _ := d.SchemaVersion()
 		m := Message[T]{
@@ -56,14 +78,14 @@ func On[T Event](handle func(ctx context.Context, tx Tx, m Message[T]) error) Ha
 		if err != nil {
 			return nil, nil, err
 		}
-		if err := guard.Defuse(payload.Decode(body, &m.Event)); err != nil {
+		m.Event, err = decode(body)
+		if err := guard.Defuse(err); err != nil {
 			return nil, nil, fmt.Errorf("the body is not a JSON %s: %w", d.Type, err)
 		}
 		return m.Event, func(ctx context.Context, tx Tx) error { return handle(ctx, tx, m) }, nil
 	}
-	var zero T
-	_, hasSequence := Event(zero).(sequenced)
-	return Handler{eventType: zero.EventType(), version: schemaVersion(zero), sequenced: hasSequence, bind: bind}
+	_, hasSequence := Event(example).(sequenced)
+	return Handler{eventType: example.EventType(), version: schemaVersion(example), sequenced: hasSequence, bind: bind}
 }
 
 // Permanent marks an error that no retry can cure, so the message is dead-lettered at once. PostgreSQL's

@@ -56,6 +56,7 @@ func (a *App) adminHandler(s settings, registry *prometheus.Registry) http.Handl
 	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	router.With(deadline, a.requireMigrated).Handle("/messaging/*", a.Bus.AdminHandler(s.AdminToken))
 	router.With(deadline, a.requireMigrated).Handle("/jobs/*", a.Jobs.AdminHandler(s.AdminToken))
+	router.With(deadline, a.requireMigrated).Handle("/workflows/*", a.Workflows.AdminHandler(s.AdminToken))
 	a.Admin = web.NewRouter() // served nowhere, unless there is a token to guard it
 	if s.AdminToken != "" {
 		a.Admin = router.With(web.RequireToken(s.AdminToken), deadline, a.requireMigrated)

@@ -14,6 +14,7 @@ import (
 
 	jobsmigrations "example.com/orderflow/db/migrations/jobs"
 	messagingmigrations "example.com/orderflow/db/migrations/messaging"
+	workflowmigrations "example.com/orderflow/db/migrations/workflow"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/program"
 	"example.com/orderflow/internal/retry"
@@ -27,7 +28,7 @@ type history struct {
 }
 
 func (s Spec) histories() []history {
-	all := []history{{"messaging", messagingmigrations.Files}, {"messaging_jobs", jobsmigrations.Files}}
+	all := []history{{"messaging", messagingmigrations.Files}, {"messaging_jobs", jobsmigrations.Files}, {"messaging_workflows", workflowmigrations.Files}}
 	if s.Migrations != nil {
 		all = append(all, history{s.Name, s.Migrations})
 	}

@@ -17,6 +17,7 @@ import (
 
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/workflow"
 )
 
 const adminPortOffset = 1000
@@ -56,6 +57,8 @@ type App struct {
 	Messaging messaging.Config
 	// Jobs runs the kinds that are given to its Handle.
 	Jobs *jobs.Runner
+	// Workflows runs the definitions that are given to workflow.Serve.
+	Workflows *workflow.Host
 	// Router takes the public routes.
 	Router chi.Router
 	// Admin takes routes for the admin port, behind ADMIN_TOKEN.
@@ -90,6 +93,10 @@ func newApp(ctx context.Context, spec Spec, s settings, logs io.Writer) (app *Ap
 		return nil, fmt.Errorf("AMQP_URL: %w", err)
 	}
 	app.Jobs = jobs.New(app.Pool, app.Bus, jobs.Config{Retention: app.Messaging.InboxRetention, Logger: app.Log, Metrics: registry})
+	app.Workflows = workflow.NewHost(app.Pool, app.Bus, app.Jobs, workflow.Config{
+		Retention: app.Messaging.InboxRetention, Logger: app.Log, Metrics: registry,
+	})
+	app.Go(app.Workflows.Run)
 	app.Go(app.Bus.Run)
 	app.Go(app.Jobs.Run)
 	app.NeedsBroker(app.Bus.Ready)

@@ -1,0 +1,70 @@
+-- name: LockOrCreate :one
+INSERT INTO messaging_workflows AS w (kind, id) VALUES ($1, $2)
+ON CONFLICT (kind, id) DO UPDATE SET steps = w.steps
+RETURNING *;
+
+-- name: Lock :one
+SELECT * FROM messaging_workflows WHERE kind = $1 AND id = $2 FOR UPDATE;
+
+-- name: Save :exec
+UPDATE messaging_workflows
+SET instance = @instance, jobs = sqlc.arg(jobs)::text::jsonb, waiting = '[]', steps = @steps, state = @state, review = @review,
+    updated_at = now(), finished_at = CASE WHEN @finished::boolean THEN now() END
+WHERE kind = @kind AND id = @id;
+
+-- name: KeepWaiting :exec
+UPDATE messaging_workflows SET waiting = @waiting, review = @review, finished_at = NULL WHERE kind = @kind AND id = @id;
+
+-- name: AddStep :exec
+INSERT INTO messaging_workflow_steps (kind, id, number, message_id, state, what) VALUES ($1, $2, $3, $4, $5, $6);
+
+-- name: WaitsFor :one
+SELECT coalesce(jobs ->> sqlc.arg(key)::text = sqlc.arg(job)::text, false)::boolean FROM messaging_workflows WHERE kind = @kind AND id = @id;
+
+-- name: Get :one
+SELECT * FROM messaging_workflows WHERE kind = $1 AND id = $2;
+
+-- name: AllOf :many
+SELECT * FROM messaging_workflows WHERE id = ANY(@ids::text[]) ORDER BY kind, id;
+
+-- name: History :many
+SELECT * FROM messaging_workflow_steps WHERE kind = @kind AND id = @id AND number <= @through ORDER BY number;
+
+-- name: List :many
+SELECT id, state, review, updated_at FROM messaging_workflows
+WHERE kind = @kind AND id > @after AND (sqlc.arg(state)::text = '' OR state = sqlc.arg(state)::text)
+ORDER BY id LIMIT @max_rows;
+
+-- name: ListUnfinished :many
+SELECT id, state, review, updated_at FROM messaging_workflows
+WHERE finished_at IS NULL AND kind = @kind AND (review <> '') = @in_review::boolean AND id > @after
+  AND (sqlc.arg(state)::text = '' OR state = sqlc.arg(state)::text)
+ORDER BY id LIMIT @max_rows;
+
+-- name: CountUnfinished :many
+SELECT kind, state, count(*) AS unfinished, count(*) FILTER (WHERE review <> '') AS in_review
+FROM messaging_workflows WHERE finished_at IS NULL GROUP BY kind, state;
+
+-- name: Prune :one
+WITH pruned AS (
+    DELETE FROM messaging_workflows w
+    WHERE w.kind = sqlc.arg(kind) AND w.id IN (
+        SELECT old.id FROM messaging_workflows old
+        WHERE old.kind = sqlc.arg(kind) AND old.finished_at < now() - sqlc.arg(retention)::interval
+        LIMIT sqlc.arg(max_rows) FOR UPDATE SKIP LOCKED
+    )
+    RETURNING w.kind, w.id
+), history AS (
+    DELETE FROM messaging_workflow_steps s USING pruned WHERE s.kind = pruned.kind AND s.id = pruned.id
+)
+SELECT count(*) FROM pruned;
+
+-- name: LockAllOf :many
+SELECT * FROM messaging_workflows WHERE id = ANY(@ids::text[]) ORDER BY kind, id FOR UPDATE;
+
+-- name: Rewrite :execrows
+UPDATE messaging_workflows SET instance = @instance, waiting = @waiting, review = @review
+WHERE kind = @kind AND id = @id AND (instance <> @instance OR waiting <> @waiting OR review <> @review);
+
+-- name: RewriteStep :exec
+UPDATE messaging_workflow_steps SET what = @what WHERE kind = @kind AND id = @id AND number = @number;

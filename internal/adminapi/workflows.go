@@ -1,0 +1,81 @@
+package adminapi
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// Workflow is one workflow in a list. State is empty if messages are waiting for it to start.
+type Workflow struct {
+	// Service is filled in by ops.
+	Service   string    `json:"service,omitempty"`
+	Kind      string    `json:"kind"`
+	ID        string    `json:"id"`
+	State     string    `json:"state"`
+	Review    string    `json:"review,omitempty"`
+	UpdatedAt time.Time `json:"updated_at"`
+}
+
+// WorkflowDetail is a workflow's story, and what can happen to it next.
+type WorkflowDetail struct {
+	Workflow
+	Finished bool `json:"finished"`
+	// WaitsFor names the messages that can change its state.
+	WaitsFor []string         `json:"waits_for"`
+	Calls    []string         `json:"calls"`
+	Timers   []WorkflowTimer  `json:"timers"`
+	Actions  []WorkflowAction `json:"actions"`
+	History  []WorkflowStep   `json:"history"`
+}
+
+// WorkflowTimer is a timer that is set.
+type WorkflowTimer struct {
+	Name string    `json:"name"`
+	Due  time.Time `json:"due"`
+}
+
+// WorkflowAction is something that an operator can do about a review.
+type WorkflowAction struct {
+	Name   string          `json:"name"`
+	Fields []WorkflowField `json:"fields"`
+}
+
+// WorkflowField is something that an operator fills in. Type is text, number or boolean.
+type WorkflowField struct {
+	Name     string `json:"name"`
+	Type     string `json:"type"`
+	Required bool   `json:"required"`
+}
+
+// WorkflowStep is one line of history.
+type WorkflowStep struct {
+	At        time.Time `json:"at"`
+	MessageID string    `json:"message_id,omitempty"`
+	State     string    `json:"state"`
+	What      string    `json:"what"`
+}
+
+// WorkflowSearch asks for the workflows, of any kind, that have one of the ids.
+type WorkflowSearch struct {
+	IDs []string `json:"ids"`
+}
+
+// WorkflowAct takes an action.
+type WorkflowAct struct {
+	Kind   string            `json:"kind"`
+	ID     string            `json:"id"`
+	Action string            `json:"action"`
+	Fields map[string]string `json:"fields,omitempty"`
+	Reason string            `json:"reason"`
+	// By is filled in by ops.
+	By string `json:"by,omitempty"`
+}
+
+// Filled writes the fields for a person to read, each with a space after it.
+func (a WorkflowAct) Filled() (filled string) {
+	for _, name := range slices.Sorted(maps.Keys(a.Fields)) {
+		filled += name + "=" + a.Fields[name] + " "
+	}
+	return filled
+}

@@ -1,0 +1,260 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"example.com/orderflow/internal/payload"
+	"example.com/orderflow/internal/text"
+	"example.com/orderflow/pkg/jobs"
+	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/pkg/workflow/internal/machine"
+	"example.com/orderflow/pkg/workflow/internal/store"
+)
+
+const (
+	// maxSteps is how long a history can be. An operator can still act past it.
+	maxSteps = 10_000
+	maxID    = 255
+	maxLine  = 4000
+)
+
+// letter is a message on its way to a workflow. Its exported fields are stored while the workflow cannot be read.
+type letter struct {
+	machine.Message
+	// Job is the id of the job that brings a timer or the end of a call.
+	Job string `json:"job,omitempty"`
+
+	callerWaits bool
+	// by says who has taken an action, and why.
+	by string
+}
+
+// locked is one workflow in a transaction.
+type locked struct {
+	store.MessagingWorkflow
+	host       *Host
+	definition *machine.Definition
+	tx         messaging.Tx
+	instance   machine.Instance
+	// jobIDs has the job of each timer and call that the workflow waits for. Any other job's message is stale.
+	jobIDs map[string]string
+}
+
+func timerKey(name string) string { return "timer " + name }
+func callKey(kind string) string  { return "call " + kind }
+
+// deliver is every step's transaction: lock the workflow, run its rule, and write what the rule asked for.
+func (h *Host) deliver(ctx context.Context, tx messaging.Tx, d *machine.Definition, id string, letters ...letter) error {
+	w, err := h.lock(ctx, tx, d, id, letters)
+	if err != nil || w == nil {
+		return err
+	}
+	var waiting []letter
+	if err := cmp.Or(json.Unmarshal(w.Waiting, &waiting), json.Unmarshal(w.Jobs, &w.jobIDs)); err != nil {
+		return fmt.Errorf("read the %s %s: %w", d.Kind, id, err)
+	}
+	if w.instance, err = open(d, w.Instance); err != nil {
+		return w.leaveAlone(ctx, waiting, letters, err)
+	}
+	for _, l := range append(waiting, letters...) {
+		if err := w.step(ctx, l); err != nil {
+			return err
+		}
+	}
+	return w.save(ctx)
+}
+
+// lock makes the row if need be, so that a start and an early message which arrive together take turns. It returns nil
+// for a job whose workflow has been pruned.
+func (h *Host) lock(ctx context.Context, tx messaging.Tx, d *machine.Definition, id string, letters []letter) (*locked, error) {
+	if err := checkID(id); err != nil {
+		return nil, messaging.Permanent(err)
+	}
+	w, queries := &locked{host: h, definition: d, tx: tx}, store.New(tx)
+	var err error
+	if isEventOrSignal := len(letters) > 0 && letters[0].Source == ""; isEventOrSignal {
+		w.MessagingWorkflow, err = queries.LockOrCreate(ctx, store.LockOrCreateParams{Kind: d.Kind, ID: id})
+		return w, err
+	}
+	w.MessagingWorkflow, err = queries.Lock(ctx, store.LockParams{Kind: d.Kind, ID: id})
+	switch {
+	case !errors.Is(err, pgx.ErrNoRows):
+		return w, err
+	case len(letters) > 0 && letters[0].callerWaits:
+		return nil, notFound(d)
+	}
+	return nil, nil
+}
+
+func open(d *machine.Definition, stored []byte) (instance machine.Instance, err error) {
+	if err := json.Unmarshal(stored, &instance); err != nil {
+		return instance, fmt.Errorf("it cannot be read: %w", err)
+	}
+	return d.Open(instance)
+}
+
+func (w *locked) step(ctx context.Context, l letter) error {
+	if w.isStale(l) {
+		return nil
+	}
+	if w.Steps >= maxSteps && l.Source != machine.FromOperator {
+		return w.refusal(fmt.Errorf("%w: its history has reached the limit of %d steps", machine.ErrFull, maxSteps))
+	}
+	now := time.Now()
+	result, err := w.definition.Step(w.instance, machine.Input{ID: w.ID, Message: l.Message, Now: now, CallerWaits: l.callerWaits})
+	if err != nil {
+		return w.refusal(err)
+	}
+	w.instance = result.Instance
+	return cmp.Or(w.record(ctx, result.Entries, l.by), w.start(ctx, result.Effects, now))
+}
+
+func (w *locked) isStale(l letter) bool {
+	switch l.Source {
+	case machine.FromTimer:
+		return w.jobIDs[timerKey(l.Name)] != l.Job
+	case machine.FromAnswer, machine.FromGivingUp:
+		return w.jobIDs[callKey(l.Call)] != l.Job
+	}
+	return false
+}
+
+func (w *locked) refusal(err error) error {
+	_, refused := errors.AsType[machine.Refusal](err)
+	switch {
+	case refused:
+		return messaging.Permanent(web.Refuse(http.StatusConflict, "%s", err))
+	case errors.Is(err, machine.ErrFull):
+		return messaging.Permanent(web.Refuse(http.StatusConflict, "This %s takes no more messages, because %s.", w.Kind, err))
+	}
+	return fmt.Errorf("%s %s: %w", w.Kind, w.ID, err)
+}
+
+func (w *locked) record(ctx context.Context, entries []machine.Entry, by string) error {
+	for _, entry := range entries {
+		w.Steps++
+		line := store.AddStepParams{
+			Kind: w.Kind, ID: w.ID, Number: w.Steps, MessageID: entry.MessageID, State: entry.State, What: describe(entry, w.State, by),
+		}
+		if err := store.New(w.tx.Deferred()).AddStep(ctx, line); err != nil {
+			return err
+		}
+		w.State, by = entry.State, ""
+		w.tx.AfterCommit(w.host.steps.WithLabelValues(w.Kind, string(entry.Outcome)).Inc)
+	}
+	return nil
+}
+
+func describe(entry machine.Entry, stateBefore, by string) string {
+	var parts []string
+	if entry.Outcome != machine.Handled {
+		parts = append(parts, string(entry.Outcome))
+	}
+	if entry.Text != "" {
+		parts = append(parts, entry.Text)
+	}
+	if entry.State != stateBefore {
+		parts = append(parts, "went to "+entry.State)
+	}
+	heading := strings.TrimSpace(entry.Message + " " + by)
+	return text.Bounded(strings.TrimSuffix(heading+": "+strings.Join(parts, "; "), ": "), maxLine)
+}
+
+// start writes a step's events, calls and timers, and cancels the jobs of timers that it has stopped or set again.
+func (w *locked) start(ctx context.Context, effects machine.Effects, now time.Time) (err error) {
+	for _, event := range effects.Events {
+		err = cmp.Or(err, messaging.Enqueue(ctx, w.tx, event))
+	}
+	for key, job := range w.jobIDs {
+		name, isTimer := strings.CutPrefix(key, timerKey(""))
+		_, isSet := w.instance.Timers[name]
+		switch {
+		case isTimer && (!isSet || slices.Contains(effects.Timers, name)):
+			_, cancelErr := jobs.Cancel[wakeUp](ctx, w.tx, job) // one that is too late to cancel finds that it is stale
+			err = cmp.Or(err, cancelErr)
+			delete(w.jobIDs, key)
+		case !isTimer && !w.instance.Calls[strings.TrimPrefix(key, callKey(""))]:
+			delete(w.jobIDs, key)
+		}
+	}
+	for _, call := range effects.Calls {
+		err = cmp.Or(err, w.addJob(ctx, callKey(call.JobKind()), call, 0))
+	}
+	for name, timer := range w.instance.Timers {
+		if slices.Contains(effects.Timers, name) {
+			err = cmp.Or(err, w.addJob(ctx, timerKey(name), wakeUp{Kind: w.Kind, ID: w.ID, Timer: name}, timer.Due.Sub(now)))
+		}
+	}
+	return err
+}
+
+func (w *locked) addJob(ctx context.Context, key string, job jobs.Job, delay time.Duration) error {
+	id := uuid.Must(uuid.NewV7())
+	w.jobIDs[key] = id.String()
+	return jobs.Add(ctx, w.tx, job, jobs.ID(id), jobs.Key(id.String()), jobs.After(delay))
+}
+
+func (w *locked) save(ctx context.Context) error {
+	instance, err := payload.Encode(w.instance)
+	if err != nil {
+		return err
+	}
+	jobIDs, _ := json.Marshal(w.jobIDs)
+	review := w.instance.WhyInReview()
+	// A message whose workflow never starts is kept for as long as a finished workflow is.
+	neverStarted := w.instance.State == "" && review == ""
+	return store.New(w.tx.Deferred()).Save(ctx, store.SaveParams{
+		Kind: w.Kind, ID: w.ID, State: w.instance.State, Review: review, Steps: w.Steps, Instance: instance, Jobs: string(jobIDs),
+		Finished: w.definition.Finished(w.instance) || neverStarted,
+	})
+}
+
+// leaveAlone keeps the messages of a workflow that this program cannot run, in order, for a program that can.
+func (w *locked) leaveAlone(ctx context.Context, waiting, letters []letter, cause error) error {
+	switch {
+	case len(letters) == 0:
+		return jobs.NotBefore(0, cause)
+	case letters[0].callerWaits:
+		return unreadable(w.definition, cause)
+	case len(waiting) >= machine.MaxWaiting:
+		return w.refusal(fmt.Errorf("%w: %d messages are already waiting in it", machine.ErrFull, machine.MaxWaiting))
+	case len(waiting) == 0:
+		if err := jobs.Add(ctx, w.tx, wakeUp{Kind: w.Kind, ID: w.ID}); err != nil {
+			return err
+		}
+	}
+	encoded, err := payload.Encode(append(waiting, letters...))
+	if err != nil {
+		return err
+	}
+	w.host.config.Logger.WarnContext(ctx, "a workflow cannot be run by this program", "workflow_kind", w.Kind, "aggregate_id", w.ID)
+	review := text.Bounded(fmt.Sprintf("Its messages wait for a release that can run it: %v.", cause), maxLine)
+	return store.New(w.tx.Deferred()).KeepWaiting(ctx, store.KeepWaitingParams{Kind: w.Kind, ID: w.ID, Waiting: encoded, Review: review})
+}
+
+func checkID(id string) error {
+	if id == "" || len(id) > maxID || !text.Storable(id) {
+		return web.Refuse(http.StatusBadRequest, "A workflow's id must be text of 1 to %d bytes.", maxID)
+	}
+	return nil
+}
+
+func notFound(d *machine.Definition) error {
+	return web.Refuse(http.StatusNotFound, "No %s has started with this id.", d.Kind)
+}
+
+func unreadable(d *machine.Definition, cause error) error {
+	return web.Refuse(http.StatusServiceUnavailable, "This replica cannot run this %s: %v.", d.Kind, cause)
+}

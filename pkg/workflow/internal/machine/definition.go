@@ -1,0 +1,129 @@
+// Package machine is the step function of a workflow. It reads no database, clock or network, so production, scripts and
+// the explorer all run this same code.
+package machine
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Definition is a workflow's rules, with the type of its data erased.
+type Definition struct {
+	Kind     string
+	DataType reflect.Type
+	Version  int
+	// Upgrade turns data of the version from into data of the next.
+	Upgrade   func(from int, data []byte) ([]byte, error)
+	Retention time.Duration
+	Starts    []Rule
+	States    []State
+	// Always has the rules for a message that the present state has no rule for.
+	Always []Rule
+}
+
+// Holder gives the packages beside workflow the Definition that a public definition holds.
+type Holder struct{ definition *Definition }
+
+// Hold returns the Holder of a definition.
+func Hold(d *Definition) Holder { return Holder{d} }
+
+func (h Holder) held() *Definition { return h.definition }
+
+// Of returns the Definition of a value that embeds a Holder.
+func Of(public interface{ held() *Definition }) *Definition { return public.held() }
+
+// State is one state with its rules.
+type State struct {
+	Name  string
+	Final bool
+	Rules []Rule
+}
+
+// Rule is what one message does.
+type Rule struct {
+	Message reflect.Type
+	// DataType is nil, as Apply is, for a message that is ignored.
+	DataType reflect.Type
+	Apply    func(turn *Turn, message any)
+	// Targets are the states that it may go to.
+	Targets []string
+}
+
+// Name is the name of the rule's message.
+func (r Rule) Name() string { return NameOf(reflect.Zero(r.Message).Interface()) }
+
+func (d *Definition) state(name string) (State, bool) {
+	at := slices.IndexFunc(d.States, func(s State) bool { return s.Name == name })
+	if at < 0 {
+		return State{}, false
+	}
+	return d.States[at], true
+}
+
+func ruleFor(rules []Rule, message string) (Rule, bool) {
+	at := slices.IndexFunc(rules, func(r Rule) bool { return r.Name() == message })
+	if at < 0 {
+		return Rule{}, false
+	}
+	return rules[at], true
+}
+
+// RulesIn lists the rules that apply in a state. Before the start, those are the rules that start it.
+func (d *Definition) RulesIn(name string) []Rule {
+	state, started := d.state(name)
+	if !started {
+		return d.Starts
+	}
+	rules := slices.Clone(state.Rules)
+	for _, rule := range d.Always {
+		if _, overridden := ruleFor(state.Rules, rule.Name()); !overridden {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+// AllRules lists every rule.
+func (d *Definition) AllRules() []Rule {
+	rules := slices.Concat(d.Starts, d.Always)
+	for _, state := range d.States {
+		rules = append(rules, state.Rules...)
+	}
+	return rules
+}
+
+// TypeOf returns the type of the message that has this name, or nil if no rule takes one.
+func (d *Definition) TypeOf(message string) reflect.Type {
+	rule, _ := ruleFor(d.AllRules(), message)
+	return rule.Message
+}
+
+// Diagram draws the states, and the messages that move between them, in Mermaid.
+func (d *Definition) Diagram() string {
+	var out strings.Builder
+	out.WriteString("stateDiagram-v2\n")
+	draw := func(from string, rules []Rule) {
+		for _, to := range d.States {
+			var messages []string
+			for _, rule := range rules {
+				if slices.Contains(rule.Targets, to.Name) && to.Name != from {
+					messages = append(messages, rule.Name())
+				}
+			}
+			if messages != nil {
+				fmt.Fprintf(&out, "    %s --> %s: %s\n", from, to.Name, strings.Join(messages, ", "))
+			}
+		}
+	}
+	draw("[*]", d.Starts)
+	for _, state := range d.States {
+		draw(state.Name, d.RulesIn(state.Name))
+		if state.Final {
+			fmt.Fprintf(&out, "    %s --> [*]\n", state.Name)
+		}
+	}
+	return out.String()
+}

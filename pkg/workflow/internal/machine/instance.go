@@ -1,0 +1,113 @@
+package machine
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/orderflow/internal/guard"
+)
+
+// Instance is one workflow between two steps. It is stored as JSON, which docs/storage.md describes. Add members;
+// never rename one.
+type Instance struct {
+	// State is empty until the workflow has started.
+	State   string          `json:"state"`
+	Version int             `json:"version"`
+	Data    json.RawMessage `json:"data,omitempty"`
+	// Review is what a rule has asked a person to settle.
+	Review *Review `json:"review,omitempty"`
+	// Timers is by the name of the message that each brings.
+	Timers map[string]Timer `json:"timers,omitempty"`
+	// Calls has the kinds of call that it waits for.
+	Calls map[string]bool `json:"calls,omitempty"`
+	// Early has the messages that came before the start, and Unhandled those that no rule could take.
+	Early     []Message   `json:"early,omitempty"`
+	Unhandled []Unhandled `json:"unhandled,omitempty"`
+}
+
+// Review says what is wrong, and names the messages that can settle it.
+type Review struct {
+	Why     string   `json:"why"`
+	Actions []string `json:"actions"`
+}
+
+// Timer is a message that is due at a time.
+type Timer struct {
+	Due  time.Time       `json:"due"`
+	Body json.RawMessage `json:"body"`
+}
+
+// Unhandled is a message that waits for a person.
+type Unhandled struct {
+	Message Message `json:"message"`
+	Why     string  `json:"why"`
+}
+
+func (i Instance) clone() Instance {
+	timers, calls := map[string]Timer{}, map[string]bool{}
+	maps.Copy(timers, i.Timers)
+	maps.Copy(calls, i.Calls)
+	i.Timers, i.Calls, i.Early, i.Unhandled = timers, calls, slices.Clone(i.Early), slices.Clone(i.Unhandled)
+	return i
+}
+
+// WhyInReview is "" unless the workflow waits for a person.
+func (i Instance) WhyInReview() string {
+	var reasons []string
+	if i.Review != nil {
+		reasons = append(reasons, i.Review.Why)
+	}
+	if len(i.Unhandled) > 0 {
+		reasons = append(reasons, i.Unhandled[0].Why)
+	}
+	return strings.Join(reasons, " ")
+}
+
+// Actions names what a person can do now.
+func (i Instance) Actions() (actions []string) {
+	if i.Review != nil {
+		actions = append(actions, i.Review.Actions...)
+	}
+	if len(i.Unhandled) > 0 {
+		actions = append(actions, DeliverAgain, DropMessage)
+	}
+	return actions
+}
+
+// Finished reports that the workflow is in a final state, and waits for no timer, call or person.
+func (d *Definition) Finished(i Instance) bool {
+	state, _ := d.state(i.State)
+	return state.Final && i.WhyInReview() == "" && len(i.Timers)+len(i.Calls) == 0
+}
+
+// Open brings a stored workflow up to the definition's version. It refuses one that this program cannot run.
+func (d *Definition) Open(i Instance) (_ Instance, err error) {
+	defer guard.Recover(&err) // the upgrade function is the user's code
+	if i.State == "" {
+		return i, nil
+	}
+	if i.Version > d.Version {
+		return i, fmt.Errorf("its data has version %d, and this program knows only up to %d", i.Version, d.Version)
+	}
+	if _, known := d.state(i.State); !known {
+		return i, fmt.Errorf("this program has no state %s", i.State)
+	}
+	for ; i.Version < d.Version; i.Version++ {
+		if i.Data, err = d.Upgrade(i.Version, bytes.Clone(i.Data)); err != nil {
+			return i, fmt.Errorf("its data cannot be upgraded from version %d: %w", i.Version, err)
+		}
+	}
+	// A field that this program does not know would be lost at the next step.
+	decoder := json.NewDecoder(bytes.NewReader(i.Data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(reflect.New(d.DataType).Interface()); err != nil {
+		return i, fmt.Errorf("its data cannot be read: %w", err)
+	}
+	return i, nil
+}

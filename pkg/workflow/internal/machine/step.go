@@ -1,0 +1,202 @@
+package machine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/orderflow/internal/text"
+)
+
+const (
+	// MaxData is the most that a workflow's data can be, as JSON.
+	MaxData = 4 << 20
+	// MaxWaiting is how many messages can wait in one workflow.
+	MaxWaiting = 100
+	maxText    = 1000
+)
+
+// ErrFull is wrapped in the error for a message that a workflow has no room for.
+var ErrFull = errors.New("the workflow is full")
+
+// Refusal is a rule's no, or an action that is not on offer. Nothing has changed.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// Result is what came of a message. Entries has more than one if messages that were waiting have been delivered too.
+type Result struct {
+	Instance Instance
+	Effects  Effects
+	Entries  []Entry
+}
+
+// Entry is one line of a workflow's history.
+type Entry struct {
+	Message, MessageID string
+	// State is the one that it left the workflow in.
+	State   string
+	Outcome Outcome
+	Text    string
+}
+
+// Outcome is what became of a message.
+type Outcome string
+
+// The outcomes.
+const (
+	Handled Outcome = "handled"
+	Ignored Outcome = "ignored"
+	Held    Outcome = "held"
+	Parked  Outcome = "unhandled"
+)
+
+// Input is a message for one workflow.
+type Input struct {
+	ID      string
+	Message Message
+	Now     time.Time
+	// CallerWaits means that someone can be told of a refusal. Otherwise a message that is refused goes to review.
+	CallerWaits bool
+}
+
+type step struct {
+	Result
+	definition *Definition
+	input      Input
+}
+
+// Step delivers a message to an open instance, which it does not change.
+func (d *Definition) Step(before Instance, input Input) (Result, error) {
+	s := &step{Result: Result{Instance: before.clone()}, definition: d, input: input}
+	if err := s.receive(input.Message); err != nil {
+		return Result{}, err
+	}
+	if waiting := len(s.Instance.Early) + len(s.Instance.Unhandled); waiting > MaxWaiting {
+		return Result{}, fmt.Errorf("%w: %d messages are already waiting in it", ErrFull, MaxWaiting)
+	}
+	return s.Result, nil
+}
+
+func (s *step) receive(m Message) error {
+	i := &s.Instance
+	switch m.Source {
+	case FromOperator:
+		return s.act(m)
+	case FromTimer:
+		m.Body = i.Timers[m.Name].Body
+		delete(i.Timers, m.Name)
+	case FromAnswer:
+		delete(i.Calls, m.Call)
+		wasGivenUp := func(u Unhandled) bool { return u.Message.Source == FromGivingUp && u.Message.Call == m.Call }
+		i.Unhandled = slices.DeleteFunc(i.Unhandled, wasGivenUp)
+	}
+	return s.deliver(m, s.input.CallerWaits)
+}
+
+func (s *step) act(m Message) error {
+	i := &s.Instance
+	if i.Actions() == nil {
+		return Refusal("It is not in review.")
+	}
+	if !slices.Contains(i.Actions(), m.Name) {
+		return Refusal(fmt.Sprintf("Its review offers %s, and not %s.", strings.Join(i.Actions(), ", "), m.Name))
+	}
+	if m.Name != DeliverAgain && m.Name != DropMessage {
+		i.Review = nil
+		return s.deliver(m, true)
+	}
+	oldest := i.Unhandled[0].Message
+	i.Unhandled = i.Unhandled[1:]
+	s.note(m, Handled, "for "+oldest.Name)
+	if m.Name == DeliverAgain {
+		return s.deliver(oldest, true)
+	}
+	return nil
+}
+
+// deliver runs the message's rule. If that cannot be done, it changes nothing but to keep the message.
+func (s *step) deliver(m Message, callerWaits bool) error {
+	i := &s.Instance
+	rule, hasRule := ruleFor(s.definition.RulesIn(i.State), m.Name)
+	_, isStart := ruleFor(s.definition.Starts, m.Name)
+	var failure error
+	switch {
+	case hasRule && rule.Apply == nil, !hasRule && isStart:
+		s.endCall(m)
+		s.note(m, Ignored, "")
+		return nil
+	case !hasRule && i.State == "":
+		i.Early = append(i.Early, m)
+		s.note(m, Held, "it waits for the start")
+		return nil
+	case !hasRule:
+		failure = Refusal(fmt.Sprintf("The state %s has no rule for %s.", i.State, m.Name))
+	default:
+		failure = s.apply(rule, m)
+	}
+
+	switch {
+	case failure == nil:
+		return s.deliverEarly()
+	case callerWaits:
+		return failure
+	}
+	s.park(m, failure)
+	return nil
+}
+
+// endCall stops waiting for a call that has been given up on. Without a rule for that, a retry of its job still counts.
+func (s *step) endCall(m Message) {
+	if m.Source == FromGivingUp {
+		delete(s.Instance.Calls, m.Call)
+	}
+}
+
+func (s *step) park(m Message, failure error) {
+	why := failure.Error()
+	if m.Source == FromGivingUp {
+		why = fmt.Sprintf("The call %s was given up on, and orderctl stuck can retry it. %s", m.Call, why)
+	}
+	why = text.Bounded(why, maxText)
+	s.Instance.Unhandled = append(s.Instance.Unhandled, Unhandled{Message: m, Why: why})
+	s.note(m, Parked, why)
+}
+
+func (s *step) deliverEarly() error {
+	early := s.Instance.Early
+	s.Instance.Early = nil
+	for _, m := range early {
+		if err := s.deliver(m, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// apply keeps what the rule did only if all of it is possible.
+func (s *step) apply(rule Rule, m Message) error {
+	turn := &Turn{ID: s.input.ID, MessageID: m.ID, Now: s.input.Now, definition: s.definition, rule: rule, instance: s.Instance.clone()}
+	if m.Source == FromGivingUp {
+		delete(turn.instance.Calls, m.Call)
+	}
+	err := turn.run(m)
+	if _, refused := errors.AsType[Refusal](err); refused {
+		return err
+	}
+	if err != nil {
+		return fmt.Errorf("The rule for %s failed, and nothing was done: %w.", m.Name, err) //nolint:staticcheck,revive // it is shown as a review
+	}
+	s.Instance = turn.instance
+	s.Effects.add(turn.effects)
+	s.note(m, Handled, strings.Join(turn.said, "; "))
+	return nil
+}
+
+func (s *step) note(m Message, outcome Outcome, what string) {
+	s.Entries = append(s.Entries, Entry{
+		Message: m.Name, MessageID: m.ID, State: s.Instance.State, Outcome: outcome, Text: text.Bounded(what, 2*maxText),
+	})
+}

@@ -1,0 +1,160 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/orderflow/internal/payload"
+	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/pkg/workflow/internal/machine"
+	"example.com/orderflow/pkg/workflow/internal/store"
+)
+
+// Workflows is all the workflows of one kind. The errors of its methods that are the caller's fault are *web.Problem, so an
+// HTTP handler can return them as they are: 404 for an id that has not started, and 409 for a message that is refused.
+type Workflows[D any] struct {
+	host       *Host
+	definition *machine.Definition
+}
+
+// Handlers returns a handler for each event type that has a rule, for you to subscribe. To split them between queues, name
+// the beginnings of the types that you want, such as "order.".
+func (w *Workflows[D]) Handlers(prefixes ...string) (handlers []messaging.Handler) {
+	seen := map[string]bool{}
+	for _, rule := range w.definition.AllRules() {
+		example, isEvent := reflect.Zero(rule.Message).Interface().(messaging.Event)
+		wanted := func(prefix string) bool { return strings.HasPrefix(rule.Name(), prefix) }
+		if isEvent && !seen[rule.Name()] && (prefixes == nil || slices.ContainsFunc(prefixes, wanted)) {
+			seen[rule.Name()] = true
+			handlers = append(handlers, messaging.OnLike(example, w.onEvent))
+		}
+	}
+	return handlers
+}
+
+func (w *Workflows[D]) onEvent(ctx context.Context, tx messaging.Tx, m messaging.Message[messaging.Event]) error {
+	message, err := machine.Encode(m.Event, "")
+	if err != nil {
+		return messaging.Permanent(err)
+	}
+	message.ID = m.ID
+	return w.host.deliver(ctx, tx, w.definition, m.Event.AggregateID(), letter{Message: message})
+}
+
+// Start starts the workflow with this id in your own transaction. The message must have a [StartOn] rule. If the workflow
+// has already started, Start leaves it as it is, so a repeated request is harmless.
+func (w *Workflows[D]) Start(ctx context.Context, tx messaging.Tx, id string, message Message) error {
+	starts := func(rule machine.Rule) bool { return rule.Name() == machine.NameOf(message) }
+	if !slices.ContainsFunc(w.definition.Starts, starts) {
+		return fmt.Errorf("workflow %s: it has no StartOn for %s", w.definition.Kind, machine.NameOf(message))
+	}
+	return w.Signal(ctx, tx, id, message)
+}
+
+// Signal delivers a message in your own transaction. If the workflow has not started yet, the message waits for that. If its
+// state has no rule for the message, or the rule refuses it, Signal returns an error and nothing changes.
+func (w *Workflows[D]) Signal(ctx context.Context, tx messaging.Tx, id string, message Message) error {
+	m, err := machine.Encode(message, "")
+	if err != nil {
+		return err
+	}
+	if w.definition.TypeOf(m.Name) == nil {
+		return fmt.Errorf("workflow %s: no state has a rule for %s", w.definition.Kind, m.Name)
+	}
+	return w.host.deliver(ctx, tx, w.definition, id, letter{Message: m, callerWaits: true})
+}
+
+// Act takes one of the actions that the workflow's review offers. by says who did so and why, for its history.
+func (w *Workflows[D]) Act(ctx context.Context, tx messaging.Tx, id string, action Message, by string) error {
+	m, err := machine.Encode(action, machine.FromOperator)
+	if err != nil {
+		return err
+	}
+	return w.host.deliver(ctx, tx, w.definition, id, letter{Message: m, callerWaits: true, by: by})
+}
+
+// Snapshot is one workflow as it stands.
+type Snapshot[D any] struct {
+	State State
+	Data  D
+	// Review says why it waits for a person, if it does. Actions names what they can do.
+	Review  string
+	Actions []string
+	History []Step
+}
+
+// Step is one line of a workflow's history.
+type Step struct {
+	At   time.Time `json:"at"`
+	What string    `json:"what"`
+}
+
+// Get returns the workflow with this id.
+func (w *Workflows[D]) Get(ctx context.Context, id string) (s Snapshot[D], err error) {
+	if err := checkID(id); err != nil {
+		return s, err
+	}
+	row, err := w.host.queries.Get(ctx, store.GetParams{Kind: w.definition.Kind, ID: id})
+	if errors.Is(err, pgx.ErrNoRows) || err == nil && row.State == "" {
+		return s, notFound(w.definition)
+	}
+	if err != nil {
+		return s, err
+	}
+	instance, err := open(w.definition, row.Instance)
+	if err != nil {
+		return s, unreadable(w.definition, err)
+	}
+	s = Snapshot[D]{State: State(instance.State), Review: instance.WhyInReview(), Actions: instance.Actions()}
+	history, err := w.host.queries.History(ctx, store.HistoryParams{Kind: row.Kind, ID: id, Through: row.Steps})
+	for _, line := range history {
+		s.History = append(s.History, Step{At: line.At, What: line.What})
+	}
+	return s, cmp.Or(err, payload.Decode(instance.Data, &s.Data))
+}
+
+// Summary is a workflow in a list.
+type Summary struct {
+	ID     string
+	State  State
+	Review string
+}
+
+// Filter picks workflows. A field left at zero matches all.
+type Filter struct {
+	State State
+	// InReview picks those that wait for a person, and Running those that have started and are neither in review nor finished.
+	InReview, Running bool
+}
+
+// List returns a page of workflows, in the order of their ids. The cursor is an id.
+func (w *Workflows[D]) List(ctx context.Context, filter Filter, paging web.Paging[string]) (web.Page[Summary], error) {
+	rows, err := w.host.list(ctx, w.definition.Kind, filter, paging.Cursor, paging.Fetch())
+	return web.NewPage(paging, rows, func(row store.ListRow) (Summary, string) {
+		return Summary{ID: row.ID, State: State(row.State), Review: row.Review}, row.ID
+	}), err
+}
+
+// list has a query for each index.
+func (h *Host) list(ctx context.Context, kind string, filter Filter, after string, limit int32) ([]store.ListRow, error) {
+	if !filter.InReview && !filter.Running {
+		return h.queries.List(ctx, store.ListParams{Kind: kind, State: string(filter.State), After: after, MaxRows: limit})
+	}
+	unfinished, err := h.queries.ListUnfinished(ctx, store.ListUnfinishedParams{
+		Kind: kind, State: string(filter.State), InReview: filter.InReview, After: after, MaxRows: limit,
+	})
+	rows := make([]store.ListRow, len(unfinished))
+	for i, row := range unfinished {
+		rows[i] = store.ListRow(row)
+	}
+	return rows, err
+}
