@@ -234,6 +234,30 @@ paths:
       responses:
         "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/StateSent"}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /workflows/list:
+    get:
+      operationId: listWorkflows
+      summary: List workflows by kind and id.
+      parameters: [{name: kind, in: query, allowEmptyValue: true, schema: {type: string}}, {name: state, in: query, allowEmptyValue: true, schema: {type: string}}, {name: review, in: query, allowEmptyValue: true, schema: {type: boolean}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowList"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /workflows/search:
+    post:
+      operationId: searchWorkflows
+      summary: Find the workflows that have one of the ids.
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ids: {type: array, items: {type: string}}}}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/WorkflowDetail"}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /workflows/act:
+    post:
+      operationId: actOnWorkflow
+      summary: Take an action that a review offers.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowAct"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowDetail"}}}}
+        default: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: ADMIN_TOKEN.}
@@ -529,3 +553,46 @@ components:
       properties:
         sent: {type: array, items: {type: string}}
         next: {type: string}
+    Workflow:
+      type: object
+      required: [kind, id, state, updated_at]
+      properties: &workflow
+        service: {type: string}
+        kind: {type: string}
+        id: {type: string}
+        state: {type: string, description: Empty until the workflow starts.}
+        review: {type: string, description: Why it waits for a person.}
+        updated_at: {type: string, format: date-time}
+    WorkflowDetail:
+      type: object
+      required: [kind, id, state, updated_at, finished, waits_for, calls, timers, actions, history]
+      properties:
+        <<: *workflow
+        finished: {type: boolean}
+        waits_for: {type: array, items: {type: string}}
+        calls: {type: array, items: {type: string}}
+        timers: {type: array, items: {type: object, properties: {name: {type: string}, due: {type: string, format: date-time}}}}
+        actions:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              fields: {type: array, items: {type: object, properties: {name: {type: string}, type: {type: string, enum: [text, number, boolean]}, required: {type: boolean}}}}
+        history: {type: array, items: {type: object, properties: {at: {type: string, format: date-time}, message_id: {type: string}, state: {type: string}, what: {type: string}}}}
+    WorkflowAct:
+      type: object
+      required: [kind, id, action, reason]
+      properties:
+        kind: {type: string}
+        id: {type: string}
+        action: {type: string}
+        fields: {type: object, additionalProperties: {type: string}}
+        reason: {type: string}
+        by: {type: string, description: Ops fills this in.}
+    WorkflowList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Workflow"}}
+        next_cursor: {type: string, nullable: true}

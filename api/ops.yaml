@@ -205,6 +205,30 @@ paths:
       responses:
         "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Restore"}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /api/workflows:
+    get:
+      operationId: listWorkflows
+      summary: List workflows by kind and id.
+      parameters: [{name: kind, in: query, allowEmptyValue: true, schema: {type: string}}, {name: state, in: query, allowEmptyValue: true, schema: {type: string}}, {name: review, in: query, allowEmptyValue: true, schema: {type: boolean}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowList"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/workflows/show:
+    get:
+      operationId: showWorkflow
+      summary: Read a workflow's history and what it waits for.
+      parameters: [{name: kind, in: query, allowEmptyValue: true, schema: {type: string}}, {name: id, in: query, allowEmptyValue: true, schema: {type: string}}]
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowDetail"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/workflows/act:
+    post:
+      operationId: actOnWorkflow
+      summary: Take an action that a review offers.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowAct"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowDetail"}}}}
+        default: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
     login: {type: http, scheme: basic, description: An entry of OPS_USERS.}
@@ -300,6 +324,7 @@ components:
         at: {type: string, format: date-time}
         messages: {type: array, items: {$ref: "#/components/schemas/Journey"}}
         jobs: {type: array, items: {$ref: "#/components/schemas/Journey"}}
+        workflows: {type: array, items: {$ref: "#/components/schemas/Journey"}}
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
         truncated: {type: boolean}
     Journey:
@@ -574,7 +599,7 @@ components:
         at: {type: string, format: date-time}
         actor: {type: string}
         action: {type: string, enum: [replay, discard, reveal, resend, retry, return, reconcile, abandon, skip, remove,
-          settle, restored, forgotten, refill, dismiss, erase]}
+          settle, restored, forgotten, refill, dismiss, erase, act]}
         queue: {type: string}
         message_ids: {type: array, items: {type: string}}
         reason: {type: string}
@@ -678,3 +703,47 @@ components:
       properties:
         service: {type: string}
         reason: {type: string}
+    Workflow:
+      type: object
+      required: [kind, id, state, updated_at]
+      properties: &workflow
+        service: {type: string}
+        kind: {type: string}
+        id: {type: string}
+        state: {type: string, description: Empty until the workflow starts.}
+        review: {type: string, description: Why it waits for a person.}
+        updated_at: {type: string, format: date-time}
+    WorkflowDetail:
+      type: object
+      required: [kind, id, state, updated_at, finished, waits_for, calls, timers, actions, history]
+      properties:
+        <<: *workflow
+        finished: {type: boolean}
+        waits_for: {type: array, items: {type: string}}
+        calls: {type: array, items: {type: string}}
+        timers: {type: array, items: {type: object, properties: {name: {type: string}, due: {type: string, format: date-time}}}}
+        actions:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              fields: {type: array, items: {type: object, properties: {name: {type: string}, type: {type: string, enum: [text, number, boolean]}, required: {type: boolean}}}}
+        history: {type: array, items: {type: object, properties: {at: {type: string, format: date-time}, message_id: {type: string}, state: {type: string}, what: {type: string}}}}
+    WorkflowAct:
+      type: object
+      required: [kind, id, action, reason]
+      properties:
+        kind: {type: string}
+        id: {type: string}
+        action: {type: string}
+        fields: {type: object, additionalProperties: {type: string}}
+        reason: {type: string}
+        by: {type: string, description: Ops fills this in.}
+    WorkflowList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Workflow"}}
+        next_cursor: {type: string, nullable: true}
+        unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}

@@ -17,7 +17,7 @@ import (
 
 type cli struct {
 	Dev     devCommand     `cmd:"" help:"Run the system without Docker, until Ctrl-C."`
-	New     newCommand     `cmd:"" help:"Add a service to the repository."`
+	New     newCommand     `cmd:"" help:"Add a service to the repository: new NAME --on EVENT, or new workflow NAME."`
 	Init    initCommand    `cmd:"" help:"Make a repository of your own, which imports the libraries and has one service."`
 	Upgrade upgradeCommand `cmd:"" help:"Replace this repository's copy of Orderflow with a newer checkout's."`
 	Chaos   chaosCommand   `cmd:"" help:"Run load and faults on a private stack, and check that nothing was lost or doubled."`

@@ -29,6 +29,7 @@ type cli struct {
 	Trace     traceCommand     `cmd:"" help:"Show the journey of a message, or of all messages of an aggregate or a correlation id."`
 	DLQ       dlqCommand       `cmd:"" name:"dlq" help:"Work with dead letters."`
 	Stuck     stuckCommand     `cmd:"" help:"Work with parked outbox rows and jobs."`
+	Workflows workflowsCommand `cmd:"" help:"List workflows, tell one's story, or settle its review."`
 	Held      heldCommand      `cmd:"" help:"Work with the events that ordered subscribers are holding."`
 	Unclaimed unclaimedCommand `cmd:"" help:"Work with the queues and bindings that no running service claims."`
 	Reconcile reconcileCommand `cmd:"" help:"Find events that a subscriber is missing, and send them again."`

@@ -69,6 +69,12 @@ groups:
         annotations:
           summary: "{{ $labels.service }} has parked {{ $labels.kind }} jobs."
           runbook: docs/operations.md#jobs-parked
+      - alert: WorkflowsInReview
+        expr: max by (service, kind) (workflow_in_review) > 0
+        for: 5m
+        annotations:
+          summary: "{{ $labels.service }} has {{ $labels.kind }} workflows that wait for a person."
+          runbook: docs/operations.md#workflows-in-review
       - alert: JobsPaused
         expr: max by (service) (jobs_paused_destinations) > 0
         for: 30s

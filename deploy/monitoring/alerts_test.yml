@@ -96,6 +96,15 @@ tests:
           - exp_labels: {service: s, kind: k}
             exp_annotations: {summary: "s has parked k jobs.", runbook: "docs/operations.md#jobs-parked"}
   - interval: 1m
+    input_series: [{series: 'workflow_in_review{service="s",kind="k"}', values: 0x20 1x20}]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: WorkflowsInReview}
+      - eval_time: 35m
+        alertname: WorkflowsInReview
+        exp_alerts:
+          - exp_labels: {service: s, kind: k}
+            exp_annotations: {summary: "s has k workflows that wait for a person.", runbook: "docs/operations.md#workflows-in-review"}
+  - interval: 1m
     input_series: [{series: 'jobs_paused_destinations{service="s"}', values: 0x20 1x20}]
     alert_rule_test:
       - {eval_time: 20m, alertname: JobsPaused}

@@ -23,7 +23,7 @@ func CheckName(name string) error {
 		return fmt.Errorf("%q is not a service name: use up to %d lower-case letters, digits and single hyphens, starting with a letter", name, maxName)
 	case isVersion || slices.Contains([]string{"internal", "vendor", "testdata", "localhost"}, name):
 		return fmt.Errorf("%q has a meaning of its own to Go or the network; choose another name", name)
-	case slices.Contains([]string{"messaging", "jobs", "orderctl", "devctl"}, name):
+	case slices.Contains([]string{"messaging", "jobs", "workflow", "orderctl", "devctl"}, name):
 		return fmt.Errorf("the name %q is taken", name)
 	}
 	return nil

@@ -30,6 +30,8 @@ type Request struct {
 	On []string
 	// Emits is a new event type, and Job a kind of job. Both are optional.
 	Emits, Job string
+	// Workflow asks for a service that runs a workflow, in place of handlers.
+	Workflow bool
 }
 
 // Plan is everything that the templates need to know about a new service.
@@ -42,8 +44,9 @@ type Plan struct {
 	// Emits is nil for a service whose handlers emit nothing.
 	Emits *Event
 	// Own is set for a service that publishes the event that it handles.
-	Own  *Event
-	root string
+	Own      *Event
+	Workflow bool
+	root     string
 }
 
 // Event is an event type, such as parcel.scanned.
@@ -63,7 +66,7 @@ func (e Event) ExchangeIn(prefix string) string {
 
 // NewPlan checks a request against a repository. It changes nothing.
 func NewPlan(m manifest.Manifest, request Request) (Plan, error) {
-	p := Plan{Name: request.Name, Job: request.Job, Port: m.FreePort(), root: m.Root}
+	p := Plan{Name: request.Name, Job: request.Job, Workflow: request.Workflow, Port: m.FreePort(), root: m.Root}
 	gomod, err := os.ReadFile(filepath.Join(p.root, "go.mod"))
 	if err != nil {
 		return p, err
@@ -87,6 +90,7 @@ func NewPlan(m manifest.Manifest, request Request) (Plan, error) {
 		return p, err
 	}
 	switch {
+	case p.Workflow:
 	case len(p.On) == 0:
 		p.Own, err = p.newEvent(m, events, p.Name+".created")
 		if err == nil {

@@ -68,6 +68,11 @@ func (p Plan) newFiles() map[string]string {
 		"db/migrations/" + p.Name + "/0001_records.up.sql": "migration",
 		"db/queries/" + p.Name + "/records.sql":            "queries",
 	}
+	if p.Workflow {
+		files = map[string]string{
+			service + "/main.go": "workflow_main", service + "/rules.go": "workflow_rules", service + "/rules_test.go": "workflow_test",
+		}
+	}
 	if p.exists(kubernetesFolder) {
 		files[kubernetesFolder+"/"+p.Name+"/kustomization.yaml"] = "kubernetes"
 	}
@@ -107,7 +112,8 @@ func (p Plan) render() (files map[string]string, err error) {
 		files[path] = expand(`{{template "` + name + `.tmpl" .}}`)
 	}
 	for _, in := range insertions() {
-		if strings.HasPrefix(in.file, "deploy/") && !p.exists(in.file) {
+		isForHandlers := in.file == subscriptionsFile || in.file == "sqlc.yaml"
+		if p.Workflow && isForHandlers || strings.HasPrefix(in.file, "deploy/") && !p.exists(in.file) {
 			continue
 		}
 		content := cmp.Or(files[in.file], strings.TrimSuffix(strings.ReplaceAll(p.read(in.file), "\r\n", "\n"), "\n")+"\n")

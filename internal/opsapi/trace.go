@@ -10,13 +10,16 @@ type Trace struct {
 	At          time.Time     `json:"at"`
 	Messages    []Journey     `json:"messages"`
 	Jobs        []Journey     `json:"jobs"`
+	Workflows   []Journey     `json:"workflows,omitempty"`
 	Unreachable []Unreachable `json:"unreachable"`
 	// Truncated means that there are more messages than a trace shows.
 	Truncated bool `json:"truncated"`
 }
 
-// Journeys is the messages and the jobs on one timeline.
-func (t Trace) Journeys() []Journey { return InCausalOrder(slices.Concat(t.Messages, t.Jobs)) }
+// Journeys is the messages and the jobs on one timeline, and then the workflows.
+func (t Trace) Journeys() []Journey {
+	return append(InCausalOrder(slices.Concat(t.Messages, t.Jobs)), t.Workflows...)
+}
 
 // InCausalOrder sorts by time, except that nothing comes before its cause: the services' clocks may disagree.
 func InCausalOrder(journeys []Journey) []Journey {

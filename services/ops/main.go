@@ -27,6 +27,7 @@ import (
 	"example.com/orderflow/services/ops/internal/stuck"
 	"example.com/orderflow/services/ops/internal/trace"
 	"example.com/orderflow/services/ops/internal/unclaimed"
+	"example.com/orderflow/services/ops/internal/workflows"
 )
 
 type settings struct {
@@ -99,6 +100,7 @@ func (s *settings) setup(app *service.App) error {
 		Held:        &held.Desk{Directory: all, DeadLetters: letters, Reconciler: reconciler},
 		Unclaimed:   &unclaimed.Desk{Directory: all},
 		Erase:       &erase.Desk{Directory: all, DeadLetters: letters},
+		Workflows:   &workflows.Desk{Directory: all},
 		Audit:       audit.Log{DB: db},
 	}
 	app.Metrics.MustRegister(parts.Overview.Collector())

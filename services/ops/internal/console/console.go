@@ -38,6 +38,8 @@ func Mount(open chi.Router, parts httpapi.Parts, db database.DB, gate *login.Gat
 	read.Get("/dead-letters", page("letters", c.letters))
 	read.Get("/dead-letters/{id}", page("letter", c.letter))
 	read.Get("/stuck", page("stuck", c.stuck))
+	read.Get("/workflows", page("workflows", c.workflows))
+	read.Get("/workflows/show", page("workflow", c.ShowWorkflow))
 	read.Get("/audit", page("audit", c.audit))
 	read.Get("/audit/{id}", page("entry", c.entry))
 	read.Get("/results/{id}", page("result", c.result))
@@ -46,6 +48,7 @@ func Mount(open chi.Router, parts httpapi.Parts, db database.DB, gate *login.Gat
 	bulk.Post("/dead-letters/{action:replay|discard}", c.form(c.actOnLetters))
 	read.Post("/stuck/{id}/retry", c.form(c.retryOne))
 	bulk.Post("/stuck/{action:retry|discard}", c.form(c.actOnStuck))
+	read.Post("/workflows/act", c.form(c.actOnWorkflow))
 	read.Post("/held/skip", c.form(c.skip))
 	bulk.Post("/restores/{action:refill|dismiss}", c.form(c.decide))
 }

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"testing"
 
@@ -28,7 +29,7 @@ func TestJobsErrorStaysTextOnThePage(t *testing.T) {
 	parts := httpapi.Parts{Stuck: &stuck.Desk{Directory: o.Directory}, Held: &held.Desk{Directory: o.Directory}}
 	console.Mount(router, parts, o.Directory.DB, gate)
 
-	request, answer := httptest.NewRequest("GET", "/stuck", nil), httptest.NewRecorder()
+	request, answer := httptest.NewRequest(http.MethodGet, "/stuck", nil), httptest.NewRecorder()
 	request.SetBasicAuth("ada", "secret")
 	router.ServeHTTP(answer, request)
 	assert.Contains(t, answer.Body.String(), `&lt;script&gt;alert(1)&lt;/script&gt;\u202e`)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
@@ -20,6 +21,7 @@ import (
 	"example.com/orderflow/services/ops/internal/stuck"
 	"example.com/orderflow/services/ops/internal/trace"
 	"example.com/orderflow/services/ops/internal/unclaimed"
+	"example.com/orderflow/services/ops/internal/workflows"
 )
 
 // tailStall ends the tail of a reader that has stopped reading, whose events would pile up in memory.
@@ -35,6 +37,7 @@ type Parts struct {
 	Held        *held.Desk
 	Unclaimed   *unclaimed.Desk
 	Erase       *erase.Desk
+	Workflows   *workflows.Desk
 	Audit       audit.Log
 }
 
@@ -65,6 +68,9 @@ func Mount(router chi.Router, p Parts) {
 	read.Post("/api/stuck/{id}/retry", handle(p.retry))
 	read.Get("/api/held", answer(func(r *http.Request) (opsapi.HeldList, error) { return p.ListHeld(r, "cursor") }))
 	read.Post("/api/held/skip", action(p.Held.Skip, func(s opsapi.Skip) string { return s.Reason }))
+	read.Get("/api/workflows", answer(p.ListWorkflows))
+	read.Get("/api/workflows/show", answer(p.ShowWorkflow))
+	read.Post("/api/workflows/act", action(p.Workflows.Act, func(a adminapi.WorkflowAct) string { return a.Reason }))
 	bulk.Post("/api/erase", action(p.Erase.Erase, func(e opsapi.Erase) string { return e.Reason }))
 	read.Get("/api/unclaimed", answer(plainly(p.Unclaimed.List)))
 	read.Post("/api/unclaimed/remove", action(p.Unclaimed.Remove, func(s opsapi.Remove) string { return s.Reason }))

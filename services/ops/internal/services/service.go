@@ -65,7 +65,7 @@ func notFound(err error) bool {
 	return ok && web.HasStatus(unreachable.Err, http.StatusNotFound)
 }
 
-// emptyIfAbsent gives an empty answer for a service that has no outbox, or no jobs, and so serves no route for them.
+// emptyIfAbsent gives an empty answer for a service that has no outbox, jobs or workflows, and so serves no route for them.
 func emptyIfAbsent[T any](answer T, err error) (T, error) {
 	if notFound(err) {
 		return answer, nil

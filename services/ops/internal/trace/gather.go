@@ -23,7 +23,7 @@ func (t *Tracer) gather(ctx context.Context, s *services.Survey, id string) (*do
 	t.gatherJobs(ctx, s, d, []string{id})
 	followEffects(ctx, s, d, id)
 
-	// The lot and the inboxes also know messages that no outbox does: pruned ones, and those published by hand.
+	// The dead letters and the inboxes also know messages that no outbox does: pruned ones, and those published by hand.
 	letters, err := deadletters.Letters(t.Directory.DB.FindLetters(ctx, store.FindLettersParams{
 		MessageIds: append(d.ids(), id), OtherID: &id, MaxRows: adminapi.MaxBatch,
 	}))
@@ -44,6 +44,7 @@ func (t *Tracer) gather(ctx context.Context, s *services.Survey, id string) (*do
 		}
 	}
 	t.gatherJobs(ctx, s, d, d.ids())
+	t.gatherWorkflows(ctx, s, d, id)
 	gatherHeld(ctx, s, d)
 	return d, t.gatherActions(ctx, d)
 }

@@ -35,8 +35,9 @@ type evidence struct {
 
 // dossier collects evidence, in the order that its messages were first met.
 type dossier struct {
-	all  []*evidence
-	jobs []jobEvidence
+	all       []*evidence
+	jobs      []jobEvidence
+	workflows []adminapi.WorkflowDetail
 	// waitsFor is the number that an ordered queue waits for, by queue and aggregate.
 	waitsFor  map[[2]string]int64
 	truncated bool
@@ -117,13 +118,16 @@ func (t *Tracer) Trace(ctx context.Context, id string) (trace opsapi.Trace, err 
 			trace.Messages = append(trace.Messages, journey)
 		}
 	}
+	for _, w := range d.workflows {
+		trace.Workflows = append(trace.Workflows, workflowJourney(w))
+	}
 	trace.At, trace.Unreachable, trace.Truncated = time.Now(), s.Unreachable, d.truncated
 	return trace, nil
 }
 
 func (t *Tracer) find(ctx context.Context, s *services.Survey, spellings []string) (*dossier, error) {
 	for _, id := range spellings {
-		if d, err := t.gather(ctx, s, id); err != nil || len(d.all)+len(d.jobs) > 0 {
+		if d, err := t.gather(ctx, s, id); err != nil || len(d.all)+len(d.jobs)+len(d.workflows) > 0 {
 			return d, err
 		}
 	}
