@@ -180,7 +180,7 @@ func TestChargeThatLandsAfterTheOrderHasMovedOnIsRefundedOnce(t *testing.T) {
 			id := s.place()
 			<-arrived
 			if meddle(s, id); reason == "timed_out" {
-				s.Exec("checkout", "UPDATE messaging_jobs SET due_at = now() WHERE kind = 'expire' AND due_at > now() + '14 min'")
+				s.Exec("checkout", "UPDATE messaging_jobs SET due_at = now() WHERE kind = 'workflow-timer' AND due_at > now() + '14 min'")
 			}
 			s.AwaitInt(1, "payment", "SELECT count(*) FROM payments WHERE refund_wanted")
 			s.await(id, "running "+reason)
@@ -261,7 +261,7 @@ func TestLastFiftyGoToFiftyOfTwoHundredOrders(t *testing.T) {
 		random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 		s.placeItems(items)
 	}
-	s.AwaitInt(200, "checkout", "SELECT count(*) FROM checkouts WHERE state <> 'running'")
+	s.AwaitInt(200, "checkout", "SELECT count(*) FROM messaging_workflows WHERE state IN ('completed', 'failed')")
 	s.audit(50, 0)
 	assert.Equal(t, map[string]int{"completed": 50, "out_of_stock": 150}, s.takings().Endings)
 	assert.Zero(t, testkit.Metric(t, s.Service("inventory"), "messaging_transaction_retries_total"))

@@ -53,7 +53,7 @@ func TestAPIsMatchTheirDocuments(t *testing.T) {
 			assert.Contains(t, []int{200, 204}, answer.Status, "%s: %s", call, answer.Body)
 		}
 	}
-	call(s.Service("notification").AdminURL, asOps, "/messaging/status", "/jobs/status", "/jobs/stuck", `/jobs/search {"ids":["`+order.ID+`"]}`, "/messaging/held?queue=q", "/readyz", "/healthz", `/messaging/inbox/search {"message_ids":["`+message+`"]}`)
+	call(s.Service("notification").AdminURL, asOps, "/messaging/status", "/jobs/status", "/workflows/list", `/workflows/search {"ids":["a"]}`, "/jobs/stuck", `/jobs/search {"ids":["`+order.ID+`"]}`, "/messaging/held?queue=q", "/readyz", "/healthz", `/messaging/inbox/search {"message_ids":["`+message+`"]}`)
 	call(s.Service("order").AdminURL, asOps, "/messaging/status", "/messaging/outbox?id="+order.ID, "/messaging/outbox/published", "/messaging/outbox/parked",
 		fmt.Sprintf(`/messaging/outbox/resend {"queue":%q,"message_ids":[%q,"gone"]}`, events.NotificationQueue, message))
 	call(s.Service("order").AdminURL, asOps, `/messaging/bookmark {"expected":0}`, `/messaging/bookmark {"expected":1000000}`,

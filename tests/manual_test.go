@@ -63,7 +63,7 @@ func TestEveryTestThatTheManualNamesExists(t *testing.T) {
 func TestEveryExportedNameIsInTheManual(t *testing.T) {
 	everything := strings.Join(slices.Collect(maps.Values(manual(t))), "\n")
 	code := strings.Join(matches("(?s)(```.*?```|`.*?`)", everything), "\n")
-	for _, library := range []string{"messaging", "messaging/messagingtest", "jobs", "web", "loop", "service"} {
+	for _, library := range []string{"messaging", "messaging/messagingtest", "jobs", "workflow", "workflow/workflowtest", "web", "loop", "service"} {
 		files, err := filepath.Glob("../pkg/" + library + "/*.go")
 		require.NoError(t, err)
 		for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "_test.go") }) {
@@ -75,7 +75,11 @@ func TestEveryExportedNameIsInTheManual(t *testing.T) {
 }
 
 func TestReadmeShowsCodeThatRuns(t *testing.T) {
-	for page, source := range map[string]string{"../README.md": "readme/readme_test.go", "../docs/other-languages.md": "../examples/python/consumer.py"} {
+	for page, source := range map[string]string{
+		"../README.md":               "readme/readme_test.go",
+		"../docs/workflows.md":       "../pkg/workflow/example_test.go",
+		"../docs/other-languages.md": "../examples/python/consumer.py",
+	} {
 		blocks := matches("(?s)```(?:go|python)\n(.*?)```", read(t, page))
 		require.NotEmpty(t, blocks)
 		for _, block := range blocks {

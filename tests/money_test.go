@@ -41,7 +41,7 @@ func (s *shop) status(id string) string {
 	return s.Text("order", "SELECT status FROM orders WHERE id = $1", id)
 }
 
-const hasEnded = "SELECT count(*) FROM checkouts WHERE order_id = $1 AND state <> 'running'"
+const hasEnded = "SELECT count(*) FROM messaging_workflows WHERE id = $1 AND (state IN ('completed', 'failed') OR review <> '')"
 
 func TestOrderIsPaidOnlyOnceItsChargeHasSucceeded(t *testing.T) {
 	s := openShop(t)
@@ -173,7 +173,7 @@ func TestRestoredCheckoutUndoesNothingThatItHadCompleted(t *testing.T) {
 	}
 	s.audit(9, 0)
 	s.restore("checkout")
-	s.Exec("checkout", "UPDATE messaging_jobs SET due_at = now() WHERE kind = 'expire'") // its time has run out since
+	s.Exec("checkout", "UPDATE messaging_jobs SET due_at = now() WHERE kind = 'workflow-timer'") // its time has run out since
 	s.await(ids[0], "completed")
 	s.refill("checkout")
 	for _, id := range ids {

@@ -55,11 +55,13 @@ func TestStarterRepositoryStandsAloneAndTakesLaterFixes(t *testing.T) {
 		type LabelPrinted struct{ *Label }
 		func (LabelPrinted) EventType() string { return "label.printed" }
 		func (e LabelPrinted) AggregateID() string { return e.Tags[0] }`)
-	w.sh("go tool devctl new tracker --on label.printed --job call-courier --emits courier.called; make lint; make test DOCKER=; make build")
+	w.sh("go tool devctl new tracker --on label.printed --job call-courier --emits courier.called; go tool devctl new workflow dunning; make lint; make test DOCKER=; make build")
 	assert.Contains(t, w.sh("cat pkg/events/subscriptions.go"), `Exchange: ParcelPostExchange, Pattern: "label.printed"`)
 
 	dev := w.dev()
 	w.sh(expect + script(t, filepath.Join(w.dir, "README.md")))
+	w.sh(expect + `curl -sf -X POST localhost:8082/requests/R-1; curl -sf -X POST localhost:8082/requests/R-1/confirm
+		expect 'R-1 is confirmed' 'OPS_USER=admin OPS_PASSWORD=admin bin/orderctl workflows show dunning R-1'`)
 	ports := w.sh("cat .orderflow/rabbitmq1/rabbitmq.conf .orderflow/ports | grep -v 'listeners\\|management'")
 	dev.Stop()
 	w.dev()

@@ -82,7 +82,8 @@ func (t *Till) Check(ctx context.Context, system *stack.System) (Takings, []even
 	byID, err1 := listAll(ctx, system.Service("order").URL, "/orders", func(o events.Order) string { return o.ID })
 	books, err2 := web.Get[struct{ Charges []charge }](ctx, web.Client{BaseURL: system.Service(provider).URL}, "/books")
 	endings, err3 := queryMap[string](ctx, system, "checkout",
-		"SELECT order_id, CASE state WHEN 'failed' THEN machine ->> 'reason' ELSE state END FROM checkouts")
+		`SELECT id, CASE WHEN review <> '' THEN 'review' WHEN state = 'completed' THEN state
+			WHEN state = 'failed' THEN convert_from(instance, 'UTF8')::json #>> '{data,reason}' ELSE 'running' END FROM messaging_workflows`)
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return Takings{}, nil, err
 	}

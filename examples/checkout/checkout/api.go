@@ -3,99 +3,80 @@ package main
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"net/http"
 
-	"github.com/jackc/pgx/v5"
-
-	"example.com/orderflow/examples/checkout/checkout/internal/store"
+	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/pkg/workflow"
 )
 
-const maxNote = 1000
-
 type api struct {
-	workflow
-	queries *store.Queries
+	bus       *messaging.Bus
+	checkouts *workflow.Workflows[checkout]
 }
 
 type view struct {
-	OrderID       string  `json:"order_id"`
-	State         string  `json:"state"`
-	Reason        string  `json:"reason,omitempty"`
-	Cause         string  `json:"cause,omitempty"`
-	Review        string  `json:"review,omitempty"`
-	Steps         []step  `json:"steps"`
-	OrderVersions []int64 `json:"order_versions"`
-}
-
-func viewOf(c *checkout) view {
-	return view{c.OrderID, c.state(), c.Reason, c.Declined, cmp.Or(c.Review, c.Oversold), c.Steps, c.OrderVersions}
+	OrderID       string          `json:"order_id"`
+	State         string          `json:"state"`
+	Reason        string          `json:"reason,omitempty"`
+	Cause         string          `json:"cause,omitempty"`
+	Review        string          `json:"review,omitempty"`
+	Steps         []workflow.Step `json:"steps,omitempty"`
+	OrderVersions []int64         `json:"order_versions,omitempty"`
 }
 
 func (a api) get(r *http.Request) (view, error) {
-	id, err := web.Param(r, "order_id")
-	if err != nil {
-		return view{}, err
+	id, _ := web.Param(r, "order_id") // Get refuses the empty id that a bad one becomes
+	c, err := a.checkouts.Get(r.Context(), id)
+	state := cmp.Or(map[workflow.State]string{completed: "completed", failed: "failed"}[c.State], "running")
+	if c.Review != "" {
+		state = "review"
 	}
-	stored, err := a.queries.GetCheckout(r.Context(), id)
-	if err != nil {
-		return view{}, explain(err)
-	}
-	var c checkout
-	err = json.Unmarshal(stored, &c)
-	return viewOf(&c), err
+	return view{id, state, c.Data.Reason, c.Data.Declined, c.Review, c.History, c.Data.OrderVersions}, err
 }
 
-// list is how an operator finds the checkouts in review.
-func (a api) list(r *http.Request) (page web.Page[store.ListCheckoutsRow], err error) {
+func (a api) list(r *http.Request) (web.Page[view], error) {
+	page, state := web.Page[view]{Items: []view{}}, r.URL.Query().Get("state")
 	paging, err := web.ReadPaging(r, "", func(string) (string, error) { return web.Param(r, "cursor") })
-	if err != nil {
-		return page, err
+	if err != nil || state != "review" && state != "running" {
+		return page, cmp.Or[error](err, web.Refuse(http.StatusBadRequest, "state must be review or running."))
 	}
-	state := r.URL.Query().Get("state")
-	if state != "review" && state != "running" {
-		return page, web.Refuse(http.StatusBadRequest, "state must be review or running.")
+	found, err := a.checkouts.List(r.Context(), workflow.Filter{InReview: state == "review", Running: state == "running"}, paging)
+	for _, c := range found.Items {
+		page.Items = append(page.Items, view{OrderID: c.ID, State: state, Review: c.Review})
 	}
-	rows, err := a.queries.ListCheckouts(r.Context(), store.ListCheckoutsParams{State: state, After: paging.Cursor, MaxRows: paging.Fetch()})
-	return web.NewPage(paging, rows, func(row store.ListCheckoutsRow) (store.ListCheckoutsRow, string) { return row, row.OrderID }), err
+	page.NextCursor = found.NextCursor
+	return page, err
 }
 
-// settle takes no body, or one with a note of what was done.
-func (a api) settle(r *http.Request) (settled view, err error) {
-	id, err := web.Param(r, "order_id")
-	if err != nil {
-		return settled, err
-	}
-	body, err := web.Body(r)
-	if err != nil {
-		return settled, err
-	}
-	var request struct {
+// settle takes whichever action of the review says that a person has put things right. The body is optional.
+func (a api) settle(r *http.Request) (view, error) {
+	var said struct {
 		Note           string
 		PaidByCheckout *bool `json:"paid_by_checkout"`
 	}
-	if len(body) > 0 && json.Unmarshal(body, &request) != nil || len(request.Note) > maxNote {
-		return settled, web.Refuse(http.StatusBadRequest, `The body must be empty, or JSON with a "note" of at most %d bytes and a boolean "paid_by_checkout".`, maxNote)
+	if body, err := web.Body(r); err != nil || len(body) > 0 && json.Unmarshal(body, &said) != nil || len(said.Note) > 1000 {
+		return view{}, web.Refuse(http.StatusBadRequest, `The body must be empty, or JSON with a "note" of at most 1000 bytes and a boolean "paid_by_checkout".`)
 	}
-
+	id, _ := web.Param(r, "order_id")
+	c, err := a.checkouts.Get(r.Context(), id)
+	var action workflow.Message = refundedByHand{Reference: said.Note}
+	switch isPaid := c.Data.OrderStatus != events.Created && c.Data.OrderStatus != events.Cancelled; {
+	case err != nil:
+		return view{}, err
+	case c.State == completed:
+		action = stockFound{}
+	case c.State == paying && isPaid && said.PaidByCheckout == nil:
+		return view{}, web.Refuse(http.StatusConflict, "Its order is %s, so say with paid_by_checkout whether this charge paid for it.", c.Data.OrderStatus)
+	case c.State == paying:
+		action = sayWhoPaid{PaidByCheckout: isPaid && *said.PaidByCheckout}
+	}
 	err = a.bus.InTx(r.Context(), func(tx messaging.Tx) error {
-		var refusal error
-		err := a.advance(r.Context(), tx, id, "settled by a person: "+request.Note, func(c *checkout) {
-			refusal, settled = c.settle(request.PaidByCheckout), viewOf(c)
-		})
-		if refusal != nil {
-			return web.Refuse(http.StatusConflict, "The checkout cannot be settled: %v.", refusal)
-		}
-		return err
+		return a.checkouts.Act(r.Context(), tx, id, action, "by a person ("+said.Note+")")
 	})
-	return settled, explain(err)
-}
-
-func explain(err error) error {
-	if errors.Is(err, pgx.ErrNoRows) {
-		return web.Refuse(http.StatusNotFound, "No checkout has begun for this order.")
+	if err != nil {
+		return view{}, err
 	}
-	return err
+	return a.get(r)
 }

@@ -1,19 +1,23 @@
 // Command checkout takes each new order through stock, payment and the Order API, and undoes it all if any of
-// them says no. machine.go is the whole workflow.
+// them says no. rules.go is the whole workflow.
 package main
 
 import (
+	"context"
 	"embed"
 	"errors"
 	"io/fs"
+	"math"
 	"net/url"
 	"time"
 
-	"example.com/orderflow/examples/checkout/checkout/internal/store"
 	"example.com/orderflow/examples/checkout/messages"
+	"example.com/orderflow/examples/checkout/orderapi"
+	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/service"
 	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/pkg/workflow"
 )
 
 //go:embed migrations
@@ -34,16 +38,33 @@ func main() {
 		if settings.OrderURL.Host == "" {
 			return errors.New("ORDER_URL must be a URL such as http://127.0.0.1:8080")
 		}
-		w := workflow{bus: app.Bus, timeout: settings.Timeout, orders: orderAPI{url: settings.OrderURL.String(), token: settings.Token}}
-		app.Bus.SubscribeWith(messages.OrdersQueue, messaging.Options{InOrder: true},
-			messaging.On(w.onOrderCreated), messaging.On(w.onOrderUpdated))
-		app.Bus.SubscribeWith(messages.RepliesQueue, messaging.Options{IgnoreUnknownTypes: true}, w.replies()...)
-		app.Jobs.Handle(w.jobs()...)
+		orders := orderapi.Client{URL: settings.OrderURL.String(), Token: settings.Token}
+		checkouts, err := workflow.Serve(app.Workflows, define(settings.Timeout), callers(orders)...)
+		if err != nil {
+			return err
+		}
+		app.Bus.SubscribeWith(messages.OrdersQueue, messaging.Options{InOrder: true}, checkouts.Handlers("order.")...)
+		app.Bus.SubscribeWith(messages.RepliesQueue, messaging.Options{IgnoreUnknownTypes: true}, checkouts.Handlers("stock.", "charge.")...)
 
-		a := api{workflow: w, queries: store.New(app.Pool)}
+		a := api{bus: app.Bus, checkouts: checkouts}
 		app.Router.Get("/checkouts", web.JSON(a.list))
 		app.Router.Get("/checkouts/{order_id}", web.JSON(a.get))
 		app.Router.Post("/checkouts/{order_id}/settle", web.JSON(a.settle))
 		return nil
 	})
+}
+
+func callers(orders orderapi.Client) []workflow.Caller {
+	pay := func(ctx context.Context, a jobs.Attempt[orderapi.Pay]) (workflow.Message, error) {
+		obstacle, err := orders.Pay(ctx, a.Job, a.ID)
+		if obstacle != "" {
+			return orderNotPaid{Reason: obstacle}, err
+		}
+		return orderPaid{}, err
+	}
+	cancel := func(ctx context.Context, a jobs.Attempt[orderapi.Cancel]) (workflow.Message, error) {
+		return orderClosed{}, orders.Cancel(ctx, a.Job)
+	}
+	options := jobs.Options{MaxAttempts: math.MaxInt32, TimeLimit: 12 * time.Hour, LongestWait: 30 * time.Second}
+	return []workflow.Caller{workflow.Do(pay, options), workflow.Do(cancel, options)}
 }

@@ -42,7 +42,7 @@ func PublicFields() map[string][]string {
 	fields := map[string][]string{}
 	for _, message := range []messaging.Event{
 		Reserve{}, Release{}, Ship{}, StockReserved{}, StockRefused{}, StockReleased{},
-		Charge{}, Refund{}, ChargeTaken{}, ChargeDeclined{}, ChargeUndone{}, ChargeUnsettled{},
+		Charge{}, Refund{}, Settle{}, ChargeTaken{}, ChargeDeclined{}, ChargeUndone{}, ChargeUnsettled{},
 	} {
 		fields[message.EventType()] = []string{"order_id", "sku", "amount", "currency"}
 	}

@@ -1,5 +1,7 @@
 package messages
 
+import "fmt"
+
 // ToPayment makes a message a command to payment, with one effect for each order.
 type ToPayment struct{ About }
 
@@ -22,7 +24,20 @@ type Refund struct {
 	ToPayment
 	// Taken says that the sender has had a ChargeTaken, which a restored payment service may have forgotten.
 	Taken bool `json:"taken,omitempty"`
+	// Try counts from 1 the refunds that an operator has asked for after one was refused. Each goes under a new key.
+	Try int32 `json:"try,omitempty"`
 }
+
+// BusinessKey tells each try from the one before.
+func (r Refund) BusinessKey() string {
+	if r.Try == 0 {
+		return r.OrderID
+	}
+	return fmt.Sprint(r.OrderID, " try ", r.Try)
+}
+
+// Settle says that a person has put the money right, so that no retry of a job may move any more.
+type Settle struct{ ToPayment }
 
 // ChargeTaken says that the provider has the money.
 type ChargeTaken struct{ About }
@@ -40,6 +55,8 @@ type ChargeUndone struct{ About }
 type ChargeUnsettled struct {
 	About
 	Why string `json:"why"`
+	// Refused means that the charge is certainly kept, because the provider has refused its refund.
+	Refused bool `json:"refused,omitempty"`
 }
 
 // EventType is "payment.charge".
@@ -47,6 +64,9 @@ func (Charge) EventType() string { return "payment.charge" }
 
 // EventType is "payment.refund".
 func (Refund) EventType() string { return "payment.refund" }
+
+// EventType is "payment.settle".
+func (Settle) EventType() string { return "payment.settle" }
 
 // EventType is "charge.taken".
 func (ChargeTaken) EventType() string { return "charge.taken" }

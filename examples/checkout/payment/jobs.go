@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"time"
 
 	"example.com/orderflow/examples/checkout/messages"
+	"example.com/orderflow/examples/checkout/payment/internal/store"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 )
@@ -27,6 +29,7 @@ type (
 	}
 	refundJob struct {
 		messages.About
+		Try      int32     `json:"try,omitempty"`
 		ChargeID string    `json:"charge_id"`
 		Asked    time.Time `json:"asked"`
 	}
@@ -36,7 +39,21 @@ func (chargeJob) JobKind() string { return "charge" }
 func (refundJob) JobKind() string { return "refund" }
 
 // teller makes the calls to the provider.
-type teller struct{ provider provider }
+type teller struct {
+	provider provider
+	queries  *store.Queries
+}
+
+var errRefused = errors.New("the provider refused the refund")
+
+// isWanted is false for a job that is retried after a person has settled the payment, or has had a later refund tried.
+func (t teller) isWanted(ctx context.Context, orderID string, try int32) (bool, error) {
+	p, err := t.queries.GetPayment(ctx, orderID)
+	if err != nil {
+		return false, jobs.NotBefore(0, err)
+	}
+	return !p.Settled && try >= p.RefundTry, nil
+}
 
 func (t teller) jobs() []jobs.AnyKind {
 	options := jobs.Options{
@@ -50,6 +67,9 @@ func (t teller) jobs() []jobs.AnyKind {
 }
 
 func (t teller) charge(ctx context.Context, a jobs.Attempt[chargeJob]) error {
+	if wanted, err := t.isWanted(ctx, a.Job.OrderID, 0); !wanted {
+		return err
+	}
 	type body struct {
 		OrderID  string `json:"order_id"`
 		Amount   int64  `json:"amount"`
@@ -65,6 +85,9 @@ func (t teller) charge(ctx context.Context, a jobs.Attempt[chargeJob]) error {
 }
 
 func (t teller) refund(ctx context.Context, a jobs.Attempt[refundJob]) error {
+	if wanted, err := t.isWanted(ctx, a.Job.OrderID, a.Job.Try); !wanted {
+		return err
+	}
 	type body struct {
 		ChargeID string `json:"charge_id"`
 	}
@@ -73,7 +96,7 @@ func (t teller) refund(ctx context.Context, a jobs.Attempt[refundJob]) error {
 		return err
 	}
 	if answer.id == "" {
-		return messaging.Permanent(fmt.Errorf("the provider refused the refund (%s)", answer.refusal))
+		return messaging.Permanent(fmt.Errorf("%w (%s)", errRefused, answer.refusal))
 	}
 	return a.Finish(ctx, func(tx messaging.Tx) error {
 		return change(ctx, tx, a.Job.OrderID, func(p *payment) error { return p.givenBack(ctx) })
@@ -86,6 +109,9 @@ func handToAPerson[T interface {
 	AggregateID() string
 }](ctx context.Context, tx messaging.Tx, a jobs.Attempt[T], cause error) error {
 	return change(ctx, tx, a.Job.AggregateID(), func(p *payment) error {
-		return p.unsettled(ctx, "the "+a.Job.JobKind()+" was given up on: "+cause.Error())
+		if errors.Is(cause, errRefused) {
+			return p.unsettled(ctx, cause.Error(), true)
+		}
+		return p.unsettled(ctx, "the "+a.Job.JobKind()+" was given up on: "+cause.Error(), false)
 	})
 }

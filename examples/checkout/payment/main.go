@@ -35,8 +35,8 @@ func main() {
 			return errors.New("PROVIDER_URL must be a URL such as http://127.0.0.1:8087, and PROVIDER_TIMEOUT above 0")
 		}
 		queries := store.New(app.Pool)
-		app.Bus.Subscribe(messages.PaymentQueue, messaging.On(onCharge), messaging.On(onRefund))
-		app.Jobs.Handle(teller{provider{url: settings.URL.String(), timeout: settings.Timeout}}.jobs()...)
+		app.Bus.Subscribe(messages.PaymentQueue, messaging.On(onCharge), messaging.On(onRefund), messaging.On(onSettle))
+		app.Jobs.Handle(teller{provider{url: settings.URL.String(), timeout: settings.Timeout}, queries}.jobs()...)
 		app.Router.Get("/payments/{order_id}", web.JSON(func(r *http.Request) (store.Payment, error) { return get(r, queries) }))
 		return nil
 	})

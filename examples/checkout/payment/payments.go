@@ -47,7 +47,7 @@ func (p *payment) about() messages.About { return messages.About{OrderID: p.Orde
 
 func onCharge(ctx context.Context, tx messaging.Tx, m messaging.Message[messages.Charge]) error {
 	return change(ctx, tx, m.Event.OrderID, func(p *payment) error {
-		if p.State != unasked { // its refund has overtaken it
+		if p.State != unasked || p.Settled { // its refund has overtaken it
 			return nil
 		}
 		p.State, p.Amount, p.Currency = charging, m.Event.Amount, m.Event.Currency
@@ -61,8 +61,12 @@ func onRefund(ctx context.Context, tx messaging.Tx, m messaging.Message[messages
 	return change(ctx, tx, m.Event.OrderID, func(p *payment) error {
 		p.RefundWanted = true
 		switch {
+		case p.Settled:
+			return nil
+		case m.Event.Try > p.RefundTry && p.State == refunding && p.Problem != "":
+			p.State, p.Problem, p.RefundTry = charged, "", m.Event.Try
 		case m.Event.Taken && p.State == unasked:
-			return p.unsettled(ctx, "payment has no record of a charge that it had reported")
+			return p.unsettled(ctx, "payment has no record of a charge that it had reported", false)
 		case m.Event.Taken && p.State == charging: // restored since, so the job finds the charge again
 			return nil
 		case p.State == charging:
@@ -76,6 +80,13 @@ func onRefund(ctx context.Context, tx messaging.Tx, m messaging.Message[messages
 	})
 }
 
+func onSettle(ctx context.Context, tx messaging.Tx, m messaging.Message[messages.Settle]) error {
+	return change(ctx, tx, m.Event.OrderID, func(p *payment) error {
+		p.Settled, p.Problem = true, ""
+		return nil
+	})
+}
+
 // giveBack takes the next step towards keeping nothing.
 func (p *payment) giveBack(ctx context.Context) error {
 	switch p.State {
@@ -83,8 +94,8 @@ func (p *payment) giveBack(ctx context.Context) error {
 		return nil
 	case charged:
 		p.State = refunding
-		job := refundJob{About: p.about(), ChargeID: p.ChargeID, Asked: time.Now()}
-		return jobs.Add(ctx, p.tx, job, jobs.Key("refund-"+p.OrderID), jobs.Destination(destination))
+		job := refundJob{About: p.about(), ChargeID: p.ChargeID, Asked: time.Now(), Try: p.RefundTry}
+		return jobs.Add(ctx, p.tx, job, jobs.Key(refundKey(p.OrderID, p.RefundTry)), jobs.Destination(destination))
 	case unasked:
 		p.State = void
 	}
@@ -110,9 +121,16 @@ func (p *payment) givenBack(ctx context.Context) error {
 }
 
 // unsettled hands the payment to a person. Should its job be retried and find a charge, that is given back.
-func (p *payment) unsettled(ctx context.Context, why string) error {
+func (p *payment) unsettled(ctx context.Context, why string, refused bool) error {
 	p.Problem, p.RefundWanted = why, true
-	return messaging.Enqueue(ctx, p.tx, messages.ChargeUnsettled{About: p.about(), Why: why})
+	return messaging.Enqueue(ctx, p.tx, messages.ChargeUnsettled{About: p.about(), Why: why, Refused: refused})
+}
+
+func refundKey(orderID string, try int32) string {
+	if try == 0 {
+		return "refund-" + orderID
+	}
+	return fmt.Sprint("refund-", orderID, "-", try)
 }
 
 func chargeKey(orderID string) string { return "charge-" + orderID }

@@ -12,4 +12,6 @@ type Payment struct {
 	ChargeID     string `json:"charge_id"`
 	RefundWanted bool   `json:"refund_wanted"`
 	Problem      string `json:"problem"`
+	RefundTry    int32  `json:"refund_try"`
+	Settled      bool   `json:"settled"`
 }

@@ -10,7 +10,7 @@ import (
 )
 
 const getPayment = `-- name: GetPayment :one
-SELECT order_id, state, amount, currency, charge_id, refund_wanted, problem FROM payments WHERE order_id = $1
+SELECT order_id, state, amount, currency, charge_id, refund_wanted, problem, refund_try, settled FROM payments WHERE order_id = $1
 `
 
 func (q *Queries) GetPayment(ctx context.Context, orderID string) (Payment, error) {
@@ -24,12 +24,14 @@ func (q *Queries) GetPayment(ctx context.Context, orderID string) (Payment, erro
 		&i.ChargeID,
 		&i.RefundWanted,
 		&i.Problem,
+		&i.RefundTry,
+		&i.Settled,
 	)
 	return i, err
 }
 
 const lockPayment = `-- name: LockPayment :one
-INSERT INTO payments AS p (order_id) VALUES ($1) ON CONFLICT (order_id) DO UPDATE SET state = p.state RETURNING order_id, state, amount, currency, charge_id, refund_wanted, problem
+INSERT INTO payments AS p (order_id) VALUES ($1) ON CONFLICT (order_id) DO UPDATE SET state = p.state RETURNING order_id, state, amount, currency, charge_id, refund_wanted, problem, refund_try, settled
 `
 
 // Makes the row if need be, so that a charge and a refund that arrive together take turns.
@@ -44,12 +46,15 @@ func (q *Queries) LockPayment(ctx context.Context, orderID string) (Payment, err
 		&i.ChargeID,
 		&i.RefundWanted,
 		&i.Problem,
+		&i.RefundTry,
+		&i.Settled,
 	)
 	return i, err
 }
 
 const savePayment = `-- name: SavePayment :exec
-UPDATE payments SET state = $2, amount = $3, currency = $4, charge_id = $5, refund_wanted = $6, problem = $7 WHERE order_id = $1
+UPDATE payments SET state = $2, amount = $3, currency = $4, charge_id = $5, refund_wanted = $6, problem = $7, refund_try = $8, settled = $9
+WHERE order_id = $1
 `
 
 type SavePaymentParams struct {
@@ -60,6 +65,8 @@ type SavePaymentParams struct {
 	ChargeID     string `json:"charge_id"`
 	RefundWanted bool   `json:"refund_wanted"`
 	Problem      string `json:"problem"`
+	RefundTry    int32  `json:"refund_try"`
+	Settled      bool   `json:"settled"`
 }
 
 func (q *Queries) SavePayment(ctx context.Context, arg SavePaymentParams) error {
@@ -71,6 +78,8 @@ func (q *Queries) SavePayment(ctx context.Context, arg SavePaymentParams) error 
 		arg.ChargeID,
 		arg.RefundWanted,
 		arg.Problem,
+		arg.RefundTry,
+		arg.Settled,
 	)
 	return err
 }

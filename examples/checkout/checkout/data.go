@@ -1,0 +1,69 @@
+package main
+
+import (
+	"example.com/orderflow/examples/checkout/messages"
+	"example.com/orderflow/examples/checkout/orderapi"
+	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/workflow"
+)
+
+type run = workflow.Run[checkout]
+
+// checkout is what one order's checkout knows. It is stored as JSON, so never rename a field.
+type checkout struct {
+	Basket        orderapi.Basket `json:"basket"`
+	OrderStatus   events.Status   `json:"order_status"`
+	OrderVersions []int64         `json:"order_versions"`
+	PayKey        string          `json:"pay_key"`
+	// OnlyAsk means that the checkout has given up, and may no longer pay the order.
+	OnlyAsk bool   `json:"only_ask,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+
+	// What payment has been asked, and has said. Doubt says why money may be kept that should not be.
+	ChargeAsked   bool   `json:"charge_asked,omitempty"`
+	ChargeTaken   bool   `json:"charge_taken,omitempty"`
+	Declined      string `json:"declined,omitempty"`
+	Doubt         string `json:"doubt,omitempty"`
+	RefundRefused bool   `json:"refund_refused,omitempty"`
+	RefundTries   int32  `json:"refund_tries,omitempty"`
+	ShortOf       string `json:"short_of,omitempty"`
+
+	// The three parts of the undoing.
+	Released    bool `json:"released,omitempty"`
+	Uncharged   bool `json:"uncharged,omitempty"`
+	OrderClosed bool `json:"order_closed,omitempty"`
+}
+
+func (c *checkout) see(order events.Order) {
+	c.OrderStatus, c.OrderVersions = order.Status, append(c.OrderVersions, order.Version)
+}
+
+// Why a checkout fails. Package orderapi has the other reasons.
+const noStock, declined = "out_of_stock", "declined"
+
+// The timer, the answers of the Order API, and the actions that a review offers.
+type (
+	expired      struct{}
+	orderPaid    struct{}
+	orderNotPaid struct{ Reason string }
+	orderClosed  struct{}
+
+	tryAgain        struct{}
+	nothingToRefund struct{}
+	stockFound      struct{}
+	refundedByHand  struct {
+		Reference string `json:"reference"`
+	}
+	sayWhoPaid struct {
+		PaidByCheckout bool `json:"paid_by_checkout"`
+	}
+)
+
+func about(w *run) messages.About             { return messages.About{OrderID: w.ID} }
+func toInventory(w *run) messages.ToInventory { return messages.ToInventory{About: about(w)} }
+func toPayment(w *run) messages.ToPayment     { return messages.ToPayment{About: about(w)} }
+
+// hasShipped counts delivered too, because an operator may have skipped the event before it.
+func hasShipped(status events.Status) bool {
+	return status == events.Shipped || status == events.Delivered
+}

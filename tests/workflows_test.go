@@ -1,0 +1,57 @@
+package tests
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/orderflow/dev/ordertest"
+	"example.com/orderflow/dev/testkit"
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/opsapi"
+)
+
+func TestOperatorSettlesARefusedRefundEachWayThatItsReviewOffers(t *testing.T) {
+	s := openShop(t)
+	watchOnly(s.System, "order", "checkout", "payment")
+	s.Up("ops")
+	byHand, again := s.place(), s.place()
+	s.await(byHand, "completed")
+	s.await(again, "completed")
+	assert.Regexp(t, `(?s)order.created: sent inventory.reserve.*charge.taken.*order-paid: went to completed.*is completed\.`,
+		ctl(s.System, "workflows", "show", "checkout", byHand))
+	s.faults(`{"refuse_refunds":1}`)
+	for _, id := range []string{byHand, again} {
+		change(s.System, id, "cancel")
+		s.await(id, "review cancelled")
+	}
+
+	ops := s.Service("ops").URL
+	first := ordertest.Get[opsapi.WorkflowList](t, ops+"/api/workflows?review=true&limit=1", asAdmin)
+	assert.Contains(t, first.Items[0].Review, "The customer is still charged 15.30 GBP: the provider refused the refund")
+	assert.Regexp(t, `\ncheckout +`+again+` +undoing .* 15.30 GBP[^\n]*\n$`, ctl(s.System, "workflows", "list", "--review", "--cursor", *first.NextCursor))
+	assert.Len(t, ordertest.Get[adminapi.WorkflowDetail](t, ops+"/api/workflows/show?kind=checkout&id="+again, asAdmin).Actions, 2)
+	assert.Contains(t, ctl(s.System, "trace", byHand), "checkout: the workflow is in review")
+	assert.Contains(t, testkit.Do(t, "GET", ops+"/workflows?review=true", "", asAdmin).Body, "15.30 GBP")
+	assert.Contains(t, testkit.Do(t, "GET", ops+"/workflows/show?kind=checkout&id="+byHand, "", asAdmin).Body, `name="field.reference"`)
+
+	// A new key gets through where the old one would only repeat the refusal.
+	s.faults(`{}`)
+	form := "kind=checkout&action=try-again&reason=mended&id=" + again
+	assert.Contains(t, testkit.Do(t, "POST", ops+"/workflows/act", form, asAdmin, "Content-Type: application/x-www-form-urlencoded").Body, "is taken")
+	s.await(again, "failed cancelled")
+
+	act := []string{"workflows", "act", "checkout", byHand, "refunded-by-hand", "--reason", "bank transfer"}
+	assert.Contains(t, ctlFails(s.System, act...), "needs the field reference")
+	ctl(s.System, append(act, "--set", "reference=R;1")...)
+	s.await(byHand, "failed cancelled")
+	assert.Regexp(t, `admin +act +`+byHand+` +checkout refunded-by-hand reference=R;1: bank transfer`, ctl(s.System, "audit", "--action", "act"))
+
+	// The parked jobs move no more money, and reopen nothing.
+	s.AwaitInt(1, "payment", "SELECT count(*) FROM payments WHERE settled")
+	ctl(s.System, "stuck", "retry", "--service", "payment")
+	s.AwaitInt(0, "payment", "SELECT count(*) FROM messaging_jobs WHERE state <> 'done'")
+	require.Equal(t, 1, s.takings().Refunds)
+	assert.Equal(t, 2, s.Int("payment", "SELECT count(*) FROM messaging_outbox WHERE type = 'charge.unsettled'"))
+}
