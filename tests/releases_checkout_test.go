@@ -36,6 +36,8 @@ func TestLatestReleasesCheckoutsInEveryStateAreFinishedByTodays(t *testing.T) {
 	failed := cancel(paid(), "failed failed")
 	s.faults(`{"refuse_refunds":1}`)
 	refused := cancel(paid(), "review undoing")
+	byHand := cancel(paid(), "review undoing")
+	require.Equal(t, 200, testkit.Do(t, "POST", checkout.URL+"/checkouts/"+byHand+"/settle", `{"note": "a\u0000b"}`).Status)
 	s.faults(`{}`)
 
 	u.startReleased("checkout", "ORDER_URL=http://127.0.0.1:1")
@@ -70,13 +72,14 @@ func TestLatestReleasesCheckoutsInEveryStateAreFinishedByTodays(t *testing.T) {
 
 	for want, ids := range map[string][]string{
 		"completed":        {completed, unanswered, paying, charging, reserving},
-		"failed cancelled": {failed, refused, undoing, cancelledLater},
+		"failed cancelled": {failed, byHand, refused, undoing, cancelledLater},
 		"failed timed_out": {closing, expiring},
 	} {
 		for _, id := range ids {
 			s.await(id, want)
 		}
 	}
-	testkit.Await(t, "the till's problems", "[]", func() string { return fmt.Sprint(s.takings().Problems) })
+	testkit.Await(t, "the till's problems", "[order "+byHand+" is cancelled, and its charge was kept]", func() string { return fmt.Sprint(s.takings().Problems) })
+	u.AwaitInt(1, "payment", "SELECT count(*) FROM payments WHERE settled AND order_id = $1", byHand)
 	assert.Equal(t, 5*6, u.Int("inventory", "SELECT reserved FROM stock"))
 }

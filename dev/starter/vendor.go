@@ -26,14 +26,9 @@ import (
 // each module's public address, so a team could not add a dependency.
 const VendorFolder = "third_party/orderflow"
 
-// shipped lists, as Git pathspecs, what another module needs: the libraries, the tools, ops and the manual.
-func shipped() []string {
-	return []string{
-		"go.mod", "go.sum", "orderflow.go", "orderflow.yaml", "README.md", "CHANGELOG.md", "api", "cmd", "dev", "docs", "internal", "pkg",
-		"services/ops", "db/migrations/messaging", "db/migrations/jobs", "db/migrations/workflow", "db/migrations/ops", "deploy/monitoring",
-		":!*_test.go", ":!*/testdata/*",
-	}
-}
+// shippedFile lists, as Git pathspecs, what another module needs. It is read from the checkout, because an upgrade is run by
+// the older devctl, which cannot know the newer release's folders.
+const shippedFile = "dev/starter/shipped.txt"
 
 // FindCheckout returns the checkout of Orderflow that the current folder is in, or else the one that this program was
 // built from.
@@ -80,10 +75,15 @@ func Vendor(ctx context.Context, checkout, root string) (version string, err err
 	if own.Module.Mod.Path == generate.Library {
 		return "", errors.New("this is Orderflow itself; upgrade a repository that imports it")
 	}
-	if version, err = versionOf(ctx, checkout); err != nil {
+	listed, err := os.ReadFile(filepath.Join(checkout, shippedFile))
+	if err != nil {
 		return "", err
 	}
-	if err := copyShipped(ctx, checkout, filepath.Join(root, VendorFolder)); err != nil {
+	shipped := strings.Fields(string(listed))
+	if version, err = versionOf(ctx, checkout, shipped); err != nil {
+		return "", err
+	}
+	if err := copyShipped(ctx, checkout, filepath.Join(root, VendorFolder), shipped); err != nil {
 		return "", err
 	}
 	if err := require(own, library, version); err != nil {
@@ -97,7 +97,7 @@ func Vendor(ctx context.Context, checkout, root string) (version string, err err
 }
 
 // versionOf names the checkout's commit as Go does, with a mark if its files have been changed since.
-func versionOf(ctx context.Context, checkout string) (string, error) {
+func versionOf(ctx context.Context, checkout string, shipped []string) (string, error) {
 	head, err := git(ctx, checkout, "log", "-1", "--no-show-signature", "--format=%H %ct")
 	if err != nil {
 		return "", err
@@ -108,15 +108,15 @@ func versionOf(ctx context.Context, checkout string) (string, error) {
 		return "", fmt.Errorf("read the commit %q: %w", head, err)
 	}
 	version := module.PseudoVersion("v0", "", time.Unix(seconds, 0), hash[:12])
-	changes, err := git(ctx, checkout, append([]string{"status", "--porcelain", "--"}, shipped()...)...)
+	changes, err := git(ctx, checkout, append([]string{"status", "--porcelain", "--"}, shipped...)...)
 	if changes != "" {
 		version += ".modified"
 	}
 	return version, err
 }
 
-func copyShipped(ctx context.Context, checkout, to string) error {
-	listed, err := git(ctx, checkout, append([]string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}, shipped()...)...)
+func copyShipped(ctx context.Context, checkout, to string, shipped []string) error {
+	listed, err := git(ctx, checkout, append([]string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}, shipped...)...)
 	if err != nil {
 		return err
 	}

@@ -41,3 +41,18 @@ func TestExplorerFindsAWorkflowThatWaitsForEver(t *testing.T) {
 	assert.Equal(t, "After this run the workflow can never finish.", report.Problem)
 	assert.Len(t, report.Steps, 2)
 }
+
+func TestDroppingTheNewsOfAParkedCallEndsThatCall(t *testing.T) {
+	calling := workflow.Define[counted]("count",
+		workflow.StartOn(func(w *tally, _ InvoiceIssued) { w.GoTo(owing) }, owing),
+		workflow.Final(owing, workflow.On(func(w *tally, _ Do) { w.Call(ask{Invoice{w.ID}}) })))
+	s := workflowtest.NewScript(t, calling, "a")
+	s.Send(InvoiceIssued{})
+	s.Send(Do{})
+	s.GiveUp("ask", "no line")
+	s.ExpectReview("The call ask was given up on")
+	type dropMessage struct{}
+	s.Act(dropMessage{})
+	s.Send(Do{})
+	s.ExpectState(owing)
+}

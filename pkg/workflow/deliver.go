@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	// maxSteps is how long a history can be. An operator can still act past it.
+	// maxSteps is how long a history can be. Past it, each message goes to review.
 	maxSteps = 10_000
 	maxID    = 255
 	maxLine  = 4000
@@ -68,12 +68,16 @@ func (h *Host) deliver(ctx context.Context, tx messaging.Tx, d *machine.Definiti
 	if w.instance, err = open(d, w.Instance); err != nil {
 		return w.leaveAlone(ctx, waiting, letters, err)
 	}
+	// Each is saved by itself, since a caller whose signal is refused may still commit.
 	for _, l := range append(waiting, letters...) {
 		if err := w.step(ctx, l); err != nil {
 			return err
 		}
+		if err := w.save(ctx); err != nil {
+			return err
+		}
 	}
-	return w.save(ctx)
+	return nil
 }
 
 // lock makes the row if need be, so that a start and an early message which arrive together take turns. It returns nil
@@ -109,11 +113,12 @@ func (w *locked) step(ctx context.Context, l letter) error {
 	if w.isStale(l) {
 		return nil
 	}
-	if w.Steps >= maxSteps && l.Source != machine.FromOperator {
-		return w.refusal(fmt.Errorf("%w: its history has reached the limit of %d steps", machine.ErrFull, maxSteps))
-	}
 	now := time.Now()
-	result, err := w.definition.Step(w.instance, machine.Input{ID: w.ID, Message: l.Message, Now: now, CallerWaits: l.callerWaits})
+	input := machine.Input{ID: w.ID, Message: l.Message, Now: now, CallerWaits: l.callerWaits}
+	if w.Steps >= maxSteps {
+		input.Full = machine.Refusal(fmt.Sprintf("Its history has reached the limit of %d steps, so %s needs an operator.", maxSteps, l.Name))
+	}
+	result, err := w.definition.Step(w.instance, input)
 	if err != nil {
 		return w.refusal(err)
 	}
@@ -147,6 +152,7 @@ func (w *locked) record(ctx context.Context, entries []machine.Entry, by string)
 		w.Steps++
 		line := store.AddStepParams{
 			Kind: w.Kind, ID: w.ID, Number: w.Steps, MessageID: entry.MessageID, State: entry.State, What: describe(entry, w.State, by),
+			Quotes: entry.Quotes || by != "",
 		}
 		if err := store.New(w.tx.Deferred()).AddStep(ctx, line); err != nil {
 			return err

@@ -69,7 +69,7 @@ func counting(more ...workflow.Part) workflow.Definition[counted] {
 		workflow.StartOn(func(w *tally, _ InvoiceIssued) { w.GoTo(owing) }, owing),
 		workflow.In(owing,
 			workflow.On(do),
-			workflow.On(func(w *tally, m InvoicePaid) { do(w, Do{strings.TrimRight(w.MessageID, "0123456789")}) }),
+			workflow.On(func(w *tally, _ InvoicePaid) { do(w, Do{strings.TrimRight(w.MessageID, "0123456789")}) }),
 			workflow.On(func(w *tally, _ weekPassed) { w.Data.Count += 100 }),
 			workflow.On(func(w *tally, _ answer) { w.Data.Count += 1000 }),
 			workflow.On(func(w *tally, e workflow.GaveUp[ask]) { w.NeedsReview(e.Cause, writeOff{}) }),

@@ -9,7 +9,7 @@ import (
 )
 
 // Run is one workflow, as a rule sees it. What the rule changes and asks for takes effect together when it returns. If the
-// rule panics or asks for something impossible, none of it does, and the message goes to review.
+// rule panics or makes a mistake, such as going to a state that it does not list, none of it does, and the message goes to review.
 type Run[D any] struct {
 	// ID is the workflow's. It is the aggregate id of every event that the workflow receives.
 	ID   string

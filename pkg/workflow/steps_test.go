@@ -147,6 +147,10 @@ func TestFullWorkflowRefusesClearlyAndAnOperatorCanStillAct(t *testing.T) {
 	r.begin("long", "review")
 	r.Exec(db, "UPDATE messaging_workflows SET steps = 10000")
 	assert.ErrorContains(t, r.signal("long", Do{}), "limit of 10000 steps")
+	r.publish("long", "count1")
+	r.awaitReview("long", "limit of 10000 steps")
+	require.NoError(t, r.act("long", "deliver-again", nil))
+	assert.Equal(t, 2, r.get("long").Data.Count)
 	require.NoError(t, r.act("long", "write-off", map[string]string{"approved_by": "finance"}))
 
 	require.NoError(t, r.bus.InTx(t.Context(), func(tx messaging.Tx) (err error) {
@@ -165,11 +169,12 @@ func TestErasureAndPruningReachWorkflows(t *testing.T) {
 	r.begin("running", "review")
 	r.begin("finished", "review")
 	require.NoError(t, r.act("finished", "write-off", map[string]string{"approved_by": "finance"}))
-	erase := adminapi.Erase{Subject: "ada@example.com", Holdings: adminapi.Holdings{AggregateIDs: []string{"running"}, Fields: []string{"email"}}}
+	erase := adminapi.Erase{Subject: "ada@example.com", Holdings: adminapi.Holdings{AggregateIDs: []string{"running"}, Fields: []string{"email", "state", "name"}}}
 	_, err := web.Post[adminapi.Erased](t.Context(), r.admin, "/messaging/erasure", erase)
 	require.NoError(t, err)
 	assert.Equal(t, counted{Count: 1, Email: messaging.Erased}, r.get("running").Data)
 	assert.NotContains(t, fmt.Sprint(r.get("running")), "ada@")
+	assert.Equal(t, []any{owing, "do: [erased]"}, []any{r.get("running").State, r.get("running").History[1].What})
 	assert.Contains(t, fmt.Sprint(r.get("finished")), "ada@")
 
 	r.stop()

@@ -28,5 +28,7 @@ CREATE TABLE messaging_workflow_steps (
     message_id text NOT NULL,
     state      text NOT NULL,
     what       text NOT NULL,
+    -- The line quotes a note, a reason or an error, any of which may hold personal data.
+    quotes     boolean NOT NULL,
     PRIMARY KEY (kind, id, number)
 );

@@ -16,7 +16,7 @@ WHERE kind = @kind AND id = @id;
 UPDATE messaging_workflows SET waiting = @waiting, review = @review, finished_at = NULL WHERE kind = @kind AND id = @id;
 
 -- name: AddStep :exec
-INSERT INTO messaging_workflow_steps (kind, id, number, message_id, state, what) VALUES ($1, $2, $3, $4, $5, $6);
+INSERT INTO messaging_workflow_steps (kind, id, number, message_id, state, what, quotes) VALUES ($1, $2, $3, $4, $5, $6, $7);
 
 -- name: WaitsFor :one
 SELECT coalesce(jobs ->> sqlc.arg(key)::text = sqlc.arg(job)::text, false)::boolean FROM messaging_workflows WHERE kind = @kind AND id = @id;
@@ -66,5 +66,8 @@ SELECT * FROM messaging_workflows WHERE id = ANY(@ids::text[]) ORDER BY kind, id
 UPDATE messaging_workflows SET instance = @instance, waiting = @waiting, review = @review
 WHERE kind = @kind AND id = @id AND (instance <> @instance OR waiting <> @waiting OR review <> @review);
 
--- name: RewriteStep :exec
-UPDATE messaging_workflow_steps SET what = @what WHERE kind = @kind AND id = @id AND number = @number;
+-- name: EraseHistory :exec
+-- Keeps the first word of each line, which is the message's name.
+UPDATE messaging_workflow_steps s SET what = substring(s.what FROM '^[^ :]*') || ': ' || sqlc.arg(erased)::text, quotes = false
+FROM messaging_workflows w
+WHERE w.id = ANY(sqlc.arg(ids)::text[]) AND s.kind = w.kind AND s.id = w.id AND s.quotes;

@@ -66,7 +66,7 @@ func (a api) settle(r *http.Request) (view, error) {
 	case err != nil:
 		return view{}, err
 	case c.State == completed:
-		action = stockFound{}
+		action = putRight{}
 	case c.State == paying && isPaid && said.PaidByCheckout == nil:
 		return view{}, web.Refuse(http.StatusConflict, "Its order is %s, so say with paid_by_checkout whether this charge paid for it.", c.Data.OrderStatus)
 	case c.State == paying:

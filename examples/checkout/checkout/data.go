@@ -1,7 +1,6 @@
 package main
 
 import (
-	"example.com/orderflow/examples/checkout/messages"
 	"example.com/orderflow/examples/checkout/orderapi"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/workflow"
@@ -41,16 +40,12 @@ func (c *checkout) see(order events.Order) {
 // Why a checkout fails. Package orderapi has the other reasons.
 const noStock, declined = "out_of_stock", "declined"
 
-// The timer, the answers of the Order API, and the actions that a review offers.
+// The timer, and the actions that a review offers.
 type (
-	expired      struct{}
-	orderPaid    struct{}
-	orderNotPaid struct{ Reason string }
-	orderClosed  struct{}
-
+	expired         struct{}
 	tryAgain        struct{}
 	nothingToRefund struct{}
-	stockFound      struct{}
+	putRight        struct{}
 	refundedByHand  struct {
 		Reference string `json:"reference"`
 	}
@@ -58,12 +53,3 @@ type (
 		PaidByCheckout bool `json:"paid_by_checkout"`
 	}
 )
-
-func about(w *run) messages.About             { return messages.About{OrderID: w.ID} }
-func toInventory(w *run) messages.ToInventory { return messages.ToInventory{About: about(w)} }
-func toPayment(w *run) messages.ToPayment     { return messages.ToPayment{About: about(w)} }
-
-// hasShipped counts delivered too, because an operator may have skipped the event before it.
-func hasShipped(status events.Status) bool {
-	return status == events.Shipped || status == events.Delivered
-}

@@ -3,17 +3,14 @@
 package main
 
 import (
-	"context"
 	"embed"
 	"errors"
 	"io/fs"
-	"math"
 	"net/url"
 	"time"
 
 	"example.com/orderflow/examples/checkout/messages"
 	"example.com/orderflow/examples/checkout/orderapi"
-	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/service"
 	"example.com/orderflow/pkg/web"
@@ -39,7 +36,7 @@ func main() {
 			return errors.New("ORDER_URL must be a URL such as http://127.0.0.1:8080")
 		}
 		orders := orderapi.Client{URL: settings.OrderURL.String(), Token: settings.Token}
-		checkouts, err := workflow.Serve(app.Workflows, define(settings.Timeout), callers(orders)...)
+		checkouts, err := workflow.Serve(app.Workflows, define(settings.Timeout), orders.Callers()...)
 		if err != nil {
 			return err
 		}
@@ -52,19 +49,4 @@ func main() {
 		app.Router.Post("/checkouts/{order_id}/settle", web.JSON(a.settle))
 		return nil
 	})
-}
-
-func callers(orders orderapi.Client) []workflow.Caller {
-	pay := func(ctx context.Context, a jobs.Attempt[orderapi.Pay]) (workflow.Message, error) {
-		obstacle, err := orders.Pay(ctx, a.Job, a.ID)
-		if obstacle != "" {
-			return orderNotPaid{Reason: obstacle}, err
-		}
-		return orderPaid{}, err
-	}
-	cancel := func(ctx context.Context, a jobs.Attempt[orderapi.Cancel]) (workflow.Message, error) {
-		return orderClosed{}, orders.Cancel(ctx, a.Job)
-	}
-	options := jobs.Options{MaxAttempts: math.MaxInt32, TimeLimit: 12 * time.Hour, LongestWait: 30 * time.Second}
-	return []workflow.Caller{workflow.Do(pay, options), workflow.Do(cancel, options)}
 }

@@ -133,18 +133,18 @@ func orderModel() []workflowtest.Party[shop] {
 			switch {
 			case t.World.PaidByCheckout: // the idempotency key says so
 			case obstacle != "" || call.OnlyAsk:
-				return orderNotPaid{Reason: cmp.Or(obstacle, orderapi.TimedOut)}
+				return orderapi.OrderNotPaid{Reason: cmp.Or(obstacle, orderapi.TimedOut)}
 			default:
 				t.World.PaidByCheckout = true
 				changeOrder(t, events.Paid)
 			}
-			return orderPaid{}
+			return orderapi.OrderPaid{}
 		}),
 		workflowtest.Answers(func(t *turn, _ orderapi.Cancel) workflow.Message {
 			if t.World.Status == events.Created {
 				changeOrder(t, events.Cancelled)
 			}
-			return orderClosed{}
+			return orderapi.OrderClosed{}
 		}),
 		truthfully(true), truthfully(false),
 		move("the customer cancels", events.Cancelled, events.Created, events.Paid),

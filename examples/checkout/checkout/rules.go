@@ -30,7 +30,7 @@ func define(timeout time.Duration) workflow.Definition[checkout] {
 	begin := func(w *run, e events.OrderCreated) {
 		w.Data.Basket, w.Data.PayKey = orderapi.BasketOf(e.Order), orderapi.PayKey(w.MessageID)
 		w.Data.see(e.Order)
-		w.Send(messages.Reserve{ToInventory: toInventory(w), Units: w.Data.Basket.Units})
+		w.Send(messages.Reserve{ToInventory: messages.Inventory(w.ID), Units: w.Data.Basket.Units})
 		w.SetTimer(expired{}, timeout)
 		w.GoTo(reserving)
 	}
@@ -52,28 +52,33 @@ func define(timeout time.Duration) workflow.Definition[checkout] {
 		),
 		// An event cannot say who paid the order, so only the Order API's answer, or a person, ends this state.
 		workflow.In(paying,
-			workflow.On(func(w *run, _ orderPaid) { complete(w) }, completed, undoing),
-			workflow.On(func(w *run, e orderNotPaid) { undo(w, e.Reason) }, undoing),
+			workflow.On(func(w *run, _ orderapi.OrderPaid) { complete(w) }, completed, undoing),
+			workflow.On(func(w *run, e orderapi.OrderNotPaid) { undo(w, e.Reason) }, undoing),
 			workflow.On(askAPersonWhoPaid),
 			workflow.On(func(w *run, _ tryAgain) { pay(w) }, paying),
 			workflow.On(believeWhoPaid, completed, undoing),
 		),
 		workflow.Final(completed,
 			workflow.On(followThePaidOrder, undoing),
-			workflow.On(func(w *run, e messages.StockRefused) { noteShortage(w, e); reportShortage(w) }),
-			workflow.On(func(w *run, _ stockFound) { w.Data.ShortOf = "" }),
+			workflow.On(func(w *run, e messages.StockRefused) { noteShortage(w, e); reportLoss(w) }),
+			workflow.On(func(w *run, e messages.StockReleased) { noteRelease(w, e); reportLoss(w) }),
+			workflow.On(func(w *run, e messages.ChargeUndone) { noteRefund(w, e); reportLoss(w) }),
+			workflow.On(func(w *run, _ putRight) { w.Data.ShortOf, w.Data.Released = "", false }),
 		),
 		workflow.In(undoing,
 			workflow.On(func(w *run, e messages.StockReleased) { noteRelease(w, e); failIfUndone(w) }, failed),
-			workflow.On(func(w *run, _ orderClosed) { w.Data.OrderClosed = true; failIfUndone(w) }, failed),
+			workflow.On(func(w *run, _ orderapi.OrderClosed) { w.Data.OrderClosed = true; failIfUndone(w) }, failed),
 			workflow.On(func(w *run, e messages.ChargeUndone) { noteRefund(w, e); w.EndReview(); failIfUndone(w) }, failed),
-			workflow.On(func(w *run, e messages.ChargeUnsettled) { noteDoubt(w, e); reportDoubt(w) }),
-			workflow.On(func(w *run, _ refundedByHand) { settle(w) }, failed),
-			workflow.On(func(w *run, _ nothingToRefund) { settle(w) }, failed),
+			workflow.On(doubtTheRefund, undoing),
+			workflow.On(refundALateCharge, undoing),
+			workflow.On(func(w *run, _ refundedByHand) { settle(w, true) }, failed),
+			workflow.On(func(w *run, _ nothingToRefund) { settle(w, false) }, failed),
 			workflow.On(refundAgain),
-			workflow.On(func(w *run, _ workflow.GaveUp[orderapi.Cancel]) { w.Call(orderapi.Cancel{About: about(w)}) }),
+			workflow.On(func(w *run, _ workflow.GaveUp[orderapi.Cancel]) {
+				w.Call(orderapi.Cancel{About: messages.About{OrderID: w.ID}})
+			}),
 		),
-		workflow.Final(failed),
+		workflow.Final(failed, workflow.On(doubtTheRefund, undoing), workflow.On(refundALateCharge, undoing)),
 		workflow.Always(
 			workflow.On(func(w *run, e events.OrderUpdated) { w.Data.see(e.Order) }),
 			workflow.On(noteCharge), workflow.On(noteDecline), workflow.On(noteDoubt), workflow.On(noteRefund),
@@ -103,7 +108,7 @@ func chargeTheCard(w *run, _ messages.StockReserved) {
 		undo(w, declined)
 	default:
 		c.ChargeAsked = true
-		w.Send(messages.Charge{ToPayment: toPayment(w), Amount: c.Basket.Total, Currency: c.Basket.Currency})
+		w.Send(messages.Charge{ToPayment: messages.Payment(w.ID), Amount: c.Basket.Total, Currency: c.Basket.Currency})
 		w.GoTo(charging)
 	}
 }
@@ -124,8 +129,9 @@ func askWhoPaid(w *run) {
 }
 
 func pay(w *run) {
+	alreadyUndone := w.Data.Uncharged || w.Data.Released
 	w.StopTimer(expired{})
-	w.Call(orderapi.Pay{About: about(w), Basket: w.Data.Basket, PayKey: w.Data.PayKey, OnlyAsk: w.Data.OnlyAsk})
+	w.Call(orderapi.Pay{About: messages.About{OrderID: w.ID}, Basket: w.Data.Basket, PayKey: w.Data.PayKey, OnlyAsk: w.Data.OnlyAsk || alreadyUndone})
 	w.GoTo(paying)
 }
 
@@ -154,12 +160,12 @@ func complete(w *run) {
 		noteCharge(w, messages.ChargeTaken{})
 	}
 	w.GoTo(completed)
-	reportShortage(w)
+	reportLoss(w)
 	shipOrUndo(w)
 }
 
 func followThePaidOrder(w *run, e events.OrderUpdated) {
-	hadShipped := hasShipped(w.Data.OrderStatus)
+	hadShipped := orderapi.HasShipped(w.Data.OrderStatus)
 	if w.Data.see(e.Order); !hadShipped {
 		shipOrUndo(w)
 	}
@@ -168,16 +174,18 @@ func followThePaidOrder(w *run, e events.OrderUpdated) {
 func shipOrUndo(w *run) {
 	if w.Data.OrderStatus == events.Cancelled {
 		undo(w, orderapi.Cancelled)
-	} else if hasShipped(w.Data.OrderStatus) {
-		w.Send(messages.Ship{ToInventory: toInventory(w)})
+	} else if orderapi.HasShipped(w.Data.OrderStatus) {
+		w.Send(messages.Ship{ToInventory: messages.Inventory(w.ID)})
 	}
 }
 
-// reportShortage is for an inventory that was restored from a backup, and has sold this order's stock again.
-func reportShortage(w *run) {
-	if c := w.Data; c.ShortOf != "" {
-		w.NeedsReview(fmt.Sprintf("The customer has paid %s, and inventory has too little of %q. Find the stock, or cancel the order.",
-			c.Basket.Price(), c.ShortOf), stockFound{})
+// reportLoss is for a paid order whose stock or money has gone, which takes a restore from a backup.
+func reportLoss(w *run) {
+	switch c := w.Data; {
+	case c.Uncharged:
+		w.NeedsReview("The order is paid, but its "+c.Basket.Price()+" has been refunded. Collect it, or cancel the order.", putRight{})
+	case c.Released || c.ShortOf != "":
+		w.NeedsReview("The customer has paid "+c.Basket.Price()+", and too little stock is reserved. Find it, or cancel the order.", putRight{})
 	}
 }
 
@@ -189,14 +197,31 @@ func undo(w *run, reason string) {
 	w.StopTimer(expired{})
 	w.EndReview()
 	w.GoTo(undoing)
-	w.Send(messages.Release{ToInventory: toInventory(w)})
+	w.Send(messages.Release{ToInventory: messages.Inventory(w.ID)})
 	if c.ChargeAsked {
-		w.Send(messages.Refund{ToPayment: toPayment(w), Taken: c.ChargeTaken})
+		w.Send(messages.Refund{ToPayment: messages.Payment(w.ID), Taken: c.ChargeTaken})
 	}
 	if !c.OrderClosed {
-		w.Call(orderapi.Cancel{About: about(w)})
+		w.Call(orderapi.Cancel{About: messages.About{OrderID: w.ID}})
 	}
 	reportDoubt(w)
+}
+
+// refundALateCharge is for a checkout that was restored from a backup, and had forgotten asking for the charge.
+func refundALateCharge(w *run, e messages.ChargeTaken) {
+	if !w.Data.ChargeAsked && !w.Data.Uncharged {
+		w.Send(messages.Refund{ToPayment: messages.Payment(w.ID), Taken: true})
+		w.GoTo(undoing)
+	}
+	noteCharge(w, e)
+}
+
+func doubtTheRefund(w *run, e messages.ChargeUnsettled) {
+	if noteDoubt(w, e); !w.Data.Uncharged {
+		w.Data.ChargeAsked = true
+		w.GoTo(undoing)
+		reportDoubt(w)
+	}
 }
 
 func reportDoubt(w *run) {
@@ -211,13 +236,13 @@ func reportDoubt(w *run) {
 
 func refundAgain(w *run, _ tryAgain) {
 	w.Data.RefundTries++
-	w.Send(messages.Refund{ToPayment: toPayment(w), Taken: true, Try: w.Data.RefundTries})
+	w.Send(messages.Refund{ToPayment: messages.Payment(w.ID), Taken: true, Try: w.Data.RefundTries})
 }
 
 // settle takes a person's word that the customer is not charged, and tells payment to move no more money.
-func settle(w *run) {
+func settle(w *run, refunded bool) {
 	w.Data.Uncharged = true
-	w.Send(messages.Settle{ToPayment: toPayment(w)})
+	w.Send(messages.Settle{ToPayment: messages.Payment(w.ID), Refunded: refunded})
 	failIfUndone(w)
 }
 

@@ -42,7 +42,7 @@ func TestExplorerFindsTheShortestRunThatBreaksEachBrokenRule(t *testing.T) {
 				"stock.released arrives", "The call cancel-order is made", "order.updated arrives",
 				"The answer order-closed arrives",
 			},
-			rule: workflow.On(func(w *run, e orderNotPaid) {
+			rule: workflow.On(func(w *run, e orderapi.OrderNotPaid) {
 				if e.Reason == orderapi.TimedOut && !w.Data.ChargeTaken {
 					w.Data.ChargeAsked, w.Data.Uncharged = false, true
 				}
@@ -56,7 +56,9 @@ func TestExplorerFindsTheShortestRunThatBreaksEachBrokenRule(t *testing.T) {
 				"order.updated arrives", "stock.reserved arrives", "inventory.release is carried out",
 				"inventory.release is carried out",
 			},
-			rule: workflow.On(func(w *run, _ messages.StockReserved) { w.Send(messages.Release{ToInventory: toInventory(w)}) }),
+			rule: workflow.On(func(w *run, _ messages.StockReserved) {
+				w.Send(messages.Release{ToInventory: messages.Inventory(w.ID)})
+			}),
 		},
 		"a timeout charges again": {
 			state: charging, problem: "never charged or refunded twice",
@@ -64,7 +66,7 @@ func TestExplorerFindsTheShortestRunThatBreaksEachBrokenRule(t *testing.T) {
 				"order.created arrives", "inventory.reserve is carried out", "stock.reserved arrives",
 				"payment.charge is carried out", "The timer expired fires", "payment.charge is carried out",
 			},
-			rule: workflow.On(func(w *run, _ expired) { w.Send(messages.Charge{ToPayment: toPayment(w)}) }),
+			rule: workflow.On(func(w *run, _ expired) { w.Send(messages.Charge{ToPayment: messages.Payment(w.ID)}) }),
 		},
 		"a call that was given up on counts as not paid": {
 			state: paying, problem: "a sold order has its money",
@@ -122,7 +124,7 @@ func paidCheckout(t *testing.T) *workflowtest.Script[checkout] {
 	s.Send(model(rules()).Start)
 	s.Send(messages.StockReserved{})
 	s.Send(messages.ChargeTaken{})
-	s.Answer("pay-order", orderPaid{})
+	s.Answer("pay-order", orderapi.OrderPaid{})
 	s.ExpectState(completed)
 	s.ExpectSent(
 		messages.Reserve{ToInventory: messages.ToInventory{About: theOrder()}, Units: map[string]int64{}},
@@ -152,4 +154,29 @@ func TestManualHasTodaysDiagram(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/workflows.md")
 	require.NoError(t, err)
 	assert.True(t, strings.Contains(string(page), "```mermaid\n"+rules().Diagram()+"```"), "put this in docs/workflows.md:\n%s", rules().Diagram())
+}
+
+func TestRestoredCheckoutRefundsAChargeThatItHadForgotten(t *testing.T) {
+	s := workflowtest.NewScript(t, rules(), orderID)
+	s.Send(model(rules()).Start)
+	s.Send(events.OrderUpdated{Order: events.Order{Status: events.Cancelled}})
+	s.Send(messages.StockReleased{})
+	s.ExpectState(failed)
+	s.Send(messages.ChargeTaken{})
+	s.ExpectState(undoing)
+	s.Send(messages.ChargeUndone{})
+	s.ExpectState(failed)
+}
+
+func TestRestoredCheckoutNeverKeepsQuietAboutAnOrderThatItHadRefunded(t *testing.T) {
+	s := workflowtest.NewScript(t, rules(), orderID)
+	s.Send(model(rules()).Start)
+	s.Send(messages.ChargeUndone{})
+	s.Send(messages.ChargeTaken{})
+	s.Send(messages.StockReserved{})
+	s.ExpectCalled(orderapi.Pay{About: theOrder(), Basket: s.Data().Basket, PayKey: s.Data().PayKey, OnlyAsk: true})
+
+	s = paidCheckout(t)
+	s.Send(messages.ChargeUndone{})
+	s.ExpectReview("its 59.97 GBP has been refunded")
 }

@@ -48,3 +48,9 @@ func PublicFields() map[string][]string {
 	}
 	return fields
 }
+
+// Inventory starts a command to inventory about the order.
+func Inventory(orderID string) ToInventory { return ToInventory{About{OrderID: orderID}} }
+
+// Payment starts a command to payment about the order.
+func Payment(orderID string) ToPayment { return ToPayment{About{OrderID: orderID}} }

@@ -37,7 +37,11 @@ func (r Refund) BusinessKey() string {
 }
 
 // Settle says that a person has put the money right, so that no retry of a job may move any more.
-type Settle struct{ ToPayment }
+type Settle struct {
+	ToPayment
+	// Refunded means that they have given the money back. Otherwise they found no charge, and one that turns up is refunded.
+	Refunded bool `json:"refunded,omitempty"`
+}
 
 // ChargeTaken says that the provider has the money.
 type ChargeTaken struct{ About }

@@ -54,3 +54,8 @@ func (b Basket) Obstacle(order events.Order) string {
 	}
 	return ""
 }
+
+// HasShipped counts delivered too, because an operator may have skipped the event before it.
+func HasShipped(status events.Status) bool {
+	return status == events.Shipped || status == events.Delivered
+}

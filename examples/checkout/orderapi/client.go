@@ -55,9 +55,9 @@ func PayKey(messageID string) string {
 	return "checkout-pay-" + uuid.NewSHA1(uuid.NameSpaceURL, []byte(messageID)).String()
 }
 
-// Pay pays the order if it still holds the basket. If it cannot, it says why. It uses spareKey if someone else has
+// pay pays the order if it still holds the basket. If it cannot, it says why. It uses spareKey if someone else has
 // used up the job's.
-func (o Client) Pay(ctx context.Context, job Pay, spareKey string) (obstacle string, err error) {
+func (o Client) pay(ctx context.Context, job Pay, spareKey string) (obstacle string, err error) {
 	key := job.PayKey
 	for {
 		order, err := o.get(ctx, job.OrderID)
@@ -87,8 +87,8 @@ func (o Client) Pay(ctx context.Context, job Pay, spareKey string) (obstacle str
 	}
 }
 
-// Cancel leaves an order that someone else has paid as it is.
-func (o Client) Cancel(ctx context.Context, job Cancel) error {
+// cancel leaves an order that someone else has paid as it is.
+func (o Client) cancel(ctx context.Context, job Cancel) error {
 	id := job.OrderID
 	for {
 		order, err := o.get(ctx, id)

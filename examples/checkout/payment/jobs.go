@@ -46,13 +46,13 @@ type teller struct {
 
 var errRefused = errors.New("the provider refused the refund")
 
-// isWanted is false for a job that is retried after a person has settled the payment, or has had a later refund tried.
-func (t teller) isWanted(ctx context.Context, orderID string, try int32) (bool, error) {
+// look reads the payment before each attempt, since a parked job may be retried after a person has dealt with it.
+func (t teller) look(ctx context.Context, orderID string) (store.Payment, error) {
 	p, err := t.queries.GetPayment(ctx, orderID)
 	if err != nil {
-		return false, jobs.NotBefore(0, err)
+		return p, jobs.NotBefore(0, err)
 	}
-	return !p.Settled && try >= p.RefundTry, nil
+	return p, nil
 }
 
 func (t teller) jobs() []jobs.AnyKind {
@@ -67,7 +67,8 @@ func (t teller) jobs() []jobs.AnyKind {
 }
 
 func (t teller) charge(ctx context.Context, a jobs.Attempt[chargeJob]) error {
-	if wanted, err := t.isWanted(ctx, a.Job.OrderID, 0); !wanted {
+	now, err := t.look(ctx, a.Job.OrderID)
+	if err != nil || now.State == refunded {
 		return err
 	}
 	type body struct {
@@ -75,7 +76,15 @@ func (t teller) charge(ctx context.Context, a jobs.Attempt[chargeJob]) error {
 		Amount   int64  `json:"amount"`
 		Currency string `json:"currency"`
 	}
-	answer, err := once(ctx, t.provider, a, request[body]{charges, body{a.Job.OrderID, a.Job.Amount, a.Job.Currency}, a.Job.Asked})
+	var answer verdict
+	if now.Settled { // then it only asks, and a charge that it finds is given back
+		answer, err = t.provider.find(ctx, charges, a.Key)
+	} else {
+		answer, err = once(ctx, t.provider, a, request[body]{charges, body{a.Job.OrderID, a.Job.Amount, a.Job.Currency}, a.Job.Asked})
+	}
+	if errors.Is(err, errNotFound) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -85,7 +94,7 @@ func (t teller) charge(ctx context.Context, a jobs.Attempt[chargeJob]) error {
 }
 
 func (t teller) refund(ctx context.Context, a jobs.Attempt[refundJob]) error {
-	if wanted, err := t.isWanted(ctx, a.Job.OrderID, a.Job.Try); !wanted {
+	if now, err := t.look(ctx, a.Job.OrderID); err != nil || now.State == refunded || a.Job.Try < now.RefundTry {
 		return err
 	}
 	type body struct {

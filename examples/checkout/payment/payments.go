@@ -82,7 +82,10 @@ func onRefund(ctx context.Context, tx messaging.Tx, m messaging.Message[messages
 
 func onSettle(ctx context.Context, tx messaging.Tx, m messaging.Message[messages.Settle]) error {
 	return change(ctx, tx, m.Event.OrderID, func(p *payment) error {
-		p.Settled, p.Problem = true, ""
+		if refundIsParked := p.State == refunding && p.Problem != ""; refundIsParked || m.Event.Refunded {
+			p.State = refunded
+		}
+		p.Settled, p.RefundWanted, p.Problem = true, true, ""
 		return nil
 	})
 }
@@ -104,6 +107,9 @@ func (p *payment) giveBack(ctx context.Context) error {
 
 // answered records the provider's last word on the charge.
 func (p *payment) answered(ctx context.Context, answer verdict) error {
+	if p.State == refunded { // by hand, while this attempt was under way
+		return nil
+	}
 	var reply messaging.Event = messages.ChargeTaken{About: p.about()}
 	p.State, p.ChargeID, p.Problem = charged, answer.id, answer.refusal
 	if answer.id == "" {

@@ -46,8 +46,8 @@ FROM moving
 CROSS JOIN LATERAL (SELECT review LIKE '%refused the refund%' AS refused, CASE WHEN review = '' THEN '' ELSE format(
     'A charge of %s minor units of %s is in doubt: %s', m #>> '{basket,total}', m #>> '{basket,currency}', review) END AS why) said;
 
-INSERT INTO messaging_workflow_steps (kind, id, number, at, message_id, state, what)
-SELECT 'checkout', order_id, number, (step ->> 'at')::timestamptz, '', '', step ->> 'what'
+INSERT INTO messaging_workflow_steps (kind, id, number, at, message_id, state, what, quotes)
+SELECT 'checkout', order_id, number, (step ->> 'at')::timestamptz, '', '', step ->> 'what', step ->> 'what' LIKE 'settled by%'
 FROM moving, jsonb_array_elements(m -> 'steps') WITH ORDINALITY steps (step, number);
 
 -- A timer that no checkout waits for becomes stale, and does nothing when it fires.
@@ -59,5 +59,11 @@ WHERE kind = 'expire' AND ended_at IS NULL;
 UPDATE messaging_jobs j
 SET args = convert_to((convert_from(j.args, 'UTF8')::jsonb || jsonb_build_object('pay_key', moving.pay_key))::text, 'UTF8')
 FROM moving WHERE j.id = moving.pay;
+
+-- Payment must not move the money again for a checkout that a person has settled.
+INSERT INTO messaging_outbox (message_id, exchange, type, aggregate_id, correlation_id, body)
+SELECT gen_random_uuid(), 'payment', 'payment.settle', order_id, order_id,
+       convert_to(json_build_object('order_id', order_id, 'refunded', true)::text, 'UTF8')
+FROM moving WHERE m ->> 'settled' = 'true' AND review = '';
 
 DROP TABLE checkouts;

@@ -40,6 +40,8 @@ type Entry struct {
 	State   string
 	Outcome Outcome
 	Text    string
+	// Quotes means that Text has words which the library did not write.
+	Quotes bool
 }
 
 // Outcome is what became of a message.
@@ -60,6 +62,8 @@ type Input struct {
 	Now     time.Time
 	// CallerWaits means that someone can be told of a refusal. Otherwise a message that is refused goes to review.
 	CallerWaits bool
+	// Full, if set, is why only an operator can have a rule run.
+	Full Refusal
 }
 
 type step struct {
@@ -114,6 +118,7 @@ func (s *step) act(m Message) error {
 	if m.Name == DeliverAgain {
 		return s.deliver(oldest, true)
 	}
+	s.endCall(oldest)
 	return nil
 }
 
@@ -124,6 +129,8 @@ func (s *step) deliver(m Message, callerWaits bool) error {
 	_, isStart := ruleFor(s.definition.Starts, m.Name)
 	var failure error
 	switch {
+	case s.input.Full != "" && s.input.Message.Source != FromOperator:
+		failure = s.input.Full
 	case hasRule && rule.Apply == nil, !hasRule && isStart:
 		s.endCall(m)
 		s.note(m, Ignored, "")
@@ -192,11 +199,13 @@ func (s *step) apply(rule Rule, m Message) error {
 	s.Instance = turn.instance
 	s.Effects.add(turn.effects)
 	s.note(m, Handled, strings.Join(turn.said, "; "))
+	s.Entries[len(s.Entries)-1].Quotes = turn.quotes
 	return nil
 }
 
 func (s *step) note(m Message, outcome Outcome, what string) {
 	s.Entries = append(s.Entries, Entry{
 		Message: m.Name, MessageID: m.ID, State: s.Instance.State, Outcome: outcome, Text: text.Bounded(what, 2*maxText),
+		Quotes: outcome == Parked,
 	})
 }

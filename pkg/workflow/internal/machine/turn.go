@@ -46,6 +46,7 @@ type Turn struct {
 	instance   Instance
 	effects    Effects
 	said       []string
+	quotes     bool
 	err        error
 }
 
@@ -87,8 +88,13 @@ func (t *Turn) needRule(what, message string) {
 	}
 }
 
-// Note adds to the step's line of history.
-func (t *Turn) Note(what string) { t.said = append(t.said, what) }
+func (t *Turn) say(what string) { t.said = append(t.said, what) }
+
+// Note adds the rule's own words to the step's line of history.
+func (t *Turn) Note(what string) {
+	t.quotes = true
+	t.say(what)
+}
 
 // Current is the present state.
 func (t *Turn) Current() string { return t.instance.State }
@@ -103,8 +109,13 @@ func (t *Turn) GoTo(state string) {
 
 // Send asks for an event.
 func (t *Turn) Send(event messaging.Event) {
+	if _, err := payload.Encode(event); err != nil {
+		t.fail("the event %s cannot be sent: %w", event.EventType(), err)
+	} else if event.AggregateID() == "" {
+		t.fail("the event %s has no aggregate id", event.EventType())
+	}
 	t.effects.Events = append(t.effects.Events, event)
-	t.Note("sent " + event.EventType())
+	t.say("sent " + event.EventType())
 }
 
 // Call asks for a job.
@@ -117,7 +128,7 @@ func (t *Turn) Call(call Call) {
 	}
 	t.instance.Calls[call.JobKind()] = true
 	t.effects.Calls = append(t.effects.Calls, call)
-	t.Note("called " + call.JobKind())
+	t.say("called " + call.JobKind())
 }
 
 // SetTimer asks for a message later.
@@ -127,7 +138,7 @@ func (t *Turn) SetTimer(message any, after time.Duration) {
 	t.needRule("timer", m.Name)
 	t.instance.Timers[m.Name] = Timer{Due: t.Now.Add(max(after, 0)), Body: m.Body}
 	t.effects.Timers = append(t.effects.Timers, m.Name)
-	t.Note(fmt.Sprintf("set the timer %s to %s", m.Name, after))
+	t.say(fmt.Sprintf("set the timer %s to %s", m.Name, after))
 }
 
 // StopTimer takes that back.
@@ -135,7 +146,7 @@ func (t *Turn) StopTimer(message any) {
 	name := NameOf(message)
 	if _, isSet := t.instance.Timers[name]; isSet {
 		delete(t.instance.Timers, name)
-		t.Note("stopped the timer " + name)
+		t.say("stopped the timer " + name)
 	}
 }
 
@@ -157,7 +168,7 @@ func (t *Turn) NeedsReview(why string, actions []any) {
 func (t *Turn) EndReview() {
 	if t.instance.Review != nil {
 		t.instance.Review = nil
-		t.Note("ended the review")
+		t.say("ended the review")
 	}
 }
 

@@ -29,4 +29,5 @@ type MessagingWorkflowStep struct {
 	MessageID string
 	State     string
 	What      string
+	Quotes    bool
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const addStep = `-- name: AddStep :exec
-INSERT INTO messaging_workflow_steps (kind, id, number, message_id, state, what) VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO messaging_workflow_steps (kind, id, number, message_id, state, what, quotes) VALUES ($1, $2, $3, $4, $5, $6, $7)
 `
 
 type AddStepParams struct {
@@ -21,6 +21,7 @@ type AddStepParams struct {
 	MessageID string
 	State     string
 	What      string
+	Quotes    bool
 }
 
 func (q *Queries) AddStep(ctx context.Context, arg AddStepParams) error {
@@ -31,6 +32,7 @@ func (q *Queries) AddStep(ctx context.Context, arg AddStepParams) error {
 		arg.MessageID,
 		arg.State,
 		arg.What,
+		arg.Quotes,
 	)
 	return err
 }
@@ -107,6 +109,23 @@ func (q *Queries) CountUnfinished(ctx context.Context) ([]CountUnfinishedRow, er
 	return items, nil
 }
 
+const eraseHistory = `-- name: EraseHistory :exec
+UPDATE messaging_workflow_steps s SET what = substring(s.what FROM '^[^ :]*') || ': ' || $1::text, quotes = false
+FROM messaging_workflows w
+WHERE w.id = ANY($2::text[]) AND s.kind = w.kind AND s.id = w.id AND s.quotes
+`
+
+type EraseHistoryParams struct {
+	Erased string
+	Ids    []string
+}
+
+// Keeps the first word of each line, which is the message's name.
+func (q *Queries) EraseHistory(ctx context.Context, arg EraseHistoryParams) error {
+	_, err := q.db.Exec(ctx, eraseHistory, arg.Erased, arg.Ids)
+	return err
+}
+
 const get = `-- name: Get :one
 SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at FROM messaging_workflows WHERE kind = $1 AND id = $2
 `
@@ -135,7 +154,7 @@ func (q *Queries) Get(ctx context.Context, arg GetParams) (MessagingWorkflow, er
 }
 
 const history = `-- name: History :many
-SELECT kind, id, number, at, message_id, state, what FROM messaging_workflow_steps WHERE kind = $1 AND id = $2 AND number <= $3 ORDER BY number
+SELECT kind, id, number, at, message_id, state, what, quotes FROM messaging_workflow_steps WHERE kind = $1 AND id = $2 AND number <= $3 ORDER BY number
 `
 
 type HistoryParams struct {
@@ -161,6 +180,7 @@ func (q *Queries) History(ctx context.Context, arg HistoryParams) ([]MessagingWo
 			&i.MessageID,
 			&i.State,
 			&i.What,
+			&i.Quotes,
 		); err != nil {
 			return nil, err
 		}
@@ -440,27 +460,6 @@ func (q *Queries) Rewrite(ctx context.Context, arg RewriteParams) (int64, error)
 		return 0, err
 	}
 	return result.RowsAffected(), nil
-}
-
-const rewriteStep = `-- name: RewriteStep :exec
-UPDATE messaging_workflow_steps SET what = $1 WHERE kind = $2 AND id = $3 AND number = $4
-`
-
-type RewriteStepParams struct {
-	What   string
-	Kind   string
-	ID     string
-	Number int32
-}
-
-func (q *Queries) RewriteStep(ctx context.Context, arg RewriteStepParams) error {
-	_, err := q.db.Exec(ctx, rewriteStep,
-		arg.What,
-		arg.Kind,
-		arg.ID,
-		arg.Number,
-	)
-	return err
 }
 
 const save = `-- name: Save :exec
