@@ -9,14 +9,15 @@ import (
 // Option changes a job as it is added.
 type Option func(*addition)
 
-// Key names the job. Within a kind, the same key twice is one job, for as long as an inbox id is remembered.
-// The key of a job that was cancelled or discarded is free again, and a job's Finish may add its own key again.
+// Key names the job. If a job of the same kind already has the key, Add adds nothing. The key stays taken for
+// Config.Retention after its job is done, but is free at once if the job is cancelled or discarded. To repeat a job, add
+// its own key again inside its Finish.
 func Key(key string) Option { return func(a *addition) { a.Key, a.hasKey = key, true } }
 
-// After makes the job a timer, by the database's clock.
+// After runs the job after a delay, which is measured by the database's clock.
 func After(delay time.Duration) Option { return func(a *addition) { a.Delay = max(delay, 0) } }
 
-// At makes the job a timer for a time up to the year 9999. A time in the past means now.
+// At runs the job at a given time, up to the year 9999. A time in the past means now.
 func At(t time.Time) Option { return func(a *addition) { a.NotBefore = t } }
 
 // Destination names what the job calls, such as one customer's webhook. The default is the job's kind.
@@ -26,7 +27,7 @@ func Destination(name string) Option { return func(a *addition) { a.Destination 
 // ID sets the id that operators see, for a job that stands for a row of your own. The same id twice is one job.
 func ID(id uuid.UUID) Option { return func(a *addition) { a.ID = id } }
 
-// Addition is what came of [Add].
+// Addition says whether [Add] added a job.
 type Addition int
 
 const (
@@ -36,5 +37,5 @@ const (
 	Duplicate
 )
 
-// Report has Add say whether it added the job. That costs a round trip to the database.
+// Report makes Add write to result whether it added the job. That costs a round trip to the database.
 func Report(result *Addition) Option { return func(a *addition) { a.report = result } }

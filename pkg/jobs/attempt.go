@@ -30,11 +30,12 @@ type Attempt[T Job] struct {
 	lease *lease
 }
 
-// Finish ends the job, in one transaction with what f writes. That commits once, and only while this attempt
-// owns the job; otherwise it returns ErrLeaseLost. f may run more than once. Return Finish's error.
+// Finish ends the job, in one transaction with whatever f writes. The transaction commits only while this attempt holds
+// the job's lease, so those writes happen once. Otherwise Finish returns ErrLeaseLost. f may run more than once, and
+// your function should return Finish's error.
 //
-// f has a transaction of its own, as a handler does, and the kind's whole Timeout or 20 seconds if that is more. Finish waits for a database that
-// is away, since giving up would mean making the call again.
+// f gets the kind's Timeout, or 20 seconds if that is longer. If the database is down, Finish waits for it, because
+// giving up would mean making the call again.
 func (a Attempt[T]) Finish(ctx context.Context, f func(tx messaging.Tx) error) error {
 	return a.lease.finish(ctx, f)
 }

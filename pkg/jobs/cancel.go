@@ -8,7 +8,7 @@ import (
 	"example.com/orderflow/pkg/messaging"
 )
 
-// Cancellation is what came of [Cancel].
+// Cancellation is the result of [Cancel].
 type Cancellation int
 
 const (

@@ -1,21 +1,20 @@
-// Package jobs does work that waits, or that leaves the database: timers, mail, payments, webhooks.
+// Package jobs runs work that must happen later or outside the database, such as a timer, an email or a payment.
 //
-// A job is to the outside world what an outbox row is to the broker. [Add] commits it with the change that
-// wants it, and a [Runner] carries it out afterwards, at least once, under one key. No transaction is open
-// while its function runs, and what that function does picks the outcome:
+// You [Add] a job in a transaction. After that transaction commits, a [Runner] calls the function that you have given it
+// for that kind of job. No transaction is open during the call.
 //
-//	returns nil                            done
-//	returns an error, panics or times out  another attempt after a growing wait; parked when attempts or time run out
-//	returns messaging.Permanent(err)       parked now
-//	returns NotBefore(wait, err)           waits that long, and spends no attempt
-//	returns Down(err)                      its destination pauses, and is probed with one job; no attempts are spent
-//	returns Refused(err)                   as Down if other jobs are refused too, and otherwise as err
-//	dies with its process                  another attempt when its lease ends
+//	runner.Handle(jobs.Do(charge))
+//	err := jobs.Add(ctx, tx, Charge{Order: id}, jobs.Key(id))
 //
-// The outside effect happens once only if the other side honours [Attempt.Key]. What the job writes through
-// [Attempt.Finish] happens once.
+// If the function returns an error, panics or times out, the job is retried after a growing wait. When its attempts or
+// its time limit run out, or at once for a messaging.Permanent error, the job is parked: it is kept until an operator
+// retries or discards it. [NotBefore], [Down] and [Refused] say that the other service is at fault, and [Unknown] says
+// that the call may have had its effect.
 //
-// There is no cron, no priorities and no graphs of jobs. For those use River, through messaging.PgxTx.
+// A job runs at least once, so pass [Attempt.Key] to the other service as an idempotency key. What the job writes to
+// your own database through [Attempt.Finish] happens exactly once.
 //
-// Call [Migrate] before [Runner.Run]. To learn how it works, read add.go, worker.go and outcome.go.
+// There are no cron schedules, priorities or dependency graphs. For those, use River through messaging.PgxTx.
+//
+// Call [Migrate] before [Runner.Run]. To see how the package works, read add.go, worker.go and outcome.go.
 package jobs

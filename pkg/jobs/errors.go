@@ -33,25 +33,25 @@ func (e notBeforeError) Unwrap() error { return e.error }
 func (e refusalError) Unwrap() error   { return e.error }
 func (e unknownError) Unwrap() error   { return e.error }
 
-// NotBefore says that the other side has asked us to wait, as with Retry-After, and has done nothing.
-// The job waits that long, and spends no attempt. With a wait of zero, the wait grows as it does after failures.
-// Operators see a job that waits longer than its kind's LongestWait, and it is parked when its TimeLimit runs out.
+// NotBefore reports that the other service has done nothing and has asked you to wait, as with Retry-After. The job
+// waits that long, and the attempt is not counted. With a wait of zero, the wait grows as it does after failures. A job
+// that waits longer than its kind's LongestWait appears in "orderctl stuck", and is parked when its TimeLimit runs out.
 func NotBefore(wait time.Duration, why error) error {
 	return notBeforeError{orSay(why, "asked to wait"), wait}
 }
 
-// Down says that the job's destination is down or refuses our login, and has done nothing. All the jobs of that
-// destination pause, and one at a time is tried until it answers. No attempts are spent. A job that still says Down
-// when others get through waits by itself.
+// Down reports that the job's destination has done nothing, because it is down or refuses your login. All jobs for that
+// destination pause, and one at a time is tried until one succeeds. Those attempts are not counted. If other jobs
+// succeed while this one still returns Down, only this one waits.
 func Down(why error) error { return refusalError{error: orSay(why, "down"), saysDown: true} }
 
-// Refused says that the other side has said no, and that you cannot tell whether it means this job or all of them.
-// If it refuses three jobs with none getting through, that counts as [Down], and any of them that was parked comes
-// back. Otherwise it counts as why does, which may be a permanent error.
+// Refused reports a refusal that may be about this job or about your whole account. If the destination refuses three
+// jobs and none succeeds in between, it is treated as [Down], and any of those jobs that was parked is tried again.
+// Otherwise the job fails with why, which may be a permanent error.
 func Refused(why error) error { return refusalError{error: orSay(why, "refused")} }
 
-// Unknown says that the call may have had its effect. A timeout, a panic and a cut connection count as unknown
-// without it. It can go inside Down or NotBefore.
+// Unknown reports that the call may have had its effect, which sets Attempt.Unknown on every later attempt. A timeout, a
+// panic and a cut connection count as unknown without it. You can pass its result to Down or NotBefore.
 func Unknown(why error) error { return unknownError{orSay(why, "the outcome is unknown")} }
 
 func orSay(err error, text string) error {

@@ -19,7 +19,7 @@ type Options struct {
 	Timeout time.Duration
 	// MaxAttempts is how many may fail before the job is parked. The default is 20.
 	MaxAttempts int
-	// TimeLimit is how long after it was first due a job may still fail without being parked. It runs through
+	// TimeLimit is how long a job may keep failing before it is parked, counted from when it was first due. It includes
 	// waits and pauses. The default is 24 hours.
 	TimeLimit time.Duration
 	// FirstWait follows the first failure, and doubles up to LongestWait. The defaults are 1 second and 10 minutes.

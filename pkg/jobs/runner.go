@@ -87,8 +87,8 @@ func New(pool *pgxpool.Pool, bus *messaging.Bus, config Config) *Runner {
 	return r
 }
 
-// Handle has Run carry out jobs of these kinds. Call it before the bus or the runner is run. It panics on a
-// mistake in that wiring. A replica leaves alone the kinds that it does not know.
+// Handle tells the runner to carry out jobs of these kinds. Call it before you run the bus or the runner. It panics if a
+// kind is handled twice or has a bad option. A replica ignores jobs of any kind that it does not handle.
 func (r *Runner) Handle(kinds ...AnyKind) {
 	for _, kind := range kinds {
 		name, options := kind.describe()
@@ -116,7 +116,8 @@ func (r *Runner) added(topic string) {
 	}
 }
 
-// Run works until ctx ends, and then gives attempts five seconds to return. One that is cut off is not spent.
+// Run carries out jobs until ctx ends, and then gives running attempts five seconds to return. An attempt that is
+// interrupted then is not counted as a failure.
 func (r *Runner) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()

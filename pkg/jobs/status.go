@@ -8,7 +8,7 @@ import (
 	"example.com/orderflow/pkg/jobs/internal/store"
 )
 
-// Status is where one job stands.
+// Status is one job's state, with its attempts so far.
 type Status struct {
 	State     State
 	Attempts  int

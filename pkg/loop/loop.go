@@ -15,7 +15,7 @@ const (
 	healthyRun = 10 * time.Second
 )
 
-// Job is one piece of background work.
+// Job is a step that one process repeats. Unlike a job of package jobs, it is not stored, and does not survive a restart.
 type Job struct {
 	Name string
 	// Log is told of failures. It defaults to slog.Default.

@@ -105,9 +105,10 @@ func (b *Bus) InTx(ctx context.Context, f func(tx Tx) error) error {
 	return b.db.Run(ctx, transaction.Options{}, func(loan *transaction.Loan) error { return f(b.db.wrap(loan)) })
 }
 
-// InSharedTx is InTx for an f that only defers its statements, as Enqueue does. They may then commit together with
-// other callers', which under load is several times quicker, so leave the transaction's settings alone. If any of
-// them fails or has to wait, each caller's are sent again on their own. Any other f gets a transaction to itself.
+// InSharedTx is like InTx, but lets concurrent callers share one commit, which is several times faster under load. A
+// caller shares only if all its statements are deferred, as those of Enqueue are. Callers who share see each other's
+// role and settings, so f must not change those. If a shared transaction fails or has to wait for a lock, each caller's
+// statements are sent again in a transaction of their own.
 func (b *Bus) InSharedTx(ctx context.Context, f func(tx Tx) error) error {
 	return b.db.Run(ctx, transaction.Options{Shared: true}, func(loan *transaction.Loan) error { return f(b.db.wrap(loan)) })
 }
@@ -129,9 +130,9 @@ func (b *Bus) Run(ctx context.Context) {
 	running.Wait()
 }
 
-// Ready returns nil while every subscribed queue is being consumed. A consumer that holds messages, and has
-// finished none for five seconds longer than its handlers' timeout, is not ready: see [ErrStalled].
-// The relay has no say, since a producer can take work while the broker is down.
+// Ready returns nil while every subscribed queue is being consumed. It wraps [ErrStalled] if a consumer holds messages
+// and has finished none for five seconds longer than its handlers' timeout. It does not check the relay, because a
+// producer can accept work while the broker is down.
 func (b *Bus) Ready() error {
 	var problems []error
 	for _, c := range b.consumers {

@@ -14,8 +14,7 @@ import (
 	"example.com/orderflow/internal/broker"
 )
 
-// Config describes one service's place on the bus. Name is required, and so is URL for a service that
-// publishes or subscribes.
+// Config says what a service publishes and subscribes to. Name is required, and so is URL for a service that does either.
 type Config struct {
 	// Name identifies the service in logs, on the broker and as the CloudEvents source.
 	Name string
@@ -61,7 +60,7 @@ type Config struct {
 	PublicFields map[string][]string
 }
 
-// Forever is the retention that keeps everything.
+// Forever is a retention time that keeps everything.
 const Forever = 200 * 365 * day
 
 // Subscription binds a queue to the events of an exchange whose type matches a topic pattern.

@@ -1,23 +1,25 @@
-// Package messaging carries events between services through PostgreSQL and RabbitMQ. Delivery is at least
-// once; a handler's effect on its own database happens exactly once.
+// Package messaging carries events between services through PostgreSQL and RabbitMQ. Each event is delivered at least
+// once, and a handler's effect on its own database happens exactly once.
 //
-// A producer calls [Enqueue] inside [Bus.InTx], or [Bus.EnqueueTx] in a transaction of its own, so the event
-// commits with the change it describes or not at all. A relay publishes it afterwards, and repeats until the
-// broker confirms.
+// A producer writes an event to an outbox table, in the transaction that makes the change. A relay in the same process
+// publishes it after the commit, and repeats that until the broker confirms it.
 //
-// A subscriber passes handlers made with [On] to [Bus.Subscribe]. A handler's writes commit together with
-// an inbox row, and the message is acked only after that. What it does picks the outcome:
+//	err := bus.InTx(ctx, func(tx messaging.Tx) error {
+//		// Write your own rows in tx here.
+//		return messaging.Enqueue(ctx, tx, InvoiceIssued{Number: "A-1"})
+//	})
 //
-//	returns nil                           commit, then ack
-//	returns an error, panics, times out   roll back; retry after a delay; dead-letter when the delays run out
-//	breaks its connection, or the process the same
-//	returns Permanent(err)                roll back; dead-letter now
+// A subscriber handles the event in a transaction that also records the message's id in an inbox table. A second copy of
+// the message finds that row, and is ignored.
 //
-// A message that cannot be read is dead-lettered at once. One that meets a shutdown, a database outage or
-// someone else's lock is tried again without spending an attempt.
+//	bus.Subscribe("invoice-ledger-queue", messaging.On(book))
 //
-// A handler may run more than once for a message, and only one run commits. So it must not call the outside
-// world: it adds a job, with package jobs, which makes the call after the commit.
+// If a handler returns an error, panics or times out, its transaction rolls back and the message is retried after a
+// delay. When the delays run out, or at once for a [Permanent] error or a message that cannot be decoded, the message
+// goes to the dead-letter exchange. A shutdown, a database outage or someone else's lock does not count as a failure.
 //
-// Call [Migrate] before [Bus.Run]. To learn the pattern, read outbox.go, relay.go, inbox.go and retry.go.
+// A handler may run more than once for a message, and only one run commits. To send an email or call another service,
+// a handler therefore adds a job with package jobs, which makes the call after the commit.
+//
+// Call [Migrate] before [Bus.Run]. To see how the pattern works, read outbox.go, relay.go, inbox.go and retry.go.
 package messaging

@@ -11,11 +11,11 @@ import (
 	"example.com/orderflow/internal/transaction"
 )
 
-// Erased stands in place of text that has been erased. A handler or a job may be given it.
+// Erased is the text that replaces an erased value. A handler or a job may find it in an event's personal fields.
 const Erased = scrub.Erased
 
-// Eraser is a service's part in erasing one person's data. Every field is optional: with no Eraser at all, a service
-// still has its outbox, held events and jobs erased.
+// Eraser tells the library how to erase one person's data from a service's own tables. Every field is optional. The
+// library erases the outbox, held events, jobs and workflows without one.
 type Eraser struct {
 	// Fields lists the paths that hold personal data in the service's own events and jobs, such as "customer.email".
 	// A path passes through arrays, and may begin at any depth. All services' paths are erased in all services.
@@ -48,7 +48,7 @@ func (e Erasure) CorrelationID(stored, aggregateID string) string {
 	return correlationID
 }
 
-// AddEraser gives the service a part in "orderctl erase". Call it before Run.
+// AddEraser includes the service's own tables when an operator runs "orderctl erase". Call it before Run.
 func (b *Bus) AddEraser(eraser Eraser) { b.erasers = append(b.erasers, eraser) }
 
 func (b *Bus) findHoldings(ctx context.Context, subject string) (adminapi.Holdings, error) {

@@ -34,14 +34,15 @@ type Options struct {
 	// NoRetries dead-letters a message at its first failure.
 	NoRetries bool
 
-	// InOrder hands each aggregate's events to their handlers by their numbers, however they arrive. An early
-	// event is held in the database, and a failing one holds back those after it. A type with no handler only
-	// moves the count on. The events need a Sequence method, and the queue's patterns must end in "#".
+	// InOrder gives each aggregate's events to their handlers in the order of their numbers, however they arrive. An
+	// event that arrives early waits in the database, and one that fails holds back those after it. An event type with
+	// no handler is counted and skipped. The events need a Sequence method, and the queue's patterns must end in "#".
 	//
-	// A new queue passes over the aggregates that began before it subscribed, unless History is set. A queue that was
-	// consumed without order goes on with every aggregate from where it had got to.
+	// A new queue ignores the aggregates that began before it subscribed, unless History is set. If you turn InOrder on
+	// for an existing queue, each aggregate goes on from where it had got to.
 	InOrder bool
-	// History has an ordered subscriber take older aggregates too. Their earlier events must then be re-sent.
+	// History makes a new ordered queue also take the aggregates that began before it subscribed. Their earlier events
+	// must then be sent with "orderctl resend".
 	History bool
 	// IgnoreUnknownTypes acks a type that has no handler, where the default is to dead-letter it.
 	IgnoreUnknownTypes bool

@@ -30,9 +30,9 @@ type Tx interface {
 	// A queued statement has no result yet, so its RowsAffected is -1. A query that sqlc generated as
 	// :execrows or :execresult is sent at once instead, and gets its true count.
 	Deferred() Tx
-	// Guarded is Deferred for a handler's state-transition guard, whose outcome is counted in the metrics:
-	// "applied" if it wrote a row, "stale" if not, and "rejected" if it raised a data exception (SQLSTATE
-	// class 22), which dead-letters the message.
+	// Guarded is like Deferred, for a statement that applies a state transition only if it is allowed. The metrics count
+	// its outcome: "applied" if it wrote a row, "stale" if it did not, and "rejected" if it raised a data exception
+	// (SQLSTATE class 22), which dead-letters the message.
 	Guarded() Tx
 	// AfterCommit calls f once the transaction has committed. A crash can skip it, so use it for hints
 	// such as waking a worker that also polls. A panic in f is logged, and changes nothing.

@@ -43,12 +43,13 @@ type FieldError struct {
 
 func (p *Problem) Error() string { return p.Detail }
 
-// Refuse makes a problem.
+// Refuse returns an error that the caller sees as a problem detail, with this status and text.
 func Refuse(status int, format string, args ...any) *Problem {
 	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: fmt.Sprintf(format, args...)}
 }
 
-// Explain is the one place that maps errors to HTTP. It logs those whose text the caller does not get.
+// Explain turns any error into the problem that the caller should see. It returns a *Problem as it is. It logs any other
+// error, and returns a 503 if a server is down or else a 500, without the error's text.
 func Explain(r *http.Request, err error) *Problem {
 	var problem *Problem
 	switch {
