@@ -55,7 +55,7 @@ func TestLatestReleasesCheckoutsInEveryStateAreFinishedByTodays(t *testing.T) {
 	reserving, expiring := reach(s.place(), "running reserving"), reach(s.place(), "running reserving")
 	undoing := cancel(toUndo, "running undoing")
 	checkout.Stop()
-	steps := u.Int("checkout", "SELECT sum(json_array_length(machine -> 'steps')) FROM checkouts")
+	steps := u.Int("checkout", `SELECT count(*) FROM checkouts, regexp_matches(machine::text, '"what":', 'g')`)
 
 	u.Up("checkout")
 	assert.GreaterOrEqual(t, u.Int("checkout", "SELECT count(*) FROM messaging_workflow_steps"), steps)
