@@ -80,7 +80,7 @@ func (e *evidence) verdict(s *services.Survey, queue string, measured queues.Que
 	case letter.State == opsapi.Parked && letter.Queue == "":
 		return "unroutable", fmt.Sprintf("unroutable: no queue was bound to it; it is dead letter %d", letter.ID)
 	case letter.State == opsapi.Parked && letter.Shed():
-		if q != nil && letter.WrittenAt.Before(q.Horizon()) {
+		if q != nil && letter.WrittenAt.Before(q.RemembersFrom()) {
 			return "dead_lettered", fmt.Sprintf("dead-lettered (%s) as %d, and too old to go back by itself; it needs a forced replay", letter.Reason, letter.ID)
 		}
 		return "dead_lettered", fmt.Sprintf("dead-lettered (%s) as %d; it goes back by itself once its queue has a consumer and room", letter.Reason, letter.ID)
@@ -89,7 +89,7 @@ func (e *evidence) verdict(s *services.Survey, queue string, measured queues.Que
 	case row.RetryAt != nil:
 		return "retrying", fmt.Sprintf("retrying: attempt %d failed (%s); the next is due at %s", row.Attempts, firstLine(row.LastError), row.RetryAt.UTC().Format(time.RFC3339))
 	case row.Status == adminapi.InboxDeadLettered && letter.ID == 0:
-		return "dead_lettered", "dead-lettered, and not in the parking letters: " + firstLine(row.LastError)
+		return "dead_lettered", "dead-lettered, and not in the parking lot: " + firstLine(row.LastError)
 	case e.outbox != nil && e.outbox.ParkedAt != nil:
 		return "never_published", "never published: parked in the outbox; " + e.outbox.LastError
 	case e.outbox != nil && e.outbox.PublishedAt == nil:
