@@ -102,7 +102,7 @@ func (t *Turn) Current() string { return t.instance.State }
 // GoTo changes the state.
 func (t *Turn) GoTo(state string) {
 	if !slices.Contains(t.rule.Targets, state) {
-		t.fail("it goes to %s, which its To does not list", state)
+		t.fail("it goes to %s, which it does not list", state)
 	}
 	t.instance.State = state
 }
