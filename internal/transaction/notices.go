@@ -8,9 +8,9 @@ func (l *Listeners) Add(f func(topic string)) { l.all = append(l.all, f) }
 
 // Notify calls the listeners with topic once the transaction has committed. A crash can skip that, so it suits only a
 // worker that also polls.
-func (tx *Tx) Notify(topic string) {
-	tx.OnCommit(func() {
-		for _, listener := range tx.db.Listeners.all {
+func (t *Tx) Notify(topic string) {
+	t.OnCommit(func() {
+		for _, listener := range t.db.Listeners.all {
 			listener(topic)
 		}
 	})

@@ -120,10 +120,7 @@ func (l *lease) endAlone(ctx context.Context, e ending) error {
 	err := l.worker.connections.ownDB.Run(ctx, transaction.Options{Shared: true}, func(loan *transaction.Loan) error {
 		return store.New(transaction.Eager{Loan: loan}).EndAttempt(ctx, e.EndAttemptParams)
 	})
-	if postgres.Unavailable(err) {
-		return transaction.Outage(err)
-	}
-	return err
+	return markOutage(err)
 }
 
 // endShared leaves a failure that could be the database's to a supervised run, which can tell.
@@ -134,6 +131,11 @@ func (l *lease) endShared(ctx context.Context, timeout time.Duration, steps func
 		options := transaction.Options{Shared: true, Timeout: timeout, Acquire: l.worker.acquire}
 		return l.worker.db.Run(ctx, options, func(loan *transaction.Loan) error { return steps(ctx, loan) })
 	})
+	return markOutage(err)
+}
+
+// markOutage has end wait for a database that is away. Only a supervised transaction says so by itself.
+func markOutage(err error) error {
 	if postgres.Unavailable(err) {
 		return transaction.Outage(err)
 	}

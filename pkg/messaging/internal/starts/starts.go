@@ -1,4 +1,4 @@
-// Package starts remembers which handlers were running when the process ended, for package crashes.
+// Package starts remembers which handlers were running when the process ended. Three deaths in a row find the culprit:
 //
 //  1. After the first, the broker redelivers all that the process held. Redelivered messages are noted in
 //     the database while they run. Others are not, so a healthy consumer pays nothing.

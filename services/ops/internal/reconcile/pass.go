@@ -66,10 +66,8 @@ func (p *pass) run(ctx context.Context) (err error) {
 	if p.unfinished {
 		p.cannot("there is more than one pass can do; run it again")
 	}
-	p.report.Skipped = slices.Compact(slices.Sorted(slices.Values(p.report.Skipped)))
-	if p.report.Skipped == nil {
-		p.report.Skipped = []string{}
-	}
+	slices.Sort(p.report.Skipped)
+	p.report.Skipped = slices.Compact(p.report.Skipped)
 	p.report.Complete = len(p.report.Skipped) == 0
 	return nil
 }
