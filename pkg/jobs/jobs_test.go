@@ -171,16 +171,16 @@ func TestDownDestinationPausesAloneIsProbedAndSpendsNothing(t *testing.T) {
 	kind.MaxAttempts = 1
 	p := r.replica(kind)
 	r.replica(kind)
-	began := time.Now()
 	for range 100 {
 		p.add("dead", jobs.Destination("dead.example"))
 	}
 	p.add("alive", jobs.Destination("alive.example"))
 	r.AwaitInt(1, db, effects)
-	r.AwaitInt(1, db, "SELECT (count(*) > 90)::int FROM messaging_jobs WHERE state = 'paused'")
-	before := refused.Load()
-	testkit.Await(t, "a probe", true, func() bool { return refused.Load() > before })
-	assert.LessOrEqual(t, float64(refused.Load()), 2*4+time.Since(began).Seconds(), "those in flight, and then one a second")
+	// Any number of jobs may have been claimed before the pause was written, so calls are counted only after it.
+	r.AwaitInt(100, db, inState, "paused")
+	began, before := time.Now(), refused.Load()
+	testkit.Await(t, "two probes", true, func() bool { return refused.Load() >= before+2 })
+	assert.LessOrEqual(t, float64(refused.Load()-before), 2+time.Since(began).Seconds(), "one in flight, and then one a second")
 
 	down.Store(false)
 	r.AwaitInt(101, db, effects)

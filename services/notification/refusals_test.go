@@ -46,7 +46,7 @@ func TestAccountThatIsRefusedPausesMailAndAllOfItGoesAfterwards(t *testing.T) {
 			}
 			s.AwaitInt(1, "notification", "SELECT (count(*) > 36)::int FROM messaging_jobs WHERE state = 'paused'")
 			assert.Equal(t, 1.0, testkit.Metric(t, s.Service("notification"), "jobs_paused_destinations"))
-			assert.LessOrEqual(t, float64(refusals.Load()), 24+time.Since(began).Seconds(), "those in flight, and then one a second")
+			assert.LessOrEqual(t, float64(refusals.Load()), 40+time.Since(began).Seconds(), "each once before the pause, and then one a second")
 
 			mended.Store(true)
 			s.AwaitInt(40, "notification", sent)

@@ -45,7 +45,7 @@ func TestRefusalThatIsAboutUsPausesMailAndFailsNone(t *testing.T) {
 			s.AwaitInt(1, "notification", "SELECT (count(*) > 15)::int FROM messaging_jobs WHERE state = 'paused'")
 			assert.Equal(t, 1.0, testkit.Metric(t, s.Service("notification"), "jobs_paused_destinations"))
 			assert.Regexp(t, fmt.Sprint("the mail server.*", refusal.code), s.Text("notification", "SELECT reason FROM messaging_job_pauses"))
-			assert.LessOrEqual(t, float64(refusals.Load()), 2*(4+time.Since(began).Seconds()), "those in flight, and then one a second")
+			assert.LessOrEqual(t, float64(refusals.Load()), 2*(20+time.Since(began).Seconds()), "each once before the pause, and then one a second")
 
 			mail.Refuse(nil)
 			s.AwaitInt(20, "notification", sent)
