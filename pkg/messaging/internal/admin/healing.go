@@ -21,12 +21,17 @@ func (a api) moveBookmark(r *http.Request) (adminapi.Bookmark, error) {
 	if err != nil {
 		return adminapi.Bookmark{}, err
 	}
-	number, err := a.queries.MoveBookmark(r.Context(), store.MoveBookmarkParams(request))
-	if !errors.Is(err, pgx.ErrNoRows) {
-		return adminapi.Bookmark{Number: number}, err
+	for {
+		number, err := a.queries.MoveBookmark(r.Context(), store.MoveBookmarkParams(request))
+		if !errors.Is(err, pgx.ErrNoRows) {
+			return adminapi.Bookmark{Number: number}, err
+		}
+		// Another caller may have accepted the restore just now. Its new bookmark must not pass for a second restore.
+		found, err := a.queries.GetHealing(r.Context())
+		if stillBehind := found.Bookmark < request.Expected; stillBehind || err != nil {
+			return adminapi.Bookmark{Number: found.Bookmark, Behind: true, At: found.BookmarkedAt, Head: found.BookmarkHead}, err
+		}
 	}
-	found, err := a.queries.GetHealing(r.Context())
-	return adminapi.Bookmark{Number: found.Bookmark, Behind: true, At: found.BookmarkedAt, Head: found.BookmarkHead}, err
 }
 
 func (a api) keep(w http.ResponseWriter, r *http.Request) error {
