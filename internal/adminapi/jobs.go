@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"example.com/orderflow/pkg/web"
 )
 
 // The states of a job.
@@ -18,31 +20,87 @@ const (
 	JobDiscarded = "discarded"
 )
 
+// A list of jobs divides those that are waiting into three: these two, and JobWaiting for the rest.
+const (
+	JobTimed    = "timed"
+	JobRetrying = "retrying"
+)
+
 // JobsStatus is one service's jobs, in numbers.
 type JobsStatus struct {
-	Kinds  []JobKind `json:"kinds"`
-	Pauses []Pause   `json:"pauses"`
+	Kinds     []JobKind  `json:"kinds"`
+	Pauses    []Pause    `json:"pauses"`
+	Schedules []Schedule `json:"schedules,omitempty"`
 }
 
 // JobKind counts one kind's unfinished jobs, up to 10,000 of each standing. Timers that are not yet due are left out.
 type JobKind struct {
 	Kind string `json:"kind"`
 	// Known is false if no running replica handles the kind.
-	Known    bool  `json:"known"`
-	Due      int64 `json:"due"`
+	Known bool  `json:"known"`
+	Due   int64 `json:"due"`
+	// Queued jobs are due, and wait for a limit or for the end of an operator's pause.
+	Queued   int64 `json:"queued"`
 	Retrying int64 `json:"retrying"`
 	Paused   int64 `json:"paused"`
 	Parked   int64 `json:"parked"`
 	// Unknown counts those of the above with an attempt whose outcome is unknown.
 	Unknown          int64   `json:"unknown"`
 	OldestDueSeconds float64 `json:"oldest_due_seconds"`
+	// Failing is set if any job has kept failing for FailingFor.
+	Failing *Trouble `json:"failing,omitempty"`
+	// Stuck is set if any is parked, or has been asked to wait for longer than its kind allows.
+	Stuck *Trouble `json:"stuck,omitempty"`
 }
 
-// Pause is a destination that is down.
+// FailingFor is how long a job may keep failing before it needs a person.
+const FailingFor = 2 * time.Minute
+
+// Trouble is some jobs of one kind, with the last error of the oldest.
+type Trouble struct {
+	Jobs  int64     `json:"jobs"`
+	Since time.Time `json:"since"`
+	Error string    `json:"error"`
+}
+
+// Pause is a destination that is down, or else something that an operator has paused. That has a Kind and says By whom, and
+// its Destination is empty if the whole kind is paused.
 type Pause struct {
+	Kind        string    `json:"kind,omitempty"`
 	Destination string    `json:"destination"`
+	By          string    `json:"by,omitempty"`
 	Reason      string    `json:"reason"`
 	Since       time.Time `json:"since"`
+}
+
+// Schedule is one schedule, as the database has it.
+type Schedule struct {
+	Name    string    `json:"name"`
+	Spec    string    `json:"spec"`
+	NextDue time.Time `json:"next_due"`
+	// LateSeconds is how long the oldest due time has waited for its job to be added, or for earlier jobs to end.
+	LateSeconds float64 `json:"late_seconds"`
+	// Removed means that no running replica declares it.
+	Removed   bool   `json:"removed"`
+	LastJob   string `json:"last_job,omitempty"`
+	LastState string `json:"last_state,omitempty"`
+	// Waiting counts the jobs that wait for earlier ones.
+	Waiting int64 `json:"waiting"`
+}
+
+// JobFilter picks jobs that have not ended. A field that is empty matches all. Letter case does not matter.
+type JobFilter struct {
+	Kind        string            `json:"kind,omitempty"`
+	State       string            `json:"state,omitempty"`
+	Destination string            `json:"destination,omitempty"`
+	Key         string            `json:"key,omitempty"`
+	Headers     map[string]string `json:"headers,omitempty"`
+}
+
+// JobList is a page of jobs, with how many match in all.
+type JobList struct {
+	web.Page[Job]
+	Total int64 `json:"total"`
 }
 
 // JobSearch asks for the jobs that have one of the ids as their own, their aggregate's or their cause's.
@@ -58,6 +116,8 @@ type Job struct {
 	State       string `json:"state"`
 	Attempts    int32  `json:"attempts"`
 	Unknown     bool   `json:"unknown"`
+	// PutOff means that it has been asked to wait for longer than its kind allows.
+	PutOff bool `json:"put_off,omitempty"`
 	// Orphaned means that no running replica handles its kind.
 	Orphaned      bool       `json:"orphaned"`
 	Error         string     `json:"error"`
@@ -89,4 +149,10 @@ type Jobs interface {
 	ListStuck(ctx context.Context, after uuid.UUID, limit int32) ([]Job, error)
 	Retry(context.Context, uuid.UUID) (changed int64, err error)
 	Discard(context.Context, uuid.UUID) (changed int64, err error)
+	List(context.Context, JobFilter, web.Paging[uuid.UUID]) (JobList, error)
+	RunNow(context.Context, uuid.UUID) (changed int64, err error)
+	Cancel(context.Context, uuid.UUID) (changed int64, err error)
+	Abort(context.Context, uuid.UUID) (changed int64, err error)
+	Pause(context.Context, Pause) (changed int64, err error)
+	Resume(context.Context, Pause) (changed int64, err error)
 }

@@ -21,7 +21,8 @@ type ReadCommitted struct {
 	ByIndex bool
 }
 
-const planByIndex = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true),
+// PlanByIndex has the rest of its transaction planned as [ReadCommitted.ByIndex] describes.
+const PlanByIndex = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true),
 	set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
 	set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true)`
 
@@ -29,7 +30,7 @@ func (r ReadCommitted) send(ctx context.Context, sql string, args []any) pgx.Bat
 	batch := &pgx.Batch{}
 	batch.Queue(SetReadCommitted)
 	if r.ByIndex {
-		batch.Queue(planByIndex)
+		batch.Queue(PlanByIndex)
 	}
 	settings := batch.Len()
 	batch.Queue(sql, args...)

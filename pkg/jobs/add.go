@@ -31,8 +31,8 @@ const (
 // addition is a job on its way into the table.
 type addition struct {
 	store.AddParams
-	hasKey bool
-	report *Addition
+	hasKey, hasID, replaces bool
+	report                  *Addition
 }
 
 // Add writes the job in tx. It runs if and only if tx commits. It carries on the correlation id, causation id,
@@ -88,6 +88,8 @@ func (a addition) check(headers map[string]string) error {
 		return fmt.Errorf("it is %d bytes; the limit is %d", len(a.Args), maxArgs)
 	case a.Kind == "" || a.Destination == "" || a.hasKey && a.Key == "":
 		return errors.New("its kind, key and destination must not be empty")
+	case a.replaces && (!a.hasKey || a.hasID):
+		return errors.New("the option Replace needs a Key, and cannot be used with ID")
 	case year < 0 || year > lastYear:
 		return fmt.Errorf("its time is in the year %d; the last is %d", year, lastYear)
 	}
@@ -110,25 +112,31 @@ func takeOverOwnKey(ctx context.Context, tx messaging.Tx, a addition) error {
 	if finishing, _ := transaction.Of(tx).Value(finishingKey{}).(*lease); finishing.hasKey(a.Kind, a.Key) {
 		return store.New(tx.Deferred()).ReleaseKey(ctx, finishing.job.ID)
 	}
-	if running, _ := ctx.Value(runningKey{}).(*lease); running.hasKey(a.Kind, a.Key) && a.report == nil {
+	if running, _ := ctx.Value(runningKey{}).(*lease); running.hasKey(a.Kind, a.Key) && a.report == nil && !a.replaces {
 		return messaging.Permanent(fmt.Errorf("jobs: a running %s job can add its own key again only in its Finish", a.Kind))
 	}
 	return nil
 }
 
 func (a addition) insert(ctx context.Context, tx messaging.Tx) error {
-	if a.report == nil {
+	if a.report == nil && !a.replaces {
 		return store.Merging(tx.Deferred()).Add(ctx, a.AddParams)
 	}
-	added, err := store.AddAtOnce(ctx, tx, a.AddParams)
-	switch {
-	case err != nil:
-	case added:
-		*a.report = Added
-	default:
-		*a.report = Duplicate
+	result, err := a.insertAtOnce(ctx, tx)
+	if err == nil && a.report != nil {
+		*a.report = result
 	}
 	return err
+}
+
+func (a addition) insertAtOnce(ctx context.Context, tx messaging.Tx) (Addition, error) {
+	if a.replaces {
+		return a.replace(ctx, tx)
+	}
+	if added, err := store.AddAtOnce(ctx, tx, a.AddParams); err != nil || added {
+		return Added, err
+	}
+	return Duplicate, nil
 }
 
 // announce has the commit wake the runner in this process. Other replicas find the job by polling.

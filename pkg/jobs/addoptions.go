@@ -25,9 +25,14 @@ func At(t time.Time) Option { return func(a *addition) { a.NotBefore = t } }
 func Destination(name string) Option { return func(a *addition) { a.Destination = name } }
 
 // ID sets the id that operators see, for a job that stands for a row of your own. The same id twice is one job.
-func ID(id uuid.UUID) Option { return func(a *addition) { a.ID = id } }
+func ID(id uuid.UUID) Option { return func(a *addition) { a.ID, a.hasID = id, true } }
 
-// Addition says whether [Add] added a job.
+// Replace gives the new arguments and time to the job that has the same [Key], if that has not started. If it has, the new job
+// runs after it has ended. So one key can stand for several jobs in turn: give the other side Attempt.ID, not Attempt.Key, as
+// the idempotency key.
+func Replace() Option { return func(a *addition) { a.replaces = true } }
+
+// Addition says what [Add] did.
 type Addition int
 
 const (
@@ -35,7 +40,9 @@ const (
 	Added Addition = iota + 1
 	// Duplicate means that another job has its key or its id, so nothing was added.
 	Duplicate
+	// Replaced means that a job which had not started has taken the new arguments and time.
+	Replaced
 )
 
-// Report makes Add write to result whether it added the job. That costs a round trip to the database.
+// Report makes Add write to result what it did. That costs a round trip to the database.
 func Report(result *Addition) Option { return func(a *addition) { a.report = result } }

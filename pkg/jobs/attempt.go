@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -37,7 +38,15 @@ type Attempt[T Job] struct {
 // f gets the kind's Timeout, or 20 seconds if that is longer. If the database is down, Finish waits for it, because
 // giving up would mean making the call again.
 func (a Attempt[T]) Finish(ctx context.Context, f func(tx messaging.Tx) error) error {
-	return a.lease.finish(ctx, f)
+	return a.lease.finish(ctx, succeeded(a.lease.job), f)
+}
+
+// Skip is Finish for a job that has turned out to have nothing to do. Its trace then says why, and does not call it done.
+// f may be nil.
+func (a Attempt[T]) Skip(ctx context.Context, why string, f func(tx messaging.Tx) error) error {
+	e := succeeded(a.lease.job)
+	e.Outcome, e.Error = outcomeSkipped, text.Bounded(cmp.Or(why, "it had nothing to do"), maxError)
+	return a.lease.finish(ctx, e, f)
 }
 
 // SaveProgress keeps up to 4 KiB of text for the next attempt, should this one fail or die.
@@ -61,7 +70,8 @@ type Kind[T Job] struct {
 	// Do is called with no transaction open. It must return when ctx ends: at its Timeout, in a shutdown, or when
 	// its lease is lost.
 	Do func(ctx context.Context, a Attempt[T]) error
-	// Parked, if set, runs in the transaction that parks a job. If it fails, the job is parked without it.
+	// Parked, if set, runs in the transaction that parks a job. If it fails, the job is parked without it. It also
+	// runs when an operator cancels the job, with [ErrCancelled], and its failure then refuses the cancelling.
 	Parked func(ctx context.Context, tx messaging.Tx, a Attempt[T], cause error) error
 	Options
 }

@@ -2,10 +2,20 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"example.com/orderflow/internal/guard"
+	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/internal/text"
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/web"
 )
 
 // Cancellation is the result of [Cancel].
@@ -20,9 +30,13 @@ const (
 	TooLate
 )
 
-// Cancel cancels the job of T's kind that has the key, if tx commits. To move a timer, cancel it and add it again.
+// Cancel cancels the job of T's kind that has the key, if tx commits. It also cancels a job that [Replace] has
+// added to follow that one.
 func Cancel[T Job](ctx context.Context, tx messaging.Tx, key string) (Cancellation, error) {
 	var job T
+	if err := store.New(tx.Deferred()).CancelFollower(ctx, store.CancelFollowerParams{Kind: job.JobKind(), Key: key}); err != nil {
+		return NotFound, err
+	}
 	for {
 		result, err := store.New(tx).Cancel(ctx, store.CancelParams{Kind: job.JobKind(), Key: key})
 		switch {
@@ -38,4 +52,48 @@ func Cancel[T Job](ctx context.Context, tx messaging.Tx, key string) (Cancellati
 			return NotFound, nil
 		}
 	}
+}
+
+// ErrCancelled is the cause that a kind's Parked function receives when an operator cancels a job.
+var ErrCancelled = errors.New("cancelled by an operator")
+
+// giveUp is an operator's cancel. The kind's Parked function runs in the same transaction, because the service may be waiting
+// for the job to end one way or the other.
+func (r *Runner) giveUp(ctx context.Context, id uuid.UUID) (changed int64, err error) {
+	err = r.db.Run(ctx, transaction.Options{}, func(loan *transaction.Loan) error {
+		job, err := store.New(loan).LockUnlessRunning(ctx, id)
+		if err != nil {
+			return err
+		}
+		if err := store.New(loan).CancelByID(ctx, id); err != nil || State(job.State) == Parked {
+			return err
+		}
+		return r.tellOfCancelling(ctx, r.parts.Wrap(loan), job)
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		return 0, nil
+	}
+	return 1, err
+}
+
+func (r *Runner) tellOfCancelling(ctx context.Context, tx messaging.Tx, job store.LockUnlessRunningRow) error {
+	kind, isHandled := r.kinds[job.Kind]
+	if !isHandled {
+		return nil
+	}
+	l := &lease{worker: &worker{registration: kind}, job: store.ClaimRow{
+		ID: job.ID, Key: job.Key, Args: job.Args, Attempts: job.Attempts, Unknown: job.Unknown, Progress: job.Progress,
+		AggregateID: job.AggregateID, CorrelationID: job.CorrelationID, CausationID: job.CausationID,
+		Traceparent: job.Traceparent, Tracestate: job.Tracestate, Headers: job.Headers,
+	}}
+	err := guard.Run(withOrigin(ctx, l), func(ctx context.Context) error {
+		if bound, _ := kind.kind.bind(l); bound.parked != nil { // a job that does not decode can still be cancelled
+			return bound.parked(ctx, tx, ErrCancelled)
+		}
+		return nil
+	})
+	if err != nil && !postgres.Unavailable(err) {
+		return web.Refuse(http.StatusConflict, "The job cannot be cancelled: %s.", text.Bounded(err.Error(), maxError))
+	}
+	return err
 }

@@ -18,19 +18,9 @@ const (
 	shortestRest = 20 * time.Millisecond
 )
 
-// clock wakes workers for the jobs that no commit in this process announces: timers, retries, expired leases
-// and other replicas' jobs. It also finds the destinations that are paused.
-type clock struct {
-	// reads is for the poll, which any isolation level suits.
-	reads  *store.Queries
-	kinds  map[string]registration
-	pauses *pauses
-	// rescheduled ends a rest early.
-	rescheduled loop.Signal
-}
-
-// step looks once, and then rests until the next job is due or it is time to look again.
-func (c *clock) step(ctx context.Context) (more bool, err error) {
+// watchClock wakes workers for the jobs that no commit in this process announces: timers, retries, expired leases and other
+// replicas' jobs. It looks once, and then rests until the next job is due or it is time to look again.
+func (c *crew) watchClock(ctx context.Context) (more bool, err error) {
 	rest, err := c.look(ctx)
 	if err != nil {
 		return false, err
@@ -44,30 +34,35 @@ func (c *clock) step(ctx context.Context) (more bool, err error) {
 	return true, nil
 }
 
-func (c *clock) look(ctx context.Context) (rest time.Duration, err error) {
+func (c *crew) look(ctx context.Context) (rest time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	began := time.Now()
-	outlook, err := c.reads.Outlook(ctx, slices.Collect(maps.Keys(c.kinds)))
+	outlook, err := store.New(c.connections.own).Outlook(ctx, slices.Collect(maps.Keys(c.workers))) // any isolation level suits
 	if err != nil {
 		return 0, fmt.Errorf("look for due jobs: %w", err)
 	}
 
 	rest = pollEvery
-	var paused, refusing []string
+	found := map[string][]string{}
 	for _, row := range outlook {
-		untilDue := time.Duration(min(row.Seconds, pollEvery.Seconds()) * float64(time.Second))
-		switch {
-		case row.What == "paused":
-			paused = append(paused, row.Name)
-		case row.What == "refusing":
-			refusing = append(refusing, row.Name)
-		case untilDue <= 0:
-			c.kinds[row.Name].wake.Notify()
-		default:
+		if untilDue := time.Duration(min(row.Seconds, pollEvery.Seconds()) * float64(time.Second)); untilDue > 0 {
 			rest = min(rest, untilDue)
+		} else {
+			found[row.What] = append(found[row.What], row.Name)
 		}
 	}
-	c.pauses.found(paused, refusing, began)
+	for name, w := range c.workers {
+		w.hasQueued.Store(slices.Contains(found["queued"], name))
+		w.hasFollowers.Store(slices.Contains(found["following"], name))
+		if w.hasQueued.Load() || slices.Contains(found["kind"], name) {
+			w.wake.Notify()
+		}
+	}
+	if len(found["following"]) > 0 {
+		c.mayRelease.Notify()
+	}
+	c.leases.abort(found["aborted"])
+	c.pauses.found(found["paused"], found["refusing"], began)
 	return rest, nil
 }

@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -34,14 +33,22 @@ type connections struct {
 	queries *store.Queries
 }
 
-func openConnections(service *pgxpool.Pool, kinds int, log *slog.Logger) *connections {
-	own := postgres.Sibling(service, int32(runnerConnections+kinds))
+func openConnections(service *transaction.DB, kinds int) *connections {
+	return newConnections(service, postgres.Sibling(service.Pool, int32(runnerConnections+kinds)), postgres.Sibling(service.Pool, 1))
+}
+
+// shareConnections uses the service's pool for everything, and must not be closed.
+func shareConnections(service *transaction.DB) *connections {
+	return newConnections(service, service.Pool, service.Pool)
+}
+
+func newConnections(service *transaction.DB, own, renewals *pgxpool.Pool) *connections {
 	return &connections{
-		service:  service,
-		borrowed: make(chan struct{}, max(service.Stat().MaxConns()/2, 1)),
+		service:  service.Pool,
+		borrowed: make(chan struct{}, max(service.Pool.Stat().MaxConns()/2, 1)),
 		own:      own,
-		renewals: postgres.Sibling(service, 1),
-		ownDB:    transaction.NewDB(own, transaction.Config{Log: log}),
+		renewals: renewals,
+		ownDB:    transaction.NewDB(own, transaction.Config{Log: service.Log, Listeners: service.Listeners}),
 		queries:  store.New(postgres.ReadCommitted{Pool: own, ByIndex: true}),
 	}
 }

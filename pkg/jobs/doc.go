@@ -14,7 +14,8 @@
 // A job runs at least once, so pass [Attempt.Key] to the other service as an idempotency key. What the job writes to
 // your own database through [Attempt.Finish] happens exactly once.
 //
-// There are no cron schedules, priorities or dependency graphs. For those, use River through messaging.PgxTx.
+// [Runner.Schedule] adds a job at set times. [Options] can limit how many jobs run at once, and how often they start.
+// There are no priorities or dependency graphs. For those, use River through messaging.PgxTx.
 //
-// Call [Migrate] before [Runner.Run]. To see how the package works, read add.go, worker.go and outcome.go.
+// Call [Migrate] before [Runner.Run]. To see how the package works, read add.go, worker.go, call.go and outcome.go.
 package jobs

@@ -27,7 +27,7 @@ const (
 type userCode func(context.Context, messaging.Tx) error
 
 // finish ends the attempt as done, in one transaction with what f writes.
-func (l *lease) finish(ctx context.Context, f func(messaging.Tx) error) (err error) {
+func (l *lease) finish(ctx context.Context, e ending, f func(messaging.Tx) error) (err error) {
 	// The call has been made, so it is recorded even if the attempt's time is up.
 	ctx, finished := context.WithCancelCause(context.WithValue(context.WithoutCancel(ctx), finishingKey{}, l))
 	defer func() { finished(err) }()
@@ -38,7 +38,7 @@ func (l *lease) finish(ctx context.Context, f func(messaging.Tx) error) (err err
 	if f != nil {
 		with = func(_ context.Context, tx messaging.Tx) error { return f(tx) }
 	}
-	if err := l.end(ctx, succeeded(l.job), with); err != nil {
+	if err := l.end(ctx, e, with); err != nil {
 		return Unknown(err) // the call has been made, and nothing records it
 	}
 	return nil

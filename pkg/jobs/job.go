@@ -11,7 +11,8 @@ type Job interface {
 // State is the stage that a job has reached.
 type State string
 
-// A job that is waiting may be due, a timer, or between two attempts. A paused one waits for its destination,
+// A job that is waiting may be due, a timer, between two attempts, or behind a limit or another job.
+// A paused one waits for its destination,
 // and a parked one for an operator, who retries or discards it.
 const (
 	Waiting      State = "waiting"

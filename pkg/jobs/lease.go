@@ -29,6 +29,8 @@ type lease struct {
 	job     store.ClaimRow
 	worker  *worker
 	claimed time.Time
+	// started is called just before the user's function, which is the moment that a rate counts.
+	started func()
 	// deadline is that of the attempt's context.
 	deadline time.Time
 	// stop ends the attempt's context, and expiry calls it if the lease is not renewed in time.
@@ -87,6 +89,18 @@ func (ls *leases) list() []*lease {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	return slices.Collect(maps.Keys(ls.held))
+}
+
+// abort ends the context of any attempt at these jobs.
+func (ls *leases) abort(ids []string) {
+	if len(ids) == 0 {
+		return
+	}
+	for _, l := range ls.list() {
+		if slices.Contains(ids, l.job.ID.String()) {
+			l.stop(errAborted)
+		}
+	}
 }
 
 func (ls *leases) renew(ctx context.Context) (more bool, err error) {

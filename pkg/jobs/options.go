@@ -6,15 +6,20 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/retry"
+	"example.com/orderflow/pkg/jobs/internal/gate"
 )
 
 // Options are one kind's limits. A field left at zero takes its default.
 type Options struct {
-	// Workers is how many jobs of the kind a replica runs at once. The default is 64.
+	// Workers is how many jobs of the kind a replica runs at once. The default is 64, or twice AtOnce if that is more.
 	Workers int
 	// PerDestination is how many of those may be for one named destination. The default is half. Unless it is all of
 	// them, the last quarter of the workers is kept for destinations that have no job running.
 	PerDestination int
+	// AtOnce is how many jobs of the kind may run at once for each destination, across all replicas. The default is no limit.
+	AtOnce int
+	// Rate limits how often attempts start for each destination, across all replicas. The default is no limit.
+	Rate Rate
 	// Timeout ends an attempt's context. The default is 30 seconds. Its lease is renewed for as long as it runs.
 	Timeout time.Duration
 	// MaxAttempts is how many may fail before the job is parked. The default is 20.
@@ -29,13 +34,22 @@ type Options struct {
 	SharedTx bool
 }
 
+// Rate allows at most Count starts in any period of length Per.
+type Rate struct {
+	Count int
+	Per   time.Duration
+}
+
 func (o Options) withDefaults() (Options, error) {
-	negativeNumber := min(o.Workers, o.PerDestination, o.MaxAttempts) < 0
-	negativeDuration := min(o.Timeout, o.TimeLimit, o.FirstWait, o.LongestWait) < 0
+	negativeNumber := min(o.Workers, o.PerDestination, o.MaxAttempts, o.AtOnce, o.Rate.Count) < 0
+	negativeDuration := min(o.Timeout, o.TimeLimit, o.FirstWait, o.LongestWait, o.Rate.Per) < 0
 	if negativeNumber || negativeDuration {
 		return o, errors.New("the options hold a negative number or duration")
 	}
-	o.Workers = cmp.Or(o.Workers, 64)
+	if (o.Rate.Count == 0) != (o.Rate.Per == 0) {
+		return o, errors.New("its Rate needs both Count and Per")
+	}
+	o.Workers = cmp.Or(o.Workers, max(64, 2*o.AtOnce))
 	o.PerDestination = cmp.Or(o.PerDestination, max(o.Workers/2, 1))
 	o.Timeout = cmp.Or(o.Timeout, 30*time.Second)
 	o.MaxAttempts = cmp.Or(o.MaxAttempts, 20)
@@ -43,6 +57,10 @@ func (o Options) withDefaults() (Options, error) {
 	o.FirstWait = cmp.Or(o.FirstWait, time.Second)
 	o.LongestWait = cmp.Or(o.LongestWait, 10*time.Minute)
 	return o, nil
+}
+
+func (o Options) limits() gate.Limits {
+	return gate.Limits{AtOnce: o.AtOnce, Starts: o.Rate.Count, Period: o.Rate.Per}
 }
 
 func (o Options) policy() retry.Policy {

@@ -29,6 +29,9 @@ const maxCrashes = 4
 // errShutdown cuts an attempt off without spending it.
 var errShutdown = errors.New("cut off by a shutdown")
 
+// errAborted parks a job.
+var errAborted = errors.New("aborted by an operator")
+
 // skippedError parks a job without its function having been called.
 type skippedError struct{ error }
 
@@ -63,6 +66,9 @@ func (l *lease) judge(err error, destinationIsDown bool) ending {
 	switch {
 	case errors.As(err, new(skippedError)):
 		e.State, e.Outcome, e.Unknown = string(Parked), outcomeSkipped, false
+		return e
+	case errors.Is(err, errAborted):
+		e.State, e.Outcome, e.Unknown, e.Acted, e.Refused = string(Parked), outcomeUnknown, true, true, false
 		return e
 	case errors.Is(err, errShutdown) || errors.Is(err, ErrLeaseLost):
 		e.Outcome, e.Unknown, e.Acted = outcomeUnknown, true, true
@@ -110,6 +116,8 @@ func (l *lease) reasonToSkip() error {
 	switch {
 	case l.job.Crashes >= maxCrashes || outOfAttempts:
 		return skippedError{guard.ErrCulprit}
+	case l.job.Aborted: // its attempt ended before it could be told
+		return skippedError{errAborted}
 	case l.job.TooEarly:
 		return skippedError{fmt.Errorf("it was asked to wait past its time limit: %s", l.job.LastError)}
 	}

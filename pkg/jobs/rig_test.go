@@ -62,6 +62,9 @@ func quickly(f func(context.Context, attempt) error) jobs.Kind[call] {
 type rig struct {
 	*testkit.System
 	databaseURL string
+	// grace and prepare, if set, apply to each new replica.
+	grace   time.Duration
+	prepare func(*jobs.Runner)
 }
 
 func newRig(t *testing.T) *rig {
@@ -77,6 +80,14 @@ func startRig(t testing.TB) *rig {
 	return &rig{System: s, databaseURL: url}
 }
 
+func quiet() *slog.Logger { return slog.New(slog.DiscardHandler) }
+
+func (r *rig) newBus(pool *pgxpool.Pool) *messaging.Bus {
+	bus, err := messaging.New(pool, messaging.Config{Name: "test", URL: "amqp://127.0.0.1:1", Exchange: "test", Logger: quiet()})
+	require.NoError(r.T, err)
+	return bus
+}
+
 // replica is one process. It has no broker.
 type replica struct {
 	*jobs.Runner
@@ -90,11 +101,12 @@ func (r *rig) replica(kinds ...jobs.AnyKind) *replica {
 	pool, err := pgxpool.New(context.Background(), r.databaseURL)
 	require.NoError(r.T, err)
 	r.T.Cleanup(pool.Close)
-	quiet := slog.New(slog.DiscardHandler)
-	bus, err := messaging.New(pool, messaging.Config{Name: "test", URL: "amqp://127.0.0.1:1", Exchange: "test", Logger: quiet})
-	require.NoError(r.T, err)
-	runner := jobs.New(pool, bus, jobs.Config{Logger: quiet})
+	bus := r.newBus(pool)
+	runner := jobs.New(pool, bus, jobs.Config{Logger: quiet(), Grace: r.grace})
 	runner.Handle(kinds...)
+	if r.prepare != nil {
+		r.prepare(runner)
+	}
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup

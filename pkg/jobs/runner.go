@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,19 +21,23 @@ import (
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/inspect"
-	"example.com/orderflow/pkg/jobs/internal/slots"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging"
 )
 
-const defaultRetention = 30 * 24 * time.Hour
+const (
+	defaultRetention = 30 * 24 * time.Hour
+	defaultGrace     = 5 * time.Second
+)
 
 // Config is what a Runner needs beside its bus. None of it is required.
 type Config struct {
 	// Retention is how long a job that has ended is remembered, with its key and ledger. The default is 30 days,
 	// as for an inbox id.
 	Retention time.Duration
+	// Grace is how long running attempts may go on after Run's context ends. The default is 5 seconds.
+	Grace time.Duration
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
 	// Metrics, if set, receives the jobs_* metrics.
@@ -40,13 +46,14 @@ type Config struct {
 
 // Runner carries out the jobs in one database. Any number of replicas may run one.
 type Runner struct {
-	config   Config
-	pool     *pgxpool.Pool
-	bus      *messaging.Bus
-	parts    bridge.Parts[messaging.Tx]
-	kinds    map[string]registration
-	queries  *store.Queries
-	attempts *prometheus.CounterVec
+	config    Config
+	bus       *messaging.Bus
+	parts     bridge.Parts[messaging.Tx]
+	db        *transaction.DB
+	kinds     map[string]registration
+	schedules map[string]*scheduled
+	queries   *store.Queries
+	attempts  *prometheus.CounterVec
 	// rescheduled tells the clock that a job has a new due time.
 	rescheduled loop.Signal
 }
@@ -69,20 +76,27 @@ func Migrate(ctx context.Context, databaseURL string) error {
 // opens up to four connections of its own, and one more for each kind, so that it goes on when the pool is exhausted.
 func New(pool *pgxpool.Pool, bus *messaging.Bus, config Config) *Runner {
 	config.Retention = cmp.Or(config.Retention, defaultRetention)
+	config.Grace = cmp.Or(config.Grace, defaultGrace)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	queries := store.New(postgres.ReadCommitted{Pool: pool})
 	r := &Runner{
 		config:      config,
-		pool:        pool,
 		bus:         bus,
 		parts:       bridge.PartsOf[messaging.Tx](bus),
 		kinds:       map[string]registration{},
+		schedules:   map[string]*scheduled{},
 		queries:     queries,
 		attempts:    inspect.RegisterMetrics(config.Metrics, queries),
 		rescheduled: loop.NewSignal(),
 	}
+	transactions := r.parts.DB.Config
+	transactions.Seal = "messaging_refuse_job_commit" // the bus's function is missing from a database that has only jobs
+	r.db = transaction.NewDB(r.parts.DB.Pool, transactions)
 	r.parts.DB.Listeners.Add(r.added)
-	r.parts.ServeJobs(inspect.Jobs{Queries: queries, Retried: r.rescheduled.Notify})
+	r.parts.ServeJobs(inspect.Jobs{
+		Queries: queries, Rescheduled: r.rescheduled.Notify, GiveUp: r.giveUp,
+		Declares: func(schedule string) bool { return r.schedules[schedule] != nil },
+	})
 	bus.AddEraser(messaging.Eraser{Name: "jobs", Erase: erase})
 	return r
 }
@@ -116,7 +130,7 @@ func (r *Runner) added(topic string) {
 	}
 }
 
-// Run carries out jobs until ctx ends, and then gives running attempts five seconds to return. An attempt that is
+// Run carries out jobs until ctx ends, and then gives running attempts Config.Grace to return. An attempt that is
 // interrupted then is not counted as a failure.
 func (r *Runner) Run(ctx context.Context) {
 	var running sync.WaitGroup
@@ -126,54 +140,65 @@ func (r *Runner) Run(ctx context.Context) {
 		running.Go(func() { job.Run(ctx) })
 	}
 	start(ctx, loop.Job{Name: "pruning jobs", Every: postgres.PruneEvery, Step: r.pruning().Step})
-	if len(r.kinds) == 0 {
+	if len(r.kinds) == 0 && len(r.schedules) == 0 {
 		return
 	}
 
-	c := r.newCrew()
+	c := r.newCrew(openConnections(r.parts.DB, len(r.kinds)))
 	defer c.connections.close()
 	// Leases are renewed for as long as attempts go on, which is past the end of ctx.
 	renewing, stopRenewing := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopRenewing()
 	start(renewing, loop.Job{Name: "renewing leases", Every: renewEvery, Step: c.leases.renew})
 
-	clock := &clock{reads: store.New(c.connections.own), kinds: r.kinds, pauses: c.pauses, rescheduled: r.rescheduled}
-	start(ctx, loop.Job{Name: "watching for due jobs", Step: clock.step})
+	start(ctx, loop.Job{Name: "watching for due jobs", Step: c.watchClock})
+	start(ctx, loop.Job{Name: "releasing jobs that follow others", Every: time.Hour, Wake: c.mayRelease, Step: c.releaseFollowers})
 	start(ctx, loop.Job{Name: "tending pauses", Every: time.Hour, Wake: c.pauses.wake, Step: c.pauses.step})
 	start(ctx, loop.Job{Name: "announcing job kinds", Every: inspect.AnnounceEvery, Step: func(ctx context.Context) (bool, error) {
 		return false, r.announce(ctx, c.connections.queries)
 	}})
+	for _, s := range r.schedules {
+		start(ctx, c.watch(s))
+	}
 
 	var working sync.WaitGroup
-	for _, kind := range r.kinds {
-		w := &worker{
-			crew:         c,
-			registration: kind,
-			log:          r.config.Logger.With("job_kind", kind.name),
-			slots:        slots.New(kind.options.Workers, kind.options.PerDestination, kind.name, kind.wake.Notify),
-			acquire:      c.connections.forKind(),
-		}
+	for _, w := range c.workers {
 		working.Go(func() {
 			loop.Job{Name: "running jobs", Log: r.config.Logger, Every: time.Hour, Wake: w.wake, Step: w.step}.Run(ctx)
 			w.slots.Wait()
 		})
 	}
+	<-ctx.Done()
 	working.Wait()
 }
 
-func (r *Runner) newCrew() *crew {
-	connections := openConnections(r.pool, len(r.kinds), r.config.Logger)
-	config := r.parts.DB.Config
-	config.Seal = "messaging_refuse_job_commit" // the bus's function is missing from a database that has only jobs
-	return &crew{
-		db:          transaction.NewDB(r.parts.DB.Pool, config),
-		wrap:        r.parts.Wrap,
-		connections: connections,
-		leases:      &leases{queries: store.New(postgres.ReadCommitted{Pool: connections.renewals, ByIndex: true}), held: map[*lease]bool{}},
-		pauses:      &pauses{db: connections.ownDB, wake: loop.NewSignal(), rescheduled: r.rescheduled, troubled: map[string]time.Time{}},
-		line:        r.parts.Gate.NewLine(),
-		attempts:    r.attempts,
-		rescheduled: r.rescheduled,
+// RunDue carries out every job that is due, including those that schedules and other jobs add meanwhile, and then returns.
+// A job's failure is not its error. Use it in place of Run, in a test or a program that does its work and exits.
+func (r *Runner) RunDue(ctx context.Context) error {
+	c := r.newCrew(shareConnections(r.parts.DB))
+	var renewing sync.WaitGroup
+	defer renewing.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	renewing.Go(func() {
+		loop.Job{Name: "renewing leases", Log: r.config.Logger, Every: renewEvery, Step: c.leases.renew}.Run(ctx)
+	})
+
+	if err := r.announce(ctx, c.connections.queries); err != nil {
+		return err
+	}
+	for _, s := range r.schedules {
+		for untilDue := time.Duration(0); untilDue <= 0; {
+			var err error
+			if untilDue, err = c.addDueRuns(ctx, s); err != nil {
+				return fmt.Errorf("schedule %s: %w", s.name, err)
+			}
+		}
+	}
+	for {
+		if progressed, err := c.runDue(ctx); err != nil || !progressed {
+			return err
+		}
 	}
 }
 
@@ -194,10 +219,15 @@ func (r *Runner) pruning() postgres.Pruning {
 		"jobs": func(ctx context.Context, limit int32) (int64, error) {
 			return r.queries.Prune(ctx, store.PruneParams{Retention: r.config.Retention, MaxRows: limit})
 		},
+		"starts": r.queries.PruneStarts,
+		"schedules": func(ctx context.Context, _ int32) (int64, error) {
+			declared := slices.AppendSeq([]string{}, maps.Keys(r.schedules))
+			return r.queries.PruneSchedules(ctx, store.PruneSchedulesParams{Declared: declared, Retention: r.config.Retention})
+		},
 		"refusals": func(ctx context.Context, _ int32) (int64, error) { return r.queries.PruneRefusals(ctx, refusalsKept) },
 	}
 }
 
 // AdminHandler returns the handler of [messaging.Bus.AdminHandler], whose routes under /jobs/ let the ops service show,
-// retry and discard jobs.
+// pause, retry and cancel jobs.
 func (r *Runner) AdminHandler(token string) http.Handler { return r.bus.AdminHandler(token) }

@@ -1,45 +1,22 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"go.opentelemetry.io/otel/trace"
-
-	"example.com/orderflow/internal/guard"
-	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/transaction"
+	"example.com/orderflow/pkg/jobs/internal/gate"
 	"example.com/orderflow/pkg/jobs/internal/slots"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/loop"
-	"example.com/orderflow/pkg/messaging"
 )
 
-const (
-	// During a shutdown, attempts get callGrace to return, and until endGrace to be recorded.
-	callGrace = 5 * time.Second
-	endGrace  = 7 * time.Second
-	// gatherTime lets a worker with few free slots claim for several at once.
-	gatherTime = 10 * time.Millisecond
-)
-
-// crew is what the workers of one Run share.
-type crew struct {
-	db          *transaction.DB
-	wrap        func(*transaction.Loan) messaging.Tx
-	connections *connections
-	leases      *leases
-	pauses      *pauses
-	line        *guard.Line
-	attempts    *prometheus.CounterVec
-	// rescheduled tells the clock that a job has a new due time.
-	rescheduled loop.Signal
-}
+// gatherTime lets a worker with few free slots claim for several at once.
+const gatherTime = 10 * time.Millisecond
 
 // worker runs the jobs of one kind. Where the relay holds row locks while it publishes, a job takes a lease,
 // because its call may last far longer than a transaction should.
@@ -49,172 +26,78 @@ type worker struct {
 	log     *slog.Logger
 	slots   *slots.Slots
 	acquire transaction.Acquire
+	// These are what the clock last saw. A kind that an operator has paused counts as having queued jobs.
+	hasQueued, hasFollowers atomic.Bool
+	// nextStart wakes the worker when its rate has room again.
+	nextStart *time.Timer
 }
 
-// step claims as many due jobs as there is room for, and starts each.
 func (w *worker) step(ctx context.Context) (more bool, err error) {
 	if w.slots.Crowded() {
 		loop.Sleep(ctx, gatherTime)
 	}
+	claim, err := w.startDue(ctx)
+	if claim.NextStart > 0 {
+		if w.nextStart != nil {
+			w.nextStart.Stop()
+		}
+		w.nextStart = time.AfterFunc(claim.NextStart, w.wake.Notify)
+	}
+	return claim.More, err
+}
+
+// startDue claims as many due jobs as there is room for, and starts each.
+func (w *worker) startDue(ctx context.Context) (gate.Claim, error) {
 	room := w.slots.Room()
 	if room.Jobs == 0 || ctx.Err() != nil {
-		return false, nil // until an attempt ends
+		return gate.Claim{}, nil // until an attempt ends
 	}
-	began := time.Now()
-	claimed, err := w.claim(ctx, room) // commits the leases and the ledger rows, before any call
-	anyLarge := false
-	for _, job := range claimed {
-		l := &lease{job: job, worker: w, claimed: began}
-		anyLarge = anyLarge || len(job.Args) > slots.SmallBytes
-		w.slots.Go(slots.Job{ID: job.ID, Destination: job.Destination, Bytes: len(job.Args)}, func() { w.attempt(ctx, l) })
-	}
-	return len(claimed) == room.Jobs || anyLarge, err
-}
-
-// claim is not cut off by a shutdown, which could leave jobs leased with nobody to run them.
-func (w *worker) claim(ctx context.Context, room slots.Room) ([]store.ClaimRow, error) {
-	ctx, stop := loop.Linger(ctx, callGrace)
+	// A claim is not cut off by a shutdown, which could leave jobs leased with nobody to run them.
+	claiming, stop := loop.Linger(ctx, w.grace)
 	defer stop()
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	claimed, err := w.connections.queries.Claim(ctx, store.ClaimParams{
-		Kind: w.name, MaxRows: int32(room.Jobs), FreeBytes: int64(room.Bytes), SmallBytes: slots.SmallBytes,
-		Saturated: room.Saturated, RunningHere: w.slots.Running(), Lease: leaseTime,
-	})
+
+	began := time.Now()
+	claim, err := w.claim(claiming, room) // commits the leases and the ledger rows, before any call
 	if err != nil {
-		return nil, fmt.Errorf("claim %s jobs: %w", w.name, err)
+		return claim, fmt.Errorf("claim %s jobs: %w", w.name, err)
 	}
-	return claimed, nil
+	var starting sync.WaitGroup
+	for _, job := range claim.Jobs {
+		starting.Add(1)
+		w.start(ctx, &lease{job: job, worker: w, claimed: began, started: sync.OnceFunc(starting.Done)})
+		claim.More = claim.More || len(job.Args) > slots.SmallBytes
+	}
+	if w.options.Rate.Count == 0 || len(claim.Jobs) == 0 {
+		return claim, nil
+	}
+	starting.Wait()
+	confirming, cancel := context.WithTimeout(claiming, queryTimeout)
+	defer cancel()
+	return claim, w.options.limits().Confirm(confirming, w.connections.queries, claim)
 }
 
-// attempt makes the call, and records how it ended. If the process dies in between, the lease runs out, and
-// the next attempt is told that this one's outcome is unknown.
-func (w *worker) attempt(ctx context.Context, l *lease) {
-	ctx, span := lineage.StartSpan(withOrigin(ctx, l), "send "+w.name, trace.WithSpanKind(trace.SpanKindClient))
-	recording, stopRecording := loop.Linger(ctx, endGrace)
-	defer stopRecording()
-	l.recording = recording
-	calling, stopCalling := loop.Linger(ctx, callGrace)
-	defer stopCalling()
-	leased, release := w.leases.keep(calling, l)
-	defer release()
-
-	var bound functions
-	leave, err := w.takeTurn(leased, l)
-	if err == nil {
-		defer leave() // only once it is recorded, since a Parked function can end the process too
-		bound, err = w.call(leased, l)
-	}
-	switch {
-	case l.ended.Load(): // by Finish, after which nothing that the function returns can matter
-		err = nil
-	case err != nil && calling.Err() != nil:
-		err = fmt.Errorf("%w: %w", errShutdown, err)
-	case err != nil && leased.Err() != nil:
-		err = fmt.Errorf("%w: %w", ErrLeaseLost, err)
-	}
-	lineage.EndSpan(span, err)
-
-	e := l.judge(err, w.weighRefusal(recording, l, err))
-	unrecorded := w.record(recording, l, e, bound, err)
-	if e.answered {
-		w.noteAnswer(recording, l)
-	}
-	w.report(ctx, l, e, unrecorded)
-}
-
-// withOrigin gives the job the lineage and trace of the transaction that added it.
-func withOrigin(ctx context.Context, l *lease) context.Context {
-	ctx = context.WithValue(ctx, runningKey{}, l)
-	return lineage.With(lineage.RestoreTrace(ctx, l.job.Traceparent, l.job.Tracestate), lineage.Lineage{
-		CorrelationID: l.job.CorrelationID,
-		CausationID:   l.job.CausationID,
-		AggregateID:   l.job.AggregateID,
-		Headers:       lineage.DecodeHeaders(l.job.Headers),
-	})
-}
-
-// takeTurn has a job that may be what ends the process run by itself, and notes that first.
-func (w *worker) takeTurn(ctx context.Context, l *lease) (leave func(), err error) {
-	suspect := l.job.Deaths >= guard.DeathsToSuspect
-	if leave, err = w.line.Enter(ctx, suspect); err != nil || !suspect {
-		return leave, err
-	}
+func (w *worker) claim(ctx context.Context, room slots.Room) (gate.Claim, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	owned, err := w.connections.queries.NoteAlone(ctx, store.NoteAloneParams{ID: l.job.ID, Attempt: l.job.Attempts})
-	if owned == 0 {
-		leave()
-		return nil, errors.Join(ErrLeaseLost, err)
+	params := store.ClaimParams{
+		Kind: w.name, MaxRows: int32(room.Jobs), Room: int32(room.Jobs), FreeBytes: int64(room.Bytes), SmallBytes: slots.SmallBytes,
+		Saturated: room.Saturated, RunningHere: w.slots.Running(), Lease: leaseTime,
 	}
-	return leave, nil
+	if limits := w.options.limits(); limits.Any() || w.hasQueued.Load() {
+		return limits.Claim(ctx, w.connections.ownDB, params)
+	}
+	claimed, err := w.connections.queries.Claim(ctx, params)
+	return gate.Claim{Jobs: claimed, More: len(claimed) == room.Jobs}, err
 }
 
-// call decodes the job and runs the user's function, unless the job is to be parked with no call.
-func (w *worker) call(ctx context.Context, l *lease) (functions, error) {
-	if crashedWhileBeingParked := l.job.Crashes > maxCrashes; crashedWhileBeingParked {
-		return functions{}, l.reasonToSkip()
-	}
-	ctx, cancel := guard.WithTimeout(ctx, w.options.Timeout)
-	defer cancel()
-	l.deadline, _ = ctx.Deadline()
-
-	decoded := make(chan functions, 1)
-	err := guard.Run(ctx, func(ctx context.Context) error {
-		bound, err := w.kind.bind(l) // which may run an UnmarshalJSON of the user's
-		if err != nil {
-			return err
+func (w *worker) start(ctx context.Context, l *lease) {
+	w.slots.Go(slots.Job{ID: l.job.ID, Destination: l.job.Destination, Bytes: len(l.job.Args)}, func() {
+		w.attempt(ctx, l)
+		if w.options.AtOnce > 0 {
+			w.wake.Notify()
 		}
-		decoded <- bound
-		if err := l.reasonToSkip(); err != nil {
-			return err
+		if w.hasFollowers.Load() {
+			w.mayRelease.Notify()
 		}
-		return bound.do(ctx)
 	})
-	select {
-	case bound := <-decoded:
-		unfinished := l.awaitFinish() // a Finish can outlast the attempt's time, and its error can be dropped
-		return bound, cmp.Or(err, unfinished)
-	default:
-		return functions{}, skippedError{err}
-	}
-}
-
-// record ends the attempt, unless its Finish has.
-func (w *worker) record(ctx context.Context, l *lease, e ending, bound functions, cause error) error {
-	switch {
-	case l.ended.Load():
-		return nil
-	case State(e.State) == Parked && bound.parked != nil:
-		return l.park(ctx, e, func(ctx context.Context, tx messaging.Tx) error { return bound.parked(ctx, tx, cause) })
-	}
-	return l.end(ctx, e, nil)
-}
-
-// report is given the error, if any, of recording the ending.
-func (w *worker) report(ctx context.Context, l *lease, e ending, unrecorded error) {
-	level, what := slog.LevelWarn, "job will be tried again"
-	switch {
-	case unrecorded != nil:
-		what, e.Error = "job's outcome was not recorded", unrecorded.Error()
-	case State(e.State) == Done:
-		level, what = slog.LevelInfo, "job done"
-	case State(e.State) == Parked:
-		level, what = slog.LevelError, "job parked"
-	case e.Outcome == outcomeDown:
-		what = "job's destination is down, and pauses"
-	}
-	if unrecorded == nil {
-		w.attempts.WithLabelValues(w.name, e.result()).Inc()
-	}
-	if State(e.State) != Done {
-		w.rescheduled.Notify()
-	}
-	w.log.LogAttrs(ctx, level, what,
-		slog.String("job_id", l.job.ID.String()),
-		slog.String("aggregate_id", l.job.AggregateID),
-		slog.String("correlation_id", l.job.CorrelationID),
-		slog.String("causation_id", l.job.CausationID),
-		slog.Int("attempt", int(l.job.Attempts)),
-		slog.String("error", e.Error))
 }

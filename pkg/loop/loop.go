@@ -84,3 +84,13 @@ func (s Signal) Notify() {
 	default:
 	}
 }
+
+// Take reports whether there is a notice, and removes it. It never blocks.
+func (s Signal) Take() bool {
+	select {
+	case <-s:
+		return true
+	default:
+		return false
+	}
+}

@@ -72,7 +72,13 @@ func (w wakeUp) AggregateID() string { return w.ID }
 func (h *Host) wakeUps() jobs.AnyKind {
 	// A timer is safe however late it is, and a workflow may depend on it to end.
 	patiently := jobs.Options{MaxAttempts: math.MaxInt32, TimeLimit: 365 * 24 * time.Hour, LongestWait: 30 * time.Second}
-	return jobs.Kind[wakeUp]{Options: patiently, Do: func(ctx context.Context, a jobs.Attempt[wakeUp]) error {
+	refuseCancelling := func(_ context.Context, _ messaging.Tx, _ jobs.Attempt[wakeUp], cause error) error {
+		if errors.Is(cause, jobs.ErrCancelled) {
+			return errors.New("its workflow waits for this timer, and might never end without it")
+		}
+		return nil
+	}
+	return jobs.Kind[wakeUp]{Options: patiently, Parked: refuseCancelling, Do: func(ctx context.Context, a jobs.Attempt[wakeUp]) error {
 		d := h.kinds[a.Job.Kind]
 		if d == nil {
 			return jobs.NotBefore(0, fmt.Errorf("this program has no workflow %s", a.Job.Kind))

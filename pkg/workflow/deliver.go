@@ -48,6 +48,8 @@ type locked struct {
 	definition *machine.Definition
 	tx         messaging.Tx
 	instance   machine.Instance
+	// now is by the database's clock, which timers go by too.
+	now time.Time
 	// jobIDs has the job of each timer and call that the workflow waits for. Any other job's message is stale.
 	jobIDs map[string]string
 }
@@ -87,12 +89,13 @@ func (h *Host) lock(ctx context.Context, tx messaging.Tx, d *machine.Definition,
 		return nil, messaging.Permanent(err)
 	}
 	w, queries := &locked{host: h, definition: d, tx: tx}, store.New(tx)
-	var err error
 	if isEventOrSignal := len(letters) > 0 && letters[0].Source == ""; isEventOrSignal {
-		w.MessagingWorkflow, err = queries.LockOrCreate(ctx, store.LockOrCreateParams{Kind: d.Kind, ID: id})
+		row, err := queries.LockOrCreate(ctx, store.LockOrCreateParams{Kind: d.Kind, ID: id})
+		w.MessagingWorkflow, w.now = row.MessagingWorkflow, row.Now
 		return w, err
 	}
-	w.MessagingWorkflow, err = queries.Lock(ctx, store.LockParams{Kind: d.Kind, ID: id})
+	row, err := queries.Lock(ctx, store.LockParams{Kind: d.Kind, ID: id})
+	w.MessagingWorkflow, w.now = row.MessagingWorkflow, row.Now
 	switch {
 	case !errors.Is(err, pgx.ErrNoRows):
 		return w, err
@@ -113,8 +116,7 @@ func (w *locked) step(ctx context.Context, l letter) error {
 	if w.isStale(l) {
 		return nil
 	}
-	now := time.Now()
-	input := machine.Input{ID: w.ID, Message: l.Message, Now: now, CallerWaits: l.callerWaits}
+	input := machine.Input{ID: w.ID, Message: l.Message, Now: w.now, CallerWaits: l.callerWaits}
 	if w.Steps >= maxSteps {
 		input.Full = machine.Refusal(fmt.Sprintf("Its history has reached the limit of %d steps, so %s needs an operator.", maxSteps, l.Name))
 	}
@@ -123,7 +125,7 @@ func (w *locked) step(ctx context.Context, l letter) error {
 		return w.refusal(err)
 	}
 	w.instance = result.Instance
-	return cmp.Or(w.record(ctx, result.Entries, l.by), w.start(ctx, result.Effects, now))
+	return cmp.Or(w.record(ctx, result.Entries, l.by), w.start(ctx, result.Effects))
 }
 
 func (w *locked) isStale(l letter) bool {
@@ -179,7 +181,7 @@ func describe(entry machine.Entry, stateBefore, by string) string {
 }
 
 // start writes a step's events, calls and timers, and cancels the jobs of timers that it has stopped or set again.
-func (w *locked) start(ctx context.Context, effects machine.Effects, now time.Time) (err error) {
+func (w *locked) start(ctx context.Context, effects machine.Effects) (err error) {
 	for _, event := range effects.Events {
 		err = cmp.Or(err, messaging.Enqueue(ctx, w.tx, event))
 	}
@@ -200,7 +202,7 @@ func (w *locked) start(ctx context.Context, effects machine.Effects, now time.Ti
 	}
 	for name, timer := range w.instance.Timers {
 		if slices.Contains(effects.Timers, name) {
-			err = cmp.Or(err, w.addJob(ctx, timerKey(name), wakeUp{Kind: w.Kind, ID: w.ID, Timer: name}, timer.Due.Sub(now)))
+			err = cmp.Or(err, w.addJob(ctx, timerKey(name), wakeUp{Kind: w.Kind, ID: w.ID, Timer: name}, timer.Due.Sub(w.now)))
 		}
 	}
 	return err

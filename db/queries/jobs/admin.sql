@@ -15,22 +15,42 @@ ORDER BY 1;
 -- name: CountJobs :many
 -- Each count stops at count_limit. Timers that are not yet due are not counted.
 WITH troubled AS (
-    (SELECT a.kind, 'retrying' AS standing, a.unknown, a.due_at FROM messaging_jobs a
+    (SELECT a.kind, 'retrying' AS standing, a.unknown, a.due_at, '' AS error FROM messaging_jobs a
      WHERE a.state = 'waiting' AND a.attempts > 0 AND a.due_at > now() LIMIT sqlc.arg(count_limit)::integer)
     UNION ALL
-    (SELECT b.kind, 'paused', b.unknown, b.due_at FROM messaging_jobs b WHERE b.state = 'paused' LIMIT sqlc.arg(count_limit)::integer)
+    (SELECT b.kind, 'paused', b.unknown, b.due_at, '' FROM messaging_jobs b WHERE b.state = 'paused' LIMIT sqlc.arg(count_limit)::integer)
     UNION ALL
-    (SELECT c.kind, 'parked', c.unknown, c.due_at FROM messaging_jobs c WHERE c.state = 'parked' LIMIT sqlc.arg(count_limit)::integer)
+    (SELECT c.kind, 'parked', c.unknown, c.due_at, c.last_error FROM messaging_jobs c WHERE c.state = 'parked' LIMIT sqlc.arg(count_limit)::integer)
     UNION ALL
-    SELECT due.kind, 'due', due.unknown, due.due_at FROM (SELECT unnest(sqlc.arg(kinds)::text[]) AS name) k, LATERAL (
+    (SELECT p.kind, 'put off', false, p.first_due_at, p.last_error FROM messaging_jobs p
+     WHERE p.state = 'waiting' AND p.attempts > 0 AND p.not_before IS NOT NULL LIMIT sqlc.arg(count_limit)::integer)
+    UNION ALL
+    (SELECT q.kind, 'queued', q.unknown, q.due_at, '' FROM messaging_jobs q WHERE q.state = 'queued' LIMIT sqlc.arg(count_limit)::integer)
+    UNION ALL
+    SELECT due.kind, 'due', due.unknown, due.due_at, '' FROM (SELECT unnest(sqlc.arg(kinds)::text[]) AS name) k, LATERAL (
         SELECT d.kind, (d.unknown OR d.state = 'running') AS unknown, d.due_at FROM messaging_jobs d
         WHERE d.kind = k.name AND d.state IN ('waiting', 'running') AND d.due_at <= now()
         ORDER BY d.due_at LIMIT sqlc.arg(count_limit)::integer
     ) due
 )
 SELECT kind::text AS kind, standing::text AS standing, count(*) AS jobs, count(*) FILTER (WHERE unknown) AS unknown,
-       extract(epoch FROM now() - min(due_at))::float8 AS oldest_seconds
+       extract(epoch FROM now() - min(due_at))::float8 AS oldest_seconds, min(due_at)::timestamptz AS since,
+       coalesce((array_agg(error ORDER BY due_at) FILTER (WHERE error <> ''))[1], '')::text AS error
 FROM troubled GROUP BY kind, standing;
+
+-- name: CountFailing :many
+-- The jobs that have been tried more than once, and were first due more than failing_for ago.
+WITH failing AS (
+    (SELECT w.kind, w.first_due_at, w.last_error FROM messaging_jobs w
+     WHERE w.state = 'waiting' AND w.attempts > 1 AND w.last_error <> '' AND w.first_due_at < now() - sqlc.arg(failing_for)::interval
+     LIMIT sqlc.arg(count_limit)::integer)
+    UNION ALL
+    SELECT r.kind, r.first_due_at, r.last_error FROM messaging_jobs r
+    WHERE r.kind = ANY(sqlc.arg(kinds)::text[]) AND r.state = 'running' AND r.due_at BETWEEN now() AND now() + interval '1 minute'
+      AND r.attempts > 2 AND r.last_error <> '' AND r.first_due_at < now() - sqlc.arg(failing_for)::interval
+)
+SELECT kind::text AS kind, count(*) AS jobs, min(first_due_at)::timestamptz AS since, (array_agg(last_error ORDER BY first_due_at))[1]::text AS error
+FROM failing GROUP BY kind;
 
 -- name: ListPauses :many
 SELECT destination, reason, since FROM messaging_job_pauses WHERE NOT resumed ORDER BY since LIMIT sqlc.arg(max_rows);
@@ -63,7 +83,10 @@ SELECT a.* FROM (SELECT unnest(sqlc.arg(ids)::uuid[]) AS id) j, LATERAL (
 ORDER BY a.job_id, a.attempt;
 
 -- name: Retry :execrows
-UPDATE messaging_jobs SET state = 'waiting', due_at = now(), first_due_at = now(), spent = 0, not_before = NULL, refused_at = NULL
+-- A parked run of a schedule takes its turn again, so that it overlaps no other.
+UPDATE messaging_jobs
+SET state = CASE WHEN state = 'parked' AND schedule IS NOT NULL THEN 'following' ELSE 'waiting' END,
+    due_at = now(), first_due_at = now(), spent = 0, not_before = NULL, refused_at = NULL, aborted = false
 WHERE id = $1 AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL);
 
 -- name: Discard :execrows

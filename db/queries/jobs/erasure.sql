@@ -1,15 +1,16 @@
 -- name: LockJobsOf :many
-SELECT id, kind, key, destination, args, headers, last_error, progress, correlation_id, causation_id, tracestate,
-       (ended_at IS NULL AND (acted OR state = 'running'))::boolean AS needs_its_key
+SELECT id, kind, coalesce(key, shared_key) AS key, destination, args, headers, last_error, progress, correlation_id, causation_id, tracestate,
+       (ended_at IS NULL AND (acted OR state IN ('running', 'following')))::boolean AS needs_its_key
 FROM messaging_jobs WHERE aggregate_id = $1 ORDER BY id FOR UPDATE;
 
 -- name: RewriteJob :exec
 -- A job that leaves a paused destination waits for it no longer.
 UPDATE messaging_jobs
-SET key = $2, destination = $3, args = $4, headers = $5, last_error = $6, progress = $7, correlation_id = $8, causation_id = $9, tracestate = '',
-    state = CASE WHEN state = 'paused' AND destination <> $3 THEN 'waiting' ELSE state END,
-    due_at = CASE WHEN state = 'paused' AND destination <> $3 THEN now() ELSE due_at END
-WHERE id = $1;
+SET key = CASE WHEN key IS NOT NULL THEN sqlc.narg(key)::text END, shared_key = CASE WHEN shared_key IS NOT NULL THEN sqlc.narg(key)::text END,
+    destination = @destination, args = @args, headers = @headers, last_error = @last_error, progress = @progress, correlation_id = @correlation_id, causation_id = @causation_id, tracestate = '',
+    state = CASE WHEN state = 'paused' AND destination <> @destination THEN 'waiting' ELSE state END,
+    due_at = CASE WHEN state = 'paused' AND destination <> @destination THEN now() ELSE due_at END
+WHERE id = @id;
 
 -- name: EraseAttemptErrors :exec
 UPDATE messaging_job_attempts SET error = sqlc.arg(erased) WHERE job_id = sqlc.arg(job_id) AND error NOT IN ('', sqlc.arg(erased));
@@ -22,5 +23,7 @@ UPDATE messaging_job_pauses SET reason = sqlc.arg(erased) WHERE destination = sq
 WITH unpaused AS (
     DELETE FROM messaging_job_pauses p
     WHERE p.destination = $1 AND NOT EXISTS (SELECT FROM messaging_jobs j WHERE j.destination = p.destination AND j.state = 'paused')
+), unheld AS (
+    DELETE FROM messaging_job_holds h WHERE h.destination = $1
 )
 DELETE FROM messaging_job_refusals r WHERE r.destination = $1;

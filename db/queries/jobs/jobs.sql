@@ -29,11 +29,11 @@ UPDATE messaging_jobs SET key = NULL WHERE id = $1;
 -- Waits for a claim that is under way, and then sees what that did. A job that could be cancelled and yet was not has
 -- changed during that wait. A running job is not locked, since its Finish locks it before the caller's own rows.
 WITH holder AS (
-    SELECT j.id, NOT j.acted AND j.state IN ('waiting', 'paused', 'parked') AS in_time FROM messaging_jobs j
+    SELECT j.id, NOT j.acted AND j.state IN ('waiting', 'queued', 'following', 'paused', 'parked') AS in_time FROM messaging_jobs j
     WHERE j.kind = sqlc.arg(kind) AND j.key = sqlc.arg(key)::text AND j.state NOT IN ('cancelled', 'discarded')
 ), cancelled AS (
     UPDATE messaging_jobs j SET state = 'cancelled', args = NULL, ended_at = now()
-    FROM holder WHERE j.id = holder.id AND holder.in_time AND NOT j.acted AND j.state IN ('waiting', 'paused', 'parked')
+    FROM holder WHERE j.id = holder.id AND holder.in_time AND NOT j.acted AND j.state IN ('waiting', 'queued', 'following', 'paused', 'parked')
     RETURNING j.id
 )
 SELECT EXISTS (SELECT FROM cancelled) AS cancelled, EXISTS (SELECT FROM holder WHERE in_time) AS changed,
@@ -45,15 +45,16 @@ SELECT EXISTS (SELECT FROM cancelled) AS cancelled, EXISTS (SELECT FROM holder W
 -- Takes the jobs that have been due longest, and writes their attempts in the ledger. A job that is due while
 -- running has outlived its lease, so its attempt is closed as unknown, unless the caller is still running it, as
 -- after an outage. One that is due while paused is out of time, and has its last try. Jobs with more than small_bytes
--- of arguments are taken only until they fill free_bytes.
+-- of arguments are taken only until they fill free_bytes. A destination that is in_use gets its entry in rooms, and any other gets room.
 WITH due AS (
-    SELECT j.id, j.due_at, j.state = 'running' AS died, j.state = 'running' AND j.alone_attempt = j.attempts AS crashed,
+    SELECT j.id, j.destination, j.due_at, j.state = 'running' AS died, j.state = 'running' AND j.alone_attempt = j.attempts AS crashed,
            CASE WHEN octet_length(j.args) > sqlc.arg(small_bytes)::integer THEN octet_length(j.args) ELSE 0 END AS weight
     FROM messaging_jobs j
     WHERE j.kind = sqlc.arg(kind) AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
       AND j.destination <> ALL(sqlc.arg(saturated)::text[])
       AND (sqlc.arg(free_bytes)::bigint > 0 OR octet_length(j.args) <= sqlc.arg(small_bytes)::integer)
       AND (j.state <> 'running' OR j.id <> ALL(sqlc.arg(running_here)::uuid[]))
+      AND NOT EXISTS (SELECT FROM messaging_job_holds h WHERE h.kind = j.kind AND h.destination IN ('', j.destination))
       AND (j.state <> 'waiting' OR NOT EXISTS (
           SELECT FROM messaging_job_pauses p
           WHERE p.destination = j.destination AND NOT p.resumed AND p.probe IS DISTINCT FROM j.id
@@ -62,14 +63,17 @@ WITH due AS (
     ORDER BY j.due_at LIMIT sqlc.arg(max_rows)
     FOR UPDATE SKIP LOCKED
 ), weighed AS (
-    SELECT due.*, sum(due.weight) OVER (ORDER BY due.due_at ROWS UNBOUNDED PRECEDING) - due.weight AS weight_before FROM due
+    SELECT due.*, sum(due.weight) OVER (ORDER BY due.due_at ROWS UNBOUNDED PRECEDING) - due.weight AS weight_before,
+           row_number() OVER (PARTITION BY due.destination ORDER BY due.due_at) AS place
+    FROM due
 ), claimed AS (
     UPDATE messaging_jobs j
     SET state = 'running', attempts = j.attempts + 1, due_at = now() + sqlc.arg(lease)::interval,
         deaths = j.deaths + w.died::integer, crashes = j.crashes + w.crashed::integer, spent = j.spent + w.crashed::integer,
         acted = j.acted OR w.died, unknown = j.unknown OR w.died
     FROM weighed w WHERE j.id = w.id AND (w.weight = 0 OR w.weight_before < sqlc.arg(free_bytes)::bigint)
-    RETURNING j.id, j.key, j.destination, j.args, j.attempts, j.spent, j.deaths, j.crashes, j.unknown, j.progress, j.last_error,
+      AND w.place <= coalesce((sqlc.arg(rooms)::integer[])[array_position(sqlc.arg(in_use)::text[], w.destination)], sqlc.arg(room)::integer)
+    RETURNING j.id, coalesce(j.key, j.shared_key) AS key, j.aborted, j.destination, j.args, j.attempts, j.spent, j.deaths, j.crashes, j.unknown, j.progress, j.last_error,
               j.aggregate_id, j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, w.died::boolean AS died,
               coalesce(j.not_before > now(), false)::boolean AS too_early, (j.refused_at IS NOT NULL)::boolean AS refused_before,
               extract(epoch FROM now() - j.first_due_at)::float8 AS age_seconds,
@@ -130,7 +134,8 @@ UPDATE messaging_jobs SET progress = sqlc.arg(progress) WHERE id = sqlc.arg(id) 
 UPDATE messaging_jobs SET alone_attempt = attempts WHERE id = sqlc.arg(id) AND attempts = sqlc.arg(attempt) AND state = 'running';
 
 -- name: Outlook :many
--- For each kind, its job that has been due longest and its next that is not due yet. Then the destinations in trouble.
+-- For each kind, its job that has been due longest and its next that is not due yet. Then the kinds whose jobs are queued or
+-- following, the attempts that an operator has aborted, and the destinations in trouble.
 SELECT 'kind' AS what, k.name::text AS name, extract(epoch FROM next.due_at - now())::float8 AS seconds
 FROM (SELECT unnest(sqlc.arg(kinds)::text[]) AS name) k, LATERAL (
     (SELECT j.due_at FROM messaging_jobs j WHERE j.kind = k.name AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
@@ -139,6 +144,16 @@ FROM (SELECT unnest(sqlc.arg(kinds)::text[]) AS name) k, LATERAL (
     (SELECT j.due_at FROM messaging_jobs j WHERE j.kind = k.name AND j.state IN ('waiting', 'running', 'paused') AND j.due_at > now()
      ORDER BY j.due_at LIMIT 1)
 ) next
+UNION ALL
+SELECT 'queued', k.name, 0 FROM (SELECT unnest(sqlc.arg(kinds)::text[]) AS name) k
+WHERE (SELECT min(j.destination) FROM messaging_jobs j WHERE j.kind = k.name AND j.state = 'queued') IS NOT NULL
+   OR EXISTS (SELECT FROM messaging_job_holds h WHERE h.kind = k.name)
+UNION ALL
+SELECT 'following', k.name, 0 FROM (SELECT unnest(sqlc.arg(kinds)::text[]) AS name) k, LATERAL (
+    SELECT FROM messaging_jobs j WHERE j.kind = k.name AND j.state = 'following' ORDER BY j.shared_key LIMIT 1
+) one
+UNION ALL
+SELECT 'aborted', a.id::text, 0 FROM messaging_jobs a WHERE a.aborted AND a.state = 'running'
 UNION ALL
 SELECT 'paused', p.destination, 0 FROM messaging_job_pauses p
 UNION ALL

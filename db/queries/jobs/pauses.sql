@@ -6,7 +6,7 @@ RETURNING jobs, coalesce(recovered_at > now() - sqlc.arg(attempt_age)::interval,
 
 -- name: ReviveRefused :exec
 -- These were parked for a refusal that has turned out to be their destination's.
-UPDATE messaging_jobs j SET state = 'waiting', due_at = now(), spent = 0
+UPDATE messaging_jobs j SET state = CASE WHEN j.schedule IS NULL THEN 'waiting' ELSE 'following' END, due_at = now(), spent = 0
 FROM messaging_job_refusals r
 WHERE r.destination = sqlc.arg(destination) AND j.state = 'parked' AND j.destination = r.destination AND j.refused_at >= r.since
   AND r.jobs >= sqlc.arg(enough)::integer;
@@ -33,7 +33,7 @@ UPDATE messaging_job_pauses SET resumed = true WHERE destination = $1 AND NOT re
 -- name: LockPause :one
 -- Whoever holds this row is the only one to move its jobs in or out of 'paused'.
 SELECT p.resumed, (p.probe_at <= now())::boolean AS probe_due, (p.probed_at <= now() - interval '1 second' AND NOT EXISTS (
-    SELECT FROM messaging_jobs j WHERE j.id = p.probe AND (j.state = 'running' OR j.state = 'waiting' AND p.probe_at > now())
+    SELECT FROM messaging_jobs j WHERE j.id = p.probe AND (j.state = 'running' OR j.state IN ('waiting', 'queued') AND p.probe_at > now())
 ))::boolean AS may_probe
 FROM messaging_job_pauses p WHERE p.destination = $1 FOR UPDATE SKIP LOCKED;
 
@@ -44,6 +44,20 @@ FROM (
     SELECT w.id, k.time_limit FROM messaging_job_pauses p, messaging_job_kinds k, LATERAL (
         SELECT d.id FROM messaging_jobs d
         WHERE d.kind = k.kind AND d.state = 'waiting' AND d.due_at <= now() AND d.destination = p.destination
+          AND d.id IS DISTINCT FROM p.probe AND (p.holds_all OR d.refused_at IS NOT NULL)
+        LIMIT sqlc.arg(max_rows) FOR UPDATE SKIP LOCKED
+    ) w
+    WHERE p.destination = sqlc.arg(destination)
+) due
+WHERE j.id = due.id;
+
+-- name: ShelveQueued :execrows
+-- Does the same for those that wait for a limit, which would otherwise take the turns of other destinations.
+UPDATE messaging_jobs j SET state = 'paused', first_due_at = j.first_due_at + (now() - j.due_at), due_at = j.first_due_at + (now() - j.due_at) + due.time_limit
+FROM (
+    SELECT w.id, k.time_limit FROM messaging_job_pauses p, messaging_job_kinds k, LATERAL (
+        SELECT d.id FROM messaging_jobs d
+        WHERE d.kind = k.kind AND d.state = 'queued' AND d.destination = p.destination
           AND d.id IS DISTINCT FROM p.probe AND (p.holds_all OR d.refused_at IS NOT NULL)
         LIMIT sqlc.arg(max_rows) FOR UPDATE SKIP LOCKED
     ) w

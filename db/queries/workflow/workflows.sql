@@ -1,10 +1,10 @@
 -- name: LockOrCreate :one
 INSERT INTO messaging_workflows AS w (kind, id) VALUES ($1, $2)
 ON CONFLICT (kind, id) DO UPDATE SET steps = w.steps
-RETURNING *;
+RETURNING sqlc.embed(w), clock_timestamp()::timestamptz AS now;
 
 -- name: Lock :one
-SELECT * FROM messaging_workflows WHERE kind = $1 AND id = $2 FOR UPDATE;
+SELECT sqlc.embed(w), clock_timestamp()::timestamptz AS now FROM messaging_workflows w WHERE w.kind = $1 AND w.id = $2 FOR UPDATE;
 
 -- name: Save :exec
 UPDATE messaging_workflows

@@ -16,12 +16,22 @@ import (
 // Jobs implements adminapi.Jobs.
 type Jobs struct {
 	Queries *store.Queries
-	// Retried wakes the runner.
-	Retried func()
+	// Rescheduled wakes the runner.
+	Rescheduled func()
+	// Declares reports whether this replica has a schedule.
+	Declares func(schedule string) bool
+	// GiveUp cancels a job that is not running.
+	GiveUp func(context.Context, uuid.UUID) (changed int64, err error)
 }
 
 // Status counts the jobs that have not ended.
-func (a Jobs) Status(ctx context.Context) (adminapi.JobsStatus, error) { return status(ctx, a.Queries) }
+func (a Jobs) Status(ctx context.Context) (adminapi.JobsStatus, error) {
+	s, err := status(ctx, a.Queries)
+	if err == nil {
+		s.Schedules, err = a.listSchedules(ctx)
+	}
+	return s, err
+}
 
 // Search returns jobs with their ledgers.
 func (a Jobs) Search(ctx context.Context, ids []string) ([]adminapi.Job, error) {
@@ -31,14 +41,14 @@ func (a Jobs) Search(ctx context.Context, ids []string) ([]adminapi.Job, error) 
 			params.Ids = append(params.Ids, parsed)
 		}
 	}
+	return a.find(ctx, params)
+}
+
+func (a Jobs) find(ctx context.Context, params store.FindJobsParams) ([]adminapi.Job, error) {
 	rows, err := a.Queries.FindJobs(ctx, params)
 	if err != nil {
 		return nil, err
 	}
-	return a.withLedgers(ctx, rows)
-}
-
-func (a Jobs) withLedgers(ctx context.Context, rows []store.FindJobsRow) ([]adminapi.Job, error) {
 	var ids []uuid.UUID
 	for _, row := range rows {
 		ids = append(ids, row.ID)
@@ -104,7 +114,7 @@ func show(row store.FindJobsRow, unknownKinds []string) adminapi.Job {
 		ID:            row.ID.String(),
 		Kind:          row.Kind,
 		Destination:   row.Destination,
-		State:         row.State,
+		State:         PublicState(row.State),
 		Attempts:      row.Attempts,
 		Unknown:       row.Unknown,
 		Error:         row.LastError,
@@ -116,7 +126,7 @@ func show(row store.FindJobsRow, unknownKinds []string) adminapi.Job {
 		DueAt:         row.DueAt,
 		EndedAt:       row.EndedAt,
 	}
-	if row.State == adminapi.JobWaiting && row.NotBefore != nil {
+	if job.PutOff = row.State == adminapi.JobWaiting && row.NotBefore != nil; job.PutOff {
 		job.Error = fmt.Sprintf("asked to wait until %s: %s", row.NotBefore.UTC().Format(time.RFC3339), row.LastError)
 	}
 	live := row.EndedAt == nil && row.State != adminapi.JobParked
@@ -126,17 +136,10 @@ func show(row store.FindJobsRow, unknownKinds []string) adminapi.Job {
 	return job
 }
 
-// Retry gives a stuck job its attempts and its time afresh.
-func (a Jobs) Retry(ctx context.Context, id uuid.UUID) (changed int64, err error) {
-	defer a.Retried()
-	return a.Queries.Retry(ctx, id)
-}
-
-// Discard ends a stuck job and erases its arguments.
-func (a Jobs) Discard(ctx context.Context, id uuid.UUID) (changed int64, err error) {
-	unknown, err := unknownKinds(ctx, a.Queries)
-	if err != nil {
-		return 0, err
+// PublicState hides the two ways of waiting that only the runner tells apart.
+func PublicState(stored string) string {
+	if stored == "queued" || stored == "following" {
+		return adminapi.JobWaiting
 	}
-	return a.Queries.Discard(ctx, store.DiscardParams{ID: id, UnknownKinds: unknown})
+	return stored
 }

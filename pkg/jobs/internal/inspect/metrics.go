@@ -19,12 +19,12 @@ func RegisterMetrics(registerer prometheus.Registerer, queries *store.Queries) *
 		registerer.MustRegister(collector{
 			queries: queries,
 			jobs: prometheus.NewDesc("jobs_unfinished",
-				"Jobs by standing: due, retrying, paused or parked. Each stops at 10,000.", []string{"kind", "standing"}, nil),
+				"Jobs by standing: due, queued, retrying, paused or parked. Each stops at 10,000.", []string{"kind", "standing"}, nil),
 			unknown: prometheus.NewDesc("jobs_unknown_outcomes",
 				"Those of them with an attempt whose outcome is unknown.", []string{"kind"}, nil),
 			oldest: prometheus.NewDesc("jobs_oldest_due_age_seconds",
 				"How long the oldest due job has waited for a worker.", []string{"kind"}, nil),
-			pauses: prometheus.NewDesc("jobs_paused_destinations", "Destinations that are down.", nil, nil),
+			pauses: prometheus.NewDesc("jobs_paused_destinations", "Destinations that are down, and kinds or destinations that an operator has paused.", nil, nil),
 		})
 	}
 	return promauto.With(registerer).NewCounterVec(prometheus.CounterOpts{
@@ -57,6 +57,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	gauge(c.pauses, float64(len(s.Pauses)))
 	for _, k := range s.Kinds {
 		gauge(c.jobs, float64(k.Due), k.Kind, "due")
+		gauge(c.jobs, float64(k.Queued), k.Kind, "queued")
 		gauge(c.jobs, float64(k.Retrying), k.Kind, "retrying")
 		gauge(c.jobs, float64(k.Paused), k.Kind, "paused")
 		gauge(c.jobs, float64(k.Parked), k.Kind, "parked")

@@ -45,6 +45,8 @@ const forgetDestination = `-- name: ForgetDestination :exec
 WITH unpaused AS (
     DELETE FROM messaging_job_pauses p
     WHERE p.destination = $1 AND NOT EXISTS (SELECT FROM messaging_jobs j WHERE j.destination = p.destination AND j.state = 'paused')
+), unheld AS (
+    DELETE FROM messaging_job_holds h WHERE h.destination = $1
 )
 DELETE FROM messaging_job_refusals r WHERE r.destination = $1
 `
@@ -55,8 +57,8 @@ func (q *Queries) ForgetDestination(ctx context.Context, destination string) err
 }
 
 const lockJobsOf = `-- name: LockJobsOf :many
-SELECT id, kind, key, destination, args, headers, last_error, progress, correlation_id, causation_id, tracestate,
-       (ended_at IS NULL AND (acted OR state = 'running'))::boolean AS needs_its_key
+SELECT id, kind, coalesce(key, shared_key) AS key, destination, args, headers, last_error, progress, correlation_id, causation_id, tracestate,
+       (ended_at IS NULL AND (acted OR state IN ('running', 'following')))::boolean AS needs_its_key
 FROM messaging_jobs WHERE aggregate_id = $1 ORDER BY id FOR UPDATE
 `
 
@@ -110,14 +112,14 @@ func (q *Queries) LockJobsOf(ctx context.Context, aggregateID string) ([]LockJob
 
 const rewriteJob = `-- name: RewriteJob :exec
 UPDATE messaging_jobs
-SET key = $2, destination = $3, args = $4, headers = $5, last_error = $6, progress = $7, correlation_id = $8, causation_id = $9, tracestate = '',
-    state = CASE WHEN state = 'paused' AND destination <> $3 THEN 'waiting' ELSE state END,
-    due_at = CASE WHEN state = 'paused' AND destination <> $3 THEN now() ELSE due_at END
-WHERE id = $1
+SET key = CASE WHEN key IS NOT NULL THEN $1::text END, shared_key = CASE WHEN shared_key IS NOT NULL THEN $1::text END,
+    destination = $2, args = $3, headers = $4, last_error = $5, progress = $6, correlation_id = $7, causation_id = $8, tracestate = '',
+    state = CASE WHEN state = 'paused' AND destination <> $2 THEN 'waiting' ELSE state END,
+    due_at = CASE WHEN state = 'paused' AND destination <> $2 THEN now() ELSE due_at END
+WHERE id = $9
 `
 
 type RewriteJobParams struct {
-	ID            uuid.UUID
 	Key           *string
 	Destination   string
 	Args          []byte
@@ -126,12 +128,12 @@ type RewriteJobParams struct {
 	Progress      string
 	CorrelationID string
 	CausationID   string
+	ID            uuid.UUID
 }
 
 // A job that leaves a paused destination waits for it no longer.
 func (q *Queries) RewriteJob(ctx context.Context, arg RewriteJobParams) error {
 	_, err := q.db.Exec(ctx, rewriteJob,
-		arg.ID,
 		arg.Key,
 		arg.Destination,
 		arg.Args,
@@ -140,6 +142,7 @@ func (q *Queries) RewriteJob(ctx context.Context, arg RewriteJobParams) error {
 		arg.Progress,
 		arg.CorrelationID,
 		arg.CausationID,
+		arg.ID,
 	)
 	return err
 }

@@ -125,11 +125,11 @@ func (q *Queries) Announce(ctx context.Context, arg AnnounceParams) error {
 
 const cancel = `-- name: Cancel :one
 WITH holder AS (
-    SELECT j.id, NOT j.acted AND j.state IN ('waiting', 'paused', 'parked') AS in_time FROM messaging_jobs j
+    SELECT j.id, NOT j.acted AND j.state IN ('waiting', 'queued', 'following', 'paused', 'parked') AS in_time FROM messaging_jobs j
     WHERE j.kind = $1 AND j.key = $2::text AND j.state NOT IN ('cancelled', 'discarded')
 ), cancelled AS (
     UPDATE messaging_jobs j SET state = 'cancelled', args = NULL, ended_at = now()
-    FROM holder WHERE j.id = holder.id AND holder.in_time AND NOT j.acted AND j.state IN ('waiting', 'paused', 'parked')
+    FROM holder WHERE j.id = holder.id AND holder.in_time AND NOT j.acted AND j.state IN ('waiting', 'queued', 'following', 'paused', 'parked')
     RETURNING j.id
 )
 SELECT EXISTS (SELECT FROM cancelled) AS cancelled, EXISTS (SELECT FROM holder WHERE in_time) AS changed,
@@ -160,13 +160,14 @@ func (q *Queries) Cancel(ctx context.Context, arg CancelParams) (CancelRow, erro
 
 const claim = `-- name: Claim :many
 WITH due AS (
-    SELECT j.id, j.due_at, j.state = 'running' AS died, j.state = 'running' AND j.alone_attempt = j.attempts AS crashed,
+    SELECT j.id, j.destination, j.due_at, j.state = 'running' AS died, j.state = 'running' AND j.alone_attempt = j.attempts AS crashed,
            CASE WHEN octet_length(j.args) > $1::integer THEN octet_length(j.args) ELSE 0 END AS weight
     FROM messaging_jobs j
     WHERE j.kind = $2 AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
       AND j.destination <> ALL($3::text[])
       AND ($4::bigint > 0 OR octet_length(j.args) <= $1::integer)
       AND (j.state <> 'running' OR j.id <> ALL($5::uuid[]))
+      AND NOT EXISTS (SELECT FROM messaging_job_holds h WHERE h.kind = j.kind AND h.destination IN ('', j.destination))
       AND (j.state <> 'waiting' OR NOT EXISTS (
           SELECT FROM messaging_job_pauses p
           WHERE p.destination = j.destination AND NOT p.resumed AND p.probe IS DISTINCT FROM j.id
@@ -175,14 +176,17 @@ WITH due AS (
     ORDER BY j.due_at LIMIT $6
     FOR UPDATE SKIP LOCKED
 ), weighed AS (
-    SELECT due.id, due.due_at, due.died, due.crashed, due.weight, sum(due.weight) OVER (ORDER BY due.due_at ROWS UNBOUNDED PRECEDING) - due.weight AS weight_before FROM due
+    SELECT due.id, due.destination, due.due_at, due.died, due.crashed, due.weight, sum(due.weight) OVER (ORDER BY due.due_at ROWS UNBOUNDED PRECEDING) - due.weight AS weight_before,
+           row_number() OVER (PARTITION BY due.destination ORDER BY due.due_at) AS place
+    FROM due
 ), claimed AS (
     UPDATE messaging_jobs j
     SET state = 'running', attempts = j.attempts + 1, due_at = now() + $7::interval,
         deaths = j.deaths + w.died::integer, crashes = j.crashes + w.crashed::integer, spent = j.spent + w.crashed::integer,
         acted = j.acted OR w.died, unknown = j.unknown OR w.died
     FROM weighed w WHERE j.id = w.id AND (w.weight = 0 OR w.weight_before < $4::bigint)
-    RETURNING j.id, j.key, j.destination, j.args, j.attempts, j.spent, j.deaths, j.crashes, j.unknown, j.progress, j.last_error,
+      AND w.place <= coalesce(($8::integer[])[array_position($9::text[], w.destination)], $10::integer)
+    RETURNING j.id, coalesce(j.key, j.shared_key) AS key, j.aborted, j.destination, j.args, j.attempts, j.spent, j.deaths, j.crashes, j.unknown, j.progress, j.last_error,
               j.aggregate_id, j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, w.died::boolean AS died,
               coalesce(j.not_before > now(), false)::boolean AS too_early, (j.refused_at IS NOT NULL)::boolean AS refused_before,
               extract(epoch FROM now() - j.first_due_at)::float8 AS age_seconds,
@@ -195,7 +199,7 @@ WITH due AS (
 ), started AS (
     INSERT INTO messaging_job_attempts (job_id, attempt) SELECT id, attempts FROM claimed
 )
-SELECT id, key, destination, args, attempts, spent, deaths, crashes, unknown, progress, last_error, aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers, died, too_early, refused_before, age_seconds, probing FROM claimed
+SELECT id, key, aborted, destination, args, attempts, spent, deaths, crashes, unknown, progress, last_error, aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers, died, too_early, refused_before, age_seconds, probing FROM claimed
 `
 
 type ClaimParams struct {
@@ -206,11 +210,15 @@ type ClaimParams struct {
 	RunningHere []uuid.UUID
 	MaxRows     int32
 	Lease       time.Duration
+	Rooms       []int32
+	InUse       []string
+	Room        int32
 }
 
 type ClaimRow struct {
 	ID            uuid.UUID
 	Key           *string
+	Aborted       bool
 	Destination   string
 	Args          []byte
 	Attempts      int32
@@ -236,7 +244,7 @@ type ClaimRow struct {
 // Takes the jobs that have been due longest, and writes their attempts in the ledger. A job that is due while
 // running has outlived its lease, so its attempt is closed as unknown, unless the caller is still running it, as
 // after an outage. One that is due while paused is out of time, and has its last try. Jobs with more than small_bytes
-// of arguments are taken only until they fill free_bytes.
+// of arguments are taken only until they fill free_bytes. A destination that is in_use gets its entry in rooms, and any other gets room.
 func (q *Queries) Claim(ctx context.Context, arg ClaimParams) ([]ClaimRow, error) {
 	rows, err := q.db.Query(ctx, claim,
 		arg.SmallBytes,
@@ -246,6 +254,9 @@ func (q *Queries) Claim(ctx context.Context, arg ClaimParams) ([]ClaimRow, error
 		arg.RunningHere,
 		arg.MaxRows,
 		arg.Lease,
+		arg.Rooms,
+		arg.InUse,
+		arg.Room,
 	)
 	if err != nil {
 		return nil, err
@@ -257,6 +268,7 @@ func (q *Queries) Claim(ctx context.Context, arg ClaimParams) ([]ClaimRow, error
 		if err := rows.Scan(
 			&i.ID,
 			&i.Key,
+			&i.Aborted,
 			&i.Destination,
 			&i.Args,
 			&i.Attempts,
@@ -371,6 +383,16 @@ FROM (SELECT unnest($1::text[]) AS name) k, LATERAL (
      ORDER BY j.due_at LIMIT 1)
 ) next
 UNION ALL
+SELECT 'queued', k.name, 0 FROM (SELECT unnest($1::text[]) AS name) k
+WHERE (SELECT min(j.destination) FROM messaging_jobs j WHERE j.kind = k.name AND j.state = 'queued') IS NOT NULL
+   OR EXISTS (SELECT FROM messaging_job_holds h WHERE h.kind = k.name)
+UNION ALL
+SELECT 'following', k.name, 0 FROM (SELECT unnest($1::text[]) AS name) k, LATERAL (
+    SELECT FROM messaging_jobs j WHERE j.kind = k.name AND j.state = 'following' ORDER BY j.shared_key LIMIT 1
+) one
+UNION ALL
+SELECT 'aborted', a.id::text, 0 FROM messaging_jobs a WHERE a.aborted AND a.state = 'running'
+UNION ALL
 SELECT 'paused', p.destination, 0 FROM messaging_job_pauses p
 UNION ALL
 SELECT 'refusing', r.destination, 0 FROM messaging_job_refusals r WHERE r.jobs > 0
@@ -382,7 +404,8 @@ type OutlookRow struct {
 	Seconds float64
 }
 
-// For each kind, its job that has been due longest and its next that is not due yet. Then the destinations in trouble.
+// For each kind, its job that has been due longest and its next that is not due yet. Then the kinds whose jobs are queued or
+// following, the attempts that an operator has aborted, and the destinations in trouble.
 func (q *Queries) Outlook(ctx context.Context, kinds []string) ([]OutlookRow, error) {
 	rows, err := q.db.Query(ctx, outlook, kinds)
 	if err != nil {

@@ -76,7 +76,7 @@ func (q *Queries) EndPause(ctx context.Context, destination string) error {
 
 const lockPause = `-- name: LockPause :one
 SELECT p.resumed, (p.probe_at <= now())::boolean AS probe_due, (p.probed_at <= now() - interval '1 second' AND NOT EXISTS (
-    SELECT FROM messaging_jobs j WHERE j.id = p.probe AND (j.state = 'running' OR j.state = 'waiting' AND p.probe_at > now())
+    SELECT FROM messaging_jobs j WHERE j.id = p.probe AND (j.state = 'running' OR j.state IN ('waiting', 'queued') AND p.probe_at > now())
 ))::boolean AS may_probe
 FROM messaging_job_pauses p WHERE p.destination = $1 FOR UPDATE SKIP LOCKED
 `
@@ -162,7 +162,7 @@ func (q *Queries) Resume(ctx context.Context, destination string) error {
 }
 
 const reviveRefused = `-- name: ReviveRefused :exec
-UPDATE messaging_jobs j SET state = 'waiting', due_at = now(), spent = 0
+UPDATE messaging_jobs j SET state = CASE WHEN j.schedule IS NULL THEN 'waiting' ELSE 'following' END, due_at = now(), spent = 0
 FROM messaging_job_refusals r
 WHERE r.destination = $1 AND j.state = 'parked' AND j.destination = r.destination AND j.refused_at >= r.since
   AND r.jobs >= $2::integer
@@ -201,6 +201,34 @@ type ShelveParams struct {
 // Takes a destination's due jobs out of the way of claims, until their time limits.
 func (q *Queries) Shelve(ctx context.Context, arg ShelveParams) (int64, error) {
 	result, err := q.db.Exec(ctx, shelve, arg.MaxRows, arg.Destination)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const shelveQueued = `-- name: ShelveQueued :execrows
+UPDATE messaging_jobs j SET state = 'paused', first_due_at = j.first_due_at + (now() - j.due_at), due_at = j.first_due_at + (now() - j.due_at) + due.time_limit
+FROM (
+    SELECT w.id, k.time_limit FROM messaging_job_pauses p, messaging_job_kinds k, LATERAL (
+        SELECT d.id FROM messaging_jobs d
+        WHERE d.kind = k.kind AND d.state = 'queued' AND d.destination = p.destination
+          AND d.id IS DISTINCT FROM p.probe AND (p.holds_all OR d.refused_at IS NOT NULL)
+        LIMIT $1 FOR UPDATE SKIP LOCKED
+    ) w
+    WHERE p.destination = $2
+) due
+WHERE j.id = due.id
+`
+
+type ShelveQueuedParams struct {
+	MaxRows     int32
+	Destination string
+}
+
+// Does the same for those that wait for a limit, which would otherwise take the turns of other destinations.
+func (q *Queries) ShelveQueued(ctx context.Context, arg ShelveQueuedParams) (int64, error) {
+	result, err := q.db.Exec(ctx, shelveQueued, arg.MaxRows, arg.Destination)
 	if err != nil {
 		return 0, err
 	}

@@ -317,7 +317,7 @@ func (q *Queries) ListUnfinished(ctx context.Context, arg ListUnfinishedParams) 
 }
 
 const lock = `-- name: Lock :one
-SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at FROM messaging_workflows WHERE kind = $1 AND id = $2 FOR UPDATE
+SELECT w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, clock_timestamp()::timestamptz AS now FROM messaging_workflows w WHERE w.kind = $1 AND w.id = $2 FOR UPDATE
 `
 
 type LockParams struct {
@@ -325,20 +325,26 @@ type LockParams struct {
 	ID   string
 }
 
-func (q *Queries) Lock(ctx context.Context, arg LockParams) (MessagingWorkflow, error) {
+type LockRow struct {
+	MessagingWorkflow MessagingWorkflow
+	Now               time.Time
+}
+
+func (q *Queries) Lock(ctx context.Context, arg LockParams) (LockRow, error) {
 	row := q.db.QueryRow(ctx, lock, arg.Kind, arg.ID)
-	var i MessagingWorkflow
+	var i LockRow
 	err := row.Scan(
-		&i.Kind,
-		&i.ID,
-		&i.Instance,
-		&i.Jobs,
-		&i.Waiting,
-		&i.Steps,
-		&i.State,
-		&i.Review,
-		&i.UpdatedAt,
-		&i.FinishedAt,
+		&i.MessagingWorkflow.Kind,
+		&i.MessagingWorkflow.ID,
+		&i.MessagingWorkflow.Instance,
+		&i.MessagingWorkflow.Jobs,
+		&i.MessagingWorkflow.Waiting,
+		&i.MessagingWorkflow.Steps,
+		&i.MessagingWorkflow.State,
+		&i.MessagingWorkflow.Review,
+		&i.MessagingWorkflow.UpdatedAt,
+		&i.MessagingWorkflow.FinishedAt,
+		&i.Now,
 	)
 	return i, err
 }
@@ -381,7 +387,7 @@ func (q *Queries) LockAllOf(ctx context.Context, ids []string) ([]MessagingWorkf
 const lockOrCreate = `-- name: LockOrCreate :one
 INSERT INTO messaging_workflows AS w (kind, id) VALUES ($1, $2)
 ON CONFLICT (kind, id) DO UPDATE SET steps = w.steps
-RETURNING kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at
+RETURNING w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, clock_timestamp()::timestamptz AS now
 `
 
 type LockOrCreateParams struct {
@@ -389,20 +395,26 @@ type LockOrCreateParams struct {
 	ID   string
 }
 
-func (q *Queries) LockOrCreate(ctx context.Context, arg LockOrCreateParams) (MessagingWorkflow, error) {
+type LockOrCreateRow struct {
+	MessagingWorkflow MessagingWorkflow
+	Now               time.Time
+}
+
+func (q *Queries) LockOrCreate(ctx context.Context, arg LockOrCreateParams) (LockOrCreateRow, error) {
 	row := q.db.QueryRow(ctx, lockOrCreate, arg.Kind, arg.ID)
-	var i MessagingWorkflow
+	var i LockOrCreateRow
 	err := row.Scan(
-		&i.Kind,
-		&i.ID,
-		&i.Instance,
-		&i.Jobs,
-		&i.Waiting,
-		&i.Steps,
-		&i.State,
-		&i.Review,
-		&i.UpdatedAt,
-		&i.FinishedAt,
+		&i.MessagingWorkflow.Kind,
+		&i.MessagingWorkflow.ID,
+		&i.MessagingWorkflow.Instance,
+		&i.MessagingWorkflow.Jobs,
+		&i.MessagingWorkflow.Waiting,
+		&i.MessagingWorkflow.Steps,
+		&i.MessagingWorkflow.State,
+		&i.MessagingWorkflow.Review,
+		&i.MessagingWorkflow.UpdatedAt,
+		&i.MessagingWorkflow.FinishedAt,
+		&i.Now,
 	)
 	return i, err
 }

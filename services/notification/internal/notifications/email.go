@@ -70,8 +70,9 @@ func (s sender) send(ctx context.Context, a jobs.Attempt[Email]) error {
 		return err
 	}
 	if a.Job.Order.Customer.Email == messaging.Erased {
-		return a.Finish(ctx, func(tx messaging.Tx) error {
-			return store.New(tx).MarkFailed(ctx, store.MarkFailedParams{ID: id, LastError: "the customer has been erased"})
+		const why = "the customer has been erased"
+		return a.Skip(ctx, why, func(tx messaging.Tx) error {
+			return store.New(tx).MarkFailed(ctx, store.MarkFailedParams{ID: id, LastError: why})
 		})
 	}
 	if err := s.mail.Send(ctx, a.Job.MessageID, a.Job.Order); err != nil {

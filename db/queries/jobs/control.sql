@@ -1,0 +1,47 @@
+-- name: ListJobs :many
+-- The jobs that have not ended. They are collected first, since a walk through the ids would read every job that has.
+WITH live AS MATERIALIZED (
+    SELECT j.id, CASE
+        WHEN j.state IN ('running', 'paused', 'parked') THEN j.state
+        WHEN j.attempts = 0 AND j.due_at > now() THEN 'timed'
+        WHEN j.kind IN (SELECT h.kind FROM messaging_job_holds h WHERE h.destination = '')
+          OR (j.kind, j.destination) IN (SELECT d.kind, d.destination FROM messaging_job_holds d) THEN 'paused'
+        WHEN j.attempts > 0 THEN 'retrying'
+        ELSE 'waiting' END AS standing
+    FROM messaging_jobs j
+    WHERE (j.state IN ('waiting', 'running', 'paused') OR j.state = 'queued' OR j.state = 'following' OR j.state = 'parked')
+      AND (sqlc.arg(kind)::text = '' OR lower(j.kind COLLATE "default") = lower(sqlc.arg(kind)::text))
+      AND (sqlc.arg(destination)::text = '' OR lower(j.destination COLLATE "default") = lower(sqlc.arg(destination)::text))
+      AND (sqlc.arg(key)::text = '' OR lower(coalesce(j.key, j.shared_key) COLLATE "default") = lower(sqlc.arg(key)::text))
+      AND NOT EXISTS (SELECT FROM unnest(sqlc.arg(headers)::text[]) wanted WHERE strpos(lower(j.headers), lower(wanted)) = 0)
+)
+SELECT l.id, l.standing::text AS standing, (SELECT count(*) FROM live t WHERE sqlc.arg(standing)::text IN ('', t.standing)) AS total
+FROM live l WHERE sqlc.arg(standing)::text IN ('', l.standing) AND l.id > sqlc.arg(after)::uuid ORDER BY l.id LIMIT sqlc.arg(max_rows);
+
+-- name: Hold :execrows
+INSERT INTO messaging_job_holds (kind, destination, actor, reason) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING;
+
+-- name: EndHold :execrows
+DELETE FROM messaging_job_holds WHERE kind = $1 AND destination = $2;
+
+-- name: ListHolds :many
+SELECT kind, destination, actor, reason, since FROM messaging_job_holds ORDER BY since LIMIT sqlc.arg(max_rows);
+
+-- name: RunNow :execrows
+-- A job that is queued, or follows another, keeps its place.
+UPDATE messaging_jobs SET due_at = least(due_at, now()), first_due_at = least(first_due_at, now()), not_before = NULL, aborted = false
+WHERE id = $1 AND state IN ('waiting', 'paused', 'queued', 'following');
+
+-- name: Abort :execrows
+UPDATE messaging_jobs SET aborted = true WHERE id = $1 AND state = 'running';
+
+-- name: LockUnlessRunning :one
+SELECT id, kind, coalesce(key, shared_key) AS key, state, args, attempts, unknown, progress,
+       aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers
+FROM messaging_jobs WHERE id = $1 AND ended_at IS NULL AND state <> 'running' FOR UPDATE;
+
+-- name: CancelByID :exec
+-- A job that may have had an effect is not called cancelled.
+UPDATE messaging_jobs
+SET state = CASE WHEN acted THEN 'discarded' ELSE 'cancelled' END, args = NULL, progress = '', headers = '', ended_at = now()
+WHERE id = $1;

@@ -1,0 +1,71 @@
+-- name: ReplaceUnstarted :execrows
+-- Changes the job that holds the key unless that has started, and the job that follows it.
+UPDATE messaging_jobs j
+SET destination = sqlc.arg(destination), args = sqlc.arg(args),
+    state = CASE WHEN j.state = 'following' THEN j.state ELSE 'waiting' END,
+    due_at = greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz),
+    first_due_at = greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz),
+    not_before = NULL, refused_at = NULL, aborted = false, last_error = '', progress = '',
+    aggregate_id = sqlc.arg(aggregate_id), correlation_id = sqlc.arg(correlation_id), causation_id = sqlc.arg(causation_id),
+    traceparent = sqlc.arg(traceparent), tracestate = sqlc.arg(tracestate), headers = sqlc.arg(headers)
+WHERE NOT j.acted AND j.state IN ('waiting', 'queued', 'following', 'paused') AND j.id = ANY(ARRAY(
+    SELECT h.id FROM messaging_jobs h WHERE h.kind = sqlc.arg(kind) AND h.key = sqlc.arg(key)::text AND h.state NOT IN ('cancelled', 'discarded')
+    UNION ALL
+    SELECT f.id FROM messaging_jobs f WHERE f.kind = sqlc.arg(kind) AND f.shared_key = sqlc.arg(key)::text AND f.state = 'following'
+));
+
+-- name: VacateKey :exec
+-- A job that is done or parked gives up its key. So does one that has not started, and it is cancelled.
+UPDATE messaging_jobs
+SET shared_key = key, key = NULL,
+    state = CASE WHEN state IN ('done', 'parked') THEN state ELSE 'cancelled' END,
+    args = CASE WHEN state = 'parked' THEN args END,
+    ended_at = CASE WHEN state IN ('done', 'parked') THEN ended_at ELSE now() END
+WHERE kind = sqlc.arg(kind) AND key = sqlc.arg(key)::text AND state NOT IN ('cancelled', 'discarded')
+  AND (state IN ('done', 'parked') OR state <> 'running' AND NOT acted);
+
+-- name: AddFollower :execrows
+-- Adds nothing unless a job that has started holds the key.
+INSERT INTO messaging_jobs (id, kind, shared_key, destination, args, state, due_at, first_due_at,
+                            aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
+SELECT sqlc.arg(id), sqlc.arg(kind), sqlc.arg(key)::text, sqlc.arg(destination), sqlc.arg(args), 'following', due, due,
+       sqlc.arg(aggregate_id), sqlc.arg(correlation_id), sqlc.arg(causation_id), sqlc.arg(traceparent), sqlc.arg(tracestate), sqlc.arg(headers)
+FROM greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz) due
+WHERE EXISTS (
+    SELECT FROM messaging_jobs h WHERE h.kind = sqlc.arg(kind) AND h.key = sqlc.arg(key)::text AND h.state NOT IN ('cancelled', 'discarded')
+      AND h.state NOT IN ('done', 'parked') AND (h.state = 'running' OR h.acted)
+)
+ON CONFLICT DO NOTHING;
+
+-- name: CancelFollower :exec
+UPDATE messaging_jobs SET state = 'cancelled', args = NULL, ended_at = now()
+WHERE kind = sqlc.arg(kind) AND shared_key = sqlc.arg(key)::text AND state = 'following';
+
+-- name: LockFollowing :exec
+SELECT pg_advisory_xact_lock(hashtext('messaging_jobs_following'), 0);
+
+-- name: ListFreedFollowers :many
+SELECT f.id, f.kind, f.shared_key::text AS key FROM messaging_jobs f
+WHERE f.state = 'following' AND f.shared_key IS NOT NULL AND NOT EXISTS (
+    SELECT FROM messaging_jobs h WHERE h.kind = f.kind AND h.key = f.shared_key AND h.state NOT IN ('cancelled', 'discarded')
+      AND h.state NOT IN ('done', 'parked') AND (h.state = 'running' OR h.acted)
+)
+LIMIT sqlc.arg(max_rows) FOR UPDATE OF f SKIP LOCKED;
+
+-- name: TakeKey :exec
+UPDATE messaging_jobs f SET key = f.shared_key, shared_key = NULL, state = 'waiting', first_due_at = greatest(f.first_due_at, now())
+WHERE f.id = $1 AND NOT EXISTS (
+    SELECT FROM messaging_jobs h WHERE h.kind = f.kind AND h.key = f.shared_key AND h.state NOT IN ('cancelled', 'discarded')
+);
+
+-- name: StartNextRuns :execrows
+-- Each schedule that has no job under way lets its oldest go.
+UPDATE messaging_jobs SET state = 'waiting', first_due_at = now()
+WHERE messaging_jobs.state = 'following' AND messaging_jobs.id = ANY(ARRAY(
+    SELECT (
+        SELECT f.id FROM messaging_jobs f WHERE f.schedule = s.name AND f.ended_at IS NULL AND f.state = 'following' ORDER BY f.due_at LIMIT 1
+    ) FROM messaging_job_schedules s
+    WHERE NOT EXISTS (
+        SELECT FROM messaging_jobs j WHERE j.schedule = s.name AND j.ended_at IS NULL AND j.state IN ('waiting', 'queued', 'running', 'paused')
+    )
+));

@@ -1,0 +1,31 @@
+-- name: LockSchedule :one
+-- A schedule that is new has missed nothing.
+INSERT INTO messaging_job_schedules AS s (name, spec, declared_at, added_through, next_due) VALUES ($1, $2, now(), now(), now())
+ON CONFLICT (name) DO UPDATE SET name = s.name
+RETURNING s.spec, s.declared_at, s.added_through, clock_timestamp()::timestamptz AS now;
+
+-- name: SaveSchedule :exec
+UPDATE messaging_job_schedules SET spec = $2, declared_at = $3, added_through = $4, next_due = $5 WHERE name = $1;
+
+-- name: JoinSchedule :exec
+-- Makes a job that has just been added the schedule's latest. It follows the earlier ones.
+WITH joined AS (
+    UPDATE messaging_jobs j SET schedule = sqlc.arg(name)::text, state = 'following', due_at = sqlc.arg(due) WHERE j.id = sqlc.arg(id) RETURNING j.id
+)
+UPDATE messaging_job_schedules s SET last_job = joined.id FROM joined WHERE s.name = sqlc.arg(name)::text;
+
+-- name: ListSchedules :many
+SELECT s.name, s.spec, s.next_due,
+       extract(epoch FROM now() - s.declared_at)::float8 AS seconds_since_declared,
+       extract(epoch FROM now() - least(s.next_due, (
+           SELECT min(f.due_at) FROM messaging_jobs f WHERE f.schedule = s.name AND f.ended_at IS NULL AND f.state = 'following'
+       )))::float8 AS seconds_late,
+       coalesce(s.last_job::text, '')::text AS last_job,
+       coalesce((SELECT l.state FROM messaging_jobs l WHERE l.id = s.last_job), '')::text AS last_state,
+       (SELECT count(*) FROM messaging_jobs w WHERE w.schedule = s.name AND w.ended_at IS NULL AND w.state = 'following') AS following
+FROM messaging_job_schedules s ORDER BY s.name;
+
+-- name: PruneSchedules :execrows
+DELETE FROM messaging_job_schedules s
+WHERE s.name <> ALL(sqlc.arg(declared)::text[]) AND s.declared_at < now() - sqlc.arg(retention)::interval
+  AND NOT EXISTS (SELECT FROM messaging_jobs j WHERE j.schedule = s.name AND j.ended_at IS NULL);
