@@ -10,6 +10,14 @@ examples:
     - {name: inventory, port: 8085, package: ./examples/checkout/inventory}
     - {name: payment, port: 8086, package: ./examples/checkout/payment, calls: {PROVIDER_URL: provider}}
     - {name: provider, port: 8087, package: ./examples/checkout/provider, standalone: true}
+  billing:
+    - name: billing
+      port: 8088
+      package: ./examples/billing/billing
+      calls: {PROVIDER_URL: provider}
+      env: {DUNNING_WAITS: "5s,10s,20s", WEBHOOK_ALLOW: 127.0.0.0/8, PROVIDER_WEBHOOK_SECRETS: &secret whsec_Zm9yIGxvY2FsIHVzZSBvbmx5IDAxMjM0NTY3}
+    - {name: provider, port: 8087, package: ./examples/checkout/provider, standalone: true, calls: {MERCHANT_URL: billing}, env: {PROVIDER_WEBHOOK_SECRETS: *secret}}
+    - {name: tenant, port: 8089, package: ./examples/billing/tenant, standalone: true, calls: {BILLING_URL: billing, PROVIDER_URL: provider, TENANT_URL: tenant}}
 services:
   - {name: order, port: 8080, exchange: order, emits: [order.created, order.updated]}
   - {name: notification, port: 8081}

@@ -20,6 +20,11 @@ sql:
           emit_pointers_for_null_types: true
         out: pkg/messaging/internal/store
   - engine: postgresql
+    schema: db/migrations/messaging
+    queries: db/queries/idempotent
+    gen:
+      go: {<<: *go, out: pkg/web/idempotent/internal/store}
+  - engine: postgresql
     schema: db/migrations/jobs
     queries: db/queries/jobs
     gen:
@@ -50,7 +55,12 @@ sql:
     gen:
       go: {<<: *go, out: examples/checkout/payment/internal/store, emit_json_tags: true}
   - engine: postgresql
-    schema: db/migrations/order
+    schema: examples/billing/billing/migrations
+    queries: examples/billing/billing/queries.sql
+    gen:
+      go: {<<: *go, out: examples/billing/billing/internal/store, emit_json_tags: true, emit_empty_slices: true}
+  - engine: postgresql
+    schema: [db/migrations/messaging, db/migrations/order]
     queries: db/queries/order
     gen:
       go: {<<: *go, out: services/order/internal/store}

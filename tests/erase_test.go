@@ -64,7 +64,7 @@ func TestErasedCustomerIsInNoDatabaseAndDoesNotComeBack(t *testing.T) {
 	s.AwaitInt(4, "summary", "SELECT count(*) FROM history")
 	stats := ordertest.Do(t, "GET", s.Service("summary").URL+"/stats", "").Body
 
-	holding := []string{"order.idempotency_keys", "order.messaging_outbox", "order.orders", "notification.messaging_jobs", "ops.dead_letters", "ledger.messaging_held"}
+	holding := []string{"order.messaging_outbox", "order.messaging_request_keys", "order.orders", "notification.messaging_jobs", "ops.dead_letters", "ledger.messaging_held"}
 	assert.Regexp(t, `order +outbox rows +4`, ctlFails(s, "erase", "--email", "ada@example.com", "--dry-run"))
 	assert.Contains(t, ctlFails(s, "erase", "--email", "ada@example.com"), "Give a reason")
 	require.Equal(t, holding, tablesHolding(s, personal...))

@@ -259,7 +259,7 @@ func TestImportIsSafeToRunAgainAndNamesRefusedLines(t *testing.T) {
 	write(fmt.Sprintf("%[1]s\n\n%[1]s\n%s\n%s\n{", ordertest.Body, strings.Replace(other, ":6", ":-6", 1), strings.Repeat("x", 3<<20)))
 	assert.Regexp(t, `line 3: Skipped.*\nline 4: /items/0/quantity must be.*\nline 5: .*1 MiB.\nline 6: .*not valid JSON.*\n1 created, 1 already imported, 3 refused`, ctlFails(s, args...))
 
-	s.Exec("order", "UPDATE idempotency_keys SET created_at = now() - interval '1 year'")
+	s.Exec("order", "UPDATE messaging_request_keys SET ages_from = ages_from - interval '1 year'")
 	s.Service("order").Stop()
 	s.Up("order")
 	corrected, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(other + "\r\n " + ordertest.Body + "\r\n")

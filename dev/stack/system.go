@@ -131,6 +131,7 @@ func (s *System) Replica(name string, index int) *Service {
 		}
 	}
 	r := &Service{URL: "http://" + Addr(public), AdminURL: "http://" + Addr(admin), of: name, index: index}
+	s.replicas = append(s.replicas, r) // before its callees, which may call it back
 	label := name
 	if index > 0 {
 		label = fmt.Sprint(name, "-", index+1)
@@ -140,7 +141,7 @@ func (s *System) Replica(name string, index int) *Service {
 		Env: slices.Concat(
 			[]string{"ADMIN_TOKEN=" + AdminToken, "OPS_USERS=" + OpsUser + ":" + OpsPassword},
 			[]string{"SMTP_URL=" + s.Endpoints.SMTP},
-			s.calleesOf(name, index),
+			s.settingsOf(name, index),
 			s.Env,
 			[]string{"DATABASE_URL=" + s.DatabaseURL(name), "MIGRATION_DATABASE_URL=", "AMQP_URL=" + s.AMQPURL()},
 			[]string{"HTTP_ADDR=" + Addr(public), "ADMIN_ADDR=" + Addr(admin), "OPS_SERVICES=" + strings.Join(watched, ",")},
@@ -149,12 +150,15 @@ func (s *System) Replica(name string, index int) *Service {
 	if s.Program(name).Standalone {
 		r.ready = listening(public)
 	}
-	s.replicas = append(s.replicas, r)
 	return r
 }
 
-// calleesOf points a replica at the services that it calls. A standalone program has only one replica.
-func (s *System) calleesOf(name string, index int) (env []string) {
+// settingsOf gives a replica the manifest's settings, and points it at the services that it calls.
+// A standalone program has only one replica.
+func (s *System) settingsOf(name string, index int) (env []string) {
+	for setting, value := range s.Program(name).Env {
+		env = append(env, setting+"="+value)
+	}
 	for setting, callee := range s.Program(name).Calls {
 		replica := index
 		if s.Program(callee).Standalone {

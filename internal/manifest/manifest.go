@@ -3,6 +3,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -49,6 +50,8 @@ type Service struct {
 	Emits    []string `yaml:"emits"`
 	// Calls maps each setting that takes another service's URL to that service's name.
 	Calls map[string]string `yaml:"calls"`
+	// Env has the settings that it runs with locally, unless the environment gives others.
+	Env map[string]string `yaml:"env"`
 	// Standalone means that it has no database and no admin port.
 	Standalone bool `yaml:"standalone"`
 }
@@ -63,22 +66,30 @@ func Parse(content []byte) (m Manifest, err error) {
 	if len(m.Services) == 0 {
 		return m, errors.New("it lists no services")
 	}
+	err = check(m.Services)
+	for _, programs := range m.Examples { // two examples may each list the same program
+		err = cmp.Or(err, check(slices.Concat(m.Services, programs)))
+	}
+	return m, err
+}
+
+func check(system []Service) error {
 	isName := regexp.MustCompile(`^[a-z][a-z0-9-]*$`).MatchString
 	names := map[string]bool{}
-	for _, s := range m.All() {
+	for _, s := range system {
 		switch {
 		case !isName(s.Name):
-			return m, fmt.Errorf("%q is not a service name: use lower-case letters, digits and hyphens", s.Name)
+			return fmt.Errorf("%q is not a service name: use lower-case letters, digits and hyphens", s.Name)
 		case names[s.Name]:
-			return m, fmt.Errorf("it lists %s twice", s.Name)
+			return fmt.Errorf("it lists %s twice", s.Name)
 		case s.Port < 1 || s.Port > math.MaxUint16-AdminOffset:
-			return m, fmt.Errorf("%s needs a port from 1 to %d", s.Name, math.MaxUint16-AdminOffset)
+			return fmt.Errorf("%s needs a port from 1 to %d", s.Name, math.MaxUint16-AdminOffset)
 		case len(s.Emits) > 0 && s.Exchange == "":
-			return m, fmt.Errorf("%s emits events, so it needs an exchange", s.Name)
+			return fmt.Errorf("%s emits events, so it needs an exchange", s.Name)
 		}
 		names[s.Name] = true
 	}
-	return m, nil
+	return nil
 }
 
 // Read reads the manifest at a path.

@@ -3,7 +3,10 @@ package retry
 
 import (
 	"errors"
+	"math"
 	"math/rand/v2"
+	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -67,4 +70,16 @@ func Permanent(err error) error {
 // IsPermanent reports whether err has that mark, or is about a value that the database will never accept.
 func IsPermanent(err error) bool {
 	return errors.As(err, new(permanentError)) || postgres.BadData(err)
+}
+
+// AskedFor reads a Retry-After header, which is a number of seconds or a date.
+func AskedFor(header string) time.Duration {
+	if at, err := http.ParseTime(header); err == nil {
+		return time.Until(at)
+	}
+	const longest = float64(math.MaxInt64 / time.Second)
+	if seconds, _ := strconv.ParseFloat(header, 64); seconds > 0 {
+		return time.Duration(min(seconds, longest) * float64(time.Second))
+	}
+	return 0
 }

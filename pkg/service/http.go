@@ -33,10 +33,11 @@ func (a *App) publicHandler(spec Spec, s settings) http.Handler {
 	a.Go(func(context.Context) { observer.startAtZero(router) })
 	router.Get("/openapi.yaml", serveOpenAPI(spec.OpenAPI))
 
+	a.OpenRouter = router.With(deadline, a.requireMigrated)
 	a.Router = router.With()
 	if !spec.OwnLogin {
-		if s.APIToken != "" {
-			a.Router.Use(web.RequireToken(s.APIToken))
+		if tokens := s.tokens(); len(tokens) > 0 {
+			a.Router.Use(web.RequireCaller(tokens))
 		}
 		a.Router.Use(deadline)
 	}

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// shutdownLimit fits inside the ten seconds that Docker allows before it kills.
-	shutdownLimit = 8 * time.Second
-	requestGrace  = 5 * time.Second
+	requestGrace = 5 * time.Second
+	// windDown follows the longest grace. With the defaults, the two fit inside the ten seconds that Docker allows before it kills.
+	windDown = 3 * time.Second
 	// heapFloor is allocated and never touched. A service keeps so little that the collector, which runs whenever the
 	// heap has doubled, would otherwise run every few hundred messages. Unlike GOGC, this costs a large heap nothing.
 	heapFloor = 8 << 20
@@ -67,7 +67,7 @@ func run(ctx context.Context, spec Spec, setup func(*App) error) error {
 	<-ctx.Done()
 	select {
 	case err = <-stopped:
-	case <-time.After(shutdownLimit):
+	case <-time.After(max(requestGrace, s.JobGrace) + windDown):
 		app.Log.Warn("some work did not stop in time; it will be taken up again")
 	}
 	if errors.Is(err, context.Canceled) {

@@ -17,6 +17,7 @@ import (
 
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/web/idempotent"
 	"example.com/orderflow/pkg/workflow"
 )
 
@@ -59,8 +60,12 @@ type App struct {
 	Jobs *jobs.Runner
 	// Workflows runs the definitions that are given to workflow.Serve.
 	Workflows *workflow.Host
+	// Keys makes routes safe to repeat, with package idempotent.
+	Keys *idempotent.Keys
 	// Router takes the public routes.
 	Router chi.Router
+	// OpenRouter takes public routes that need no API_TOKEN, because they check their callers themselves, as a webhook does.
+	OpenRouter chi.Router
 	// Admin takes routes for the admin port, behind ADMIN_TOKEN.
 	Admin   chi.Router
 	Log     *slog.Logger
@@ -92,10 +97,14 @@ func newApp(ctx context.Context, spec Spec, s settings, logs io.Writer) (app *Ap
 		// loadSettings has checked the rest of the configuration.
 		return nil, fmt.Errorf("AMQP_URL: %w", err)
 	}
-	app.Jobs = jobs.New(app.Pool, app.Bus, jobs.Config{Retention: app.Messaging.InboxRetention, Logger: app.Log, Metrics: registry})
+	app.Jobs = jobs.New(app.Pool, app.Bus, jobs.Config{
+		Retention: app.Messaging.InboxRetention, Grace: s.JobGrace, Logger: app.Log, Metrics: registry,
+	})
 	app.Workflows = workflow.NewHost(app.Pool, app.Bus, app.Jobs, workflow.Config{
 		Retention: app.Messaging.InboxRetention, Logger: app.Log, Metrics: registry,
 	})
+	app.Keys = idempotent.New(app.Pool, app.Bus, idempotent.Config{TTL: s.IdempotencyTTL, Logger: app.Log})
+	app.Go(app.Keys.Run)
 	app.Go(app.Workflows.Run)
 	app.Go(app.Bus.Run)
 	app.Go(app.Jobs.Run)

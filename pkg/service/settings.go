@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"math"
 	"net"
 	"reflect"
@@ -29,6 +30,8 @@ type settings struct {
 	AdminAddr            string        `env:"ADMIN_ADDR"`
 	AdminToken           string        `env:"ADMIN_TOKEN"`
 	APIToken             string        `env:"API_TOKEN"`
+	APICallers           callers       `env:"API_CALLERS"`
+	IdempotencyTTL       time.Duration `env:"IDEMPOTENCY_TTL" envDefault:"24h"`
 	Topology             string        `env:"TOPOLOGY" envDefault:"classic"`
 	DeclareTopology      bool          `env:"DECLARE_TOPOLOGY" envDefault:"true"`
 	QueueMaxLength       int           `env:"QUEUE_MAX_LENGTH" envDefault:"300"`
@@ -40,6 +43,7 @@ type settings struct {
 	OutboxRetention      retention     `env:"OUTBOX_RETENTION" envDefault:"168h"`
 	InboxRetention       retention     `env:"INBOX_RETENTION" envDefault:"720h"`
 	ShutdownDelay        time.Duration `env:"SHUTDOWN_DELAY" envDefault:"0s"`
+	JobGrace             time.Duration `env:"JOB_GRACE" envDefault:"5s"`
 	LogLevel             slog.Level    `env:"LOG_LEVEL" envDefault:"info"`
 }
 
@@ -105,6 +109,32 @@ func (r *retryDelays) UnmarshalText(written []byte) error {
 	return nil
 }
 
+// callers has each token's name. It is written as name:token with commas. A name may have two tokens while one is rotated.
+type callers map[string]string
+
+func (c *callers) UnmarshalText(written []byte) error {
+	*c = callers{}
+	for pair := range strings.SplitSeq(string(written), ",") {
+		name, token, _ := strings.Cut(pair, ":")
+		name, token = strings.TrimSpace(name), strings.TrimSpace(token)
+		if name == "" || token == "" || (*c)[token] != "" {
+			return errors.New("write name:token for each caller, with commas between them and no token twice")
+		}
+		(*c)[token] = name
+	}
+	return nil
+}
+
+// tokens has the name of each caller that may use the public API. If it is empty, anyone may.
+func (s settings) tokens() map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, s.APICallers)
+	if s.APIToken != "" {
+		all[s.APIToken] = ""
+	}
+	return all
+}
+
 // loadSettings names every setting that is missing or wrong.
 func loadSettings(spec Spec) (settings, error) {
 	s := settings{HTTPAddr: spec.httpAddr(), AdminAddr: spec.adminAddr()}
@@ -147,6 +177,9 @@ func (s settings) validate(spec Spec, reported string) error {
 	require(s.Prefetch > 0 && s.Prefetch <= math.MaxUint16, "PREFETCH must be from 1 to 65535")
 	require(s.PrefetchBytes > 0, "PREFETCH_BYTES must be at least 1")
 	require(s.HandlerTimeout > 0, "HANDLER_TIMEOUT must be above 0")
+	require(s.IdempotencyTTL > 0, "IDEMPOTENCY_TTL must be above 0")
+	require(s.APICallers[s.APIToken] == "", "API_CALLERS must not hold the token of API_TOKEN")
+	require(s.JobGrace > 0, "JOB_GRACE must be above 0")
 	require(s.OutboxRetention > 0, "OUTBOX_RETENTION must be above 0")
 	keepsHistory := s.OutboxRetention == retention(messaging.Forever)
 	require(s.InboxRetention > s.OutboxRetention || keepsHistory && s.InboxRetention > 0,

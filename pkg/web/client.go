@@ -8,19 +8,17 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"net/http"
 	"net/http/httptrace"
-	"strconv"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"go.opentelemetry.io/otel/propagation"
 	"golang.org/x/net/http/httpguts"
 
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/payload"
+	"example.com/orderflow/internal/retry"
 )
 
 // Client calls a JSON API. Each request carries its context's correlation id and trace. It follows a redirect only if
@@ -110,20 +108,8 @@ func (c Client) send(request *http.Request) (*http.Response, error) {
 		moved.User, moved.RawQuery, moved.Fragment = nil, "", "" // which may hold secrets
 		problem.Detail = fmt.Sprintf("%s answered %s: the new address is %s", request.URL.Host, response.Status, moved)
 	}
-	problem.Status, problem.RetryAfter = response.StatusCode, retryAfter(response.Header.Get("Retry-After"))
+	problem.Status, problem.RetryAfter = response.StatusCode, retry.AskedFor(response.Header.Get("Retry-After"))
 	return nil, problem
-}
-
-// retryAfter reads a number of seconds, or a date.
-func retryAfter(header string) time.Duration {
-	if at, err := http.ParseTime(header); err == nil {
-		return time.Until(at)
-	}
-	const longest = float64(math.MaxInt64 / time.Second)
-	if seconds, _ := strconv.ParseFloat(header, 64); seconds > 0 {
-		return time.Duration(min(seconds, longest) * float64(time.Second))
-	}
-	return 0
 }
 
 const (

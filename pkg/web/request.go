@@ -26,18 +26,27 @@ const (
 
 // Body returns the request's body as UTF-8, honouring a byte-order mark.
 func Body(r *http.Request) ([]byte, error) {
+	body, err := RawBody(r)
+	if err != nil {
+		return nil, err
+	}
+	if body, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), body); err != nil {
+		return nil, Refuse(http.StatusBadRequest, "The body could not be read: %v.", err)
+	}
+	return body, nil
+}
+
+// RawBody returns the request's body as it was sent, which a signature needs.
+func RawBody(r *http.Request) ([]byte, error) {
 	tooLarge := func() error { return Refuse(http.StatusRequestEntityTooLarge, "The body is over the limit of 1 MiB.") }
 	if r.ContentLength > MaxBody {
 		return nil, tooLarge()
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, MaxBody))
-	if errors.As(err, new(*http.MaxBytesError)) {
+	switch {
+	case errors.As(err, new(*http.MaxBytesError)):
 		return nil, tooLarge()
-	}
-	if err == nil {
-		body, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), body)
-	}
-	if err != nil {
+	case err != nil:
 		return nil, Refuse(http.StatusBadRequest, "The body could not be read: %v.", err)
 	}
 	return body, nil

@@ -1,11 +1,8 @@
 package web
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/go-chi/chi/v5"
 )
@@ -44,25 +41,4 @@ func headAsGet(router *chi.Mux) func(http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		})
 	}
-}
-
-// RequireToken admits only requests that carry the bearer token.
-func RequireToken(token string) func(http.Handler) http.Handler {
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-			if !strings.EqualFold(scheme, "Bearer") || !SameSecret(strings.TrimSpace(given), token) {
-				w.Header().Set("WWW-Authenticate", "Bearer")
-				WriteProblem(w, Refuse(http.StatusUnauthorized, "Send the token as Authorization: Bearer <token>."))
-				return
-			}
-			next.ServeHTTP(w, r)
-		})
-	}
-}
-
-// SameSecret compares in a time that tells nothing of either secret.
-func SameSecret(a, b string) bool {
-	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
-	return subtle.ConstantTimeCompare(x[:], y[:]) == 1
 }

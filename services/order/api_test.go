@@ -100,7 +100,7 @@ func TestSimultaneousChangesGetAVersionEach(t *testing.T) {
 
 func TestOrderAndEventCommitTogetherOrNotAtAll(t *testing.T) {
 	c := start(t)
-	for _, table := range []string{"orders", "messaging_outbox", "idempotency_keys"} {
+	for _, table := range []string{"orders", "messaging_outbox", "messaging_request_keys"} {
 		c.Exec("order", "ALTER TABLE "+table+" ADD CONSTRAINT broken CHECK (false)")
 		assert.Equal(t, 500, c.post("/orders", ordertest.Body, "Idempotency-Key: k").Status)
 		c.Exec("order", "ALTER TABLE "+table+" DROP CONSTRAINT broken")
@@ -144,11 +144,11 @@ func TestIdempotencyKeysExpire(t *testing.T) {
 	c := start(t)
 	c.post("/orders", ordertest.Body, "Idempotency-Key: old")
 	c.post("/orders", ordertest.Body, "Idempotency-Key: young")
-	c.Exec("order", "UPDATE idempotency_keys SET created_at = now() - CASE key WHEN 'old' THEN interval '25 hours' ELSE '23 hours' END")
+	c.Exec("order", "UPDATE messaging_request_keys SET ages_from = now() - CASE key WHEN erased_key('old') THEN interval '25 hours' ELSE '23 hours' END")
 	c.Service("order").Stop()
 	c.Up("order")
-	c.AwaitInt(1, "order", "SELECT count(*) FROM idempotency_keys")
-	assert.Equal(t, "young", c.Text("order", "SELECT key FROM idempotency_keys"))
+	c.AwaitInt(1, "order", "SELECT count(*) FROM messaging_request_keys")
+	assert.Equal(t, c.Text("order", "SELECT erased_key('young')"), c.Text("order", "SELECT key FROM messaging_request_keys"))
 }
 
 func TestBodiesAsPeopleSendThemMeanTheSame(t *testing.T) {

@@ -2,31 +2,24 @@
 package main
 
 import (
-	"time"
-
 	"example.com/orderflow/api"
 	migrations "example.com/orderflow/db/migrations/order"
 	"example.com/orderflow/pkg/events"
-	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/service"
 	"example.com/orderflow/services/order/internal/httpapi"
 	"example.com/orderflow/services/order/internal/orders"
 )
 
 func main() {
-	var settings struct {
-		KeyTTL time.Duration `env:"IDEMPOTENCY_TTL" envDefault:"24h"`
-	}
 	service.Main(service.Spec{
-		Name: "order", Port: 8080, Migrations: migrations.Files, OpenAPI: api.Order, Settings: &settings,
+		Name: "order", Port: 8080, Migrations: migrations.Files, OpenAPI: api.Order,
 		Exchange: events.OrderExchange, Subscriptions: events.Subscriptions(), PublicFields: events.PublicFields(),
 		MemoryLimit: 192 << 20,
 	}, func(app *service.App) error {
-		book := orders.NewBook(app.Pool, app.Bus, settings.KeyTTL)
+		book := orders.NewBook(app.Pool)
 		app.Bus.OfferState(book.State)
 		app.Bus.AddEraser(book.Eraser())
-		httpapi.Mount(app.Router, book, app.Metrics)
-		app.Go(loop.Job{Name: "key expiry", Log: app.Log, Every: time.Minute, Step: book.ExpireKeys}.Run)
+		httpapi.Mount(app.Router, book, app.Keys, app.Metrics)
 		return nil
 	})
 }

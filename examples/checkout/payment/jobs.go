@@ -4,21 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
+	"example.com/orderflow/examples/checkout/cards"
 	"example.com/orderflow/examples/checkout/messages"
 	"example.com/orderflow/examples/checkout/payment/internal/store"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 )
 
-const (
-	// Charges and refunds share a destination, so that they pause together.
-	destination = "provider"
-	workers     = 16
-	timeLimit   = 12 * time.Hour
-)
+// Charges and refunds share a destination, so that they pause together.
+const destination = "provider"
 
 type (
 	chargeJob struct {
@@ -40,7 +36,7 @@ func (refundJob) JobKind() string { return "refund" }
 
 // teller makes the calls to the provider.
 type teller struct {
-	provider provider
+	provider cards.Provider
 	queries  *store.Queries
 }
 
@@ -56,10 +52,7 @@ func (t teller) look(ctx context.Context, orderID string) (store.Payment, error)
 }
 
 func (t teller) jobs() []jobs.AnyKind {
-	options := jobs.Options{
-		Workers: workers, PerDestination: workers, Timeout: 2*t.provider.timeout + 10*time.Second,
-		MaxAttempts: math.MaxInt32, TimeLimit: timeLimit, LongestWait: 30 * time.Second,
-	}
+	options := t.provider.Options()
 	return []jobs.AnyKind{
 		jobs.Kind[chargeJob]{Do: t.charge, Parked: handToAPerson[chargeJob], Options: options},
 		jobs.Kind[refundJob]{Do: t.refund, Parked: handToAPerson[refundJob], Options: options},
@@ -71,18 +64,13 @@ func (t teller) charge(ctx context.Context, a jobs.Attempt[chargeJob]) error {
 	if err != nil || now.State == refunded {
 		return err
 	}
-	type body struct {
-		OrderID  string `json:"order_id"`
-		Amount   int64  `json:"amount"`
-		Currency string `json:"currency"`
-	}
-	var answer verdict
+	var answer cards.Verdict
 	if now.Settled { // then it only asks, and a charge that it finds is given back
-		answer, err = t.provider.find(ctx, charges, a.Key)
+		answer, err = t.provider.FindCharge(ctx, a.Key)
 	} else {
-		answer, err = once(ctx, t.provider, a, request[body]{charges, body{a.Job.OrderID, a.Job.Amount, a.Job.Currency}, a.Job.Asked})
+		answer, err = cards.Take(ctx, t.provider, a, cards.Charge{OrderID: a.Job.OrderID, Amount: a.Job.Amount, Currency: a.Job.Currency}, a.Job.Asked)
 	}
-	if errors.Is(err, errNotFound) {
+	if errors.Is(err, cards.ErrNotFound) {
 		return nil
 	}
 	if err != nil {
@@ -97,15 +85,12 @@ func (t teller) refund(ctx context.Context, a jobs.Attempt[refundJob]) error {
 	if now, err := t.look(ctx, a.Job.OrderID); err != nil || now.State == refunded || a.Job.Try < now.RefundTry {
 		return err
 	}
-	type body struct {
-		ChargeID string `json:"charge_id"`
-	}
-	answer, err := once(ctx, t.provider, a, request[body]{refunds, body{a.Job.ChargeID}, a.Job.Asked})
+	answer, err := cards.Refund(ctx, t.provider, a, a.Job.ChargeID, a.Job.Asked)
 	if err != nil {
 		return err
 	}
-	if answer.id == "" {
-		return messaging.Permanent(fmt.Errorf("%w (%s)", errRefused, answer.refusal))
+	if answer.ID == "" {
+		return messaging.Permanent(fmt.Errorf("%w (%s)", errRefused, answer.Refusal))
 	}
 	return a.Finish(ctx, func(tx messaging.Tx) error {
 		return change(ctx, tx, a.Job.OrderID, func(p *payment) error { return p.givenBack(ctx) })

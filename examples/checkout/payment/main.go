@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/orderflow/examples/checkout/cards"
 	"example.com/orderflow/examples/checkout/messages"
 	"example.com/orderflow/examples/checkout/payment/internal/store"
 	"example.com/orderflow/pkg/messaging"
@@ -36,7 +37,7 @@ func main() {
 		}
 		queries := store.New(app.Pool)
 		app.Bus.Subscribe(messages.PaymentQueue, messaging.On(onCharge), messaging.On(onRefund), messaging.On(onSettle))
-		app.Jobs.Handle(teller{provider{url: settings.URL.String(), timeout: settings.Timeout}, queries}.jobs()...)
+		app.Jobs.Handle(teller{cards.Provider{URL: settings.URL.String(), Timeout: settings.Timeout}, queries}.jobs()...)
 		app.Router.Get("/payments/{order_id}", web.JSON(func(r *http.Request) (store.Payment, error) { return get(r, queries) }))
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/orderflow/examples/checkout/cards"
 	"example.com/orderflow/examples/checkout/messages"
 	"example.com/orderflow/examples/checkout/payment/internal/store"
 	"example.com/orderflow/pkg/jobs"
@@ -106,14 +107,14 @@ func (p *payment) giveBack(ctx context.Context) error {
 }
 
 // answered records the provider's last word on the charge.
-func (p *payment) answered(ctx context.Context, answer verdict) error {
+func (p *payment) answered(ctx context.Context, answer cards.Verdict) error {
 	if p.State == refunded { // by hand, while this attempt was under way
 		return nil
 	}
 	var reply messaging.Event = messages.ChargeTaken{About: p.about()}
-	p.State, p.ChargeID, p.Problem = charged, answer.id, answer.refusal
-	if answer.id == "" {
-		p.State, reply = declined, messages.ChargeDeclined{About: p.about(), Why: answer.refusal}
+	p.State, p.ChargeID, p.Problem = charged, answer.ID, answer.Refusal
+	if answer.ID == "" {
+		p.State, reply = declined, messages.ChargeDeclined{About: p.about(), Why: answer.Refusal}
 	}
 	if p.RefundWanted {
 		return p.giveBack(ctx)

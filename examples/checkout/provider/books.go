@@ -35,6 +35,7 @@ type request struct {
 // books is the truth about the money, whatever its callers have heard.
 type books struct {
 	switches *switchboard
+	merchant *merchant
 
 	mu      sync.Mutex
 	charges []*entry
@@ -57,6 +58,7 @@ func (b *books) charge(w http.ResponseWriter, r *http.Request) error {
 		}
 		charge := &entry{ID: id, OrderID: request.OrderID, Amount: request.Amount, Currency: request.Currency}
 		b.charges, b.byID[charge.ID] = append(b.charges, charge), charge
+		b.merchant.tell(*charge)
 		return true
 	})
 }

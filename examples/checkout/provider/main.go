@@ -23,7 +23,11 @@ func main() {
 	addr := cmp.Or(os.Getenv("HTTP_ADDR"), "127.0.0.1:8087")
 	switch strings.Join(os.Args[1:], " ") {
 	case "":
-		server := &http.Server{Addr: addr, Handler: routes(), ReadHeaderTimeout: 10 * time.Second}
+		m, err := newMerchant(os.Getenv("MERCHANT_URL"), os.Getenv("PROVIDER_WEBHOOK_SECRETS"))
+		if err != nil {
+			log.Fatal(err)
+		}
+		server := &http.Server{Addr: addr, Handler: routes(m), ReadHeaderTimeout: 10 * time.Second}
 		log.Fatal(server.ListenAndServe())
 	case "healthcheck":
 		if _, err := web.Get[faults](context.Background(), web.Client{BaseURL: "http://" + addr, Direct: true}, "/faults"); err != nil {
@@ -36,9 +40,9 @@ func main() {
 	}
 }
 
-func routes() http.Handler {
+func routes(m *merchant) http.Handler {
 	switches := &switchboard{}
-	b := &books{requests: map[string]*request{}, byID: map[string]*entry{}, switches: switches}
+	b := &books{requests: map[string]*request{}, byID: map[string]*entry{}, switches: switches, merchant: m}
 	router := web.NewRouter()
 	router.Get("/faults", web.JSON(func(*http.Request) (faults, error) { return switches.get(), nil }))
 	router.Put("/faults", web.JSON(switches.put))

@@ -77,6 +77,7 @@ func Handler(token string, service Service) http.Handler {
 	router.Post("/messaging/held/skip", web.Handle(a.skip))
 	router.Post("/messaging/erasure/find", web.JSON(a.find))
 	router.Post("/messaging/erasure", web.JSON(a.erase))
+	router.Post("/messaging/audit/collect", web.JSON(a.collectAudit))
 	if a.Outbox != nil {
 		router.Get("/messaging/outbox", web.JSON(a.findOutbox))
 		router.Get("/messaging/outbox/published", web.JSON(a.listPublished))
@@ -94,6 +95,12 @@ func Handler(token string, service Service) http.Handler {
 		router.Get("/jobs/stuck", web.JSON(a.listStuckJobs))
 		router.Post("/jobs/stuck/{id}/retry", resolve("job", a.Jobs.Retry))
 		router.Post("/jobs/stuck/{id}/discard", resolve("job", a.Jobs.Discard))
+		router.Post("/jobs/list", web.JSON(a.listJobs))
+		router.Post("/jobs/{id}/run-now", steerJob("waiting, paused or parked", a.Jobs.RunNow))
+		router.Post("/jobs/{id}/cancel", steerJob("waiting, paused or parked", a.Jobs.Cancel))
+		router.Post("/jobs/{id}/abort", steerJob("running", a.Jobs.Abort))
+		router.Post("/jobs/pause", steerKind("This is already paused.", a.Jobs.Pause))
+		router.Post("/jobs/resume", steerKind("No operator has paused this.", a.Jobs.Resume))
 	}
 	return router
 }

@@ -6,7 +6,18 @@ package store
 
 import (
 	"time"
+
+	"github.com/google/uuid"
 )
+
+type MessagingAudit struct {
+	ID          uuid.UUID
+	At          time.Time
+	Actor       string
+	Action      string
+	AggregateID string
+	Reason      string
+}
 
 type MessagingInbox struct {
 	MessageID   string

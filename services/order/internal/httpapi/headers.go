@@ -4,30 +4,24 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/pkg/web/idempotent"
 	"example.com/orderflow/services/order/internal/orders"
 )
 
-const maxKey = 255
-
-// idempotencyKey returns nil if the request has none.
-func idempotencyKey[V1 orderV1 | patchV1, Body any](r *http.Request, body Body) (*orders.Key, error) {
-	values := r.Header.Values("Idempotency-Key")
-	if len(values) == 0 {
-		return nil, nil
+// identify returns what makes two writes the same request.
+func identify[V1 orderV1 | patchV1, Body any](r *http.Request, body Body) (request idempotent.Request, err error) {
+	if request.Key, err = idempotent.Key(r); err != nil || request.Key == "" {
+		return request, err
 	}
-	name := values[0]
-	if unquoted, err := strconv.Unquote(name); err == nil && name[0] == '"' {
-		name = unquoted
+	if strings.HasPrefix(request.Key, "import:") { // so that a file of orders is safe to import again at any time
+		request.KeepFor = messaging.Forever
 	}
-	if len(values) > 1 || name == "" || len(name) > maxKey || !utf8.ValidString(name) {
-		return nil, web.Refuse(http.StatusBadRequest, "Idempotency-Key must be one value of 1 to %d bytes of UTF-8 text.", maxKey)
-	}
-	hash, err := fingerprint[V1](r.Method, r.URL.Path, body)
-	return &orders.Key{Name: name, RequestHash: hash}, err
+	request.Fingerprint, err = fingerprint[V1](r.Method, r.URL.Path, body)
+	return request, err
 }
 
 func etag(order events.Order) string { return `"` + strconv.FormatInt(order.Version, 10) + `"` }

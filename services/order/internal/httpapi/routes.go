@@ -14,19 +14,25 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"example.com/orderflow/pkg/events"
+	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/pkg/web/idempotent"
 	"example.com/orderflow/services/order/internal/orders"
 )
 
 type api struct {
 	book               *orders.Book
+	keys               *idempotent.Keys
+	turns              *turns
 	replays, conflicts prometheus.Counter
 }
 
 // Mount adds the routes.
-func Mount(router chi.Router, book *orders.Book, metrics prometheus.Registerer) {
+func Mount(router chi.Router, book *orders.Book, keys *idempotent.Keys, metrics prometheus.Registerer) {
 	a := api{
-		book: book,
+		book:  book,
+		keys:  keys,
+		turns: &turns{lines: map[uuid.UUID]*line{}},
 		replays: promauto.With(metrics).NewCounter(prometheus.CounterOpts{
 			Name: "order_idempotent_replays_total", Help: "Repeated requests that got their first answer.",
 		}),
@@ -49,15 +55,13 @@ func (a api) create(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	key, err := idempotencyKey[orderV1](r, order)
+	request, err := identify[orderV1](r, order)
 	if err != nil {
 		return err
 	}
-	result, err := a.book.Place(r.Context(), key, order)
-	if err == nil {
-		w.Header().Set("Location", "/orders/"+result.Order.ID)
-	}
-	return a.answer(w, http.StatusCreated, result, err)
+	return a.write(w, r, request, http.StatusCreated, func(tx messaging.Tx) (events.Order, error) {
+		return orders.Place(r.Context(), tx, order)
+	})
 }
 
 func (a api) patch(w http.ResponseWriter, r *http.Request) error {
@@ -80,17 +84,54 @@ func (a api) move(move orders.Move) func(http.ResponseWriter, *http.Request) err
 func (a api) change(w http.ResponseWriter, r *http.Request, change orders.Change) error {
 	// The path says which move it is, so only a patch adds anything to the key's hash.
 	patch, _ := change.(orders.Patch)
-	key, err := idempotencyKey[patchV1](r, patch)
+	request, err := identify[patchV1](r, patch)
 	if err != nil {
 		return err
 	}
-	result, err := a.book.Change(r.Context(), key, orderID(r), ifMatch{r.Header.Values("If-Match"), change})
-	return a.answer(w, http.StatusOK, result, err)
+	leave, err := a.turns.take(r.Context(), orderID(r))
+	if err != nil {
+		return err
+	}
+	defer leave()
+	return a.write(w, r, request, http.StatusOK, func(tx messaging.Tx) (events.Order, error) {
+		return orders.Apply(r.Context(), tx, orderID(r), ifMatch{r.Header.Values("If-Match"), change})
+	})
+}
+
+// write commits the change with the request's idempotency key, and answers with the order.
+func (a api) write(w http.ResponseWriter, r *http.Request, request idempotent.Request, status int, do func(messaging.Tx) (events.Order, error)) error {
+	err := idempotent.Serve(a.keys, w, r, request, idempotent.Change[events.Order]{
+		Do: do, Status: status, SharedTx: true,
+		Header: func(order events.Order, header http.Header) {
+			header.Set("ETag", etag(order))
+			if status == http.StatusCreated {
+				header.Set("Location", "/orders/"+order.ID)
+			}
+		},
+	})
+	switch {
+	case errors.Is(err, idempotent.ErrKeyReused):
+		a.conflicts.Inc()
+	case w.Header().Get("Idempotent-Replayed") != "":
+		a.replays.Inc()
+	}
+	return explain(err)
 }
 
 func (a api) get(w http.ResponseWriter, r *http.Request) error {
 	order, err := a.book.Get(r.Context(), orderID(r))
-	return a.answer(w, http.StatusOK, orders.Result{Order: order}, err)
+	if err != nil {
+		return explain(err)
+	}
+	// With no newline after it, so that these are the very bytes of the order's event.
+	body, err := orders.JSON(order)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("ETag", etag(order))
+	_, _ = w.Write(body)
+	return nil
 }
 
 func (a api) list(r *http.Request) (page web.Page[events.Order], err error) {
@@ -120,35 +161,17 @@ func orderID(r *http.Request) uuid.UUID {
 	return id
 }
 
-func (a api) answer(w http.ResponseWriter, status int, result orders.Result, err error) error {
+// explain turns the errors of package orders into problems.
+func explain(err error) error {
 	var state *orders.StateError
 	switch {
 	case errors.Is(err, orders.ErrNotFound):
 		return web.Refuse(http.StatusNotFound, "No order has this id.")
-	case errors.Is(err, orders.ErrKeyReused):
-		a.conflicts.Inc()
-		return web.Refuse(http.StatusUnprocessableEntity, "This Idempotency-Key was used with another method, path or body.")
 	case errors.As(err, &state):
 		problem := web.Refuse(http.StatusConflict, "Cannot %s: it is %s. Allowed moves: %s.",
 			state.Wanted, state.Current, cmp.Or(strings.Join(state.Allowed(), ", "), "none"))
 		problem.Extensions = map[string]any{"current_status": state.Current, "allowed_moves": state.Allowed()}
 		return problem
-	case err != nil:
-		return err
 	}
-	// With no newline after it, so that these are the very bytes of the order's event.
-	body, err := orders.JSON(result.Order)
-	if err != nil {
-		return err
-	}
-	if result.FirstAnswer != nil {
-		body = result.FirstAnswer
-		a.replays.Inc()
-		w.Header().Set("Idempotent-Replayed", "true")
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("ETag", etag(result.Order))
-	w.WriteHeader(status)
-	_, _ = w.Write(body)
-	return nil
+	return err
 }

@@ -1,4 +1,4 @@
-package orders
+package httpapi
 
 import (
 	"context"

@@ -24,66 +24,54 @@ const pageBytes = 2 << 20
 // ErrNotFound means that no order has the id.
 var ErrNotFound = errors.New("no such order")
 
-// Book is all the orders.
+// Book reads the orders.
 type Book struct {
 	queries *store.Queries
-	bus     *messaging.Bus
-	keyTTL  time.Duration
-	turns   turns
 }
 
-// NewBook returns a Book that remembers idempotency keys for keyTTL.
-func NewBook(pool *pgxpool.Pool, bus *messaging.Bus, keyTTL time.Duration) *Book {
-	return &Book{queries: store.New(service.ReadCommitted(pool)), bus: bus, keyTTL: keyTTL, turns: turns{lines: map[uuid.UUID]*line{}}}
+// NewBook returns the Book in the pool's database.
+func NewBook(pool *pgxpool.Pool) *Book {
+	return &Book{queries: store.New(service.ReadCommitted(pool))}
 }
 
 // Place stores a new order and its order.created event together. Nothing here needs an answer from the
-// database, so it is one round trip, which orders that come together share.
-func (b *Book) Place(ctx context.Context, key *Key, order events.Order) (Result, error) {
+// database, so it is one round trip, which orders that come together can share.
+func Place(ctx context.Context, tx messaging.Tx, order events.Order) (events.Order, error) {
 	id := uuid.Must(uuid.NewV7())
 	order.ID, order.Status, order.Version = id.String(), events.Created, 1
 	order.CreatedAt = time.Unix(id.Time().UnixTime()).UTC()
 	order.UpdatedAt = order.CreatedAt
 	order.TotalAmount, _ = Total(order.Items)
 
-	return b.once(ctx, key, func(tx messaging.Tx) (events.Order, error) {
-		if err := store.New(tx.Deferred()).InsertOrder(ctx, store.InsertOrderParams{
-			ID: id, Reference: order.Reference, Status: order.Status, Version: order.Version,
-			CustomerEmail: order.Customer.Email, CustomerName: order.Customer.Name, ShippingAddress: order.ShippingAddress,
-			Currency: order.Currency, Items: encodeItems(order.Items), TotalAmount: order.TotalAmount,
-			CreatedAt: order.CreatedAt, UpdatedAt: order.UpdatedAt,
-		}); err != nil {
-			return order, fmt.Errorf("insert order %s: %w", id, err)
-		}
-		return order, messaging.Enqueue(ctx, tx, events.OrderCreated{Order: order})
-	})
+	if err := store.New(tx.Deferred()).InsertOrder(ctx, store.InsertOrderParams{
+		ID: id, Reference: order.Reference, Status: order.Status, Version: order.Version,
+		CustomerEmail: order.Customer.Email, CustomerName: order.Customer.Name, ShippingAddress: order.ShippingAddress,
+		Currency: order.Currency, Items: encodeItems(order.Items), TotalAmount: order.TotalAmount,
+		CreatedAt: order.CreatedAt, UpdatedAt: order.UpdatedAt,
+	}); err != nil {
+		return order, fmt.Errorf("insert order %s: %w", id, err)
+	}
+	return order, messaging.Enqueue(ctx, tx, events.OrderCreated{Order: order})
 }
 
-// Change applies a change: lock, decide, write, enqueue. The lock makes each version belong to one event.
-func (b *Book) Change(ctx context.Context, key *Key, id uuid.UUID, change Change) (Result, error) {
-	leave, err := b.turns.take(ctx, id)
+// Apply makes a change: lock, decide, write, enqueue. The lock makes each version belong to one event.
+func Apply(ctx context.Context, tx messaging.Tx, id uuid.UUID, change Change) (events.Order, error) {
+	order, err := found(store.New(tx).LockOrder(ctx, id))
 	if err != nil {
-		return Result{}, err
+		return order, fmt.Errorf("lock order %s: %w", id, err)
 	}
-	defer leave()
-	return b.once(ctx, key, func(tx messaging.Tx) (events.Order, error) {
-		order, err := found(store.New(tx).LockOrder(ctx, id))
-		if err != nil {
-			return order, fmt.Errorf("lock order %s: %w", id, err)
-		}
-		if changed, err := change.Apply(&order); err != nil || !changed {
-			return order, err
-		}
-		order.Version++
-		order.UpdatedAt = timeAfter(order.UpdatedAt)
-		if err := store.New(tx.Deferred()).UpdateOrder(ctx, store.UpdateOrderParams{
-			ID: id, Status: order.Status, Version: order.Version, ShippingAddress: order.ShippingAddress,
-			Items: encodeItems(order.Items), TotalAmount: order.TotalAmount, UpdatedAt: order.UpdatedAt,
-		}); err != nil {
-			return order, fmt.Errorf("update order %s: %w", id, err)
-		}
-		return order, messaging.Enqueue(ctx, tx, events.OrderUpdated{Order: order})
-	})
+	if changed, err := change.Apply(&order); err != nil || !changed {
+		return order, err
+	}
+	order.Version++
+	order.UpdatedAt = timeAfter(order.UpdatedAt)
+	if err := store.New(tx.Deferred()).UpdateOrder(ctx, store.UpdateOrderParams{
+		ID: id, Status: order.Status, Version: order.Version, ShippingAddress: order.ShippingAddress,
+		Items: encodeItems(order.Items), TotalAmount: order.TotalAmount, UpdatedAt: order.UpdatedAt,
+	}); err != nil {
+		return order, fmt.Errorf("update order %s: %w", id, err)
+	}
+	return order, messaging.Enqueue(ctx, tx, events.OrderUpdated{Order: order})
 }
 
 // timeAfter is now, as precisely as PostgreSQL keeps it. It is later than the last change whatever this replica's clock

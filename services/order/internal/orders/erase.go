@@ -15,28 +15,13 @@ import (
 
 // Eraser takes a customer out of their orders. That is no change to an order: it keeps its version, and has no event.
 func (b *Book) Eraser() messaging.Eraser {
-	return messaging.Eraser{Name: "orders and stored answers", Fields: events.PersonalFields(), Find: b.queries.OrdersOf, Erase: erase}
+	return messaging.Eraser{Name: "orders", Fields: events.PersonalFields(), Find: b.queries.OrdersOf, Erase: erase}
 }
 
 func erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (rows int64, err error) {
 	queries := store.New(tx)
 	for _, aggregateID := range e.AggregateIDs {
 		changed, err := eraseOrder(ctx, queries, e, aggregateID)
-		if err != nil {
-			return 0, err
-		}
-		rows += changed
-	}
-	keys, err := queries.KeysOf(ctx, e.AggregateIDs)
-	if err != nil {
-		return 0, err
-	}
-	for _, key := range keys {
-		answer, err := queries.GetKey(ctx, key)
-		if err != nil {
-			return 0, err
-		}
-		changed, err := queries.EraseKey(ctx, store.EraseKeyParams{Key: key, Response: e.Scrub(answer.Response)})
 		if err != nil {
 			return 0, err
 		}
