@@ -32,9 +32,10 @@ func newPool(ctx context.Context, url string) (pool *pgxpool.Pool, err error) {
 	postgres.Prepare(config.ConnConfig)
 
 	// After a failover the old primary may stay up, read-only. Only new connections find the new one.
+	// A server that has ended one session has usually ended them all, and each would fail a request.
 	keepOpen := config.ConnConfig.OnPgError
 	config.ConnConfig.OnPgError = func(conn *pgconn.PgConn, err *pgconn.PgError) bool {
-		if postgres.HasCode(err, pgerrcode.ReadOnlySQLTransaction) {
+		if postgres.HasCode(err, pgerrcode.ReadOnlySQLTransaction, pgerrcode.AdminShutdown) {
 			go pool.Reset()
 		}
 		return keepOpen(conn, err)
