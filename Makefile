@@ -11,7 +11,7 @@ KUBERNETES = kube-apiserver etcd kubectl
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-run: ## Run the whole system: with Compose if Docker answers, else with devctl dev. EXAMPLE=checkout adds that
+run: ## Run the whole system: with Compose if Docker answers, else with devctl dev. EXAMPLE=checkout or billing adds that
 	@if [ -n "$(DOCKER)" ]; then exec scripts/run-compose $(EXAMPLE); fi; \
 	$(MAKE) --no-print-directory build && bin/devctl install && exec bin/devctl dev $(if $(EXAMPLE),--example $(EXAMPLE))
 

@@ -4,6 +4,8 @@ name: orderflow
 
 x-service: &service
   restart: unless-stopped
+  # Keep this 5 seconds above JOB_GRACE.
+  stop_grace_period: ${STOP_GRACE_PERIOD:-10s}
   depends_on:
     databases: {condition: service_completed_successfully}
     rabbitmq: {condition: service_healthy}
@@ -12,6 +14,8 @@ x-settings: &settings
   AMQP_URL: amqp://orderflow:orderflow@rabbitmq:5672/
   ADMIN_TOKEN: ${ADMIN_TOKEN:-local-admin-token}
   API_TOKEN:
+  API_CALLERS:
+  IDEMPOTENCY_TTL:
   AUTO_MIGRATE:
   TOPOLOGY:
   DECLARE_TOPOLOGY:
@@ -23,6 +27,7 @@ x-settings: &settings
   HANDLER_TIMEOUT:
   OUTBOX_RETENTION:
   INBOX_RETENTION:
+  JOB_GRACE:
   LOG_LEVEL:
   OTEL_EXPORTER_OTLP_ENDPOINT:
   OTEL_EXPORTER_OTLP_PROTOCOL:
@@ -103,7 +108,6 @@ services:
     environment:
       <<: *settings
       DATABASE_URL: postgres://orderflow_order:orderflow_order@postgres/orderflow_order?sslmode=disable
-      IDEMPOTENCY_TTL:
     ports: ["127.0.0.1:${ORDER_PORT:-8080}:8080", "127.0.0.1:${ORDER_ADMIN_PORT:-9080}:9080"]
 
   notification:
@@ -136,6 +140,7 @@ services:
       OPS_MORE_SERVICES:
       OPS_USERS: ${OPS_USERS:-admin:admin}
       OPS_VIEWERS:
+      RABBITMQ_HTTP_URL: http://rabbitmq:15672
       RECONCILE_INTERVAL:
       RECONCILE_GRACE:
       PARKING_RETENTION:

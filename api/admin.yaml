@@ -258,6 +258,78 @@ paths:
       responses:
         "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowDetail"}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /jobs/list:
+    post:
+      operationId: listJobs
+      summary: List the jobs that have not ended.
+      parameters: [{$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/JobFilter"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/JobList"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /jobs/{id}/run-now:
+    post:
+      operationId: runJobNow
+      summary: Make a job due.
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /jobs/{id}/cancel:
+    post:
+      operationId: cancelJob
+      summary: End a job that is not running.
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /jobs/{id}/abort:
+    post:
+      operationId: abortJob
+      summary: Stop a running job, and park it.
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /jobs/pause:
+    post:
+      operationId: pauseJobs
+      summary: Keep a kind's jobs from starting.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Pause"}}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /jobs/resume:
+    post:
+      operationId: resumeJobs
+      summary: End a pause.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Pause"}}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/headline:
+    get:
+      operationId: headline
+      summary: Say how an aggregate stands, if the service offers that.
+      parameters: [{name: id, in: query, allowEmptyValue: true, schema: {type: string}}]
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Headline"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /messaging/audit/collect:
+    post:
+      operationId: collectAudit
+      summary: Delete the audit entries that ops has stored, and list the next.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/CollectAudit"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /workflows/counts:
+    get:
+      operationId: countWorkflows
+      summary: Count the unfinished workflows by kind and state.
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/WorkflowCount"}}}}}
+        default: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: ADMIN_TOKEN.}
@@ -413,6 +485,7 @@ components:
       properties:
         kinds: {type: array, items: {$ref: "#/components/schemas/JobKind"}}
         pauses: {type: array, items: {$ref: "#/components/schemas/Pause"}}
+        schedules: {type: array, items: {$ref: "#/components/schemas/Schedule"}}
     JobKind:
       type: object
       required: [kind, known, due, retrying, paused, parked, unknown, oldest_due_seconds]
@@ -425,13 +498,20 @@ components:
         parked: {type: integer, format: int64}
         unknown: {type: integer, format: int64}
         oldest_due_seconds: {type: number}
+        queued: {type: integer, format: int64}
+        failing: {$ref: "#/components/schemas/Trouble"}
+        stuck: {$ref: "#/components/schemas/Trouble"}
     Pause:
+      description: A destination that is down, or else what an operator has paused, which has a kind.
       type: object
       required: [destination, reason, since]
       properties:
         destination: {type: string}
         reason: {type: string}
         since: {type: string, format: date-time}
+        kind: {type: string}
+        by: {type: string}
+        jobs: {type: integer, format: int64}
     JobSearch:
       type: object
       required: [ids]
@@ -457,6 +537,7 @@ components:
         due_at: {type: string, format: date-time}
         ended_at: {type: string, format: date-time}
         ledger: {type: array, items: {$ref: "#/components/schemas/JobAttempt"}}
+        put_off: {type: boolean}
     JobAttempt:
       type: object
       required: [number, started_at, outcome, error]
@@ -580,6 +661,9 @@ components:
               name: {type: string}
               fields: {type: array, items: {type: object, properties: {name: {type: string}, type: {type: string, enum: [text, number, boolean]}, required: {type: boolean}}}}
         history: {type: array, items: {type: object, properties: {at: {type: string, format: date-time}, message_id: {type: string}, state: {type: string}, what: {type: string}}}}
+        headline: {type: string}
+        states: {type: array, items: {type: string}}
+        moves: {type: array, items: {$ref: "#/components/schemas/WorkflowMove"}}
     WorkflowAct:
       type: object
       required: [kind, id, action, reason]
@@ -590,9 +674,81 @@ components:
         fields: {type: object, additionalProperties: {type: string}}
         reason: {type: string}
         by: {type: string, description: Ops fills this in.}
+        operation: {type: string}
+        dry_run: {type: boolean}
     WorkflowList:
       type: object
       required: [items, next_cursor]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Workflow"}}
         next_cursor: {type: string, nullable: true}
+    Trouble:
+      description: Some jobs of one kind, with the last error of the oldest.
+      type: object
+      required: [jobs, since, error]
+      properties:
+        jobs: {type: integer, format: int64}
+        since: {type: string, format: date-time}
+        error: {type: string}
+    WorkflowMove:
+      type: object
+      required: [from, to, messages]
+      properties:
+        from: {type: string}
+        to: {type: string}
+        messages: {type: array, items: {type: string}}
+    Schedule:
+      type: object
+      required: [name, spec, next_due, late_seconds, removed, waiting]
+      properties:
+        name: {type: string}
+        spec: {type: string}
+        next_due: {type: string, format: date-time}
+        late_seconds: {type: number}
+        removed: {type: boolean}
+        waiting: {type: integer, format: int64}
+        last_job: {type: string}
+        last_state: {type: string}
+        service: {type: string}
+    JobFilter:
+      type: object
+      properties:
+        kind: {type: string}
+        state: {type: string}
+        destination: {type: string}
+        key: {type: string}
+        headers: {type: object, additionalProperties: {type: string}}
+    JobList:
+      type: object
+      required: [items, next_cursor, total]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        next_cursor: {type: string, nullable: true}
+        total: {type: integer, format: int64}
+    Headline:
+      type: object
+      required: [text]
+      properties:
+        text: {type: string}
+    CollectAudit:
+      type: object
+      properties:
+        stored: {type: array, items: {type: string}}
+    AuditEntry:
+      type: object
+      required: [id, at, actor, action, aggregate_id, reason]
+      properties:
+        id: {type: string}
+        at: {type: string, format: date-time}
+        actor: {type: string}
+        action: {type: string}
+        aggregate_id: {type: string}
+        reason: {type: string}
+    WorkflowCount:
+      type: object
+      required: [kind, state, unfinished, in_review]
+      properties:
+        kind: {type: string}
+        state: {type: string}
+        unfinished: {type: integer, format: int64}
+        in_review: {type: integer, format: int64}

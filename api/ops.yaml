@@ -2,7 +2,11 @@ openapi: 3.0.3
 info:
   title: Ops API
   version: "1"
-  description: What orderctl calls. The reason in a request goes to the audit log. A viewer may only GET. Answers may gain fields.
+  description: >-
+    What orderctl calls. A viewer may only GET. Answers may gain fields.
+    Each action is an operation, which runs in ops to its end, and whose id is in the header Operation-Id.
+    With dry_run it is only a preview. Send that id as preview, with a reason, to confirm it; sending it again gives the same result.
+    The answer comes when the operation ends, unless the request has the header "Prefer: respond-async".
 servers: [{url: "http://127.0.0.1:8083"}]
 security: [{login: []}]
 paths:
@@ -52,7 +56,8 @@ paths:
       summary: Send letters back to the queue they died in.
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Selection"}}}}
       responses:
-        "200": {description: What happened to each., content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "200": {description: What happened to each., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
+        "202": {$ref: "#/components/responses/Started"}
         default: {$ref: "#/components/responses/Problem"}
   /api/dead-letters/discard:
     post:
@@ -60,7 +65,8 @@ paths:
       summary: Give letters up.
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Selection"}}}}
       responses:
-        "200": {description: What happened to each., content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "200": {description: What happened to each., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
+        "202": {$ref: "#/components/responses/Started"}
         default: {$ref: "#/components/responses/Problem"}
   /api/reconcile:
     post:
@@ -69,6 +75,7 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Reconcile"}}}}
       responses:
         "200": {description: The report., content: {application/json: {schema: {$ref: "#/components/schemas/Reconciled"}}}}
+        "202": {$ref: "#/components/responses/Started"}
         default: {$ref: "#/components/responses/Problem"}
   /api/resend:
     post:
@@ -77,6 +84,7 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Resend"}}}}
       responses:
         "200": {description: The counts., content: {application/json: {schema: {$ref: "#/components/schemas/Resent"}}}}
+        "202": {$ref: "#/components/responses/Started"}
         default: {$ref: "#/components/responses/Problem"}
   /api/stuck:
     get:
@@ -97,7 +105,8 @@ paths:
       summary: Give them another go, by ids, by filter or all.
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/StuckSelection"}}}}
       responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/StuckOutcome"}}}}
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
+        "202": {$ref: "#/components/responses/Started"}
         default: {$ref: "#/components/responses/Problem"}
   /api/stuck/discard:
     post:
@@ -105,7 +114,8 @@ paths:
       summary: Give them up for good.
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/StuckSelection"}}}}
       responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/StuckOutcome"}}}}
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
+        "202": {$ref: "#/components/responses/Started"}
         default: {$ref: "#/components/responses/Problem"}
   /api/held:
     get:
@@ -123,7 +133,8 @@ paths:
       summary: Give up on the events that an aggregate waits for.
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Skip"}}}}
       responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Held"}}}}
+        "200": {description: The result., content: {application/json: {schema: {anyOf: [{$ref: "#/components/schemas/Held"}, {$ref: "#/components/schemas/Operation"}]}}}}
+        "202": {$ref: "#/components/responses/Started"}
         default: {$ref: "#/components/responses/Problem"}
   /api/stuck/{id}/retry:
     post:
@@ -148,6 +159,7 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Remove"}}}}
       responses:
         "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Unclaimed"}}}}
+        "202": {$ref: "#/components/responses/Started"}
         default: {$ref: "#/components/responses/Problem"}
   /api/erase:
     post:
@@ -156,12 +168,13 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Erase"}}}}
       responses:
         "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Erased"}}}}
+        "202": {$ref: "#/components/responses/Started"}
         default: {$ref: "#/components/responses/Problem"}
   /api/audit:
     get:
       operationId: audit
-      summary: Read the audit log, newest first.
-      parameters: [{name: action, in: query, allowEmptyValue: true, schema: {type: string}}, {name: queue, in: query, allowEmptyValue: true, schema: {type: string}}, {name: search, in: query, allowEmptyValue: true, schema: {type: string}}, {name: actor, in: query, allowEmptyValue: true, schema: {type: string}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+      summary: Read the audit log, newest first. from and to are each a date in UTC, or a time.
+      parameters: [{name: from, in: query, allowEmptyValue: true, schema: {type: string}}, {name: to, in: query, allowEmptyValue: true, schema: {type: string}}, {name: action, in: query, allowEmptyValue: true, schema: {type: string}}, {name: queue, in: query, allowEmptyValue: true, schema: {type: string}}, {name: search, in: query, allowEmptyValue: true, schema: {type: string}}, {name: actor, in: query, allowEmptyValue: true, schema: {type: string}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
       responses:
         "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/AuditEntryPage"}}}}
         default: {$ref: "#/components/responses/Problem"}
@@ -196,6 +209,7 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Decision"}}}}
       responses:
         "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Reconciled"}}}}
+        "202": {$ref: "#/components/responses/Started"}
         default: {$ref: "#/components/responses/Problem"}
   /api/restores/dismiss:
     post:
@@ -204,6 +218,7 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Decision"}}}}
       responses:
         "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Restore"}}}}
+        "202": {$ref: "#/components/responses/Started"}
         default: {$ref: "#/components/responses/Problem"}
   /api/workflows:
     get:
@@ -227,7 +242,90 @@ paths:
       summary: Take an action that a review offers.
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowAct"}}}}
       responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowDetail"}}}}
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
+        "202": {$ref: "#/components/responses/Started"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/attention:
+    get:
+      operationId: attention
+      summary: List all that needs a person, worst first.
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Attention"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/operations:
+    get:
+      operationId: listOperations
+      summary: List the running and the latest operations, without their items.
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/OperationList"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/operations/{id}:
+    get:
+      operationId: showOperation
+      summary: Read an operation as it stands.
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/jobs:
+    get:
+      operationId: listJobs
+      summary: List the jobs that have not ended. Write a header as name=value.
+      parameters: [{name: service, in: query, allowEmptyValue: true, schema: {type: string}}, {name: kind, in: query, allowEmptyValue: true, schema: {type: string}}, {name: state, in: query, allowEmptyValue: true, schema: {type: string}}, {name: destination, in: query, allowEmptyValue: true, schema: {type: string}}, {name: key, in: query, allowEmptyValue: true, schema: {type: string}}, {name: header, in: query, allowEmptyValue: true, schema: {type: string}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/JobList"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/schedules:
+    get:
+      operationId: listSchedules
+      summary: List the schedules.
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/ScheduleList"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/jobs/run-now:
+    post:
+      operationId: runJobsNow
+      summary: Make jobs due.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/JobSelection"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
+        "202": {$ref: "#/components/responses/Started"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/jobs/cancel:
+    post:
+      operationId: cancelJobs
+      summary: End jobs that are not running.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/JobSelection"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
+        "202": {$ref: "#/components/responses/Started"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/jobs/abort:
+    post:
+      operationId: abortJobs
+      summary: Stop running jobs, and park them.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/JobSelection"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
+        "202": {$ref: "#/components/responses/Started"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/jobs/pause:
+    post:
+      operationId: pauseJobs
+      summary: Keep a kind's jobs from starting.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/KindSelection"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
+        "202": {$ref: "#/components/responses/Started"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/jobs/resume:
+    post:
+      operationId: resumeJobs
+      summary: End a pause.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/KindSelection"}}}}
+      responses:
+        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
+        "202": {$ref: "#/components/responses/Started"}
         default: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
@@ -236,6 +334,9 @@ components:
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
     cursor: {name: cursor, in: query, allowEmptyValue: true, description: The next_cursor of the page before., schema: {type: string}}
   responses:
+    Started:
+      description: The operation as it stands, for a caller that prefers to follow it.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}
     Problem:
       description: A refusal that names its cause. 503 means that the database is unavailable.
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
@@ -263,8 +364,12 @@ components:
             properties: {service: {type: string}, url: {type: string}, problem: {type: string}}
     Erase:
       type: object
-      required: [email]
-      properties: {email: {type: string}, reason: {type: string}, dry_run: {type: boolean}}
+      properties:
+        email: {type: string}
+        dry_run: {type: boolean}
+        preview: {type: string}
+        force: {type: boolean}
+        reason: {type: string}
     Erased:
       description: The erasure is finished only if unreachable is empty.
       type: object
@@ -311,12 +416,14 @@ components:
         consumers: {type: integer, format: int64, nullable: true}
         handled_per_second: {type: number, nullable: true}
         unknown: {type: object, description: Why each figure that is null is., additionalProperties: {type: string}}
+        behind: {type: string, format: date-time}
     Unreachable:
       type: object
       required: [service, error]
       properties:
         service: {type: string}
         error: {type: string}
+        since: {type: string, format: date-time}
     Trace:
       type: object
       required: [messages, unreachable, truncated]
@@ -327,6 +434,8 @@ components:
         workflows: {type: array, items: {$ref: "#/components/schemas/Journey"}}
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
         truncated: {type: boolean}
+        verdict: {$ref: "#/components/schemas/Verdict"}
+        actions: {type: array, items: {$ref: "#/components/schemas/Journey"}}
     Journey:
       type: object
       required: [message_id, type, aggregate_id, correlation_id, steps, verdicts]
@@ -339,6 +448,8 @@ components:
         job: {type: boolean, description: "This is a job: message_id is its id, and type its kind."}
         steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
         verdicts: {type: array, items: {$ref: "#/components/schemas/Verdict"}}
+        routine: {type: boolean}
+        workflow: {type: string}
     Step:
       type: object
       required: [at, service, text]
@@ -355,7 +466,7 @@ components:
         subscriber: {type: string}
         queue: {type: string}
         state: {type: string, enum: [never_published, unroutable, waiting, retrying, dead_lettered, handled, duplicate_ignored, discarded, not_subscribed, unknown,
-          held, passed_over, running, paused, parked, done, cancelled]}
+          held, passed_over, running, paused, parked, done, cancelled, skipped, timed, finished]}
         text: {type: string}
     Letter:
       type: object
@@ -411,6 +522,7 @@ components:
         body: {type: string}
         revealed: {type: boolean}
         body_base64: {type: string}
+        parkings: {type: array, items: {$ref: "#/components/schemas/Parking"}}
     Why:
       type: object
       properties:
@@ -432,29 +544,13 @@ components:
         dry_run: {type: boolean}
         force: {type: boolean}
         reason: {type: string}
-    Outcome:
-      type: object
-      required: [dry_run, counts, items, up_to]
-      properties:
-        preview: {type: string}
-        dry_run: {type: boolean}
-        counts: {type: object, additionalProperties: {type: integer}}
-        items: {type: array, items: {$ref: "#/components/schemas/LetterOutcome"}}
-        up_to: {type: string}
-    LetterOutcome:
-      type: object
-      required: [id, message_id, queue, outcome]
-      properties:
-        id: {type: string}
-        message_id: {type: string}
-        queue: {type: string}
-        outcome: {type: string, enum: [replayed, discarded, already handled, refused]}
-        note: {type: string}
     Reconcile:
       type: object
       properties:
+        grace: {type: string}
         dry_run: {type: boolean}
-        grace: {type: string, example: 30s}
+        preview: {type: string}
+        force: {type: boolean}
         reason: {type: string}
     Reconciled:
       type: object
@@ -470,15 +566,16 @@ components:
         skipped: {type: array, items: {type: string}}
     Resend:
       type: object
-      required: [queue]
       properties:
-        state: {type: boolean}
         queue: {type: string}
         aggregate_id: {type: string}
         from: {type: string, format: date-time}
         to: {type: string, format: date-time}
+        state: {type: boolean}
         all: {type: boolean}
+        patterns: {type: array, items: {type: string}}
         dry_run: {type: boolean}
+        preview: {type: string}
         force: {type: boolean}
         reason: {type: string}
     Resent:
@@ -488,6 +585,7 @@ components:
         dry_run: {type: boolean}
         sent: {type: integer, format: int64}
         too_old: {type: integer, format: int64}
+        unfiltered: {type: boolean}
     StuckList:
       type: object
       required: [items, next_cursor, truncated, unreachable]
@@ -496,6 +594,7 @@ components:
         next_cursor: {type: string, nullable: true}
         truncated: {type: boolean}
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
+        total: {type: integer, format: int64}
     Stuck:
       type: object
       required: [kind, service, id, aggregate_id, attempts, error, unknown]
@@ -510,36 +609,15 @@ components:
     StuckSelection:
       type: object
       properties:
-        preview: {type: string}
         ids: {type: array, items: {type: string}}
         service: {type: string}
         kind: {type: string}
         error: {type: string}
         all: {type: boolean}
         dry_run: {type: boolean}
-        reason: {type: string}
-    StuckOutcome:
-      type: object
-      required: [dry_run, counts, items, unreachable]
-      properties:
         preview: {type: string}
-        dry_run: {type: boolean}
-        counts: {type: object, additionalProperties: {type: integer}}
-        items: {type: array, items: {$ref: "#/components/schemas/StuckResult"}}
-        unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
-    StuckResult:
-      type: object
-      required: [kind, service, id, aggregate_id, attempts, error, unknown, outcome]
-      properties:
-        kind: {type: string}
-        service: {type: string}
-        id: {type: string}
-        aggregate_id: {type: string}
-        attempts: {type: integer, format: int64}
-        error: {type: string}
-        unknown: {type: boolean}
-        outcome: {type: string}
-        note: {type: string}
+        force: {type: boolean}
+        reason: {type: string}
     Jobs:
       type: object
       required: [service, kinds, pauses]
@@ -547,6 +625,8 @@ components:
         service: {type: string}
         kinds: {type: array, items: {$ref: "#/components/schemas/JobKind"}}
         pauses: {type: array, items: {$ref: "#/components/schemas/Pause"}}
+        unknown: {type: string}
+        schedules: {type: array, items: {$ref: "#/components/schemas/Schedule"}}
     JobKind:
       type: object
       required: [kind, known, due, retrying, paused, parked, unknown, oldest_due_seconds]
@@ -559,13 +639,20 @@ components:
         parked: {type: integer, format: int64}
         unknown: {type: integer, format: int64}
         oldest_due_seconds: {type: number}
+        queued: {type: integer, format: int64}
+        failing: {$ref: "#/components/schemas/Trouble"}
+        stuck: {$ref: "#/components/schemas/Trouble"}
     Pause:
+      description: A destination that is down, or else what an operator has paused, which has a kind.
       type: object
       required: [destination, reason, since]
       properties:
         destination: {type: string}
         reason: {type: string}
         since: {type: string, format: date-time}
+        kind: {type: string}
+        by: {type: string}
+        jobs: {type: integer, format: int64}
     Held:
       type: object
       required: [service, queue, aggregate_id, waits_for, first_held, events, since]
@@ -584,12 +671,16 @@ components:
         items: {type: array, items: {$ref: "#/components/schemas/Held"}}
         next_cursor: {type: string, nullable: true}
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
+        events: {type: integer, format: int64}
     Skip:
       type: object
-      required: [queue, aggregate_id, reason]
       properties:
         queue: {type: string}
         aggregate_id: {type: string}
+        gaps: {type: array, items: {type: string}}
+        dry_run: {type: boolean}
+        preview: {type: string}
+        force: {type: boolean}
         reason: {type: string}
     AuditEntry:
       type: object
@@ -598,8 +689,12 @@ components:
         id: {type: string}
         at: {type: string, format: date-time}
         actor: {type: string}
-        action: {type: string, enum: [replay, discard, reveal, resend, retry, return, reconcile, abandon, skip, remove,
-          settle, restored, forgotten, refill, dismiss, erase, act]}
+        action:
+          type: string
+          description: >-
+            replay, discard, reveal, resend, resend states, retry, return, reconcile, abandon, skip, remove, settle, restored, forgotten,
+            refill, dismiss, erase, act, pause, resume, run-now, cancel, abort, or a service's own. One that could not be taken after
+            all is followed by an entry whose action ends in " failed".
         queue: {type: string}
         message_ids: {type: array, items: {type: string}}
         reason: {type: string}
@@ -650,10 +745,11 @@ components:
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
     Remove:
       type: object
-      required: [queue]
       properties:
         queue: {type: string}
         dry_run: {type: boolean}
+        preview: {type: string}
+        force: {type: boolean}
         reason: {type: string}
     DownProducer:
       type: object
@@ -699,9 +795,11 @@ components:
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
     Decision:
       type: object
-      required: [service]
       properties:
         service: {type: string}
+        dry_run: {type: boolean}
+        preview: {type: string}
+        force: {type: boolean}
         reason: {type: string}
     Workflow:
       type: object
@@ -730,20 +828,181 @@ components:
               name: {type: string}
               fields: {type: array, items: {type: object, properties: {name: {type: string}, type: {type: string, enum: [text, number, boolean]}, required: {type: boolean}}}}
         history: {type: array, items: {type: object, properties: {at: {type: string, format: date-time}, message_id: {type: string}, state: {type: string}, what: {type: string}}}}
+        headline: {type: string}
+        states: {type: array, items: {type: string}}
+        moves: {type: array, items: {$ref: "#/components/schemas/WorkflowMove"}}
     WorkflowAct:
       type: object
-      required: [kind, id, action, reason]
       properties:
         kind: {type: string}
         id: {type: string}
         action: {type: string}
         fields: {type: object, additionalProperties: {type: string}}
+        dry_run: {type: boolean}
+        preview: {type: string}
+        force: {type: boolean}
         reason: {type: string}
-        by: {type: string, description: Ops fills this in.}
     WorkflowList:
       type: object
       required: [items, next_cursor]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Workflow"}}
         next_cursor: {type: string, nullable: true}
+        unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
+    Trouble:
+      description: Some jobs of one kind, with the last error of the oldest.
+      type: object
+      required: [jobs, since, error]
+      properties:
+        jobs: {type: integer, format: int64}
+        since: {type: string, format: date-time}
+        error: {type: string}
+    WorkflowMove:
+      type: object
+      required: [from, to, messages]
+      properties:
+        from: {type: string}
+        to: {type: string}
+        messages: {type: array, items: {type: string}}
+    Schedule:
+      type: object
+      required: [name, spec, next_due, late_seconds, removed, waiting]
+      properties:
+        name: {type: string}
+        spec: {type: string}
+        next_due: {type: string, format: date-time}
+        late_seconds: {type: number}
+        removed: {type: boolean}
+        waiting: {type: integer, format: int64}
+        last_job: {type: string}
+        last_state: {type: string}
+        service: {type: string}
+    Parking:
+      type: object
+      required: [at, reason, error, attempts]
+      properties:
+        at: {type: string, format: date-time}
+        reason: {type: string}
+        error: {type: string}
+        attempts: {type: integer, format: int64}
+    Attention:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Concern"}}
+    Concern:
+      type: object
+      required: [kind, count, what, advice, link]
+      properties:
+        kind: {type: string}
+        count: {type: integer, format: int64}
+        what: {type: string}
+        advice: {type: string}
+        link: {type: string}
+        service: {type: string}
+        since: {type: string, format: date-time}
+    Operation:
+      description: Its state is preview, running or done. Its items are the first 200, and up to as many more that were not done.
+      type: object
+      required: [operation, action, actor, at, state, dry_run, total, counts, items, up_to, unreachable]
+      properties:
+        operation: {type: string}
+        action: {type: string}
+        actor: {type: string}
+        at: {type: string, format: date-time}
+        state: {type: string}
+        dry_run: {type: boolean}
+        total: {type: integer, format: int64}
+        counts: {type: object, additionalProperties: {type: integer}}
+        items: {type: array, items: {$ref: "#/components/schemas/Item"}}
+        up_to: {type: string}
+        unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
+        reason: {type: string}
+        preview: {type: string}
+        said: {type: array, items: {type: string}}
+        result: {type: object}
+        problem: {$ref: "#/components/schemas/Stop"}
+    Stop:
+      description: Why an operation stopped short.
+      type: object
+      required: [status, detail]
+      properties:
+        status: {type: integer, format: int64}
+        detail: {type: string}
+    Item:
+      type: object
+      required: [id, aggregate_id, message_id, queue, service, kind, attempts, unknown, outcome]
+      properties:
+        id: {type: string}
+        aggregate_id: {type: string}
+        message_id: {type: string}
+        queue: {type: string}
+        service: {type: string}
+        kind: {type: string}
+        attempts: {type: integer, format: int64}
+        unknown: {type: boolean}
+        outcome: {type: string}
+        destination: {type: string}
+        state: {type: string}
+        error: {type: string}
+        note: {type: string}
+    OperationList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Operation"}}
+        next_cursor: {type: string, nullable: true}
+    JobSelection:
+      type: object
+      properties:
+        ids: {type: array, items: {type: string}}
+        dry_run: {type: boolean}
+        preview: {type: string}
+        force: {type: boolean}
+        reason: {type: string}
+    KindSelection:
+      type: object
+      properties:
+        kind: {type: string}
+        destination: {type: string}
+        service: {type: string}
+        dry_run: {type: boolean}
+        preview: {type: string}
+        force: {type: boolean}
+        reason: {type: string}
+    Job:
+      description: Its state is waiting, timed, running, retrying, paused or parked.
+      type: object
+      required: [id, service, kind, destination, state, attempts, error, due_at]
+      properties:
+        id: {type: string}
+        service: {type: string}
+        kind: {type: string}
+        destination: {type: string}
+        state: {type: string}
+        attempts: {type: integer, format: int64}
+        error: {type: string}
+        due_at: {type: string, format: date-time}
+        unknown: {type: boolean}
+        orphaned: {type: boolean}
+        put_off: {type: boolean}
+        aggregate_id: {type: string}
+        correlation_id: {type: string}
+        causation_id: {type: string}
+        created_at: {type: string, format: date-time}
+        first_due_at: {type: string, format: date-time}
+        ended_at: {type: string, format: date-time}
+    JobList:
+      type: object
+      required: [items, next_cursor, total, unreachable]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        next_cursor: {type: string, nullable: true}
+        total: {type: integer, format: int64}
+        unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}
+    ScheduleList:
+      type: object
+      required: [items, unreachable]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Schedule"}}
         unreachable: {type: array, items: {$ref: "#/components/schemas/Unreachable"}}

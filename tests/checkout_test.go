@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -33,9 +34,13 @@ type shop struct {
 	requests func(*http.Request)
 }
 
+func withExample(name string) []stack.Entry {
+	return slices.Concat(stack.CaseStudy().Services, stack.CaseStudy().Examples[name])
+}
+
 func openShop(t *testing.T, env ...string) *shop {
 	s := &shop{System: newSystem(t, append(env, quorum)...), till: chaos.NewTill()}
-	s.Programs = stack.CaseStudy().All()
+	s.Programs = withExample("checkout")
 	provider, _ := url.Parse(s.Service("provider").URL)
 	forward := httputil.NewSingleHostReverseProxy(provider)
 	forward.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }

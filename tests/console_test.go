@@ -5,6 +5,7 @@ package tests
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -48,10 +49,10 @@ func TestConsoleActsOnceAndOnWhatItShowed(t *testing.T) {
 		s.AwaitInt(2, "summary", "SELECT count(*) FROM history")
 
 		// Trace, letter and audit lead to each other, and the timeline follows the message.
-		assert.Contains(t, b.see("trace", ".journey", chromedp.SendKeys("header input", strings.ToUpper(order.ID)+"\r")), "discarded by bob")
+		assert.Contains(t, b.see("trace", "#verdict", chromedp.SendKeys("header input", strings.ToUpper(order.ID)+"\r")), "discarded by bob")
 		assert.Contains(t, b.see("history", "#entries", chromedp.Click(withText("a", "parked as dead letter"))), "a test order")
 		b.see("entry", "#subjects", chromedp.Click("#entries a"))
-		b.see("trace", ".journey", chromedp.Click("#subjects a"))
+		b.see("trace", "#verdict", chromedp.Click("#subjects a"))
 		ctl(s, "dlq", "replay", s.Text("ops", "SELECT message_id FROM dead_letters WHERE state = 'discarded'"), "--force")
 		b.see("trace", withText("p", "summary: handled"))
 		assert.NotContains(t, b.see("audit", "#filters", b.open("/audit?actor=bob")), "constraint dropped")
@@ -64,7 +65,9 @@ func TestConsoleCountsALargeLotAndSaysWhyAnActionFailed(t *testing.T) {
 		broker := testkit.Proxy(t, s.AMQPURL())
 		s.Prepare("ops", 0, "AMQP_URL="+broker.URL)
 		s.Up("ops")
-		sent := failedLetters(897, func(i int, id string) string { return fmt.Sprint("code ", min(i, 150), " for ", id) })
+		sent := failedLetters(897, func(i int, id string) string {
+			return fmt.Sprint("code ", strings.Repeat("x", min(i, 150)), " for ", id)
+		})
 		s.Publish("dlx", "order.updated", sent...)
 		s.AwaitInt(897, "ops", parked)
 		b := newBrowser(t, s.Service("ops").URL, width)
@@ -73,7 +76,7 @@ func TestConsoleCountsALargeLotAndSaysWhyAnActionFailed(t *testing.T) {
 		assert.Contains(t, b.see("preview-all", "#preview", chromedp.Click("#all button")), "Only 200 of the 897 are listed")
 		broker.Down()
 		assert.Contains(t, b.see("failure", "#problem", typeReason("now"), chromedp.Click("#confirm")), "the broker is unavailable")
-		ctl(s, "dlq", "discard", sent[500].MessageId)
+		ctl(s, "dlq", "discard", sent[500].MessageId, "--reason", "test")
 		b.see("found", withText("td", "discarded by admin"), b.open("/dead-letters?state=all&search="+sent[500].MessageId))
 	})
 }
@@ -123,7 +126,7 @@ func TestConsoleHasALoginAndHidesActionsFromAViewer(t *testing.T) {
 
 		b.see("login", "#login", chromedp.Click("#logout button"))
 		b.see("login", "#login", b.open("/dead-letters"))
-		assert.Contains(t, b.see("wrong-login", "#problem", logIn("vera", "wrong")...), "That name and password")
+		assert.Contains(t, b.see("wrong-login", "#problem", logIn("vera", "wrong")...), "That name and password do not match.")
 		assert.NotContains(t, b.see("viewer", "#groups", logIn("vera", "looks")...), "Replay")
 		b.see("viewer-home", "#lot", b.open("/"))
 		s.Exec("ops", "DELETE FROM sessions")
@@ -145,5 +148,132 @@ func TestConsoleOnCompose(t *testing.T) {
 		b := newBrowser(t, opsURL, width)
 		b.see("compose", withText("span", "no consumer"))
 		b.see("compose-trace", withText("p", "summary: unknown"), chromedp.SendKeys("header input", order.ID+"\r"))
+	}
+}
+
+func confirm(reason string) []step { return []step{typeReason(reason), chromedp.Click("#confirm")} }
+
+func TestConsoleSettlesARefusedRefundFromItsFirstPage(t *testing.T) {
+	atBothWidths(t, func(t *testing.T, width int64) {
+		s := openShop(t)
+		watchOnly(s.System, "order", "summary", "notification", "checkout", "inventory", "payment")
+		s.Up("summary", "notification", "ops")
+		id := s.place()
+		s.await(id, "completed")
+		b := newBrowser(t, s.Service("ops").URL, width)
+		b.see("all-well", "#all-well")
+		assert.NotContains(t, b.see("paid", `//p[@id="verdict" and .="Paid"]`, b.open("/trace?id="+id)), "written to the outbox")
+		assert.Contains(t, b.see("unfolded", "details[open] .journey", chromedp.Click("summary")), "written to the outbox")
+
+		s.faults(`{"refuse_refunds":1}`)
+		change(s.System, id, "cancel")
+		b.see("attention", withText("a", "still charged 15.30 GBP"), b.open("/"))
+		b.see("workflow", "#diagram", chromedp.Click(withText("a", "still charged 15.30 GBP")))
+		assert.Equal(t, "undoing", evaluate[string](b, `document.querySelector("#diagram .present").textContent`))
+		assert.Contains(t, b.see("workflow-preview", "#preview", chromedp.SendKeys(`[name="field.reference"]`, "<img src=x>\r")), id)
+		assert.Contains(t, b.see("workflow-done", "#done", confirm("bank transfer")...), "is failed")
+		b.see("workflows", "#workflows", b.open("/workflows"))
+
+		// The refund's job is still parked, and has nothing left to do.
+		b.see("stuck", "#stuck", b.open("/"), chromedp.Click(withText("a", "refund job")))
+		b.see("stuck-preview", "#preview", chromedp.Click("#all button"))
+		b.see("stuck-done", "#done", confirm("settled by hand")...)
+		b.see("all-well", "#all-well", b.open("/"))
+	})
+}
+
+func TestConsoleFindsAFailingJobPausesItsKindAndRunsItAgain(t *testing.T) {
+	atBothWidths(t, func(t *testing.T, width int64) {
+		mail := testkit.NewMailServer(t, func(int) int { return 250 })
+		mail.Refuse(refusingRecipients(451))
+		s := testkit.NewSystem(t, "SMTP_URL="+mail.URL)
+		upAll(s)
+		ordertest.Place(s, 1)
+		s.Exec("notification", "INSERT INTO messaging_job_schedules VALUES ('<img src=x>', '@daily', now() - interval '1 hour', now(), now())")
+		s.AwaitInt(1, "notification", "SELECT count(*) FROM messaging_jobs WHERE attempts > 1")
+		s.Exec("notification", "UPDATE messaging_jobs SET first_due_at = now() - interval '3 minutes'")
+		b := newBrowser(t, s.Service("ops").URL, width)
+
+		assert.Contains(t, b.see("jobs", "#job-list", chromedp.Click(withText("a", "failing again and again"))), "<img src=x>")
+		b.see("pause", "#preview", chromedp.Click(`//table[@id="jobs"]//tr[contains(., "email")]//button`))
+		b.see("paused", "#done", confirm("<img src=x>")...)
+		mail.Refuse(nil)
+		b.see("jobs-paused", "#pauses button", b.open("/"), chromedp.Click(withText("a", "has paused")))
+		b.see("run-now", "#preview", chromedp.Click("#job-list td input"), chromedp.Click("#ticked button"))
+		assert.Contains(t, b.see("ran", "#done", confirm("mended")...), "still waits for its pause")
+		b.see("resume", "#preview", b.open("/jobs"), chromedp.Click("#pauses button"))
+		b.see("resumed", "#done", confirm("mended")...)
+		b.see("all-well", "#all-well", b.open("/"))
+		converge(s, 1)
+	})
+}
+
+func TestConsoleActsOnceOnADoubleClickAndAddsItsFiltersUp(t *testing.T) {
+	atBothWidths(t, func(t *testing.T, width int64) {
+		s := testkit.NewSystem(t, withoutHeal)
+		mail := testkit.NewMailServer(t, func(int) int { return 250 })
+		s.Prepare("notification", 0, "SMTP_URL=smtp://127.0.0.1:1")
+		upAll(s)
+		ordertest.Place(s, 60)
+		b := newBrowser(t, s.Service("ops").URL, width)
+		b.see("mail-paused", withText("a", "connection refused"))
+		s.AwaitInt(60, "notification", "SELECT count(*) FROM messaging_jobs")
+		s.Service("notification").Stop()
+		s.Exec("notification", "UPDATE messaging_jobs SET state = 'parked'; DELETE FROM messaging_job_pauses")
+		s.Prepare("notification", 0, "SMTP_URL="+mail.URL)
+		s.Up("notification")
+
+		// Confirming while the service is down says so.
+		assert.Contains(t, b.see("stuck", "#stuck", b.open("/stuck")), "60 match")
+		b.see("preview", "#preview", chromedp.Click("#all button"))
+		s.Service("notification").Stop()
+		assert.Contains(t, b.see("service-down", "#done", confirm("mended")...), "notification cannot be reached")
+		s.Up("notification")
+
+		b.see("preview", "#preview", b.open("/stuck"), chromedp.Click("#all button"))
+		evaluate[bool](b, `const form = document.querySelector("#confirming"); form.reason.value = "mended";
+			fetch(form.action, {method: "POST", body: new URLSearchParams(new FormData(form)), keepalive: true}); form.submit(); true`)
+		assert.Regexp(t, `retried\s+60|60\s+retried`, b.see("double-click", "#done"))
+		converge(s, 60)
+		assert.Len(t, mail.MessageIDs(), 60)
+		assert.Equal(t, 60, s.Int("ops", "SELECT sum(cardinality(message_ids)) FROM audit"))
+
+		s.Publish("dlx", "order.updated", slices.Concat(failedLetters(30, saying("common")), failedLetters(2, saying("rare")))...)
+		s.AwaitInt(32, "ops", parked)
+		b.see("cause", "[name=group][checked]", b.open("/dead-letters"), chromedp.Click(`//table[@id="groups"]//tr[contains(., "rare")]//a`))
+		assert.Contains(t, b.see("cause-filtered", `[name=type][value="ORDER.updated "]`, chromedp.SendKeys("[name=type]", "ORDER.updated \r")), "All 2:")
+	})
+}
+
+func TestConsoleNamesTheDatabaseAndRecoversByItself(t *testing.T) {
+	s := newSystem(t)
+	database := testkit.Proxy(t, s.DatabaseURL("ops"))
+	s.Prepare("ops", 0, "DATABASE_URL="+database.URL)
+	upAll(s)
+	b := newBrowser(t, s.Service("ops").URL, 1280)
+	database.Down()
+	assert.NotContains(t, b.see("database-down", withText("p", "The database is unavailable")), "Ops is not answering")
+	b.see("still-in", withText("p", "You are still logged in"), chromedp.Click("#logout button"))
+	b.see("reloaded", withText("p", "The database is unavailable"), b.open("/jobs"))
+	require.NoError(t, database.Cut())
+	b.see("recovered", "#job-list")
+
+	s.Exec("ops", "DELETE FROM sessions")
+	b.see("expired", withText("p", "nothing was done"), chromedp.Click("#jobs button"))
+	b.see("back", "#job-list", logIn("admin", "admin")...)
+}
+
+// BenchmarkFirstPage loads the console's first page, with 100,000 dead letters and a million jobs in every state that waits.
+func BenchmarkFirstPage(b *testing.B) {
+	s := testkit.NewSystem(b, withoutHeal)
+	upAll(s)
+	s.Exec("ops", `INSERT INTO dead_letters (fingerprint, properties, body, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at)
+		SELECT int4send(n), '{}', '', 'm' || n, 't', 'a' || n, 'c', 'q', 'failed', 'error ' || repeat('x', n % 50) || n, 4, now() FROM generate_series(1, 100000) n; ANALYZE`)
+	s.Exec("notification", `INSERT INTO messaging_jobs (id, kind, destination, state, attempts, last_error, due_at, first_due_at, aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
+		SELECT gen_random_uuid(), 'email', 'email', (ARRAY['waiting', 'waiting', 'parked', 'paused'])[n % 4 + 1], n % 4 * 2, 'no', now() + interval '1 day',
+		       now() - interval '1 hour', n, n, n, '', '', '' FROM generate_series(1, 1000000) n; ANALYZE`)
+	for b.Loop() {
+		page := testkit.Do(b, "GET", s.Service("ops").URL, "", asAdmin).Body
+		require.Contains(b, page, "parked or put off")
 	}
 }

@@ -62,9 +62,12 @@ func TestAPIsMatchTheirDocuments(t *testing.T) {
 	call(s.Service("summary").AdminURL, asOps, "/messaging/inbox?queue="+events.SummaryQueue,
 		`/messaging/inbox/discards {"queue":"q","messages":[{"message_id":"m","type":"t","aggregate_id":"a","at":"2026-01-01T00:00:00Z","by":"b"}]}`)
 	call(s.Service("ops").URL, asAdmin, "/api/status", "/api/trace?id="+order.ID, "/api/dead-letters?cause=failed", "/api/dead-letters/"+message,
-		"/api/dead-letters/"+message+`/reveal {"reason":"r"}`, `/api/dead-letters/replay {"all":true,"dry_run":true}`, `/api/dead-letters/discard {"cause":"failed"}`,
+		"/api/dead-letters/"+message+`/reveal {"reason":"r"}`, `/api/dead-letters/replay {"all":true,"dry_run":true}`, `/api/dead-letters/discard {"cause":"failed","reason":"r"}`,
 		"/api/dead-letters?state=all", "/api/reconcile {}", `/api/resend {"queue":"order-notification-queue","all":true}`, "/api/stuck", `/api/stuck/discard {"all":true,"dry_run":true}`, "/api/held", "/api/stuck/"+email+"/retry {}", "/api/audit", `/api/erase {"email":"ada@example.com","dry_run":true}`)
-	call(s.Service("order").AdminURL, asOps, `/messaging/erasure/find {"subject":"ada@example.com"}`, `/messaging/erasure {"subject":"ada@example.com"}`)
+	call(s.Service("ops").URL, asAdmin, "/api/attention", "/api/operations", "/api/operations/"+s.Text("ops", "SELECT max(id::text) FROM operations"), "/api/schedules",
+		`/api/jobs/pause {"kind":"email","reason":"r"}`, "/api/status", `/api/jobs/run-now {"ids":["`+email+`"],"dry_run":true}`, "/api/jobs?kind=email", "/api/attention")
+	call(s.Service("notification").AdminURL, asOps, "/jobs/list {}", "/jobs/status", "/workflows/counts", "/messaging/audit/collect {}")
+	call(s.Service("order").AdminURL, asOps, "/messaging/headline?id="+order.ID, `/messaging/erasure/find {"subject":"ada@example.com"}`, `/messaging/erasure {"subject":"ada@example.com"}`)
 }
 
 func TestPublishedMessagesMatchAsyncAPI(t *testing.T) {

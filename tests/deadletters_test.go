@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -46,16 +45,16 @@ func TestEachLetterGoesToOneOperatorAndTheOtherIsTold(t *testing.T) {
 	s.Publish("dlx", "order.updated", failedLetters(n, saying("no"))...)
 	s.AwaitInt(n, "ops", parked)
 
-	var replayed, discarded opsapi.Outcome
+	var replayed, discarded opsapi.Operation
 	var previewed, acting sync.WaitGroup
 	previewed.Add(2)
-	act := func(url, name, action string, outcome *opsapi.Outcome) {
+	act := func(url, name, action string, outcome *opsapi.Operation) {
 		api, path := web.Client{BaseURL: url, Header: web.BasicAuth(name, name)}, "/api/dead-letters/"+action
-		preview, err := web.Post[opsapi.Outcome](t.Context(), api, path, opsapi.Selection{All: true, DryRun: true})
+		preview, err := web.Post[opsapi.Operation](t.Context(), api, path, opsapi.Selection{All: true, Intent: opsapi.Intent{DryRun: true}})
 		assert.NoError(t, err)
 		previewed.Done()
 		previewed.Wait()
-		*outcome, err = web.Post[opsapi.Outcome](t.Context(), api, path, opsapi.Selection{Preview: preview.Preview, Reason: "mine"})
+		*outcome, err = web.Post[opsapi.Operation](t.Context(), api, path, opsapi.Selection{Intent: opsapi.Intent{Preview: preview.Preview, Reason: "mine"}})
 		assert.NoError(t, err)
 	}
 	acting.Go(func() { act(s.Service("ops").URL, "admin", "replay", &replayed) })
@@ -84,7 +83,7 @@ func TestActionTouchesExactlyWhatWasPreviewedAndSaysWhyNot(t *testing.T) {
 	s.AwaitInt(8, "ops", parked)
 
 	group := ctlJSON[opsapi.GroupList](s, "dlq", "groups").Items[0]
-	preview := ctlJSON[opsapi.Outcome](s, "dlq", "discard", "--group", group.ID, "--dry-run")
+	preview := ctlJSON[opsapi.Operation](s, "dlq", "discard", "--group", group.ID, "--dry-run")
 	s.Publish("dlx", "order.updated", append(failedLetters(1, saying("timeout")), short[0])...)
 	s.AwaitInt(10, "ops", "SELECT sum(arrivals) FROM dead_letters")
 	assert.Regexp(t, `(?s)dead-lettered again.*4 discarded\n1 refused`, ctlFails(s, "dlq", "discard", "--preview", preview.Preview, "--reason", "stale"))
@@ -92,15 +91,15 @@ func TestActionTouchesExactlyWhatWasPreviewedAndSaysWhyNot(t *testing.T) {
 
 	id := short[1].MessageId
 	for _, action := range []string{"replay", "discard"} {
-		assert.Contains(t, ctlFails(s, "dlq", action, id, "--user", "bob", "--password", "bob"), "it was discarded by admin: stale")
+		assert.Contains(t, ctlFails(s, "dlq", action, id, "--reason", "again", "--user", "bob", "--password", "bob"), "it was discarded by admin: stale")
 	}
 	s.Publish("dlx", "order.updated", short[1])
 	s.AwaitInt(1, "ops", "SELECT count(*) FROM dead_letters WHERE arrivals = 2 AND state = 'discarded' AND resolved_by = 'admin'")
-	assert.Regexp(t, `arrivals +2\ndiscard .* by admin: stale`, ctl(s, "dlq", "show", id))
+	assert.Regexp(t, `arrivals +2\nparked before .*timeout\ndiscard .* by admin: stale`, ctl(s, "dlq", "show", id))
 
-	assert.Contains(t, ctlFails(s, "dlq", "replay", "--error", "nothing has this"), "No parked letter matches")
+	assert.Contains(t, ctlFails(s, "dlq", "replay", "--error", "nothing has this"), "Nothing matches, so nothing was done")
 	broker.Down()
-	assert.Contains(t, ctlFails(s, "dlq", "replay", "--all"), "No letter was replayed, because the broker is unavailable")
+	assert.Contains(t, ctlFails(s, "dlq", "replay", "--all"), "The replay stopped, because the broker is unavailable")
 	assert.Equal(t, 1, s.Int("ops", "SELECT count(*) FROM audit"))
 }
 
@@ -108,7 +107,7 @@ func TestLargeLotIsGroupedCountedAndSearched(t *testing.T) {
 	s := newSystem(t, withoutHeal)
 	s.Up("ops")
 	withIDs := failedLetters(747, func(_ int, id string) string { return "order " + id + " has no stock" })
-	distinct := failedLetters(150, func(i int, _ string) string { return fmt.Sprint("code ", i) })
+	distinct := failedLetters(150, func(i int, _ string) string { return "code " + strings.Repeat("x", i) })
 	s.Publish("dlx", "order.updated", append(withIDs, distinct...)...)
 	s.AwaitInt(897, "ops", parked)
 
@@ -119,7 +118,7 @@ func TestLargeLotIsGroupedCountedAndSearched(t *testing.T) {
 
 	order := strings.ToUpper(withIDs[300].Headers["ce-subject"].(string))
 	assert.Contains(t, ctl(s, "dlq", "discard", "--search", order, "--reason", "the one"), "1 discarded")
-	ctl(s, "dlq", "discard", "--group", groups.Items[0].ID)
+	ctl(s, "dlq", "discard", "--group", groups.Items[0].ID, "--reason", "test")
 	assert.Equal(t, int64(1), ctlJSON[opsapi.LetterList](s, "dlq", "list", "--state", "discarded", "--search", order).Total)
 	entries := ctlJSON[web.Page[opsapi.AuditEntry]](s, "audit", "--search", order, "--action", "discard").Items
 	require.Len(t, entries, 1)
@@ -152,7 +151,7 @@ func TestDiscardsOutliveOpsDatabase(t *testing.T) {
 	s.AwaitInt(20, "ops", parked)
 	s.Exec("summary", fixIt)
 	s.Service("summary").Stop() // so that it has to be told later
-	ctl(s, "dlq", "discard", "--all")
+	ctl(s, "dlq", "discard", "--all", "--reason", "test")
 	s.Up("summary")
 	s.AwaitInt(20, "summary", "SELECT count(*) FROM messaging_inbox WHERE discarded_by = $1", stack.OpsUser)
 

@@ -86,7 +86,7 @@ func TestBacklogRetryAndDiscardAreNotGapsButLostOnesAre(t *testing.T) {
 	s.Exec("summary", "ALTER TABLE history ADD CONSTRAINT broken CHECK (version / 0 = 1)")
 	ordertest.Place(s, 1)
 	s.AwaitInt(1, "ops", parked)
-	ctl(s, "dlq", "discard", "--all")
+	ctl(s, "dlq", "discard", "--all", "--reason", "test")
 	ordertest.Place(s, 1)
 	s.AwaitInt(1, "ops", parked)
 	s.Exec("summary", fixIt+"; "+breakIt)
@@ -163,7 +163,7 @@ func TestUnroutableLettersAreFollowedToTheQueuesThatTakeThem(t *testing.T) {
 	s.AwaitDepth(0, events.NotificationQueue)
 	s.Exec("order", "DELETE FROM messaging_subscriptions WHERE queue <> $1", events.SummaryQueue)
 
-	ctl(s, "dlq", "discard", discarded)
+	ctl(s, "dlq", "discard", discarded, "--reason", "test")
 	assert.Equal(t, 1, reconcile(s).Resent)
 	s.AwaitInt(1, "summary", "SELECT count(*) FROM history")
 	assert.Contains(t, ctl(s, "dlq", "replay", healed, "--dry-run"), "1 already handled")

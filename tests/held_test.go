@@ -95,7 +95,10 @@ func TestHeldEventsAreShownAndAGapCanBeSkipped(t *testing.T) {
 	assert.Contains(t, testkit.Do(t, "GET", s.Service("ops").URL+"/stuck", "", asAdmin).Body, ">number 2</td>")
 
 	assert.Contains(t, ctlFails(s, "held", "skip", id, "--queue", ledgerQueue), "--reason")
+	s.Exec("ledger", "UPDATE messaging_held SET held_at = now() - interval '1 minute'")
+	assert.Contains(t, awaitConcern(s, "gap").What, "1 aggregate is waiting")
 	ctl(s, "held", "skip", id, "--queue", ledgerQueue, "--reason", "it is gone")
+	assert.Contains(t, ctl(s, "trace", id), "skip by admin")
 	s.AwaitInt(2, "ledger", seenCount)
 	assert.Regexp(t, "admin +skip +"+ledgerQueue+" +"+id+" +numbers 2 to 2: it is gone", ctl(s, "audit"))
 
@@ -110,7 +113,7 @@ func TestDiscardingTheLetterThatBlocksLetsTheRestFollow(t *testing.T) {
 	change(s, ordertest.Place(s, 1).ID, "pay", "ship", "deliver")
 	s.AwaitInt(2, "ledger", "SELECT count(*) FROM messaging_held WHERE number > 2")
 	s.AwaitInt(1, "ops", "SELECT count(*) FROM dead_letters")
-	ctl(s, "dlq", "discard", "--all")
+	ctl(s, "dlq", "discard", "--all", "--reason", "test")
 	s.AwaitInt(2, "ledger", seenCount)
 	assert.Equal(t, "3 4", s.Text("ledger", seenInOrder))
 }

@@ -36,9 +36,9 @@ func TestTraceAndStatusShowWhatBecameOfAnEmail(t *testing.T) {
 
 	mail.Refuse(func(command, _ string) (int, string) { return map[string]int{"MAIL": 530}[command], "No" })
 	await(ordertest.Place(s, 1).ID, `its email job is paused while email is down: .*530`)
-	paused := regexp.MustCompile(`(?s)JOB .*\nemail +notification .*notification has paused email since .*530`)
+	paused := regexp.MustCompile(`(?s)JOB .*\nemail +notification .*notification has paused email, .*530`)
 	testkit.Await(t, "the pause in the status", true, func() bool { return paused.MatchString(ctl(s, "status")) })
-	assert.Contains(t, testkit.Do(t, "GET", s.Service("ops").URL, "", asAdmin).Body, "notification has paused email.")
+	assert.Contains(t, testkit.Do(t, "GET", s.Service("ops").URL, "", asAdmin).Body, "notification has paused email, ")
 }
 
 func TestStuckWorkIsPagedFilteredAndResolvedInBulk(t *testing.T) {
@@ -74,22 +74,23 @@ func TestStuckWorkIsPagedFilteredAndResolvedInBulk(t *testing.T) {
 	assert.Contains(t, ctl(s, "stuck", "retry", "--all", "--dry-run"), "7 retried")
 	assert.Equal(t, []int{5, 0}, []int{s.Int("notification", parkedJobs), s.Int("ops", "SELECT count(*) FROM audit")})
 	assert.Contains(t, ctl(s, "stuck", "discard", "--kind", "outbox", "--reason", "junk"), "2 discarded")
-	assert.Contains(t, ctl(s, "stuck", "discard", all[2].ID), "1 discarded")
+	assert.Contains(t, ctl(s, "stuck", "discard", all[2].ID, "--reason", "test"), "1 discarded")
 
 	// The console's form previews, and acts only once that is confirmed.
-	form := func(body string) string {
-		return testkit.Do(t, "POST", s.Service("ops").URL+"/stuck/retry", body, asAdmin, "Content-Type: application/x-www-form-urlencoded").Body
-	}
+	ops := s.Service("ops").URL
 	assert.Contains(t, testkit.Do(t, "GET", s.Service("ops").URL+"/stuck", "", asAdmin).Body, "answered 550")
-	preview := regexp.MustCompile(`(?s)Nothing has changed yet.*name="preview" value="(.*?)"`).FindStringSubmatch(form("kind=email"))
-	require.NotNil(t, preview)
+	preview := submit(t, ops+"/stuck/retry", "kind=email&all=yes")
+	assert.Contains(t, preview.Body, "Nothing has changed yet")
 	assert.Equal(t, 4, s.Int("notification", parkedJobs))
 	mail.Refuse(nil)
-	assert.Contains(t, form("reason=mended&preview="+preview[1]), "<dt>retried</dt><dd>4</dd>")
+	submit(t, ops+confirmPath(preview), "reason=mended")
+	testkit.Await(t, "the result", true, func() bool {
+		return strings.Contains(submit(t, ops+confirmPath(preview), "reason=again").Body, "<dt>retried</dt><dd>4</dd>")
+	})
 	s.AwaitInt(4, "notification", "SELECT count(*) FROM notifications WHERE status = 'sent'")
 	assert.Regexp(t, `(?s)admin +retry .*and 3 more +mended.*admin +discard .*and 1 more +junk`, ctl(s, "audit"))
 
 	s.Service("notification").Stop()
 	assert.Contains(t, ctlFails(s, "stuck"), "incomplete: notification cannot be reached")
-	assert.Contains(t, ctlFails(s, "stuck", "retry", "--all"), "incomplete: notification cannot be reached")
+	assert.Contains(t, ctlFails(s, "stuck", "retry", "--all"), "Nothing was done. notification cannot be reached")
 }

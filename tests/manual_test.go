@@ -63,7 +63,9 @@ func TestEveryTestThatTheManualNamesExists(t *testing.T) {
 func TestEveryExportedNameIsInTheManual(t *testing.T) {
 	everything := strings.Join(slices.Collect(maps.Values(manual(t))), "\n")
 	code := strings.Join(matches("(?s)(```.*?```|`.*?`)", everything), "\n")
-	for _, library := range []string{"messaging", "messaging/messagingtest", "jobs", "workflow", "workflow/workflowtest", "web", "loop", "service"} {
+	for _, library := range []string{
+		"messaging", "messaging/messagingtest", "jobs", "jobs/jobstest", "workflow", "workflow/workflowtest", "web", "web/idempotent", "web/webhook", "loop", "service",
+	} {
 		files, err := filepath.Glob("../pkg/" + library + "/*.go")
 		require.NoError(t, err)
 		for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "_test.go") }) {
@@ -78,6 +80,8 @@ func TestReadmeShowsCodeThatRuns(t *testing.T) {
 	for page, source := range map[string]string{
 		"../README.md":               "readme/readme_test.go",
 		"../docs/workflows.md":       "../pkg/workflow/example_test.go",
+		"../docs/schedules.md":       "../pkg/jobs/jobstest/example_test.go",
+		"../docs/http.md":            "../pkg/web/webhook/example_test.go",
 		"../docs/other-languages.md": "../examples/python/consumer.py",
 	} {
 		blocks := matches("(?s)```(?:go|python)\n(.*?)```", read(t, page))

@@ -112,7 +112,7 @@ func TestFailedMessageIsListedAndReplayedWithOneEffect(t *testing.T) {
 	assert.Contains(t, ctl(s, "dlq", "replay", id, "--dry-run"), "1 already handled")
 	assert.Regexp(t, `admin +replay +order-summary-queue +`+letter.MessageID+` +constraint dropped`, ctl(s, "audit"))
 	assert.Empty(t, letters(s))
-	assert.Contains(t, ctlFails(s, "dlq", "replay"), "Give ids")
+	assert.Contains(t, ctlFails(s, "dlq", "replay"), "either by their ids, or by filters")
 }
 
 func TestTraceGivesTheRightVerdict(t *testing.T) {
@@ -153,7 +153,7 @@ func TestTraceGivesTheRightVerdict(t *testing.T) {
 	poisoned := ordertest.Place(s, 1).ID
 	s.AwaitInt(1, "ops", parked)
 	await(poisoned, "dead_lettered", "waiting for an operator: guard: ERROR: division by zero")
-	ctl(s, "dlq", "discard", "--cause", "failed")
+	ctl(s, "dlq", "discard", "--cause", "failed", "--reason", "test")
 	await(poisoned, "discarded", "summary: discarded by admin")
 
 	require.NoError(t, s.OnChannel(func(ch *amqp.Channel) error {
@@ -184,9 +184,9 @@ func TestNothingInTheDeadLetterQueueStopsOps(t *testing.T) {
 	output := ctl(s, "dlq", "list") + ctl(s, "dlq", "list", "--json") + ctl(s, "trace", "odd")
 	for _, letter := range letters(s) {
 		id := fmt.Sprint(letter.ID)
-		output += ctl(s, "dlq", "show", id) + ctl(s, "dlq", "show", id, "--reveal")
+		output += ctl(s, "dlq", "show", id) + ctl(s, "dlq", "show", id, "--reveal", "--reason", "test")
 		if strings.Contains(letter.MessageID, "script") {
-			assert.Equal(t, hostile, string(ctlJSON[opsapi.LetterDetail](s, "dlq", "show", id, "--reveal").Raw))
+			assert.Equal(t, hostile, string(ctlJSON[opsapi.LetterDetail](s, "dlq", "show", id, "--reveal", "--reason", "test").Raw))
 			assert.Contains(t, ctlFails(s, "dlq", "replay", id), "nowhere to go back to")
 		}
 	}

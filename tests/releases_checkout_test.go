@@ -10,13 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/orderflow/dev/chaos"
-	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/dev/testkit"
 )
 
 func TestLatestReleasesCheckoutsInEveryStateAreFinishedByTodays(t *testing.T) {
 	u := &upgrade{System: newSystem(t, quorum)}
-	u.Programs = stack.CaseStudy().All()
+	u.Programs = withExample("checkout")
 	s := &shop{System: u.System, till: chaos.NewTill()}
 	u.Up("order", "provider")
 	orders := "ORDER_URL=" + u.Service("order").URL

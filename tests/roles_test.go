@@ -55,7 +55,7 @@ func TestEveryRouteForEveryRole(t *testing.T) {
 	routes := regexp.MustCompile(`http_requests_total{code="5xx",method="(\w+)",route="(.*)"}`).FindAllStringSubmatch(testkit.Do(t, "GET", ops.AdminURL+"/metrics", "").Body, -1)
 	require.Greater(t, len(routes), 35)
 	for _, route := range routes {
-		method, path := route[1], regexp.MustCompile(`{action:(\w+).*}`).ReplaceAllString(strings.ReplaceAll(route[2], "{id}", "1"), "$1")
+		method, path := route[1], strings.ReplaceAll(route[2], "{id}", "1")
 		if slices.Contains([]string{"/login", "/logout", "/openapi.yaml", "/static/*"}, path) {
 			continue
 		}
@@ -78,6 +78,11 @@ func TestSessionWorksOnEveryReplicaUntilItsLogout(t *testing.T) {
 	cookie := session(t, first, "name=admin&password=admin")
 	status, _ := ask(t, "GET", second.URL+"/audit", "", cookie)
 	assert.Equal(t, 200, status)
+	earlier := cookie.Clone()
+	_, again := ask(t, "POST", first+"/login", "name=admin&password=admin", earlier)
+	cookie.Set("Cookie", strings.Split(again.Get("Set-Cookie"), ";")[0])
+	status, _ = ask(t, "GET", second.URL+"/audit", "", earlier)
+	assert.Equal(t, 401, status, "logging in again ends the earlier session")
 	ask(t, "POST", first+"/logout", "", cookie)
 	cookie.Set("Accept", "text/html")
 	_, header := ask(t, "GET", second.URL+"/audit?actor=a", "", cookie)

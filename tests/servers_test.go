@@ -93,7 +93,7 @@ func TestSerializableAndQuorumDefaultsChangeNothing(t *testing.T) {
 	s.AwaitInt(n, "notification", "SELECT count(*) FROM notifications WHERE status = 'sent'")
 	assert.Zero(t, s.Int("summary", "SELECT sum(duplicates) FROM messaging_inbox"))
 	for _, replica := range s.Replicas() {
-		assert.NotContains(t, replica.Log(), "40001")
+		assert.NotRegexp(t, `\b40001\b`, replica.Log())
 	}
 	for _, queue := range []string{"dlq", events.SummaryQueue, events.SummaryQueue + ".retry.10s"} {
 		assert.Equal(t, "classic", testkit.Get[struct{ Type string }](t, s.Endpoints.Management+"/api/queues/"+s.VHost+"/"+queue).Type)

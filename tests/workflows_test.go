@@ -21,6 +21,8 @@ func TestOperatorSettlesARefusedRefundEachWayThatItsReviewOffers(t *testing.T) {
 	s.await(again, "completed")
 	assert.Regexp(t, `(?s)order.created: sent inventory.reserve.*charge.taken.*order-paid: went to completed.*is completed\.`,
 		ctl(s.System, "workflows", "show", "checkout", byHand))
+	paid := ctlJSON[opsapi.Trace](s.System, "trace", byHand)
+	assert.Regexp(t, "^Paid", paid.Verdict.Text)
 	s.faults(`{"refuse_refunds":1}`)
 	for _, id := range []string{byHand, again} {
 		change(s.System, id, "cancel")
@@ -32,20 +34,22 @@ func TestOperatorSettlesARefusedRefundEachWayThatItsReviewOffers(t *testing.T) {
 	assert.Contains(t, first.Items[0].Review, "The customer is still charged 15.30 GBP: the provider refused the refund")
 	assert.Regexp(t, `\ncheckout +`+again+` +undoing .* 15.30 GBP[^\n]*\n$`, ctl(s.System, "workflows", "list", "--review", "--cursor", *first.NextCursor))
 	assert.Len(t, ordertest.Get[adminapi.WorkflowDetail](t, ops+"/api/workflows/show?kind=checkout&id="+again, asAdmin).Actions, 2)
-	assert.Contains(t, ctl(s.System, "trace", byHand), "checkout: the workflow is in review")
+	assert.Regexp(t, "^Needs review: The customer is still charged 15.30 GBP", ctl(s.System, "trace", byHand))
+	assert.Contains(t, awaitConcern(s.System, "review").What, "still charged 15.30 GBP")
 	assert.Contains(t, testkit.Do(t, "GET", ops+"/workflows?review=true", "", asAdmin).Body, "15.30 GBP")
 	assert.Contains(t, testkit.Do(t, "GET", ops+"/workflows/show?kind=checkout&id="+byHand, "", asAdmin).Body, `name="field.reference"`)
 
 	// A new key gets through where the old one would only repeat the refusal.
 	s.faults(`{}`)
-	form := "kind=checkout&action=try-again&reason=mended&id=" + again
-	assert.Contains(t, testkit.Do(t, "POST", ops+"/workflows/act", form, asAdmin, "Content-Type: application/x-www-form-urlencoded").Body, "is taken")
+	previewed := submit(t, ops+"/workflows/act", "kind=checkout&action=try-again&id="+again)
+	submit(t, ops+confirmPath(previewed), "reason=mended")
 	s.await(again, "failed cancelled")
 
 	act := []string{"workflows", "act", "checkout", byHand, "refunded-by-hand", "--reason", "bank transfer"}
 	assert.Contains(t, ctlFails(s.System, act...), "needs the field reference")
 	ctl(s.System, append(act, "--set", "reference=R;1")...)
 	s.await(byHand, "failed cancelled")
+	assert.Regexp(t, "^Cancelled: stock released, 15.30 GBP refunded; payment: ", ctl(s.System, "trace", byHand))
 	assert.Regexp(t, `admin +act +`+byHand+` +checkout refunded-by-hand reference=R;1: bank transfer`, ctl(s.System, "audit", "--action", "act"))
 
 	// The parked jobs move no more money, and reopen nothing.

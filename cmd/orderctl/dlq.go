@@ -27,10 +27,6 @@ type filterFlags struct {
 	Search string `help:"Only those with this text in an id or the error, in any case."`
 }
 
-type whyFlag struct {
-	Reason string `help:"Why, for the audit log."`
-}
-
 type listCommand struct {
 	filterFlags
 	State string `default:"parked" enum:"parked,replayed,discarded,all" help:"One of ${enum}."`
@@ -68,13 +64,13 @@ func (c groupsCommand) Run(s *session) error {
 type showCommand struct {
 	ID     string `arg:"" help:"A dead letter's id, or its message's."`
 	Reveal bool   `help:"Show personal data too. This goes in the audit log."`
-	whyFlag
+	Reason string `help:"Why it is revealed, for the audit log."`
 }
 
 func (c showCommand) Run(s *session) (err error) {
 	var l opsapi.LetterDetail
 	if path := "/api/dead-letters/" + url.PathEscape(c.ID); c.Reveal {
-		l, err = web.Post[opsapi.LetterDetail](s.ctx, s.ops, path+"/reveal", opsapi.Why(c.whyFlag))
+		l, err = web.Post[opsapi.LetterDetail](s.ctx, s.ops, path+"/reveal", opsapi.Why{Reason: c.Reason})
 	} else {
 		l, err = web.Get[opsapi.LetterDetail](s.ctx, s.ops, path)
 	}
@@ -82,6 +78,9 @@ func (c showCommand) Run(s *session) (err error) {
 		fields := [][]any{
 			{"id", l.ID}, {"state", l.State}, {"message", l.MessageID}, {"type", l.Type}, {"correlation", l.CorrelationID},
 			{"queue", l.Queue}, {"cause", l.Reason}, {"attempts", l.Attempts}, {"parked", clock(l.ParkedAt)}, {"arrivals", l.Arrivals},
+		}
+		for _, p := range l.Parkings[:max(len(l.Parkings)-1, 0)] {
+			fields = append(fields, []any{"parked before", fmt.Sprintf("%s as %s: %s", clock(p.At), p.Reason, brief(p.Error))})
 		}
 		for _, entry := range l.History {
 			fields = append(fields, []any{entry.Action, fmt.Sprintf("%s by %s: %s", clock(entry.At), entry.Actor, entry.Reason)})
@@ -97,10 +96,8 @@ func (c showCommand) Run(s *session) (err error) {
 type selectFlags struct {
 	IDs []string `arg:"" optional:"" name:"id" sep:"none" help:"Dead letters' ids, or their messages'."`
 	filterFlags
-	All     bool   `help:"Every parked letter."`
-	Preview string `help:"Exactly the letters that a dry run showed; it prints this."`
-	DryRun  bool   `help:"Say what would happen, and change nothing."`
-	whyFlag
+	All bool `help:"Every parked letter."`
+	intentFlags
 }
 
 type replayCommand struct {
@@ -115,22 +112,7 @@ type discardCommand struct{ selectFlags }
 func (c discardCommand) Run(s *session) error { return c.apply(s, "discard", false) }
 
 func (c selectFlags) apply(s *session, action string, force bool) error {
-	result, err := web.Post[opsapi.Outcome](s.ctx, s.ops, "/api/dead-letters/"+action, opsapi.Selection{
-		IDs: c.IDs, Filter: opsapi.Filter(c.filterFlags), All: c.All, Preview: c.Preview,
-		DryRun: c.DryRun, Force: force, Reason: c.Reason,
-	})
-	err = show(s.printer, result, err, func() {
-		if c.DryRun {
-			say("Dry run: nothing has changed. This is what would happen.")
-		}
-		table("ID\tMESSAGE\tQUEUE\tOUTCOME\tNOTE", result.Items, func(o opsapi.LetterOutcome) []any { return []any{o.ID, o.MessageID, o.Queue, o.Outcome, o.Note} })
-		sayCounts(len(result.Items), result.Counts, result.Preview)
-		if len(result.Counts) == 0 {
-			say("No parked letter matches.")
-		}
-	})
-	if refused := result.Counts[opsapi.Refused]; err == nil && refused > 0 && !c.DryRun {
-		return fmt.Errorf("%d refused", refused)
-	}
-	return err
+	selection := opsapi.Selection{IDs: c.IDs, Filter: opsapi.Filter(c.filterFlags), All: c.All, Intent: c.intent()}
+	selection.Force = force
+	return operateOnItems(s, "/api/dead-letters/"+action, selection)
 }

@@ -4,18 +4,15 @@ import (
 	"errors"
 
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/web"
 )
 
 type eraseCommand struct {
-	Email  string `required:"" placeholder:"ADDRESS" help:"The person's email address, in any case."`
-	DryRun bool   `help:"Say what would go, and change nothing."`
-	whyFlag
+	Email string `placeholder:"ADDRESS" help:"The person's email address, in any case."`
+	intentFlags
 }
 
 func (c eraseCommand) Run(s *session) error {
-	result, err := web.Post[opsapi.Erased](s.ctx, s.ops, "/api/erase", opsapi.Erase{Email: c.Email, Reason: c.Reason, DryRun: c.DryRun})
-	err = show(s.printer, result, err, func() {
+	result, err := operate(s, "/api/erase", opsapi.Erase{Email: c.Email, Intent: c.intent()}, func(result opsapi.Erased, _ opsapi.Operation) {
 		if c.DryRun {
 			say("Dry run: nothing has changed. This is what would be erased.")
 		}

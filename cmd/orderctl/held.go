@@ -27,16 +27,11 @@ func (c heldListCommand) Run(s *session) error {
 }
 
 type heldSkipCommand struct {
-	Aggregate string `arg:"" help:"The aggregate's id."`
-	Queue     string `required:"" help:"The ordered subscriber's queue."`
-	Reason    string `required:"" help:"Why, for the audit log."`
+	Aggregate string `arg:"" optional:"" help:"The aggregate's id."`
+	Queue     string `help:"The ordered subscriber's queue."`
+	intentFlags
 }
 
 func (c heldSkipCommand) Run(s *session) error {
-	held, err := web.Post[opsapi.Held](s.ctx, s.ops, "/api/held/skip", opsapi.Skip{
-		Queue: c.Queue, AggregateID: c.Aggregate, Reason: c.Reason,
-	})
-	return show(s.printer, held, err, func() {
-		say("Numbers %d to %d are skipped, and number %d follows.", held.WaitsFor, held.FirstHeld-1, held.FirstHeld)
-	})
+	return operateOnItems(s, "/api/held/skip", opsapi.Skip{Queue: c.Queue, AggregateID: c.Aggregate, Intent: c.intent()})
 }

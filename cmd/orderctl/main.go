@@ -25,20 +25,24 @@ type cli struct {
 	JSON     bool             `name:"json" help:"Print JSON."`
 	Version  kong.VersionFlag `help:"Print the version."`
 
-	Status    statusCommand    `cmd:"" help:"Show backlogs, queue depths and dead letters."`
-	Trace     traceCommand     `cmd:"" help:"Show the journey of a message, or of all messages of an aggregate or a correlation id."`
-	DLQ       dlqCommand       `cmd:"" name:"dlq" help:"Work with dead letters."`
-	Stuck     stuckCommand     `cmd:"" help:"Work with parked outbox rows and jobs."`
-	Workflows workflowsCommand `cmd:"" help:"List workflows, tell one's story, or settle its review."`
-	Held      heldCommand      `cmd:"" help:"Work with the events that ordered subscribers are holding."`
-	Unclaimed unclaimedCommand `cmd:"" help:"Work with the queues and bindings that no running service claims."`
-	Reconcile reconcileCommand `cmd:"" help:"Find events that a subscriber is missing, and send them again."`
-	Restores  restoresCommand  `cmd:"" help:"Work with the databases that have gone back in time."`
-	Resend    resendCommand    `cmd:"" help:"Send past events to one queue."`
-	Erase     eraseCommand     `cmd:"" help:"Remove one person's data from every service. Safe to run again."`
-	Audit     auditCommand     `cmd:"" help:"Show who replayed, discarded, re-sent or revealed what."`
-	Tail      tailCommand      `cmd:"" help:"Watch events live. It may miss some, and affects no subscriber."`
-	Import    importCommand    `cmd:"" help:"Post a JSON Lines file of orders. Safe to run again."`
+	Attention  attentionCommand  `cmd:"" help:"List all that needs a person, worst first."`
+	Status     statusCommand     `cmd:"" help:"Show backlogs, queue depths and dead letters."`
+	Trace      traceCommand      `cmd:"" help:"Show the journey of a message, or of all messages of an aggregate or a correlation id."`
+	DLQ        dlqCommand        `cmd:"" name:"dlq" help:"Work with dead letters."`
+	Stuck      stuckCommand      `cmd:"" help:"Work with parked outbox rows and jobs."`
+	Jobs       jobsCommand       `cmd:"" help:"List the jobs that have not ended, and pause, run, cancel or abort them."`
+	Schedules  schedulesCommand  `cmd:"" help:"List the schedules."`
+	Workflows  workflowsCommand  `cmd:"" help:"List workflows, tell one's story, or settle its review."`
+	Held       heldCommand       `cmd:"" help:"Work with the events that ordered subscribers are holding."`
+	Unclaimed  unclaimedCommand  `cmd:"" help:"Work with the queues and bindings that no running service claims."`
+	Reconcile  reconcileCommand  `cmd:"" help:"Find events that a subscriber is missing, and send them again."`
+	Restores   restoresCommand   `cmd:"" help:"Work with the databases that have gone back in time."`
+	Resend     resendCommand     `cmd:"" help:"Send past events to one queue."`
+	Erase      eraseCommand      `cmd:"" help:"Remove one person's data from every service. Safe to run again."`
+	Operations operationsCommand `cmd:"" help:"List the latest actions, or follow one to its end."`
+	Audit      auditCommand      `cmd:"" help:"Show who replayed, discarded, re-sent or revealed what."`
+	Tail       tailCommand       `cmd:"" help:"Watch events live. It may miss some, and affects no subscriber."`
+	Import     importCommand     `cmd:"" help:"Post a JSON Lines file of orders. Safe to run again."`
 }
 
 // session is what every command is run with.

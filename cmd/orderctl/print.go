@@ -3,9 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -86,15 +84,5 @@ func sayMore(cursor *string) {
 func sayPart(listed, total int) {
 	if listed < total {
 		say("%d of %d are listed.", listed, total)
-	}
-}
-
-func sayCounts(listed int, counts map[string]int, preview string) {
-	sayPart(listed, opsapi.Total(counts))
-	for _, outcome := range slices.Sorted(maps.Keys(counts)) {
-		say("%d %s", counts[outcome], outcome)
-	}
-	if preview != "" {
-		say("To act on exactly these, give only: --preview %s", preview)
 	}
 }

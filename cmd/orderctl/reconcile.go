@@ -4,22 +4,19 @@ import (
 	"errors"
 
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/web"
 )
 
 type reconcileCommand struct {
-	DryRun bool   `help:"Count the gaps, and send nothing."`
-	Grace  string `placeholder:"30s" help:"How old an event must be to count as missing. Default: RECONCILE_GRACE."`
-	whyFlag
+	Grace string `placeholder:"30s" help:"How old an event must be to count as missing. Default: RECONCILE_GRACE."`
+	intentFlags
 }
 
 func (c reconcileCommand) Run(s *session) error {
-	result, err := web.Post[opsapi.Reconciled](s.ctx, s.ops, "/api/reconcile", opsapi.Reconcile{DryRun: c.DryRun, Grace: c.Grace, Reason: c.Reason})
-	return showPass(s, result, err)
+	return runPass(s, "/api/reconcile", opsapi.Reconcile{Grace: c.Grace, Intent: c.intent()})
 }
 
-func showPass(s *session, report opsapi.Reconciled, err error) error {
-	err = show(s.printer, report, err, func() { sayReport(report) })
+func runPass[R opsapi.Request](s *session, path string, request R) error {
+	report, err := operate(s, path, request, func(report opsapi.Reconciled, _ opsapi.Operation) { sayReport(report) })
 	if err == nil && report.Failed {
 		return errors.New("the pass did not finish")
 	}

@@ -5,36 +5,28 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/web"
 )
 
 type resendCommand struct {
-	Queue     string `required:"" help:"The one queue to send to."`
-	Aggregate string `aliases:"order" placeholder:"ID" help:"Only one aggregate's events."`
-	From      moment `help:"Only events from this time: 2026-01-31T09:00:00Z, or 2h for two hours ago."`
-	To        moment `help:"Only events up to this time."`
-	All       bool   `help:"Every event that the outbox still holds."`
-	State     bool   `help:"Each aggregate's current state in place of its events, however old it is."`
-	DryRun    bool   `help:"Count them, and send nothing."`
-	Force     bool   `help:"Also those too old for the inbox to recognize. They may take effect twice."`
-	whyFlag
+	Queue     string   `help:"The one queue to send to."`
+	Aggregate string   `aliases:"order" placeholder:"ID" help:"Only one aggregate's events."`
+	From      moment   `help:"Only events from this time: 2026-01-31T09:00:00Z, or 2h for two hours ago."`
+	To        moment   `help:"Only events up to this time."`
+	All       bool     `help:"Every event that the outbox still holds."`
+	State     bool     `help:"Each aggregate's current state in place of its events, however old it is."`
+	Pattern   []string `placeholder:"order.created" help:"Only these types, for a queue that no service lists."`
+	Force     bool     `help:"Also those too old for the inbox to recognize. They may take effect twice."`
+	intentFlags
 }
 
 func (c resendCommand) Run(s *session) error {
-	result, err := web.Post[opsapi.Resent](s.ctx, s.ops, "/api/resend", opsapi.Resend{
+	request := opsapi.Resend{
 		Queue: c.Queue, AggregateID: c.Aggregate, From: time.Time(c.From), To: time.Time(c.To),
-		State: c.State, All: c.All, DryRun: c.DryRun, Force: c.Force, Reason: c.Reason,
-	})
-	return show(s.printer, result, err, func() {
-		if c.DryRun {
-			say("Dry run: %d would be sent to %s.", result.Sent, c.Queue)
-		} else {
-			say("%d sent to %s.", result.Sent, c.Queue)
-		}
-		if result.TooOld > 0 {
-			say("%d left out as too old for the inbox to recognize; --force sends them too.", result.TooOld)
-		}
-	})
+		State: c.State, All: c.All, Patterns: c.Pattern, Intent: c.intent(),
+	}
+	request.Force = c.Force
+	_, err := operate(s, "/api/resend", request, func(_ opsapi.Resent, op opsapi.Operation) { sayLines(op.Said) })
+	return err
 }
 
 // moment is a time, written whole or as how long ago.

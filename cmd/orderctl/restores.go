@@ -39,24 +39,29 @@ func sayForgotten(restore opsapi.Restore) {
 }
 
 type decisionFlags struct {
-	Service string `arg:"" help:"The restored service."`
-	whyFlag
+	Service string `arg:"" optional:"" help:"The restored service."`
+	intentFlags
 }
 
 func (d decisionFlags) request() opsapi.Decision {
-	return opsapi.Decision{Service: d.Service, Reason: d.Reason}
+	return opsapi.Decision{Service: d.Service, Intent: d.intent()}
 }
 
 type refillCommand struct{ decisionFlags }
 
 func (c refillCommand) Run(s *session) error {
-	report, err := web.Post[opsapi.Reconciled](s.ctx, s.ops, "/api/restores/refill", c.request())
-	return showPass(s, report, err)
+	return runPass(s, "/api/restores/refill", c.request())
 }
 
 type dismissCommand struct{ decisionFlags }
 
 func (c dismissCommand) Run(s *session) error {
-	restore, err := web.Post[opsapi.Restore](s.ctx, s.ops, "/api/restores/dismiss", c.request())
-	return show(s.printer, restore, err, func() { say("Dismissed: %s.", restore.Text()) })
+	_, err := operate(s, "/api/restores/dismiss", c.request(), func(restore opsapi.Restore, op opsapi.Operation) {
+		if op.DryRun {
+			sayLines(op.Said)
+		} else {
+			say("Dismissed: %s.", restore.Text())
+		}
+	})
+	return err
 }

@@ -70,21 +70,24 @@ func sayUnknown(queues []opsapi.Queue) {
 func sayJobs(services []opsapi.Jobs) {
 	var rows [][]any
 	for _, service := range services {
+		if service.Unknown != "" {
+			rows = append(rows, []any{"unknown", service.Service, "", "", "", "", "", "", service.Unknown})
+		}
 		for _, k := range service.Kinds {
 			problem := ""
 			if !k.Known {
 				problem = "no running replica knows it"
 			}
-			rows = append(rows, []any{k.Kind, service.Service, k.Due, k.Retrying, k.Paused, k.Parked, k.Unknown, problem})
+			rows = append(rows, []any{k.Kind, service.Service, k.Due, k.Queued, k.Retrying, k.Paused, k.Parked, k.Unknown, problem})
 		}
 	}
 	if rows == nil {
 		return
 	}
-	table("JOB\tSERVICE\tDUE\tRETRYING\tPAUSED\tPARKED\tUNKNOWN\tPROBLEM", rows, func(row []any) []any { return row })
+	table("JOB\tSERVICE\tDUE\tQUEUED\tRETRYING\tPAUSED\tPARKED\tUNKNOWN\tPROBLEM", rows, func(row []any) []any { return row })
 	for _, service := range services {
 		for _, pause := range service.Pauses {
-			say("%s has paused %s since %s: %s", service.Service, pause.Destination, clock(pause.Since), pause.Reason)
+			say("Since %s, %s", clock(pause.Since), opsapi.DescribePause(service.Service, pause))
 		}
 	}
 	say("")

@@ -32,15 +32,15 @@ func (c stuckListCommand) Run(s *session) error {
 	list, err := web.Get[opsapi.StuckList](s.ctx, s.ops, "/api/stuck"+query)
 	err = show(s.printer, list, err, func() {
 		table("ID\tKIND\tSERVICE\tABOUT\tATTEMPTS\tERROR", list.Items, func(i opsapi.Stuck) []any {
-			return []any{i.ID, i.Kind, i.Service, i.AggregateID, i.Attempts, doubt(i) + brief(i.Error)}
+			return []any{i.ID, i.Kind, i.Service, i.AggregateID, i.Attempts, doubt(i.Unknown) + brief(i.Error)}
 		})
 		sayMore(list.NextCursor)
 	})
 	return cmp.Or(err, incomplete(list.Unreachable))
 }
 
-func doubt(item opsapi.Stuck) string {
-	if item.Unknown {
+func doubt(unknown bool) string {
+	if unknown {
 		return "(may have had its effect) "
 	}
 	return ""
@@ -61,10 +61,8 @@ func incomplete(unreachable []opsapi.Unreachable) error {
 type stuckSelectFlags struct {
 	IDs []string `arg:"" optional:"" name:"id" help:"Ids from the list."`
 	stuckFilterFlags
-	All     bool   `help:"Everything that is stuck."`
-	Preview string `help:"Exactly what a dry run showed; it prints this."`
-	DryRun  bool   `help:"Say what would happen, and change nothing."`
-	whyFlag
+	All bool `help:"Everything that is stuck."`
+	intentFlags
 }
 
 type stuckRetryCommand struct{ stuckSelectFlags }
@@ -76,34 +74,6 @@ type stuckDiscardCommand struct{ stuckSelectFlags }
 func (c stuckDiscardCommand) Run(s *session) error { return c.apply(s, "discard") }
 
 func (c stuckSelectFlags) apply(s *session, action string) error {
-	outcome, err := web.Post[opsapi.StuckOutcome](s.ctx, s.ops, "/api/stuck/"+action, opsapi.StuckSelection{
-		IDs: c.IDs, StuckFilter: opsapi.StuckFilter(c.stuckFilterFlags), All: c.All, Preview: c.Preview,
-		DryRun: c.DryRun, Reason: c.Reason,
-	})
-	result := struct {
-		opsapi.StuckOutcome
-		Retried []string `json:"retried,omitempty"`
-	}{StuckOutcome: outcome}
-	for _, item := range outcome.Items {
-		if item.Outcome == opsapi.Retried && !c.DryRun {
-			result.Retried = append(result.Retried, item.ID)
-		}
-	}
-
-	err = show(s.printer, result, err, func() {
-		if c.DryRun {
-			say("Dry run: nothing has changed. This is what would happen.")
-		}
-		table("ID\tKIND\tSERVICE\tOUTCOME\tNOTE", outcome.Items, func(i opsapi.StuckResult) []any {
-			return []any{i.ID, i.Kind, i.Service, i.Outcome, doubt(i.Stuck) + i.Note}
-		})
-		sayCounts(len(outcome.Items), outcome.Counts, outcome.Preview)
-		if len(outcome.Counts) == 0 {
-			say("Nothing that is stuck matches.")
-		}
-	})
-	if refused := outcome.Counts[opsapi.Refused]; err == nil && refused > 0 && !c.DryRun {
-		err = fmt.Errorf("%d refused", refused)
-	}
-	return cmp.Or(err, incomplete(outcome.Unreachable))
+	selection := opsapi.StuckSelection{IDs: c.IDs, StuckFilter: opsapi.StuckFilter(c.stuckFilterFlags), All: c.All, Intent: c.intent()}
+	return operateOnItems(s, "/api/stuck/"+action, selection)
 }

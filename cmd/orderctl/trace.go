@@ -14,12 +14,11 @@ type traceCommand struct {
 
 func (c traceCommand) Run(s *session) error {
 	trace, err := web.Get[opsapi.Trace](s.ctx, s.ops, "/api/trace?id="+url.QueryEscape(c.ID))
-	return show(s.printer, trace, err, func() {
+	err = show(s.printer, trace, err, func() {
+		say("%s", trace.Verdict.Text)
 		sayUnreachable(trace.Unreachable)
-		for i, journey := range trace.Journeys() {
-			if i > 0 {
-				say("")
-			}
+		for _, journey := range trace.Journeys() {
+			say("")
 			if journey.Job {
 				journey.Type = "job " + journey.Type
 			}
@@ -33,4 +32,8 @@ func (c traceCommand) Run(s *session) error {
 			say("Only the first %d messages and %d jobs are shown.", len(trace.Messages), len(trace.Jobs))
 		}
 	})
+	if err == nil && len(trace.Journeys()) == 0 {
+		return incomplete(trace.Unreachable)
+	}
+	return err
 }

@@ -32,19 +32,18 @@ func sayUnclaimed(all []opsapi.Unclaimed) {
 }
 
 type unclaimedRemoveCommand struct {
-	Queue  string `arg:"" help:"A queue from the list."`
-	DryRun bool   `help:"Say what would go, and change nothing."`
-	whyFlag
+	Queue string `arg:"" optional:"" help:"A queue from the list."`
+	intentFlags
 }
 
 func (c unclaimedRemoveCommand) Run(s *session) error {
-	request := opsapi.Remove{Queue: c.Queue, DryRun: c.DryRun, Reason: c.Reason}
-	removed, err := web.Post[opsapi.Unclaimed](s.ctx, s.ops, "/api/unclaimed/remove", request)
-	return show(s.printer, removed, err, func() {
+	request := opsapi.Remove{Queue: c.Queue, Intent: c.intent()}
+	_, err := operate(s, "/api/unclaimed/remove", request, func(removed opsapi.Unclaimed, _ opsapi.Operation) {
 		if c.DryRun {
 			say("Dry run: this would remove %s.", removed.Text())
 		} else {
 			say("Removed %s.", removed.Text())
 		}
 	})
+	return err
 }

@@ -36,12 +36,10 @@ func (c workflowsListCommand) Run(s *session) error {
 	return cmp.Or(err, incomplete(list.Unreachable))
 }
 
-type workflowArguments struct {
+type workflowsShowCommand struct {
 	Kind string `arg:"" help:"The workflow's kind, such as checkout."`
 	ID   string `arg:"" help:"Its id."`
 }
-
-type workflowsShowCommand struct{ workflowArguments }
 
 func (c workflowsShowCommand) Run(s *session) error {
 	query := url.Values{"kind": {c.Kind}, "id": {c.ID}}
@@ -77,14 +75,13 @@ func sayStanding(w adminapi.WorkflowDetail) {
 }
 
 type workflowsActCommand struct {
-	workflowArguments
-	Action string            `arg:"" help:"One of the actions that show lists."`
+	Kind   string            `arg:"" optional:"" help:"The workflow's kind, such as checkout."`
+	ID     string            `arg:"" optional:"" help:"Its id."`
+	Action string            `arg:"" optional:"" help:"One of the actions that show lists."`
 	Set    map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"A field of the action. Repeat it for each."`
-	Reason string            `required:"" help:"Why, for the audit log."`
+	intentFlags
 }
 
 func (c workflowsActCommand) Run(s *session) error {
-	act := adminapi.WorkflowAct{Kind: c.Kind, ID: c.ID, Action: c.Action, Fields: c.Set, Reason: c.Reason}
-	w, err := web.Post[adminapi.WorkflowDetail](s.ctx, s.ops, "/api/workflows/act", act)
-	return show(s.printer, w, err, func() { sayStanding(w) })
+	return operateOnItems(s, "/api/workflows/act", opsapi.Act{Kind: c.Kind, ID: c.ID, Action: c.Action, Fields: c.Set, Intent: c.intent()})
 }

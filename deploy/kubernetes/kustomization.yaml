@@ -10,7 +10,9 @@ configMapGenerator:
     literals:
       - TOPOLOGY=quorum
       - AUTO_MIGRATE=false
+      # terminationGracePeriodSeconds, in service/deployment.yaml, must cover these two and 4 seconds more.
       - SHUTDOWN_DELAY=10s
+      - JOB_GRACE=5s
       - GOMEMLIMIT=192MiB
 resources:
   - namespace.yaml

@@ -49,7 +49,7 @@ func (r *run) agreeToRefills(ctx context.Context) {
 	list, _ := web.Get[opsapi.RestoreList](ctx, r.ops(), "/api/restores")
 	for _, restore := range list.Items {
 		if restore.AsksFirst {
-			_, _ = web.Post[opsapi.Reconciled](ctx, r.ops(), "/api/restores/refill", opsapi.Decision{Service: restore.Service, Reason: "chaos"})
+			_, _ = web.Post[opsapi.Reconciled](ctx, r.ops(), "/api/restores/refill", opsapi.Decision{Service: restore.Service, Intent: opsapi.Intent{Reason: "chaos"}})
 		}
 	}
 }

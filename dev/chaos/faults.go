@@ -76,7 +76,7 @@ var errMissed = errors.New("missed")
 func (r *run) replay(ctx context.Context, queue string) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	if _, err := web.Post[opsapi.Resent](ctx, r.ops(), "/api/resend", opsapi.Resend{Queue: queue, From: time.Now().Add(-3 * time.Second), Reason: "chaos"}); err != nil {
+	if _, err := web.Post[opsapi.Resent](ctx, r.ops(), "/api/resend", opsapi.Resend{Queue: queue, From: time.Now().Add(-3 * time.Second), Intent: opsapi.Intent{Reason: "chaos"}}); err != nil {
 		return errMissed
 	}
 	return nil

@@ -140,7 +140,7 @@ func (s *System) Replica(name string, index int) *Service {
 		Name: label, Path: filepath.Join(s.Bin, name), LogFile: filepath.Join(s.Logs, label+".log"), ready: answering(r.AdminURL + "/readyz"),
 		Env: slices.Concat(
 			[]string{"ADMIN_TOKEN=" + AdminToken, "OPS_USERS=" + OpsUser + ":" + OpsPassword},
-			[]string{"SMTP_URL=" + s.Endpoints.SMTP},
+			[]string{"SMTP_URL=" + s.Endpoints.SMTP, "RABBITMQ_HTTP_URL=" + s.Endpoints.Management},
 			s.settingsOf(name, index),
 			s.Env,
 			[]string{"DATABASE_URL=" + s.DatabaseURL(name), "MIGRATION_DATABASE_URL=", "AMQP_URL=" + s.AMQPURL()},

@@ -2,6 +2,8 @@
 #   docker compose -f docker-compose.yml -f examples/checkout/compose.yml up --build
 x-service: &service
   restart: unless-stopped
+  # Keep this 5 seconds above JOB_GRACE.
+  stop_grace_period: ${STOP_GRACE_PERIOD:-10s}
   depends_on:
     checkout-databases: {condition: service_completed_successfully}
     rabbitmq: {condition: service_healthy}
@@ -10,10 +12,13 @@ x-settings: &settings
   AMQP_URL: amqp://orderflow:orderflow@rabbitmq:5672/
   ADMIN_TOKEN: ${ADMIN_TOKEN:-local-admin-token}
   API_TOKEN:
+  API_CALLERS:
+  IDEMPOTENCY_TTL:
   TOPOLOGY:
   QUEUE_MAX_LENGTH:
   QUEUE_TTL:
   RETRY_DELAYS:
+  JOB_GRACE:
   LOG_LEVEL:
   NO_PROXY: provider
   OTEL_EXPORTER_OTLP_ENDPOINT:

@@ -26,7 +26,8 @@ def handle(message_id, body):
 
 def on_message(channel, delivery, properties, body):
     try:
-        handle(properties.message_id, body)
+        if properties.type == "order.created":  # an operator can send any event to any queue
+            handle(properties.message_id, body)
     except (psycopg2.OperationalError, psycopg2.InterfaceError):
         time.sleep(1)
         raise  # The database is down. Exit, and the broker hands the message to the next process.

@@ -71,6 +71,8 @@ type Pause struct {
 	By          string    `json:"by,omitempty"`
 	Reason      string    `json:"reason"`
 	Since       time.Time `json:"since"`
+	// Jobs counts those that wait for it, up to 10,000.
+	Jobs int64 `json:"jobs,omitempty"`
 }
 
 // Schedule is one schedule, as the database has it.

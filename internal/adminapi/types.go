@@ -120,3 +120,8 @@ type Resent struct {
 	Sent []string `json:"sent"`
 	Gone []string `json:"gone"`
 }
+
+// Headline is how an aggregate stands, in its owner's words. It is empty for an aggregate that the service does not own.
+type Headline struct {
+	Text string `json:"text"`
+}

@@ -21,12 +21,32 @@ type Workflow struct {
 type WorkflowDetail struct {
 	Workflow
 	Finished bool `json:"finished"`
+	// Headline is how it stands in its own words, if its definition has any.
+	Headline string `json:"headline,omitempty"`
+	// States and Moves are its definition's diagram.
+	States []string       `json:"states,omitempty"`
+	Moves  []WorkflowMove `json:"moves,omitempty"`
 	// WaitsFor names the messages that can change its state.
 	WaitsFor []string         `json:"waits_for"`
 	Calls    []string         `json:"calls"`
 	Timers   []WorkflowTimer  `json:"timers"`
 	Actions  []WorkflowAction `json:"actions"`
 	History  []WorkflowStep   `json:"history"`
+}
+
+// WorkflowMove is an arrow of a diagram. From is empty for a start.
+type WorkflowMove struct {
+	From     string   `json:"from"`
+	To       string   `json:"to"`
+	Messages []string `json:"messages"`
+}
+
+// WorkflowCount is how many workflows of a kind are in a state, and have not finished.
+type WorkflowCount struct {
+	Kind       string `json:"kind"`
+	State      string `json:"state"`
+	Unfinished int64  `json:"unfinished"`
+	InReview   int64  `json:"in_review"`
 }
 
 // WorkflowTimer is a timer that is set.
@@ -68,8 +88,11 @@ type WorkflowAct struct {
 	Action string            `json:"action"`
 	Fields map[string]string `json:"fields,omitempty"`
 	Reason string            `json:"reason"`
-	// By is filled in by ops.
-	By string `json:"by,omitempty"`
+	By     string            `json:"by,omitempty"`
+	// Operation is written in the history as the message's id, which shows whether the action was taken.
+	Operation string `json:"operation,omitempty"`
+	// DryRun only checks that the action would be taken.
+	DryRun bool `json:"dry_run,omitempty"`
 }
 
 // Filled writes the fields for a person to read, each with a space after it.

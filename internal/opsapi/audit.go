@@ -1,6 +1,9 @@
 package opsapi
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // AuditEntry is one action on one queue's messages.
 type AuditEntry struct {
@@ -11,7 +14,17 @@ type AuditEntry struct {
 	Queue      string    `json:"queue"`
 	MessageIds []string  `json:"message_ids"` //nolint:revive // named as sqlc names it, so that rows convert
 	Reason     string    `json:"reason"`
+	LetterIds  []int64   `json:"-"` //nolint:revive // as above
 }
 
 // AuditFilter picks entries. An empty field matches all. Search is a message's or an aggregate's id, or a part of the reason.
-type AuditFilter struct{ Actor, Action, Queue, Search string }
+// From and To are each a date, which is a whole day in UTC, or a time with its zone.
+type AuditFilter struct{ Actor, Action, Queue, Search, From, To string }
+
+// IsAbout reports whether an entry that names a letter's message is about that letter, and not another of the same message.
+func (e AuditEntry) IsAbout(letter Letter) bool {
+	if len(e.LetterIds) > 0 {
+		return slices.Contains(e.LetterIds, letter.ID)
+	}
+	return e.Queue == letter.Queue && letter.MessageID != ""
+}

@@ -2,9 +2,8 @@ package opsapi
 
 // Erase asks for one person's data to be taken out of every service.
 type Erase struct {
-	Email  string `json:"email"`
-	Reason string `json:"reason"`
-	DryRun bool   `json:"dry_run"`
+	Email string `json:"email"`
+	Intent
 }
 
 // Erased is what went, or would go. The erasure is finished only if Unreachable is empty.

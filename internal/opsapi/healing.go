@@ -7,9 +7,8 @@ import (
 
 // Reconcile asks for one pass now. Grace, a duration such as "5s", overrides RECONCILE_GRACE.
 type Reconcile struct {
-	DryRun bool   `json:"dry_run,omitempty"`
-	Grace  string `json:"grace,omitempty"`
-	Reason string `json:"reason,omitempty"`
+	Grace string `json:"grace,omitempty"`
+	Intent
 }
 
 // Reconciled reports on a pass.
@@ -21,7 +20,7 @@ type Reconciled struct {
 	Resent  int `json:"resent"`
 	// Skipped says what could not be checked or mended, and why.
 	Skipped []string `json:"skipped"`
-	// Complete means that everything was looked at. Only then does Gaps count all that are missing.
+	// Complete means that every queue whose inbox ops can ask was looked at. Only then does Gaps count all that are missing.
 	Complete bool `json:"complete"`
 	// Failed means that some of Skipped is more than events which are still on their way.
 	Failed   bool      `json:"failed"`
@@ -30,16 +29,16 @@ type Reconciled struct {
 
 // Resend asks for retained events to go to one queue: those of one aggregate, or from a span of time.
 type Resend struct {
-	Queue       string    `json:"queue"`
+	Queue       string    `json:"queue,omitempty"`
 	AggregateID string    `json:"aggregate_id,omitempty"`
 	From        time.Time `json:"from,omitzero"`
 	To          time.Time `json:"to,omitzero"`
 	// State sends each aggregate's current state in place of its events.
-	State  bool   `json:"state,omitempty"`
-	All    bool   `json:"all,omitempty"`
-	DryRun bool   `json:"dry_run,omitempty"`
-	Force  bool   `json:"force,omitempty"`
-	Reason string `json:"reason,omitempty"`
+	State bool `json:"state,omitempty"`
+	All   bool `json:"all,omitempty"`
+	// Patterns narrows what goes to a queue that no service in OPS_SERVICES lists.
+	Patterns []string `json:"patterns,omitempty"`
+	Intent
 }
 
 // Resent counts the events sent, and those left out as too old to be deduplicated.
@@ -47,6 +46,23 @@ type Resent struct {
 	DryRun bool `json:"dry_run"`
 	Sent   int  `json:"sent"`
 	TooOld int  `json:"too_old"`
+	// Unfiltered means that the queue's bindings are unknown, so events of every type count.
+	Unfiltered bool `json:"unfiltered,omitempty"`
+}
+
+// Lines says it for people.
+func (r Resent) Lines(queue string) []string {
+	lines := []string{fmt.Sprintf("%d sent to %s.", r.Sent, queue)}
+	if r.DryRun {
+		lines[0] = fmt.Sprintf("Dry run: %d would be sent to %s.", r.Sent, queue)
+	}
+	if r.TooOld > 0 {
+		lines = append(lines, fmt.Sprintf("%d left out as too old for the inbox to recognize; --force sends them too.", r.TooOld))
+	}
+	if r.Unfiltered {
+		lines = append(lines, "Ops cannot see what this queue is bound to, so that is events of every type. --pattern narrows them.")
+	}
+	return lines
 }
 
 // Text sums a pass up. It says how many are missing only if everything was looked at.

@@ -1,6 +1,10 @@
 package opsapi
 
-import "time"
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
 
 // The states of a dead letter.
 const (
@@ -33,6 +37,17 @@ type Letter struct {
 // Shed reports whether its queue let it go, through no fault of its own.
 func (l Letter) Shed() bool { return l.Reason == "overflowed" || l.Reason == "expired" }
 
+// Subject names the letter in the audit log.
+func (l Letter) Subject() string { return cmp.Or(l.MessageID, fmt.Sprint("letter ", l.ID)) }
+
+// Parking is one time that a letter arrived.
+type Parking struct {
+	At       time.Time `json:"at"`
+	Reason   string    `json:"reason"`
+	Error    string    `json:"error"`
+	Attempts int32     `json:"attempts"`
+}
+
 // LetterList is a page, and how many match in all.
 type LetterList struct {
 	Items      []Letter `json:"items"`
@@ -64,11 +79,13 @@ type LetterDetail struct {
 	Body     string            `json:"body"`
 	Revealed bool              `json:"revealed"`
 	Raw      []byte            `json:"body_base64,omitempty"`
+	// Parkings has each arrival, oldest first.
+	Parkings []Parking `json:"parkings"`
 	// History is what has been done to it, oldest first.
 	History []AuditEntry `json:"history"`
 }
 
-// Filter picks dead letters. An empty field matches all, and Error matches a part of the text.
+// Filter picks dead letters. An empty field matches all, and Error matches a part of the text. Letter case does not matter.
 type Filter struct {
 	Queue string `json:"queue,omitempty"`
 	Cause string `json:"cause,omitempty"`
@@ -86,55 +103,13 @@ type Selection struct {
 	IDs []string `json:"ids,omitempty"`
 	Filter
 	All bool `json:"all,omitempty"`
-	// Preview, taken from a dry run, stands for exactly the letters that it showed, as they then were.
-	Preview string `json:"preview,omitempty"`
 	// UpTo, taken from a dry run, leaves out letters that arrived after it.
-	UpTo   int64  `json:"up_to,omitempty,string"`
-	DryRun bool   `json:"dry_run,omitempty"`
-	Force  bool   `json:"force,omitempty"`
-	Reason string `json:"reason,omitempty"`
+	UpTo int64 `json:"up_to,omitempty,string"`
+	Intent
 }
 
-// What a replay or discard can do with a letter, beside Replayed and Discarded.
-const (
-	AlreadyHandled = "already handled"
-	Refused        = "refused"
-)
-
-// Outcome says what was done or, in a dry run, what would be.
-type Outcome struct {
-	DryRun bool           `json:"dry_run"`
-	Counts map[string]int `json:"counts"`
-	// Items holds the first 200 letters, and up to as many more that were refused.
-	Items []LetterOutcome `json:"items"`
-	UpTo  int64           `json:"up_to,string"`
-	// Preview is set by a dry run that found any.
-	Preview string `json:"preview,omitempty"`
-}
-
-const listed = 200
-
-// WorthListing keeps an outcome's list short, without hiding its refusals behind its successes.
-func WorthListing(alreadyListed int, outcome string, counts map[string]int) bool {
-	return alreadyListed < listed || outcome == Refused && counts[outcome] <= listed
-}
-
-// Total adds up an outcome's counts.
-func Total(counts map[string]int) (total int) {
-	for _, count := range counts {
-		total += count
-	}
-	return total
-}
-
-// LetterOutcome is one letter's part of an Outcome.
-type LetterOutcome struct {
-	ID        int64  `json:"id,string"`
-	MessageID string `json:"message_id"`
-	Queue     string `json:"queue"`
-	Outcome   string `json:"outcome"`
-	Note      string `json:"note,omitempty"`
-}
+// AlreadyHandled is the outcome of replaying a letter whose work another copy has done.
+const AlreadyHandled = "already handled"
 
 // Why carries the reason for an audited action.
 type Why struct {

@@ -22,9 +22,11 @@ type Restore struct {
 	ForgottenTotal int      `json:"forgotten_total"`
 }
 
+const briefList = 200
+
 // Brief cuts the list of aggregates.
 func (r Restore) Brief() Restore {
-	r.Forgotten = r.Forgotten[:min(len(r.Forgotten), listed)]
+	r.Forgotten = r.Forgotten[:min(len(r.Forgotten), briefList)]
 	return r
 }
 
@@ -65,6 +67,6 @@ type RestoreList struct {
 
 // Decision asks for a restored service to be refilled, or for its restore to be dismissed.
 type Decision struct {
-	Service string `json:"service"`
-	Reason  string `json:"reason,omitempty"`
+	Service string `json:"service,omitempty"`
+	Intent
 }

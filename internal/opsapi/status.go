@@ -21,7 +21,7 @@ type Status struct {
 	Unreachable []Unreachable    `json:"unreachable"`
 	Unclaimed   []Unclaimed      `json:"unclaimed"`
 	Restores    []Restore        `json:"restores"`
-	// Jobs leaves out the services that have none.
+	// Jobs leaves out the services that have answered that they have none.
 	Jobs []Jobs `json:"jobs"`
 	// Replicas lists those of the services that are named with dns+.
 	Replicas []Replica `json:"replicas,omitempty"`
@@ -62,6 +62,8 @@ type Queue struct {
 	Bindings []Binding `json:"bindings"`
 	// Held counts the events that an ordered subscriber is holding.
 	Held *int64 `json:"held"`
+	// Behind is when the oldest event that its consumer has not finished was written, if the consumer has said.
+	Behind time.Time `json:"behind,omitzero"`
 	// Unknown says why, by its name, each figure that is null is.
 	Unknown map[string]string `json:"unknown,omitempty"`
 }
@@ -80,6 +82,8 @@ func (q Queue) PatternsOn(exchange string) (patterns []string) {
 type Unreachable struct {
 	Service string `json:"service"`
 	Error   string `json:"error"`
+	// Since is when this replica of ops first found it so, if that is known.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // Figure writes a figure of the status as a whole number, or as "unknown".

@@ -25,9 +25,11 @@ type StuckFilter struct {
 
 // StuckList is a page. Truncated says that NextCursor is set. With anything in Unreachable it is incomplete.
 type StuckList struct {
-	Items       []Stuck       `json:"items"`
-	NextCursor  *string       `json:"next_cursor"`
-	Truncated   bool          `json:"truncated"`
+	Items      []Stuck `json:"items"`
+	NextCursor *string `json:"next_cursor"`
+	Truncated  bool    `json:"truncated"`
+	// Total counts those that match from this page on, up to 10,000.
+	Total       int           `json:"total"`
 	Unreachable []Unreachable `json:"unreachable"`
 }
 
@@ -36,40 +38,16 @@ type StuckSelection struct {
 	IDs []string `json:"ids,omitempty"`
 	StuckFilter
 	All bool `json:"all,omitempty"`
-	// Preview, taken from a dry run, stands for exactly what that showed.
-	Preview string `json:"preview,omitempty"`
-	DryRun  bool   `json:"dry_run,omitempty"`
-	Reason  string `json:"reason,omitempty"`
+	Intent
 }
 
 // Retried is what a retry does with stuck work, beside Refused.
 const Retried = "retried"
 
-// StuckOutcome says what was done or, in a dry run, what would be.
-type StuckOutcome struct {
-	DryRun bool           `json:"dry_run"`
-	Counts map[string]int `json:"counts"`
-	// Items holds the first 200, and up to as many more that were refused.
-	Items       []StuckResult `json:"items"`
-	Preview     string        `json:"preview,omitempty"`
-	Unreachable []Unreachable `json:"unreachable"`
-}
-
-// StuckResult is one item's part of a StuckOutcome.
-type StuckResult struct {
-	Stuck
-	Outcome string `json:"outcome"`
-	Note    string `json:"note,omitempty"`
-}
-
-// Jobs is one service's jobs, in numbers.
-type Jobs struct {
-	Service string `json:"service"`
-	adminapi.JobsStatus
-}
-
 // HeldList is a page of the aggregates whose events are held.
 type HeldList struct {
+	// Events counts all that are held.
+	Events      int64         `json:"events"`
 	Items       []Held        `json:"items"`
 	NextCursor  *string       `json:"next_cursor"`
 	Unreachable []Unreachable `json:"unreachable"`
@@ -83,7 +61,9 @@ type Held struct {
 
 // Skip gives up on the events that an aggregate waits for, so that those which are held can follow.
 type Skip struct {
-	Queue       string `json:"queue"`
-	AggregateID string `json:"aggregate_id"`
-	Reason      string `json:"reason"`
+	Queue       string `json:"queue,omitempty"`
+	AggregateID string `json:"aggregate_id,omitempty"`
+	// Gaps names several instead, each as queue/aggregate.
+	Gaps []string `json:"gaps,omitempty"`
+	Intent
 }

@@ -7,18 +7,22 @@ import (
 
 // Trace is the journey of each message and job that an id leads to. Each list is in causal order.
 type Trace struct {
-	At          time.Time     `json:"at"`
-	Messages    []Journey     `json:"messages"`
-	Jobs        []Journey     `json:"jobs"`
-	Workflows   []Journey     `json:"workflows,omitempty"`
+	At time.Time `json:"at"`
+	// Verdict sums it all up in one line.
+	Verdict   Verdict   `json:"verdict"`
+	Messages  []Journey `json:"messages"`
+	Jobs      []Journey `json:"jobs"`
+	Workflows []Journey `json:"workflows,omitempty"`
+	// Actions has what people have done to its aggregates as a whole, such as skipping a gap.
+	Actions     []Journey     `json:"actions,omitempty"`
 	Unreachable []Unreachable `json:"unreachable"`
 	// Truncated means that there are more messages than a trace shows.
 	Truncated bool `json:"truncated"`
 }
 
-// Journeys is the messages and the jobs on one timeline, and then the workflows.
+// Journeys is the messages and the jobs on one timeline, and then the actions and the workflows.
 func (t Trace) Journeys() []Journey {
-	return append(InCausalOrder(slices.Concat(t.Messages, t.Jobs)), t.Workflows...)
+	return slices.Concat(InCausalOrder(slices.Concat(t.Messages, t.Jobs)), t.Actions, t.Workflows)
 }
 
 // InCausalOrder sorts by time, except that nothing comes before its cause: the services' clocks may disagree.
@@ -48,7 +52,11 @@ func InCausalOrder(journeys []Journey) []Journey {
 // Journey is one message's steps, and where it stands with each subscriber.
 type Journey struct {
 	// Job means that this is a job's journey: MessageID is then its id, and Type its kind.
-	Job           bool      `json:"job,omitempty"`
+	Job bool `json:"job,omitempty"`
+	// Workflow is the kind, if this is a workflow's journey.
+	Workflow string `json:"workflow,omitempty"`
+	// Routine means that it went as it should at the first try, and that nobody has had to act on it.
+	Routine       bool      `json:"routine"`
 	CausationID   string    `json:"causation_id,omitempty"`
 	MessageID     string    `json:"message_id"`
 	Type          string    `json:"type"`

@@ -30,9 +30,8 @@ type UnclaimedList struct {
 
 // Remove asks for what is unclaimed of one queue to be removed.
 type Remove struct {
-	Queue  string `json:"queue"`
-	DryRun bool   `json:"dry_run,omitempty"`
-	Reason string `json:"reason,omitempty"`
+	Queue string `json:"queue"`
+	Intent
 }
 
 // Text names it.

@@ -24,3 +24,12 @@ type WorkflowList struct {
 	NextCursor  *string             `json:"next_cursor"`
 	Unreachable []Unreachable       `json:"unreachable"`
 }
+
+// Act asks for one of the actions that a workflow's review offers.
+type Act struct {
+	Kind   string            `json:"kind,omitempty"`
+	ID     string            `json:"id,omitempty"`
+	Action string            `json:"action,omitempty"`
+	Fields map[string]string `json:"fields,omitempty"`
+	Intent
+}

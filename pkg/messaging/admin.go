@@ -31,6 +31,7 @@ func (b *Bus) describe() admin.Service {
 		PublicFields:   b.config.PublicFields,
 		Consumers:      map[string]admin.Consumer{},
 		Jobs:           b.jobs,
+		Headline:       b.headline,
 		Find:           b.findHoldings,
 		EraseOwn:       b.eraseOwnRows,
 	}
@@ -57,6 +58,12 @@ func (b *Bus) describe() admin.Service {
 		}
 	}
 	return service
+}
+
+// OfferHeadline lets an aggregate's trace open with a few words on how it stands, such as "Paid". describe returns "" for an id
+// that is not one of this service's aggregates. Operators see the words, so leave personal data out. Call it before Run.
+func (b *Bus) OfferHeadline(describe func(ctx context.Context, aggregateID string) (string, error)) {
+	b.headline = describe
 }
 
 // StateQuery asks the function given to [Bus.OfferState] for a batch of aggregates, in any fixed order.

@@ -36,6 +36,7 @@ type Bus struct {
 	starts    *starts.Watch
 	erasers   []Eraser
 	jobs      adminapi.Jobs
+	headline  func(ctx context.Context, aggregateID string) (string, error)
 	states    func(context.Context, adminapi.SendState) ([]admin.State, error)
 }
 

@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -10,6 +11,8 @@ import (
 	"strings"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/guard"
+	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/pkg/workflow/internal/machine"
@@ -23,6 +26,7 @@ func (h *Host) AdminHandler(token string) http.Handler {
 	if token != "" {
 		router.Use(web.RequireToken(token))
 		router.Get("/workflows/list", web.JSON(h.serveList))
+		router.Get("/workflows/counts", web.JSON(h.serveCounts))
 		router.Post("/workflows/search", web.JSON(h.serveSearch))
 		router.Post("/workflows/act", web.JSON(h.serveAct))
 	}
@@ -40,11 +44,16 @@ func (h *Host) serveList(r *http.Request) (page web.Page[adminapi.Workflow], err
 	fromKind, after, _ := strings.Cut(paging.Cursor, "/")
 	var found []adminapi.Workflow
 	for _, kind := range slices.Sorted(maps.Keys(h.kinds)) {
-		if wanted := cmp.Or(r.URL.Query().Get("kind"), kind) == kind; !wanted || kind < fromKind || len(found) > paging.Limit {
+		if wanted := strings.EqualFold(cmp.Or(r.URL.Query().Get("kind"), kind), kind); !wanted || kind < fromKind || len(found) > paging.Limit {
 			continue
 		}
 		if kind != fromKind {
 			after = ""
+		}
+		for _, known := range h.kinds[kind].States {
+			if strings.EqualFold(known.Name, state) {
+				filter.State = State(known.Name)
+			}
 		}
 		rows, err := h.list(r.Context(), kind, filter, after, paging.Fetch())
 		if err != nil {
@@ -55,6 +64,18 @@ func (h *Host) serveList(r *http.Request) (page web.Page[adminapi.Workflow], err
 		}
 	}
 	return web.NewPage(paging, found, func(w adminapi.Workflow) (adminapi.Workflow, string) { return w, w.Kind + "/" + w.ID }), nil
+}
+
+func (h *Host) serveCounts(r *http.Request) ([]adminapi.WorkflowCount, error) {
+	counts := []adminapi.WorkflowCount{}
+	if len(h.kinds) == 0 {
+		return counts, nil
+	}
+	rows, err := h.queries.CountUnfinished(r.Context())
+	for _, row := range rows {
+		counts = append(counts, adminapi.WorkflowCount(row))
+	}
+	return counts, err
 }
 
 func (h *Host) serveSearch(r *http.Request) ([]adminapi.WorkflowDetail, error) {
@@ -89,9 +110,21 @@ func (h *Host) detail(ctx context.Context, row store.MessagingWorkflow) (adminap
 		detail.History[i] = adminapi.WorkflowStep{At: line.At, MessageID: line.MessageID, State: line.State, What: line.What}
 	}
 	if d := h.kinds[row.Kind]; d != nil {
+		addDiagram(&detail, d)
 		addProspects(&detail, d, row.Instance)
 	}
 	return detail, err
+}
+
+func addDiagram(detail *adminapi.WorkflowDetail, d *machine.Definition) {
+	for _, state := range d.States {
+		detail.States = append(detail.States, state.Name)
+	}
+	for _, from := range append([]string{""}, detail.States...) {
+		for _, move := range d.MovesFrom(from) {
+			detail.Moves = append(detail.Moves, adminapi.WorkflowMove(move))
+		}
+	}
 }
 
 // addProspects adds what can happen to the workflow next.
@@ -100,6 +133,13 @@ func addProspects(detail *adminapi.WorkflowDetail, d *machine.Definition, stored
 	if err != nil {
 		detail.Review = cmp.Or(detail.Review, unreadable(d, err).Error())
 		return
+	}
+	if d.Headline != nil && instance.State != "" {
+		var panicked error // which costs only the headline
+		func() {
+			defer guard.Recover(&panicked)
+			detail.Headline = text.Bounded(d.Headline(instance.State, instance.Data), maxLine)
+		}()
 	}
 	for _, rule := range d.RulesIn(instance.State) {
 		if movesOn := len(rule.Targets) > 0; movesOn {
@@ -115,6 +155,9 @@ func addProspects(detail *adminapi.WorkflowDetail, d *machine.Definition, stored
 	}
 }
 
+// errDryRun rolls an action back.
+var errDryRun = errors.New("a dry run")
+
 func (h *Host) serveAct(r *http.Request) (detail adminapi.WorkflowDetail, err error) {
 	act, err := web.Decode[adminapi.WorkflowAct](r)
 	if err != nil {
@@ -129,8 +172,14 @@ func (h *Host) serveAct(r *http.Request) (detail adminapi.WorkflowDetail, err er
 		return detail, err
 	}
 	by := fmt.Sprintf("%sby %s (%s)", act.Filled(), act.By, act.Reason)
-	action := letter{Message: machine.Message{Name: act.Action, Body: body, Source: machine.FromOperator}, callerWaits: true, by: by}
-	if err := h.bus.InTx(ctx, func(tx messaging.Tx) error { return h.deliver(ctx, tx, d, act.ID, action) }); err != nil {
+	action := letter{Message: machine.Message{ID: act.Operation, Name: act.Action, Body: body, Source: machine.FromOperator}, callerWaits: true, by: by}
+	err = h.bus.InTx(ctx, func(tx messaging.Tx) error {
+		if err := h.deliver(ctx, tx, d, act.ID, action); err != nil || !act.DryRun {
+			return err
+		}
+		return errDryRun
+	})
+	if err != nil && !errors.Is(err, errDryRun) {
 		return detail, err
 	}
 	row, err := h.queries.Get(ctx, store.GetParams{Kind: act.Kind, ID: act.ID})

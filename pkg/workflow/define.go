@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/pkg/workflow/internal/machine"
 )
 
@@ -121,4 +122,18 @@ func Version(version int, upgrade func(from int, data []byte) ([]byte, error)) P
 // KeepFor sets how long a finished workflow is kept, in place of [Config.Retention]. It can be messaging.Forever.
 func KeepFor(retention time.Duration) Part {
 	return part(func(d *machine.Definition) { d.Retention = retention })
+}
+
+// Headline says in a few words how a workflow stands, such as "Declined: stock released". Its trace opens with that, so leave
+// personal data out. Without it, operators see the name of the state.
+func Headline[D any](describe func(state State, data D) string) Part {
+	return part(func(d *machine.Definition) {
+		d.Headline = func(state string, stored []byte) string {
+			var data D
+			if payload.Decode(stored, &data) != nil {
+				return ""
+			}
+			return describe(State(state), data)
+		}
+	})
 }

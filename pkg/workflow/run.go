@@ -14,7 +14,8 @@ type Run[D any] struct {
 	// ID is the workflow's. It is the aggregate id of every event that the workflow receives.
 	ID   string
 	Data *D
-	// MessageID is the id of the event that is being handled. It is empty for any other message.
+	// MessageID is the id of the event that is being handled. For an action that came through ops, it is the id of
+	// that operation. It is empty for any other message.
 	MessageID string
 	// Now is the time of this step. Use it in place of time.Now, so that a test can set the clock.
 	Now time.Time

@@ -12,22 +12,13 @@ import (
 	migrations "example.com/orderflow/db/migrations/ops"
 	"example.com/orderflow/internal/manifest"
 	"example.com/orderflow/pkg/service"
-	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/console"
 	"example.com/orderflow/services/ops/internal/database"
-	"example.com/orderflow/services/ops/internal/deadletters"
-	"example.com/orderflow/services/ops/internal/erase"
-	"example.com/orderflow/services/ops/internal/held"
 	"example.com/orderflow/services/ops/internal/httpapi"
 	"example.com/orderflow/services/ops/internal/login"
-	"example.com/orderflow/services/ops/internal/overview"
 	"example.com/orderflow/services/ops/internal/queues"
 	"example.com/orderflow/services/ops/internal/reconcile"
 	"example.com/orderflow/services/ops/internal/services"
-	"example.com/orderflow/services/ops/internal/stuck"
-	"example.com/orderflow/services/ops/internal/trace"
-	"example.com/orderflow/services/ops/internal/unclaimed"
-	"example.com/orderflow/services/ops/internal/workflows"
 )
 
 type settings struct {
@@ -35,6 +26,7 @@ type settings struct {
 	Manifest          string        `env:"OPS_MANIFEST"`
 	MoreServices      string        `env:"OPS_MORE_SERVICES"`
 	AdminToken        string        `env:"ADMIN_TOKEN,notEmpty"`
+	ManagementURL     string        `env:"RABBITMQ_HTTP_URL"`
 	ReconcileInterval time.Duration `env:"RECONCILE_INTERVAL" envDefault:"15s"`
 	ReconcileGrace    time.Duration `env:"RECONCILE_GRACE" envDefault:"30s"`
 	ParkingRetention  time.Duration `env:"PARKING_RETENTION" envDefault:"720h"`
@@ -73,7 +65,8 @@ func (s *settings) setup(app *service.App) error {
 	db := database.New(app.Pool)
 	listed, servicesErr := s.listServices()
 	gate, loginErr := login.New(s.Login, s.AdminToken, db)
-	if err := errors.Join(servicesErr, loginErr); err != nil {
+	management, managementErr := services.NewManagement(s.ManagementURL, app.Messaging.URL)
+	if err := errors.Join(servicesErr, loginErr, managementErr); err != nil {
 		return err
 	}
 	broker, err := queues.New(app.Messaging)
@@ -89,29 +82,16 @@ func (s *settings) setup(app *service.App) error {
 	}
 
 	all := &services.Directory{Services: listed, Broker: broker, DB: db}
-	letters := deadletters.New(all, app.Log, app.Metrics)
-	reconciler := reconcile.New(reconcile.Config{Interval: s.ReconcileInterval, Grace: s.ReconcileGrace}, all, letters, app.Log, app.Metrics)
-	parts := httpapi.Parts{
-		Overview:    &overview.Overview{Directory: all, DeadLetters: letters, Reconciler: reconciler},
-		Tracer:      &trace.Tracer{Directory: all},
-		DeadLetters: letters,
-		Reconciler:  reconciler,
-		Stuck:       &stuck.Desk{Directory: all},
-		Held:        &held.Desk{Directory: all, DeadLetters: letters, Reconciler: reconciler},
-		Unclaimed:   &unclaimed.Desk{Directory: all},
-		Erase:       &erase.Desk{Directory: all, DeadLetters: letters},
-		Workflows:   &workflows.Desk{Directory: all},
-		Audit:       audit.Log{DB: db},
-	}
-	app.Metrics.MustRegister(parts.Overview.Collector())
+	parts := httpapi.NewParts(app, all, reconcile.Config{Interval: s.ReconcileInterval, Grace: s.ReconcileGrace, Management: management})
+	app.Metrics.MustRegister(parts.Attention.Collector())
 
-	jobs := append(letters.Jobs(), reconciler.Jobs()...)
-	for _, job := range append(jobs, parts.Held.Job(), db.Pruning(s.ParkingRetention, s.AuditRetention)) {
+	jobs := append(parts.DeadLetters.Jobs(), parts.Reconciler.Jobs()...)
+	for _, job := range append(jobs, parts.Audit.Job(), parts.Held.Job(), db.Pruning(s.ParkingRetention, s.AuditRetention)) {
 		job.Log = app.Log
 		app.Go(job.Run)
 	}
-	router := app.Router.With(httpapi.Protect)
-	httpapi.Mount(router.With(httpapi.Admit(gate, httpapi.RefuseProgram)), parts)
-	console.Mount(router, parts, db, gate)
+	app.Router.Use(httpapi.Protect)
+	httpapi.Mount(app.Router.With(httpapi.Admit(gate, httpapi.RefuseProgram)), parts)
+	console.Mount(app.Router, parts, gate)
 	return nil
 }

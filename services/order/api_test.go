@@ -18,6 +18,19 @@ import (
 	"example.com/orderflow/pkg/web"
 )
 
+func TestCallersNeitherUseUpNorReadEachOthersKeys(t *testing.T) {
+	t.Parallel()
+	s := testkit.NewSystem(t, "API_TOKEN=main", "API_CALLERS=shop:old, shop:new,till:other")
+	s.Up("order")
+	place := func(token string) string {
+		answer := ordertest.Do(t, "POST", s.Service("order").URL+"/orders", ordertest.Body, "Idempotency-Key: k", "Authorization: Bearer "+token)
+		return testkit.Decode[events.Order](t, http.StatusCreated, answer).ID
+	}
+	assert.Equal(t, place("old"), place("new"), "a caller keeps its keys when its token is rotated")
+	assert.NotEqual(t, place("main"), place("other"))
+	assert.Equal(t, 3, s.Int("order", "SELECT count(*) FROM orders"))
+}
+
 func TestMain(m *testing.M) { testkit.Main(m) }
 
 const (

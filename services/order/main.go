@@ -18,6 +18,7 @@ func main() {
 	}, func(app *service.App) error {
 		book := orders.NewBook(app.Pool)
 		app.Bus.OfferState(book.State)
+		app.Bus.OfferHeadline(book.Headline)
 		app.Bus.AddEraser(book.Eraser())
 		httpapi.Mount(app.Router, book, app.Keys, app.Metrics)
 		return nil

@@ -53,7 +53,10 @@ SELECT kind::text AS kind, count(*) AS jobs, min(first_due_at)::timestamptz AS s
 FROM failing GROUP BY kind;
 
 -- name: ListPauses :many
-SELECT destination, reason, since FROM messaging_job_pauses WHERE NOT resumed ORDER BY since LIMIT sqlc.arg(max_rows);
+SELECT p.destination, p.reason, p.since, (
+    SELECT count(*) FROM (SELECT FROM messaging_jobs j WHERE j.state = 'paused' AND j.destination = p.destination LIMIT 10000) waiting
+) AS jobs
+FROM messaging_job_pauses p WHERE NOT p.resumed ORDER BY p.since LIMIT sqlc.arg(max_rows);
 
 -- name: PauseReasons :many
 SELECT destination, reason FROM messaging_job_pauses WHERE destination = ANY(sqlc.arg(destinations)::text[]);

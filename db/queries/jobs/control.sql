@@ -25,7 +25,12 @@ INSERT INTO messaging_job_holds (kind, destination, actor, reason) VALUES ($1, $
 DELETE FROM messaging_job_holds WHERE kind = $1 AND destination = $2;
 
 -- name: ListHolds :many
-SELECT kind, destination, actor, reason, since FROM messaging_job_holds ORDER BY since LIMIT sqlc.arg(max_rows);
+SELECT h.kind, h.destination, h.actor, h.reason, h.since, (
+    SELECT count(*) FROM (
+        SELECT FROM messaging_jobs j WHERE j.state = 'queued' AND j.kind = h.kind AND h.destination IN ('', j.destination) LIMIT 10000
+    ) waiting
+) AS jobs
+FROM messaging_job_holds h ORDER BY h.since LIMIT sqlc.arg(max_rows);
 
 -- name: RunNow :execrows
 -- A job that is queued, or follows another, keeps its place.

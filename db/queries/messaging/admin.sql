@@ -2,7 +2,7 @@
 SELECT position, message_id, exchange, type, aggregate_id, correlation_id, causation_id, created_at,
        attempts, last_error, parked_at, published_at, published_seq
 FROM messaging_outbox
-WHERE message_id = @message_id OR aggregate_id = @id OR correlation_id = @id
+WHERE message_id = @message_id OR aggregate_id = @id OR lower(correlation_id) = lower(sqlc.arg(id)::text COLLATE "C")
 ORDER BY position LIMIT @max_rows;
 
 -- name: ListPublished :many

@@ -26,6 +26,7 @@ RETURNING bookmark;
 UPDATE messaging_healing SET keep_from = @since;
 
 -- name: NoteDiscards :exec
+-- A discard is remembered for as long as an attempt would be, so it moves updated_at.
 INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, status, attempts, discarded_at, discarded_by)
 SELECT unnest(@message_ids::text[]), @queue, unnest(@types::text[]), unnest(@aggregate_ids::text[]), 'dead_lettered', 0,
        unnest(@times::timestamptz[]), unnest(@actors::text[])

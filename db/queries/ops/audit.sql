@@ -1,25 +1,38 @@
--- name: Record :exec
-INSERT INTO audit (actor, action, queue, message_ids, reason) VALUES ($1, $2, $3, $4, $5);
+-- name: Record :one
+INSERT INTO audit (actor, action, queue, message_ids, reason, letter_ids, operation)
+VALUES (@actor, @action, @queue, @message_ids, @reason, coalesce(sqlc.arg(letter_ids)::bigint[], '{}'),
+        nullif(sqlc.arg(operation)::uuid, '00000000-0000-0000-0000-000000000000'))
+RETURNING id;
+
+-- name: CopyEntry :exec
+INSERT INTO audit (source_id, at, actor, action, queue, message_ids, reason)
+VALUES (sqlc.arg(source_id)::uuid, @at, @actor, @action, '', ARRAY[sqlc.arg(subject)::text], @reason)
+ON CONFLICT DO NOTHING;
 
 -- name: ListAudit :many
 -- An empty filter matches everything. A search finds a message by its id or its aggregate's, or a part of the reason.
-SELECT a.* FROM audit a
-WHERE a.id < @before AND (@actor::text = '' OR a.actor = @actor) AND (@action::text = '' OR a.action = @action)
-  AND (@queue::text = '' OR a.queue = @queue)
-  AND (@search::text = '' OR strpos(lower(a.reason), lower(@search)) > 0 OR a.message_ids && ARRAY[@search::text, lower(@search)]
+SELECT a.id, a.at, a.actor, a.action, a.queue, a.message_ids, a.reason, a.letter_ids FROM audit a
+WHERE a.id < @before AND (@actor::text = '' OR lower(a.actor) = lower(@actor)) AND (@action::text = '' OR lower(a.action) = lower(@action))
+  AND (@queue::text = '' OR lower(a.queue) = lower(@queue)) AND a.at >= @since AND a.at < @until
+  AND (@search::text = '' OR strpos(lower(a.reason), lower(@search)) > 0
+       OR EXISTS (SELECT FROM unnest(a.message_ids) subject WHERE lower(subject) = lower(@search))
        OR a.message_ids && ARRAY(
-           SELECT d.message_id COLLATE "default" FROM dead_letters d WHERE d.aggregate_id IN (@search::text, lower(@search))
+           SELECT d.message_id COLLATE "default" FROM dead_letters d
+           WHERE lower(d.aggregate_id) = lower(sqlc.arg(search)::text COLLATE "C") OR lower(d.correlation_id) = lower(sqlc.arg(search)::text COLLATE "C")
        ))
 ORDER BY a.id DESC LIMIT @max_rows;
 
 -- name: GetAudit :one
-SELECT * FROM audit WHERE id = $1;
+SELECT id, at, actor, action, queue, message_ids, reason, letter_ids FROM audit WHERE id = $1;
 
 -- name: AuditOf :many
 -- In one step, a cached plan would read the whole log in the order of its ids.
-SELECT * FROM audit
+SELECT id, at, actor, action, queue, message_ids, reason, letter_ids FROM audit
 WHERE id = ANY(ARRAY(SELECT a.id FROM audit a WHERE a.message_ids && @message_ids::text[]))
 ORDER BY id LIMIT @max_rows;
+
+-- name: AuditOfOperation :many
+SELECT action, message_ids, letter_ids FROM audit WHERE operation = sqlc.arg(operation)::uuid ORDER BY id;
 
 -- name: PruneAudit :execrows
 DELETE FROM audit

@@ -8,6 +8,8 @@ SELECT unnest(@fingerprints::bytea[]), unnest(@properties::text[])::json, unnest
        unnest(@reasons::text[]), unnest(@errors::text[]), unnest(@attempts::integer[]), unnest(@written_at::timestamptz[])
 ON CONFLICT (fingerprint) DO UPDATE
 SET reason = excluded.reason, error = excluded.error, attempts = excluded.attempts, arrivals = d.arrivals + 1, parked_at = now(),
+    earlier_parkings = CASE WHEN d.arrivals > 50 THEN d.earlier_parkings
+        ELSE d.earlier_parkings || jsonb_build_object('at', d.parked_at, 'reason', d.reason, 'error', d.error, 'attempts', d.attempts) END,
     state = CASE d.state WHEN 'discarded' THEN d.state ELSE 'parked' END,
     resolved_at = CASE d.state WHEN 'discarded' THEN d.resolved_at END,
     resolved_by = CASE d.state WHEN 'discarded' THEN d.resolved_by ELSE '' END,
@@ -17,26 +19,32 @@ WHERE NOT (d.state = 'parked' AND d.reason IN ('failed', 'unreadable') AND exclu
 -- name: ListLetters :many
 -- An empty filter matches everything.
 SELECT * FROM letters
-WHERE id < @before AND (@state::text = '' OR state = @state) AND (@queue::text = '' OR queue = @queue)
-  AND (@reason::text = '' OR reason = @reason) AND (@type::text = '' OR type = @type) AND strpos(error, @error::text) > 0
+WHERE id < @before AND (@state::text = '' OR state = @state) AND (@queue::text = '' OR lower(queue) = lower(@queue))
+  AND (@reason::text = '' OR reason = @reason) AND (@type::text = '' OR lower(type) = lower(@type))
+  AND (@error::text = '' OR strpos(lower(error), lower(@error)) > 0)
   AND (@group_id::text = '' OR group_id(queue, reason, error_pattern(error, aggregate_id, message_id)) = @group_id)
-  AND (@search::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower(sqlc.arg(search)::text COLLATE "C")) > 0)
+  AND (@search::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error) COLLATE "default"), lower(@search)) > 0)
 ORDER BY id DESC LIMIT @max_rows;
 
 -- name: CountMatching :one
 SELECT count(*) FROM letters
-WHERE (@state::text = '' OR state = @state) AND (@queue::text = '' OR queue = @queue)
-  AND (@reason::text = '' OR reason = @reason) AND (@type::text = '' OR type = @type) AND strpos(error, @error::text) > 0
+WHERE (@state::text = '' OR state = @state) AND (@queue::text = '' OR lower(queue) = lower(@queue))
+  AND (@reason::text = '' OR reason = @reason) AND (@type::text = '' OR lower(type) = lower(@type))
+  AND (@error::text = '' OR strpos(lower(error), lower(@error)) > 0)
   AND (@group_id::text = '' OR group_id(queue, reason, error_pattern(error, aggregate_id, message_id)) = @group_id)
-  AND (@search::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower(sqlc.arg(search)::text COLLATE "C")) > 0);
+  AND (@search::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error) COLLATE "default"), lower(@search)) > 0);
 
 -- name: FindLetters :many
 SELECT * FROM letters
-WHERE id = @id OR message_id = ANY(@message_ids::text[]) OR aggregate_id = sqlc.narg(other_id) OR correlation_id = sqlc.narg(other_id)
+WHERE id = @id OR message_id = ANY(@message_ids::text[]) OR aggregate_id = sqlc.narg(other_id)
+   OR lower(correlation_id) = lower(sqlc.narg(other_id)::text COLLATE "C")
 ORDER BY id LIMIT @max_rows;
 
 -- name: GetLetters :many
 SELECT * FROM letters WHERE id = ANY(@ids::bigint[]) ORDER BY id;
+
+-- name: GetEarlierParkings :many
+SELECT id, earlier_parkings FROM dead_letters WHERE id = ANY(@ids::bigint[]) AND arrivals > 1;
 
 -- name: LockLetters :exec
 -- In the order that Park locks them.
@@ -104,7 +112,7 @@ SELECT reason, sum(count)::bigint AS count FROM letter_counts WHERE state = 'par
 -- name: CountByCause :one
 -- CountMatching, for the filters that letter_counts can answer.
 SELECT coalesce(sum(count), 0)::bigint FROM letter_counts
-WHERE (@state::text = '' OR state = @state) AND (@queue::text = '' OR queue = @queue) AND (@reason::text = '' OR reason = @reason)
+WHERE (@state::text = '' OR state = @state) AND (@queue::text = '' OR lower(queue) = lower(@queue)) AND (@reason::text = '' OR reason = @reason)
   AND (@group_id::text = '' OR group_id(queue, reason, pattern) = @group_id);
 
 -- name: FoldCounts :exec

@@ -28,7 +28,7 @@ SELECT aggregate_id, fields FROM erased WHERE aggregate_id = ANY(@aggregate_ids:
 SELECT id, aggregate_id, queue, error, resolved_why FROM dead_letters
 WHERE aggregate_id = ANY(@aggregate_ids::text[])
    OR strpos(
-          lower((encode(body, 'escape') || encode(convert_to(concat(error, resolved_why, properties::text), 'UTF8'), 'escape')) COLLATE "C"),
+          lower((encode(body, 'escape') || encode(convert_to(concat(error, earlier_parkings::text, resolved_why, properties::text), 'UTF8'), 'escape')) COLLATE "C"),
           lower(encode(sqlc.arg(subject)::bytea, 'escape') COLLATE "C")
       ) > 0
 ORDER BY id;
@@ -41,11 +41,13 @@ SET body = @body, properties = sqlc.arg(properties)::text::json, error = @error,
         THEN sha256(int8send(d.id)) ELSE sqlc.arg(fingerprint)::bytea END
 WHERE d.id = @id;
 
+-- name: EraseEarlierErrors :exec
+UPDATE dead_letters
+SET earlier_parkings = (SELECT jsonb_agg(p || jsonb_build_object('error', sqlc.arg(erased)::text)) FROM jsonb_array_elements(earlier_parkings) p)
+WHERE id = @id AND earlier_parkings <> '[]';
+
 -- name: ListReasonsNaming :many
 SELECT id, reason FROM audit WHERE strpos(lower(reason), lower(@subject::text)) > 0;
 
 -- name: RewriteReason :exec
 UPDATE audit SET reason = $2 WHERE id = $1;
-
--- name: DeleteReceiptsNaming :exec
-DELETE FROM receipts WHERE strpos(lower(convert_from(content, 'UTF8')), lower(@subject::text)) > 0;

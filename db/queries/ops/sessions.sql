@@ -1,4 +1,5 @@
 -- name: StartSession :exec
+WITH ended AS (DELETE FROM sessions s WHERE s.token_hash = sqlc.arg(replaced_hash))
 INSERT INTO sessions (token_hash, name, expires_at) VALUES (@token_hash, @name, now() + @lasts::interval);
 
 -- name: GetSession :one

@@ -43,7 +43,7 @@ ORDER BY id LIMIT @max_rows;
 
 -- name: CountUnfinished :many
 SELECT kind, state, count(*) AS unfinished, count(*) FILTER (WHERE review <> '') AS in_review
-FROM messaging_workflows WHERE finished_at IS NULL GROUP BY kind, state;
+FROM messaging_workflows WHERE finished_at IS NULL GROUP BY kind, state ORDER BY kind, state;
 
 -- name: Prune :one
 WITH pruned AS (

@@ -14,7 +14,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      # SHUTDOWN_DELAY, and then the 9 seconds that stopping may take.
+      # SHUTDOWN_DELAY, JOB_GRACE, and the 4 seconds more that stopping may take.
       terminationGracePeriodSeconds: 25
       securityContext:
         runAsNonRoot: true

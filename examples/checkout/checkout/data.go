@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"example.com/orderflow/examples/checkout/orderapi"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/workflow"
@@ -37,9 +39,6 @@ func (c *checkout) see(order events.Order) {
 	c.OrderStatus, c.OrderVersions = order.Status, append(c.OrderVersions, order.Version)
 }
 
-// Why a checkout fails. Package orderapi has the other reasons.
-const noStock, declined = "out_of_stock", "declined"
-
 // The timer, and the actions that a review offers.
 type (
 	expired         struct{}
@@ -53,3 +52,20 @@ type (
 		PaidByCheckout bool `json:"paid_by_checkout"`
 	}
 )
+
+// headline opens an order's trace.
+func headline(state workflow.State, c checkout) string {
+	switch reason := strings.ReplaceAll(c.Reason, "_", " "); {
+	case state == completed && orderapi.HasShipped(c.OrderStatus):
+		return "Paid and " + string(c.OrderStatus)
+	case state == completed:
+		return "Paid"
+	case state == undoing:
+		return reason + ": being undone"
+	case state == failed && c.ChargeTaken:
+		return reason + ": stock released, " + c.Basket.Price() + " refunded"
+	case state == failed:
+		return reason + ": stock released"
+	}
+	return "Checking out: " + string(state)
+}

@@ -4,9 +4,7 @@ package main
 
 import (
 	"embed"
-	"errors"
 	"io/fs"
-	"net/url"
 	"time"
 
 	"example.com/orderflow/examples/checkout/messages"
@@ -22,9 +20,8 @@ var files embed.FS
 
 func main() {
 	var settings struct {
-		OrderURL url.URL       `env:"ORDER_URL,notEmpty"`
-		Token    string        `env:"API_TOKEN"`
-		Timeout  time.Duration `env:"CHECKOUT_TIMEOUT" envDefault:"15m"`
+		Orders  orderapi.Client
+		Timeout time.Duration `env:"CHECKOUT_TIMEOUT" envDefault:"15m"`
 	}
 	migrations, _ := fs.Sub(files, "migrations")
 	service.Main(service.Spec{
@@ -32,11 +29,7 @@ func main() {
 		SendsTo: []string{messages.InventoryExchange, messages.PaymentExchange}, Subscriptions: messages.Subscriptions(),
 		PublicFields: messages.PublicFields(),
 	}, func(app *service.App) error {
-		if settings.OrderURL.Host == "" {
-			return errors.New("ORDER_URL must be a URL such as http://127.0.0.1:8080")
-		}
-		orders := orderapi.Client{URL: settings.OrderURL.String(), Token: settings.Token}
-		checkouts, err := workflow.Serve(app.Workflows, define(settings.Timeout), orders.Callers()...)
+		checkouts, err := workflow.Serve(app.Workflows, define(settings.Timeout), settings.Orders.Callers()...)
 		if err != nil {
 			return err
 		}

@@ -38,15 +38,15 @@ func define(timeout time.Duration) workflow.Definition[checkout] {
 		workflow.StartOn(begin, reserving),
 		workflow.In(reserving,
 			workflow.On(chargeTheCard, charging, paying, undoing),
-			workflow.On(func(w *run, _ messages.StockRefused) { undo(w, noStock) }, undoing),
+			workflow.On(func(w *run, _ messages.StockRefused) { undo(w, orderapi.OutOfStock) }, undoing),
 			workflow.On(stopIfTheOrderHasChanged, paying, undoing),
 			workflow.On(func(w *run, _ expired) { askWhoPaid(w) }, paying),
 		),
 		workflow.In(charging,
 			workflow.On(func(w *run, e messages.ChargeTaken) { noteCharge(w, e); pay(w) }, paying),
-			workflow.On(func(w *run, e messages.ChargeDeclined) { noteDecline(w, e); undo(w, declined) }, undoing),
+			workflow.On(func(w *run, e messages.ChargeDeclined) { noteDecline(w, e); undo(w, orderapi.Declined) }, undoing),
 			workflow.On(func(w *run, e messages.ChargeUnsettled) { noteDoubt(w, e); undo(w, orderapi.TimedOut) }, undoing),
-			workflow.On(func(w *run, _ messages.StockRefused) { undo(w, noStock) }, undoing),
+			workflow.On(func(w *run, _ messages.StockRefused) { undo(w, orderapi.OutOfStock) }, undoing),
 			workflow.On(stopIfTheOrderHasChanged, paying, undoing),
 			workflow.On(func(w *run, _ expired) { askWhoPaid(w) }, paying),
 		),
@@ -74,9 +74,7 @@ func define(timeout time.Duration) workflow.Definition[checkout] {
 			workflow.On(func(w *run, _ refundedByHand) { settle(w, true) }, failed),
 			workflow.On(func(w *run, _ nothingToRefund) { settle(w, false) }, failed),
 			workflow.On(refundAgain),
-			workflow.On(func(w *run, _ workflow.GaveUp[orderapi.Cancel]) {
-				w.Call(orderapi.Cancel{About: messages.About{OrderID: w.ID}})
-			}),
+			workflow.On(func(w *run, _ workflow.GaveUp[orderapi.Cancel]) { w.Call(orderapi.CancelOf(w.ID)) }),
 		),
 		workflow.Final(failed, workflow.On(doubtTheRefund, undoing), workflow.On(refundALateCharge, undoing)),
 		workflow.Always(
@@ -85,6 +83,7 @@ func define(timeout time.Duration) workflow.Definition[checkout] {
 			workflow.On(noteShortage), workflow.On(noteRelease),
 			workflow.Ignore(messages.StockReserved{}),
 		),
+		workflow.Headline(headline),
 		workflow.KeepFor(messaging.Forever), // a paid order can be cancelled at any time
 	)
 }
@@ -105,7 +104,7 @@ func chargeTheCard(w *run, _ messages.StockReserved) {
 	case c.Basket.Total == 0 || c.ChargeTaken:
 		pay(w)
 	case c.Declined != "":
-		undo(w, declined)
+		undo(w, orderapi.Declined)
 	default:
 		c.ChargeAsked = true
 		w.Send(messages.Charge{ToPayment: messages.Payment(w.ID), Amount: c.Basket.Total, Currency: c.Basket.Currency})
@@ -202,7 +201,7 @@ func undo(w *run, reason string) {
 		w.Send(messages.Refund{ToPayment: messages.Payment(w.ID), Taken: c.ChargeTaken})
 	}
 	if !c.OrderClosed {
-		w.Call(orderapi.Cancel{About: messages.About{OrderID: w.ID}})
+		w.Call(orderapi.CancelOf(w.ID))
 	}
 	reportDoubt(w)
 }

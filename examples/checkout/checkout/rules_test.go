@@ -102,7 +102,7 @@ func TestExplorerFindsTheShortestRunThatBreaksEachBrokenRule(t *testing.T) {
 				"payment.charge is carried out, and the card is declined", "charge.declined arrives", "The timer expired fires",
 			},
 			rule: workflow.On(func(w *run, _ messages.ChargeDeclined) {
-				undo(w, declined)
+				undo(w, orderapi.Declined)
 				w.SetTimer(expired{}, time.Minute)
 			}, undoing),
 		},

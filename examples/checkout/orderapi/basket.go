@@ -12,6 +12,8 @@ import (
 // Why an order has not been paid.
 const (
 	Cancelled     = "cancelled"
+	Declined      = "declined"
+	OutOfStock    = "out_of_stock"
 	Changed       = "changed"
 	PaidElsewhere = "paid_elsewhere"
 	TimedOut      = "timed_out"

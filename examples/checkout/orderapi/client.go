@@ -29,7 +29,22 @@ const (
 )
 
 // Client calls the Order API. Its errors are those of a job.
-type Client struct{ URL, Token string }
+type Client struct {
+	URL   Address `env:"ORDER_URL,notEmpty"`
+	Token string  `env:"API_TOKEN"`
+}
+
+// Address is a URL with a host.
+type Address string
+
+// UnmarshalText refuses any other.
+func (a *Address) UnmarshalText(text []byte) error {
+	if u, err := url.Parse(string(text)); err != nil || u.Host == "" {
+		return errors.New("ORDER_URL must be a URL such as http://127.0.0.1:8080")
+	}
+	*a = Address(text)
+	return nil
+}
 
 // Pay is the call that pays an order.
 type Pay struct {
@@ -42,6 +57,9 @@ type Pay struct {
 
 // Cancel is the call that cancels an order.
 type Cancel struct{ messages.About }
+
+// CancelOf returns that call for an order.
+func CancelOf(orderID string) Cancel { return Cancel{messages.About{OrderID: orderID}} }
 
 // JobKind is "pay-order".
 func (Pay) JobKind() string { return "pay-order" }
@@ -123,5 +141,5 @@ func (o Client) client(header http.Header) web.Client {
 	if o.Token != "" {
 		header.Set("Authorization", "Bearer "+o.Token)
 	}
-	return web.Client{BaseURL: o.URL, Header: header, Direct: true}
+	return web.Client{BaseURL: string(o.URL), Header: header, Direct: true}
 }

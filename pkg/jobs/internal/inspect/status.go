@@ -17,7 +17,8 @@ const (
 	knownFor      = 3 * AnnounceEvery
 	// DeclareEvery is how often a replica says that it has a schedule. One that none has declared for DeclaredFor is removed.
 	DeclareEvery = 10 * time.Second
-	DeclaredFor  = 3 * DeclareEvery
+	// DeclaredFor is how long after that it still counts as declared.
+	DeclaredFor = 3 * DeclareEvery
 
 	countLimit = 10_000
 	maxPauses  = 200
@@ -65,11 +66,11 @@ func listPauses(ctx context.Context, queries *store.Queries) ([]adminapi.Pause, 
 		return nil, err
 	}
 	for _, hold := range holds {
-		all = append(all, adminapi.Pause{Kind: hold.Kind, Destination: hold.Destination, By: hold.Actor, Reason: hold.Reason, Since: hold.Since})
+		all = append(all, adminapi.Pause{Kind: hold.Kind, Destination: hold.Destination, By: hold.Actor, Reason: hold.Reason, Since: hold.Since, Jobs: hold.Jobs})
 	}
 	pauses, err := queries.ListPauses(ctx, maxPauses)
 	for _, pause := range pauses {
-		all = append(all, adminapi.Pause{Destination: pause.Destination, Reason: pause.Reason, Since: pause.Since})
+		all = append(all, adminapi.Pause{Destination: pause.Destination, Reason: pause.Reason, Since: pause.Since, Jobs: pause.Jobs})
 	}
 	return all, err
 }

@@ -305,13 +305,17 @@ func (q *Queries) ListKinds(ctx context.Context, knownFor time.Duration) ([]List
 }
 
 const listPauses = `-- name: ListPauses :many
-SELECT destination, reason, since FROM messaging_job_pauses WHERE NOT resumed ORDER BY since LIMIT $1
+SELECT p.destination, p.reason, p.since, (
+    SELECT count(*) FROM (SELECT FROM messaging_jobs j WHERE j.state = 'paused' AND j.destination = p.destination LIMIT 10000) waiting
+) AS jobs
+FROM messaging_job_pauses p WHERE NOT p.resumed ORDER BY p.since LIMIT $1
 `
 
 type ListPausesRow struct {
 	Destination string
 	Reason      string
 	Since       time.Time
+	Jobs        int64
 }
 
 func (q *Queries) ListPauses(ctx context.Context, maxRows int32) ([]ListPausesRow, error) {
@@ -323,7 +327,12 @@ func (q *Queries) ListPauses(ctx context.Context, maxRows int32) ([]ListPausesRo
 	var items []ListPausesRow
 	for rows.Next() {
 		var i ListPausesRow
-		if err := rows.Scan(&i.Destination, &i.Reason, &i.Since); err != nil {
+		if err := rows.Scan(
+			&i.Destination,
+			&i.Reason,
+			&i.Since,
+			&i.Jobs,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

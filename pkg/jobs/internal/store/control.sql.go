@@ -7,6 +7,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -77,24 +78,39 @@ func (q *Queries) Hold(ctx context.Context, arg HoldParams) (int64, error) {
 }
 
 const listHolds = `-- name: ListHolds :many
-SELECT kind, destination, actor, reason, since FROM messaging_job_holds ORDER BY since LIMIT $1
+SELECT h.kind, h.destination, h.actor, h.reason, h.since, (
+    SELECT count(*) FROM (
+        SELECT FROM messaging_jobs j WHERE j.state = 'queued' AND j.kind = h.kind AND h.destination IN ('', j.destination) LIMIT 10000
+    ) waiting
+) AS jobs
+FROM messaging_job_holds h ORDER BY h.since LIMIT $1
 `
 
-func (q *Queries) ListHolds(ctx context.Context, maxRows int32) ([]MessagingJobHold, error) {
+type ListHoldsRow struct {
+	Kind        string
+	Destination string
+	Actor       string
+	Reason      string
+	Since       time.Time
+	Jobs        int64
+}
+
+func (q *Queries) ListHolds(ctx context.Context, maxRows int32) ([]ListHoldsRow, error) {
 	rows, err := q.db.Query(ctx, listHolds, maxRows)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []MessagingJobHold
+	var items []ListHoldsRow
 	for rows.Next() {
-		var i MessagingJobHold
+		var i ListHoldsRow
 		if err := rows.Scan(
 			&i.Kind,
 			&i.Destination,
 			&i.Actor,
 			&i.Reason,
 			&i.Since,
+			&i.Jobs,
 		); err != nil {
 			return nil, err
 		}

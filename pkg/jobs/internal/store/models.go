@@ -18,11 +18,3 @@ type MessagingJobAttempt struct {
 	Outcome    string
 	Error      string
 }
-
-type MessagingJobHold struct {
-	Kind        string
-	Destination string
-	Actor       string
-	Reason      string
-	Since       time.Time
-}

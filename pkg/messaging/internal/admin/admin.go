@@ -32,6 +32,8 @@ type Service struct {
 	// Outbox is nil for a service that publishes nothing, and Jobs for one that has no runner.
 	Outbox *Outbox
 	Jobs   adminapi.Jobs
+	// Headline is nil unless the service offers that.
+	Headline func(ctx context.Context, aggregateID string) (string, error)
 	// Find and EraseOwn are the service's own part in an erasure. EraseOwn counts the rows that it changed, by kind.
 	Find     func(ctx context.Context, subject string) (adminapi.Holdings, error)
 	EraseOwn func(context.Context, *transaction.Loan, adminapi.Erase) (map[string]int64, error)
@@ -78,6 +80,9 @@ func Handler(token string, service Service) http.Handler {
 	router.Post("/messaging/erasure/find", web.JSON(a.find))
 	router.Post("/messaging/erasure", web.JSON(a.erase))
 	router.Post("/messaging/audit/collect", web.JSON(a.collectAudit))
+	if a.Headline != nil {
+		router.Get("/messaging/headline", web.JSON(a.headline))
+	}
 	if a.Outbox != nil {
 		router.Get("/messaging/outbox", web.JSON(a.findOutbox))
 		router.Get("/messaging/outbox/published", web.JSON(a.listPublished))

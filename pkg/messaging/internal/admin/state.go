@@ -85,3 +85,11 @@ func stateID(state State) uuid.UUID {
 	}
 	return uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%q %q %q %s", row.Exchange, row.Type, row.AggregateID, content))
 }
+
+func (a api) headline(r *http.Request) (headline adminapi.Headline, err error) {
+	id, err := web.Param(r, "id")
+	if err == nil {
+		headline.Text, err = a.Headline(r.Context(), id)
+	}
+	return headline, err
+}

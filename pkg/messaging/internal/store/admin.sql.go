@@ -107,7 +107,7 @@ const findOutbox = `-- name: FindOutbox :many
 SELECT position, message_id, exchange, type, aggregate_id, correlation_id, causation_id, created_at,
        attempts, last_error, parked_at, published_at, published_seq
 FROM messaging_outbox
-WHERE message_id = $1 OR aggregate_id = $2 OR correlation_id = $2
+WHERE message_id = $1 OR aggregate_id = $2 OR lower(correlation_id) = lower($2::text COLLATE "C")
 ORDER BY position LIMIT $3
 `
 

@@ -215,6 +215,7 @@ type NoteDiscardsParams struct {
 	Actors       []string
 }
 
+// A discard is remembered for as long as an attempt would be, so it moves updated_at.
 func (q *Queries) NoteDiscards(ctx context.Context, arg NoteDiscardsParams) error {
 	_, err := q.db.Exec(ctx, noteDiscards,
 		arg.MessageIds,

@@ -3,6 +3,7 @@
 package machine
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -18,8 +19,10 @@ type Definition struct {
 	// Upgrade turns data of the version from into data of the next.
 	Upgrade   func(from int, data []byte) ([]byte, error)
 	Retention time.Duration
-	Starts    []Rule
-	States    []State
+	// Headline is given the stored data, and may be nil.
+	Headline func(state string, data []byte) string
+	Starts   []Rule
+	States   []State
 	// Always has the rules for a message that the present state has no rule for.
 	Always []Rule
 }
@@ -101,26 +104,36 @@ func (d *Definition) TypeOf(message string) reflect.Type {
 	return rule.Message
 }
 
+// Move is the messages that can lead from one state to another. From is empty for a start.
+type Move struct {
+	From, To string
+	Messages []string
+}
+
+// MovesFrom lists the ways out of a state.
+func (d *Definition) MovesFrom(from string) (moves []Move) {
+	for _, to := range d.States {
+		move := Move{From: from, To: to.Name}
+		for _, rule := range d.RulesIn(from) {
+			if slices.Contains(rule.Targets, to.Name) && to.Name != from {
+				move.Messages = append(move.Messages, rule.Name())
+			}
+		}
+		if move.Messages != nil {
+			moves = append(moves, move)
+		}
+	}
+	return moves
+}
+
 // Diagram draws the states, and the messages that move between them, in Mermaid.
 func (d *Definition) Diagram() string {
 	var out strings.Builder
 	out.WriteString("stateDiagram-v2\n")
-	draw := func(from string, rules []Rule) {
-		for _, to := range d.States {
-			var messages []string
-			for _, rule := range rules {
-				if slices.Contains(rule.Targets, to.Name) && to.Name != from {
-					messages = append(messages, rule.Name())
-				}
-			}
-			if messages != nil {
-				fmt.Fprintf(&out, "    %s --> %s: %s\n", from, to.Name, strings.Join(messages, ", "))
-			}
+	for _, state := range append([]State{{}}, d.States...) {
+		for _, move := range d.MovesFrom(state.Name) {
+			fmt.Fprintf(&out, "    %s --> %s: %s\n", cmp.Or(move.From, "[*]"), move.To, strings.Join(move.Messages, ", "))
 		}
-	}
-	draw("[*]", d.Starts)
-	for _, state := range d.States {
-		draw(state.Name, d.RulesIn(state.Name))
 		if state.Final {
 			fmt.Fprintf(&out, "    %s --> [*]\n", state.Name)
 		}

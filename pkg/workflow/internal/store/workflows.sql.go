@@ -74,7 +74,7 @@ func (q *Queries) AllOf(ctx context.Context, ids []string) ([]MessagingWorkflow,
 
 const countUnfinished = `-- name: CountUnfinished :many
 SELECT kind, state, count(*) AS unfinished, count(*) FILTER (WHERE review <> '') AS in_review
-FROM messaging_workflows WHERE finished_at IS NULL GROUP BY kind, state
+FROM messaging_workflows WHERE finished_at IS NULL GROUP BY kind, state ORDER BY kind, state
 `
 
 type CountUnfinishedRow struct {

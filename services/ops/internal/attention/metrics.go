@@ -1,4 +1,4 @@
-package overview
+package attention
 
 import (
 	"context"
@@ -13,17 +13,18 @@ import (
 const scrapeTimeout = 8 * time.Second
 
 type collector struct {
-	overview                          *Overview
-	parked, depth, consumers, reached *prometheus.Desc
+	watch                                       *Watch
+	concerns, parked, depth, consumers, reached *prometheus.Desc
 }
 
-// Collector measures the status whenever it is scraped.
-func (o *Overview) Collector() prometheus.Collector {
+// Collector looks whenever it is scraped.
+func (w *Watch) Collector() prometheus.Collector {
 	gauge := func(name, help string, labels ...string) *prometheus.Desc {
 		return prometheus.NewDesc(name, help, labels, nil)
 	}
 	return collector{
-		overview:  o,
+		watch:     w,
+		concerns:  gauge("ops_attention", "What needs a person: the sum of the counts that orderctl attention lists, by kind and service.", "kind", "of"),
 		parked:    gauge("ops_parked_messages", "Unresolved dead letters.", "reason"),
 		depth:     gauge("ops_queue_messages", "Ready messages; kind is work, retry (all of a work queue's) or dead.", "queue", "kind"),
 		consumers: gauge("ops_queue_consumers", "Consumers of a work queue.", "queue"),
@@ -32,7 +33,7 @@ func (o *Overview) Collector() prometheus.Collector {
 }
 
 func (c collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{c.parked, c.depth, c.consumers, c.reached} {
+	for _, desc := range []*prometheus.Desc{c.concerns, c.parked, c.depth, c.consumers, c.reached} {
 		out <- desc
 	}
 }
@@ -46,9 +47,16 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
-	status, err := c.overview.Status(ctx)
+	status, list, err := c.watch.Look(ctx)
 	if err != nil {
 		return
+	}
+	sums := map[[2]string]int{}
+	for _, concern := range list.Items {
+		sums[[2]string{concern.Kind, concern.Service}] += int(concern.Count)
+	}
+	for labels, sum := range sums {
+		gauge(c.concerns, &sum, labels[:]...)
 	}
 	for _, reason := range deadletters.Reasons() {
 		gauge(c.parked, new(int(status.DeadLetters[reason])), reason)

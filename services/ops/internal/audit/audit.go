@@ -5,15 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
+	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/google/uuid"
 
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/pkg/web"
-	"example.com/orderflow/services/ops/internal/database"
 	"example.com/orderflow/services/ops/internal/store"
 )
 
@@ -24,14 +22,19 @@ const (
 )
 
 // Actor is who is acting, and why.
-type Actor struct{ Name, Reason string }
+type Actor struct {
+	Name, Reason string
+	// Operation is set for an operator's action.
+	Operation uuid.UUID
+}
 
 // Automatically is healing as an actor.
 func Automatically(reason string) Actor { return Actor{Name: Automatic, Reason: reason} }
 
 // Because is the same actor with another reason.
 func (a Actor) Because(format string, args ...any) Actor {
-	return Actor{Name: a.Name, Reason: strings.TrimSpace(fmt.Sprintf(format, args...))}
+	a.Reason = strings.TrimSpace(fmt.Sprintf(format, args...))
+	return a
 }
 
 // Why is the reason as it is stored.
@@ -42,37 +45,41 @@ func (a Actor) Record(ctx context.Context, queries *store.Queries, action, queue
 	if len(ids) == 0 {
 		return nil
 	}
-	entry := store.RecordParams{Actor: a.Name, Action: action, Queue: queue, MessageIds: ids, Reason: a.Why()}
-	if err := queries.Record(ctx, entry); err != nil {
-		return fmt.Errorf("write the audit log: %w", err)
-	}
-	return nil
+	_, err := a.write(ctx, queries, store.RecordParams{Action: action, Queue: queue, MessageIds: ids})
+	return err
 }
 
-// Log reads the entries.
-type Log struct{ DB database.DB }
-
-// List returns a page, newest first.
-func (l Log) List(ctx context.Context, filter opsapi.AuditFilter, paging web.Paging[int64]) (page web.Page[opsapi.AuditEntry], err error) {
-	if !text.Storable(filter.Actor + filter.Action + filter.Queue + filter.Search) {
-		return page, web.Refuse(http.StatusBadRequest, "A filter holds NUL or bytes that are not UTF-8.")
+// RecordLetters writes an entry about letters of one queue, and returns its id.
+func (a Actor) RecordLetters(ctx context.Context, queries *store.Queries, action string, letters ...opsapi.Letter) (int64, error) {
+	entry := store.RecordParams{Action: action, Queue: letters[0].Queue}
+	for _, letter := range letters {
+		entry.MessageIds, entry.LetterIds = append(entry.MessageIds, letter.Subject()), append(entry.LetterIds, letter.ID)
 	}
-	err = l.DB.InTx(ctx, func(ctx context.Context, queries *store.Queries) error {
-		rows, err := queries.ListAudit(ctx, store.ListAuditParams{
-			Actor: filter.Actor, Action: filter.Action, Queue: filter.Queue, Search: strings.TrimSpace(filter.Search),
-			Before: paging.Cursor, MaxRows: paging.Fetch(),
-		})
-		page = web.NewPage(paging, rows, func(row store.Audit) (opsapi.AuditEntry, int64) { return opsapi.AuditEntry(row), row.ID })
+	return a.write(ctx, queries, entry)
+}
+
+func (a Actor) write(ctx context.Context, queries *store.Queries, entry store.RecordParams) (int64, error) {
+	entry.Actor, entry.Reason, entry.Operation = a.Name, a.Why(), a.Operation
+	id, err := queries.Record(ctx, entry)
+	if err != nil {
+		return 0, fmt.Errorf("write the audit log: %w", err)
+	}
+	return id, nil
+}
+
+// Failed is the action of the entry that follows one whose action could not be taken after all.
+func Failed(action string) string { return action + " failed" }
+
+// Before records an action on something outside ops's database, and then takes it. act returns the ids that it has acted on.
+func (a Actor) Before(ctx context.Context, queries *store.Queries, action, queue string, ids []string, act func() ([]string, error)) error {
+	if err := a.Record(ctx, queries, action, queue, ids); err != nil {
 		return err
-	})
-	return page, err
-}
-
-// Get returns one entry.
-func (l Log) Get(ctx context.Context, id int64) (opsapi.AuditEntry, error) {
-	row, err := l.DB.GetAudit(ctx, id)
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = web.Refuse(http.StatusNotFound, "The audit log has no such entry.")
 	}
-	return opsapi.AuditEntry(row), err
+	done, err := act()
+	isDone := map[string]bool{}
+	for _, id := range done {
+		isDone[id] = true
+	}
+	failed := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return isDone[id] })
+	return errors.Join(err, a.Record(context.WithoutCancel(ctx), queries, Failed(action), queue, failed))
 }

@@ -18,14 +18,15 @@ import (
 func TestMain(m *testing.M) { testkit.Main(m) }
 
 func TestEntriesAreFoundByAnyIDAndHoldAnyReason(t *testing.T) {
-	db := opstest.New(t).Directory.DB
+	o := opstest.New(t)
+	db := o.Directory.DB
 	ada := audit.Actor{Name: "ada", Reason: "bad\x00bytes\xff" + strings.Repeat("x", 2000)}
 	require.NoError(t, ada.Record(t.Context(), db.Queries, "discard", "q", []string{"m1", "m2"}))
 	require.NoError(t, ada.Record(t.Context(), db.Queries, "replay", "q", []string{"m3"}))
 	require.NoError(t, ada.Record(t.Context(), db.Queries, "replay", "q", nil))
 
 	list := func(filter opsapi.AuditFilter) []opsapi.AuditEntry {
-		page, err := audit.Log{DB: db}.List(t.Context(), filter, web.Paging[int64]{Limit: 9, Cursor: math.MaxInt64})
+		page, err := audit.Log{Directory: o.Directory}.List(t.Context(), filter, web.Paging[int64]{Limit: 9, Cursor: math.MaxInt64})
 		require.NoError(t, err)
 		return page.Items
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"example.com/orderflow/services/ops/internal/database"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/httpapi"
 	"example.com/orderflow/services/ops/internal/login"
 )
@@ -18,37 +18,64 @@ var files embed.FS
 
 type console struct {
 	httpapi.Parts
-	db   database.DB
 	gate *login.Gate
 }
 
-// Mount adds the pages. Every form's answer is a redirect to its result, so that reloading repeats nothing.
-func Mount(open chi.Router, parts httpapi.Parts, db database.DB, gate *login.Gate) {
-	c := console{parts, db, gate}
+// Mount adds the pages. Every form that succeeds is answered with a redirect, so that reloading repeats nothing.
+func Mount(open chi.Router, parts httpapi.Parts, gate *login.Gate) {
+	c := console{parts, gate}
 	static, _ := fs.Sub(files, "static")
 	open.Get("/static/*", http.StripPrefix("/static", http.FileServerFS(static)).ServeHTTP)
 	open.Get("/login", page("login", askLogin))
 	open.With(httpapi.Within(httpapi.ReadTimeout)).Post("/login", c.logIn)
 	open.With(httpapi.Within(httpapi.ReadTimeout)).Post("/logout", c.logOut)
+	open.NotFound(c.noSuchPage(http.StatusNotFound))
+	open.MethodNotAllowed(c.noSuchPage(http.StatusMethodNotAllowed))
 
 	router := open.With(httpapi.Admit(gate, refuse))
 	read, bulk := router.With(httpapi.Within(httpapi.ReadTimeout)), router.With(httpapi.Within(httpapi.BulkTimeout))
-	read.Get("/", page("flow", c.flow))
-	read.Get("/trace", page("trace", httpapi.WithID(c.Tracer.Trace)))
+	read.Get("/", page("home", c.home))
+	read.Get("/trace", page("trace", c.trace))
 	read.Get("/dead-letters", page("letters", c.letters))
 	read.Get("/dead-letters/{id}", page("letter", c.letter))
 	read.Get("/stuck", page("stuck", c.stuck))
+	read.Get("/jobs", page("jobs", c.jobs))
 	read.Get("/workflows", page("workflows", c.workflows))
-	read.Get("/workflows/show", page("workflow", c.ShowWorkflow))
+	read.Get("/workflows/show", page("workflow", c.workflow))
 	read.Get("/audit", page("audit", c.audit))
 	read.Get("/audit/{id}", page("entry", c.entry))
-	read.Get("/results/{id}", page("result", c.result))
+	read.Get("/operations/{id}", page("operation", httpapi.WithID(c.Operations.Get)))
 
-	read.Post("/dead-letters/{id}/reveal", c.form(c.reveal))
-	bulk.Post("/dead-letters/{action:replay|discard}", c.form(c.actOnLetters))
-	read.Post("/stuck/{id}/retry", c.form(c.retryOne))
-	bulk.Post("/stuck/{action:retry|discard}", c.form(c.actOnStuck))
-	read.Post("/workflows/act", c.form(c.actOnWorkflow))
-	read.Post("/held/skip", c.form(c.skip))
-	bulk.Post("/restores/{action:refill|dismiss}", c.form(c.decide))
+	read.Post("/dead-letters/{id}/reveal", form(c.reveal))
+	read.Post("/operations/{id}/confirm", form(c.confirm))
+	bulk.Post("/dead-letters/replay", preview(c, c.DeadLetters.ReplayAction(), readLetters))
+	bulk.Post("/dead-letters/discard", preview(c, c.DeadLetters.DiscardAction(), readLetters))
+	bulk.Post("/stuck/retry", preview(c, c.Stuck.RetryAction(), readStuck))
+	bulk.Post("/stuck/discard", preview(c, c.Stuck.DiscardAction(), readStuck))
+	read.Post("/jobs/run-now", preview(c, c.Jobs.RunNowAction(), readJobs))
+	read.Post("/jobs/cancel", preview(c, c.Jobs.CancelAction(), readJobs))
+	read.Post("/jobs/abort", preview(c, c.Jobs.AbortAction(), readJobs))
+	read.Post("/jobs/pause", preview(c, c.Jobs.PauseAction(), readKind))
+	read.Post("/jobs/resume", preview(c, c.Jobs.ResumeAction(), readKind))
+	read.Post("/workflows/act", preview(c, c.Workflows.ActAction(), readAct))
+	read.Post("/held/skip", preview(c, c.Held.SkipAction(), readGaps))
+	bulk.Post("/restores/refill", preview(c, c.Reconciler.RefillAction(), readDecision))
+	bulk.Post("/restores/dismiss", preview(c, c.Reconciler.DismissAction(), readDecision))
+}
+
+func (c console) noSuchPage(status int) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		for _, method := range []string{http.MethodGet, http.MethodPost} {
+			if chi.RouteContext(r.Context()).Routes.Match(chi.NewRouteContext(), method, r.URL.Path) {
+				w.Header().Add("Allow", method)
+			}
+		}
+		if !isBrowser(r) {
+			web.WriteProblem(w, web.Refuse(status, "There is no route for %s at this address.", r.Method))
+			return
+		}
+		httpapi.Admit(c.gate, refuse)(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			showProblem(w, r, web.Refuse(status, "The console has no page at %s. Check the address, or choose a page from the menu.", r.URL.Path))
+		})).ServeHTTP(w, r)
+	}
 }

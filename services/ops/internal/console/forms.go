@@ -1,10 +1,8 @@
 package console
 
 import (
-	"context"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -12,139 +10,115 @@ import (
 
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
-	"example.com/orderflow/services/ops/internal/audit"
-	"example.com/orderflow/services/ops/internal/database"
 	"example.com/orderflow/services/ops/internal/httpapi"
-	"example.com/orderflow/services/ops/internal/receipt"
+	"example.com/orderflow/services/ops/internal/operations"
+	"example.com/orderflow/services/ops/internal/services"
 )
 
-const (
-	results receipt.Kind[result] = "result"
-	// revealLasts is how long the address of a revealed letter goes on showing it.
-	revealLasts = 5 * time.Minute
-)
+// confirmPatience lets a short operation end before its page is first shown.
+const confirmPatience = 2 * time.Second
 
-// result is what a form came to. One of the fields after Action is set.
-type result struct {
-	At     time.Time
-	Action string
-
-	Letters *opsapi.Outcome
-	Stuck   *opsapi.StuckOutcome
-	Said    []string
-	// Revealed is a letter's id.
-	Revealed string
-	Problem  *web.Problem
-}
-
-func (c console) form(act func(*http.Request) (result, error)) http.HandlerFunc {
+// form sends the browser to the address that act returns. If act fails, the form is shown again as it was typed.
+func form(act func(*http.Request) (next string, err error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		outcome, err := act(r)
+		if err := r.ParseForm(); err != nil {
+			showProblem(w, r, web.Refuse(http.StatusBadRequest, "Nothing was done, because the form could not be read: %v.", err))
+			return
+		}
+		next, err := act(r)
 		if err != nil {
-			outcome = result{Problem: httpapi.Explain(r, err)}
+			showProblem(w, r, services.Explain(r, err))
+			return
 		}
-		outcome.At = time.Now()
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), database.QueryTimeout)
-		defer cancel()
-		switch id, err := results.Save(ctx, c.db, actor(r).Name, outcome); {
-		case err != nil: // with nowhere to keep it, it is shown at once
-			page("result", func(*http.Request) (result, error) { return outcome.orProblem() })(w, r)
-		case outcome.Revealed != "":
-			http.Redirect(w, r, "/dead-letters/"+outcome.Revealed+"?revealed="+id, http.StatusSeeOther)
-		default:
-			http.Redirect(w, r, "/results/"+id, http.StatusSeeOther)
-		}
+		http.Redirect(w, r, next, http.StatusSeeOther)
 	}
 }
 
-func (c console) result(r *http.Request) (result, error) {
-	outcome, err := results.Load(r.Context(), c.db, actor(r).Name, chi.URLParam(r, "id"))
+// preview is the first step of every action. read is given the intent of a dry run.
+func preview[R opsapi.Request](c console, action operations.Action[R], read func(*http.Request, opsapi.Intent) (R, error)) http.HandlerFunc {
+	return form(func(r *http.Request) (string, error) {
+		request, err := read(r, opsapi.Intent{DryRun: true})
+		if err != nil {
+			return "", err
+		}
+		op, err := operations.Start(r.Context(), c.Operations, httpapi.Person(r).Name, action, request)
+		return "/operations/" + op.ID, err
+	})
+}
+
+func needsReason() error {
+	return web.Refuse(http.StatusUnprocessableEntity, "Nothing was done. Give a reason, for the audit log.")
+}
+
+func (c console) confirm(r *http.Request) (string, error) {
+	how := opsapi.Intent{Preview: chi.URLParam(r, "id"), Reason: httpapi.Field(r, "reason"), Force: r.PostFormValue("force") != ""}
+	if how.Reason == "" {
+		return "", needsReason()
+	}
+	op, err := c.Operations.Confirm(r.Context(), httpapi.Person(r).Name, how)
+	if err == nil {
+		_, _ = c.Operations.Await(r.Context(), op.ID, confirmPatience) // its page says how it stands
+	}
+	return "/operations/" + op.ID, err
+}
+
+func (c console) reveal(r *http.Request) (string, error) {
+	id, err := web.Param(r, "id")
 	if err != nil {
-		return outcome, err
+		return "", err
 	}
-	return outcome.orProblem()
+	if httpapi.Field(r, "reason") == "" {
+		return "", needsReason()
+	}
+	entry, err := c.DeadLetters.Reveal(r.Context(), httpapi.Actor(r, httpapi.Field(r, "reason")), id)
+	return fmt.Sprint("/dead-letters/", chi.URLParam(r, "id"), "?revealed=", entry), err
 }
 
-func (r result) orProblem() (result, error) {
-	if r.Problem != nil {
-		return r, r.Problem
+// ticked refuses a form that has neither a ticked box nor a filter.
+func ticked(r *http.Request) ([]string, error) {
+	if ids := r.PostForm["id"]; len(ids) > 0 || r.Form.Has("all") || r.Form.Has("group") {
+		return ids, nil
 	}
-	return r, nil
+	return nil, web.Refuse(http.StatusUnprocessableEntity, "Nothing was done. Go back, and tick at least one box.")
 }
 
-func actor(r *http.Request) audit.Actor {
-	return httpapi.Actor(r, strings.TrimSpace(r.FormValue("reason")))
+func readLetters(r *http.Request, how opsapi.Intent) (opsapi.Selection, error) {
+	ids, err := ticked(r)
+	return opsapi.Selection{IDs: ids, Filter: httpapi.Filter(r), All: r.Form.Has("all"), Intent: how}, err
 }
 
-func needReason(r *http.Request) error {
-	if actor(r).Reason == "" {
-		return web.Refuse(http.StatusUnprocessableEntity, "Nothing was done. Go back and give a reason, for the audit log.")
-	}
-	return nil
+func readStuck(r *http.Request, how opsapi.Intent) (opsapi.StuckSelection, error) {
+	ids, err := ticked(r)
+	return opsapi.StuckSelection{IDs: ids, StuckFilter: httpapi.StuckFilter(r), All: r.Form.Has("all"), Intent: how}, err
 }
 
-func (c console) reveal(r *http.Request) (result, error) {
-	if err := needReason(r); err != nil {
-		return result{}, err
-	}
-	letter, err := c.DeadLetters.Reveal(r.Context(), actor(r), chi.URLParam(r, "id"))
-	return result{Revealed: strconv.FormatInt(letter.ID, 10)}, err
+func readJobs(r *http.Request, how opsapi.Intent) (opsapi.JobSelection, error) {
+	ids, err := ticked(r)
+	return opsapi.JobSelection{IDs: ids, Intent: how}, err
 }
 
-// actOnLetters is a dry run unless the form carries what only a dry run gives it.
-func (c console) actOnLetters(r *http.Request) (result, error) {
-	upTo, _ := strconv.ParseInt(r.PostFormValue("up_to"), 10, 64)
-	selection := opsapi.Selection{
-		IDs: r.PostForm["id"], Filter: httpapi.Filter(r), All: r.FormValue("all") != "", Force: r.FormValue("force") != "",
-		Preview: r.PostFormValue("preview"), UpTo: upTo,
-	}
-	selection.DryRun = selection.Preview == "" && upTo <= 0
-	if err := needReason(r); err != nil && !selection.DryRun {
-		return result{}, err
-	}
-	action, act := chi.URLParam(r, "action"), c.DeadLetters.Replay
-	if action == "discard" {
-		act = c.DeadLetters.Discard
-	}
-	outcome, err := act(r.Context(), actor(r), selection)
-	return result{Action: action, Letters: &outcome}, err
+func readGaps(r *http.Request, how opsapi.Intent) (opsapi.Skip, error) {
+	gaps, err := ticked(r)
+	return opsapi.Skip{Gaps: gaps, Intent: how}, err
 }
 
-func (c console) actOnStuck(r *http.Request) (result, error) {
-	preview := r.PostFormValue("preview")
-	selection := opsapi.StuckSelection{
-		IDs: r.PostForm["id"], StuckFilter: httpapi.StuckFilter(r), All: r.FormValue("all") != "", Preview: preview, DryRun: preview == "",
-	}
-	if err := needReason(r); err != nil && !selection.DryRun {
-		return result{}, err
-	}
-	action, act := chi.URLParam(r, "action"), c.Stuck.Retry
-	if action == "discard" {
-		act = c.Stuck.Discard
-	}
-	outcome, err := act(r.Context(), actor(r), selection)
-	return result{Action: action, Stuck: &outcome}, err
+func readKind(r *http.Request, how opsapi.Intent) (opsapi.KindSelection, error) {
+	return opsapi.KindSelection{Service: r.FormValue("service"), Kind: r.FormValue("kind"), Destination: r.FormValue("destination"), Intent: how}, nil
 }
 
-func (c console) retryOne(r *http.Request) (result, error) {
-	return result{Said: []string{"It has been given another go."}}, c.RetryOne(r, actor(r))
+func readDecision(r *http.Request, how opsapi.Intent) (opsapi.Decision, error) {
+	return opsapi.Decision{Service: r.FormValue("service"), Intent: how}, nil
 }
 
-func (c console) skip(r *http.Request) (result, error) {
-	skip := opsapi.Skip{Queue: r.FormValue("queue"), AggregateID: r.FormValue("aggregate_id"), Reason: r.FormValue("reason")}
-	held, err := c.Held.Skip(r.Context(), actor(r), skip)
-	return result{Said: []string{fmt.Sprintf("Numbers %d to %d are skipped.", held.WaitsFor, held.FirstHeld-1)}}, err
-}
+// fieldPrefix begins the name of each input that a workflow's action asks for.
+const fieldPrefix = "field."
 
-func (c console) decide(r *http.Request) (result, error) {
-	if err := needReason(r); err != nil {
-		return result{}, err
+func readAct(r *http.Request, how opsapi.Intent) (opsapi.Act, error) {
+	act := opsapi.Act{Kind: r.FormValue("kind"), ID: r.FormValue("id"), Action: r.FormValue("action"), Fields: map[string]string{}, Intent: how}
+	for name := range r.PostForm {
+		if field, isField := strings.CutPrefix(name, fieldPrefix); isField {
+			act.Fields[field] = r.PostFormValue(name)
+		}
 	}
-	decision := opsapi.Decision{Service: r.FormValue("service")}
-	if chi.URLParam(r, "action") == "refill" {
-		report, err := c.Reconciler.Refill(r.Context(), actor(r), decision)
-		return result{Said: append([]string{report.Text()}, report.Skipped...)}, err
-	}
-	restore, err := c.Reconciler.Dismiss(r.Context(), actor(r), decision)
-	return result{Said: []string{"Dismissed: " + restore.Text() + "."}}, err
+	return act, nil
 }

@@ -1,32 +1,43 @@
 package console
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/httpapi"
+	"example.com/orderflow/services/ops/internal/services"
 )
 
 // loginForm is what the login page shows.
 type loginForm struct{ Name, Next, Problem string }
 
+func isBrowser(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "text/html") }
+
 // refuse sends a browser to the login page. Anything else gets the API's answer.
 func refuse(w http.ResponseWriter, r *http.Request, problem *web.Problem) {
-	switch isBrowser := strings.Contains(r.Header.Get("Accept"), "text/html"); {
-	case !isBrowser:
+	switch {
+	case !isBrowser(r):
 		httpapi.RefuseProgram(w, r, problem)
 	case problem.Status != http.StatusUnauthorized:
-		page("result", func(*http.Request) (result, error) { return result{}, problem })(w, r)
+		showProblem(w, r, problem)
 	case r.Method == http.MethodGet:
 		http.Redirect(w, r, "/login?next="+url.QueryEscape(r.URL.RequestURI()), http.StatusSeeOther)
 	default:
-		http.Redirect(w, r, "/login", http.StatusSeeOther)
+		sentFrom, _ := url.Parse(r.Referer())
+		http.Redirect(w, r, "/login?expired=true&next="+url.QueryEscape(cmp.Or(sentFrom, &url.URL{}).RequestURI()), http.StatusSeeOther)
 	}
 }
 
-func askLogin(r *http.Request) (loginForm, error) { return loginForm{Next: r.FormValue("next")}, nil }
+func askLogin(r *http.Request) (loginForm, error) {
+	form := loginForm{Next: r.FormValue("next")}
+	if r.FormValue("expired") != "" {
+		form.Problem = "Your session has expired, so nothing was done. Log in, and send the form again."
+	}
+	return form, nil
+}
 
 func (c console) logIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, web.MaxBody)
@@ -38,7 +49,7 @@ func (c console) logIn(w http.ResponseWriter, r *http.Request) {
 	}
 	problem := httpapi.ExplainLogin(w, r, err)
 	form.Problem = problem.Detail
-	show(w, r, parse("login"), problem.Status, view[loginForm]{Page: "login", Data: form})
+	show(w, r, parse("login"), view[loginForm]{Page: "login", Data: form, Problem: problem})
 }
 
 // onThisSite keeps a link to the login page from leading somewhere else afterwards.
@@ -52,7 +63,10 @@ func onThisSite(next string) string {
 
 func (c console) logOut(w http.ResponseWriter, r *http.Request) {
 	if err := c.gate.LogOut(w, r); err != nil {
-		refuse(w, r, httpapi.Explain(r, err))
+		problem := services.Explain(r, err)
+		problem.Detail = "You are still logged in, because the session could not be ended. " + problem.Detail
+		r.PostForm = url.Values{"again": {"true"}} // so that the page offers the form again
+		refuse(w, r, problem)
 		return
 	}
 	http.Redirect(w, r, "/login", http.StatusSeeOther)

@@ -2,8 +2,10 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"html/template"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -12,36 +14,65 @@ import (
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/deadletters"
 	"example.com/orderflow/services/ops/internal/httpapi"
+	"example.com/orderflow/services/ops/internal/jobs"
 	"example.com/orderflow/services/ops/internal/login"
+	"example.com/orderflow/services/ops/internal/services"
 )
 
-// view is what the layout sees. Exactly one of Data and Problem is shown.
+// view is what the layout sees. It shows a page's filters whatever happens, and then either its Data or the Problem.
 type view[T any] struct {
-	Page, Search string
-	Person       login.Person
-	Data         T
-	Problem      *web.Problem
+	Page   string
+	Person login.Person
+	// Query is what was typed into the filters.
+	Query   url.Values
+	Data    T
+	Problem *web.Problem
+	// Live has the page keep itself current.
+	Live bool
 }
 
 func page[T any](name string, load func(*http.Request) (T, error)) http.HandlerFunc {
 	pages := parse(name)
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := view[T]{Page: name, Person: httpapi.Person(r), Search: r.URL.Query().Get("id")}
-		status := http.StatusOK
+		v := view[T]{Page: name, Live: name == "home" || name == "trace" || name == "operation"}
 		var err error
 		if v.Data, err = load(r); err != nil {
-			v.Problem = httpapi.Explain(r, err)
-			status = v.Problem.Status
+			v.Problem = services.Explain(r, err)
 		}
-		show(w, r, pages, status, v)
+		show(w, r, pages, v)
 	}
+}
+
+// typed is a form as it was sent, to be corrected and sent again.
+type typed struct {
+	Action          string
+	Visible, Hidden url.Values
+}
+
+// showProblem answers a request that has no page of its own.
+func showProblem(w http.ResponseWriter, r *http.Request, problem *web.Problem) {
+	form := typed{Visible: url.Values{}, Hidden: url.Values{}}
+	for name, values := range r.PostForm {
+		if form.Action = r.URL.Path; name == "reason" || strings.HasPrefix(name, fieldPrefix) {
+			form.Visible[name] = values
+		} else {
+			form.Hidden[name] = values
+		}
+	}
+	show(w, r, parse("problem"), view[typed]{Page: "problem", Data: form, Problem: problem})
 }
 
 func parse(name string) *template.Template {
 	return template.Must(template.New("layout.html").Funcs(functions()).ParseFS(files, "pages/layout.html", "pages/"+name+".html"))
 }
 
-func show[T any](w http.ResponseWriter, r *http.Request, pages *template.Template, status int, v view[T]) {
+func show[T any](w http.ResponseWriter, r *http.Request, pages *template.Template, v view[T]) {
+	v.Person, v.Query = httpapi.Person(r), r.URL.Query()
+	status := http.StatusOK
+	if v.Problem != nil {
+		status = v.Problem.Status
+		v.Live = r.Method == http.MethodGet && (v.Live || status >= http.StatusInternalServerError) // so that it recovers by itself
+	}
 	var html bytes.Buffer
 	if err := pages.Execute(&html, v); err != nil {
 		web.WriteProblem(w, web.Explain(r, err))
@@ -52,15 +83,45 @@ func show[T any](w http.ResponseWriter, r *http.Request, pages *template.Templat
 	_, _ = html.WriteTo(w)
 }
 
+// heading names a problem in plainer words than HTTP's.
+func heading(problem *web.Problem) string {
+	return cmp.Or(map[int]string{
+		http.StatusBadRequest:          "Something needs changing",
+		http.StatusUnprocessableEntity: "Something needs changing",
+		http.StatusConflict:            "That cannot be done now",
+		http.StatusNotFound:            "There is no such thing",
+		http.StatusMethodNotAllowed:    "There is no such thing",
+		http.StatusBadGateway:          "A service does not answer",
+		http.StatusServiceUnavailable:  "A server is down",
+	}[problem.Status], problem.Title)
+}
+
+// with returns the query with one value changed, as a link. An empty value removes it.
+func with(query url.Values, name, value string) template.URL {
+	changed := url.Values{name: {value}}
+	for other, values := range query {
+		if other != name && !strings.HasSuffix(other, "cursor") {
+			changed[other] = values
+		}
+	}
+	return template.URL("?" + changed.Encode()) // every part of it has been escaped
+}
+
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"inert":   text.Inert,
-		"lines":   text.InertLines,
-		"clock":   func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000") },
-		"words":   func(s string) string { return strings.ReplaceAll(s, "_", " ") },
-		"list":    func(items ...string) []string { return items },
-		"reasons": deadletters.Reasons,
-		"total":   opsapi.Total,
+		"inert":     text.Inert,
+		"lines":     text.InertLines,
+		"clock":     func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000") },
+		"second":    func(t time.Time) string { return t.UTC().Format(time.DateTime) },
+		"words":     strings.NewReplacer("_", " ", fieldPrefix, "").Replace,
+		"firstLine": func(s string) string { line, _, _ := strings.Cut(s, "\n"); return line },
+		"list":      func(items ...string) []string { return items },
+		"same":      func(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) },
+		"heading":   heading,
+		"query":     with,
+		"reasons":   deadletters.Reasons,
+		"jobStates": jobs.States,
+		"pause":     opsapi.DescribePause,
 		// A template takes any pointer for true, so these read the figures that may be unknown.
 		"count": opsapi.Figure[int],
 		"held":  opsapi.Figure[int64],

@@ -1,63 +1,62 @@
 package console
 
 import (
-	"cmp"
-	"math"
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 
+	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/httpapi"
 )
 
-const latestActions = 4
+// revealLasts is how long the address of a revealed letter goes on showing it.
+const revealLasts = 5 * time.Minute
 
-type flowPage struct {
-	opsapi.Status
-	Diagrams []diagram
-	Parked   int64
-	Recent   []opsapi.AuditEntry
+type tracePage struct {
+	opsapi.Trace
+	Runs []run
 }
 
-// diagram is one publisher and its exchange. Outbox is nil if it is down.
-type diagram struct {
-	Service, Exchange string
-	Outbox            *opsapi.Producer
+// run is journeys that follow each other. Routine ones are folded together, and any other stands alone.
+type run struct {
+	Routine  bool
+	Journeys []opsapi.Journey
 }
 
-func (c console) flow(r *http.Request) (p flowPage, err error) {
-	if p.Status, err = c.Overview.Status(r.Context()); err != nil {
-		return p, err
+func (c console) trace(r *http.Request) (p tracePage, err error) {
+	p.Trace, err = httpapi.WithID(c.Tracer.Trace)(r)
+	journeys := p.Journeys()
+	for _, journey := range journeys {
+		if last := len(p.Runs) - 1; last >= 0 && p.Runs[last].Routine && journey.Routine {
+			p.Runs[last].Journeys = append(p.Runs[last].Journeys, journey)
+		} else {
+			p.Runs = append(p.Runs, run{Routine: journey.Routine && len(journeys) > 1, Journeys: []opsapi.Journey{journey}})
+		}
 	}
-	for _, down := range p.Down {
-		p.Diagrams = append(p.Diagrams, diagram{Service: down.Service, Exchange: down.Exchange})
-	}
-	for _, up := range p.Producers {
-		p.Diagrams = append(p.Diagrams, diagram{Service: up.Service, Exchange: up.Exchange, Outbox: &up})
-	}
-	for _, count := range p.DeadLetters {
-		p.Parked += count
-	}
-	recent, err := c.Audit.List(r.Context(), opsapi.AuditFilter{}, web.Paging[int64]{Cursor: math.MaxInt64, Limit: latestActions})
-	p.Recent = recent.Items
 	return p, err
 }
 
 type lettersPage struct {
 	opsapi.LetterList
+	Query  url.Values
 	Filter opsapi.Filter
-	State  string
+	// AllParked means that the list has only letters that wait, so that all of it can be acted on.
+	AllParked bool
 	// Groups is nil while a filter is in use.
 	Groups *opsapi.GroupList
 }
 
 func (c console) letters(r *http.Request) (p lettersPage, err error) {
-	p.Filter, p.State = httpapi.Filter(r), cmp.Or(r.FormValue("state"), opsapi.Parked)
-	filtered := p.Filter != opsapi.Filter{} || p.State != opsapi.Parked || r.FormValue("cursor") != ""
+	state := httpapi.Field(r, "state")
+	p.Query, p.Filter, p.AllParked = r.URL.Query(), httpapi.Filter(r), state == "" || strings.EqualFold(state, opsapi.Parked)
+	filtered := p.Filter != opsapi.Filter{} || !p.AllParked || r.FormValue("cursor") != ""
 	if p.LetterList, err = c.ListLetters(r); err != nil || filtered {
 		return p, err
 	}
@@ -66,41 +65,90 @@ func (c console) letters(r *http.Request) (p lettersPage, err error) {
 	return p, err
 }
 
-// letter is masked, unless the address has the receipt of a recent reveal by this operator.
+// letter is masked, unless the address names the audit entry of a recent reveal of it by this operator.
 func (c console) letter(r *http.Request) (opsapi.LetterDetail, error) {
-	id := chi.URLParam(r, "id")
-	if receiptID := r.FormValue("revealed"); receiptID != "" {
-		proof, err := results.Load(r.Context(), c.db, actor(r).Name, receiptID)
-		if err == nil && proof.Revealed == id && time.Since(proof.At) < revealLasts {
-			return c.DeadLetters.Revealed(r.Context(), id)
-		}
+	masked, err := httpapi.WithID(c.DeadLetters.Show)(r)
+	entryID, _ := strconv.ParseInt(r.FormValue("revealed"), 10, 64)
+	if err != nil || entryID == 0 {
+		return masked, err
 	}
-	return httpapi.WithID(c.DeadLetters.Show)(r)
+	proof, err := c.Audit.Get(r.Context(), entryID)
+	isTheirs := proof.Action == "reveal" && proof.Actor == httpapi.Person(r).Name && slices.Contains(proof.LetterIds, masked.ID)
+	if err != nil || !isTheirs || time.Since(proof.At) > revealLasts {
+		return masked, nil
+	}
+	return c.DeadLetters.Revealed(r.Context(), strconv.FormatInt(masked.ID, 10))
 }
 
 type stuckPage struct {
 	opsapi.StuckList
+	Query  url.Values
 	Filter opsapi.StuckFilter
 	Held   opsapi.HeldList
+	Jobs   []opsapi.Jobs
 }
 
 func (c console) stuck(r *http.Request) (p stuckPage, err error) {
-	p.Filter = httpapi.StuckFilter(r)
+	p.Query, p.Filter = r.URL.Query(), httpapi.StuckFilter(r)
 	if p.StuckList, err = c.ListStuck(r); err != nil {
 		return p, err
 	}
+	p.Jobs = c.Jobs.Count(r.Context(), p.Unreachable)
 	p.Held, err = c.ListHeld(r, "held_cursor")
 	return p, err
 }
 
-type auditPage struct {
-	web.Page[opsapi.AuditEntry]
-	Filter opsapi.AuditFilter
+type jobsPage struct {
+	opsapi.JobList
+	Query url.Values
+	Jobs  []opsapi.Jobs
 }
 
-func (c console) audit(r *http.Request) (auditPage, error) {
-	entries, err := c.ListAudit(r)
-	return auditPage{entries, httpapi.AuditFilter(r)}, err
+func (c console) jobs(r *http.Request) (p jobsPage, err error) {
+	if p.JobList, err = c.ListJobs(r); err == nil {
+		p.Query, p.Jobs = r.URL.Query(), c.Jobs.Count(r.Context(), p.Unreachable)
+	}
+	return p, err
+}
+
+type workflowsPage struct {
+	opsapi.WorkflowList
+	Query  url.Values
+	Counts []adminapi.WorkflowCount
+}
+
+func (c console) workflows(r *http.Request) (p workflowsPage, err error) {
+	if p.WorkflowList, err = c.ListWorkflows(r); err == nil {
+		p.Query = r.URL.Query()
+		p.Counts, p.Unreachable = c.Workflows.Count(r.Context(), p.Unreachable)
+	}
+	return p, err
+}
+
+type workflowPage struct {
+	adminapi.WorkflowDetail
+	Diagram stateDiagram
+}
+
+func (c console) workflow(r *http.Request) (workflowPage, error) {
+	w, err := c.ShowWorkflow(r)
+	return workflowPage{w, draw(w)}, err
+}
+
+type auditPage struct {
+	web.Page[opsapi.AuditEntry]
+	Query      url.Values
+	Operations []opsapi.Operation
+}
+
+func (c console) audit(r *http.Request) (p auditPage, err error) {
+	if p.Page, err = c.ListAudit(r); err != nil || r.URL.RawQuery != "" {
+		p.Query = r.URL.Query()
+		return p, err
+	}
+	latest, err := c.Operations.List(r.Context())
+	p.Operations = latest.Items
+	return p, err
 }
 
 func (c console) entry(r *http.Request) (opsapi.AuditEntry, error) {

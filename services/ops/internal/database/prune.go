@@ -22,7 +22,7 @@ func (db DB) Pruning(letters, audit time.Duration) loop.Job {
 			return db.PruneAudit(ctx, store.PruneAuditParams{Retention: audit, MaxRows: limit})
 		},
 		"counts of letters": func(ctx context.Context, _ int32) (int64, error) { return 0, db.FoldCounts(ctx, worthFolding) },
-		"receipts":          db.PruneReceipts,
+		"operations":        func(ctx context.Context, _ int32) (int64, error) { return db.PruneOperations(ctx) },
 		"sessions":          func(ctx context.Context, _ int32) (int64, error) { return db.PruneSessions(ctx) },
 	}
 	return loop.Job{Name: "pruning", Every: postgres.PruneEvery, Step: expired.Step}

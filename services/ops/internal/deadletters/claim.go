@@ -9,6 +9,15 @@ import (
 	"example.com/orderflow/services/ops/internal/store"
 )
 
+// sighting is a letter as it was seen.
+type sighting struct {
+	id       int64
+	state    string
+	arrivals int32
+}
+
+func sight(letter opsapi.Letter) sighting { return sighting{letter.ID, letter.State, letter.Arrivals} }
+
 // claim locks letters, and passes those that are still as they were seen to act. It returns the others as they are
 // now. So of two operators, on any replicas, one gets each letter and the other learns who did.
 func (l *Store) claim(
@@ -21,7 +30,7 @@ func (l *Store) claim(
 	for i, letter := range seen {
 		sightings[i] = sight(letter)
 	}
-	// What has been sent must be recorded even if the operator hangs up.
+	// What has been sent must be recorded even if ops is stopping.
 	err = l.db.InTx(context.WithoutCancel(ctx), func(ctx context.Context, queries *store.Queries) error {
 		if err := queries.LockLetters(ctx, letterIDs(seen)); err != nil {
 			return err
@@ -67,12 +76,13 @@ func (r resolution) write(ctx context.Context, queries *store.Queries, letters [
 	if err := queries.Resolve(ctx, params); err != nil {
 		return err
 	}
-	return r.by.Record(ctx, queries, r.action, letters[0].Queue, MessageIDs(letters))
+	_, err := r.by.RecordLetters(ctx, queries, r.action, letters...)
+	return err
 }
 
 // resolve changes letters for which nothing needs to be sent, and notes the outcome.
 func (t *task) resolve(ctx context.Context, r resolution, letters []opsapi.Letter, outcome, note string) error {
-	if t.selection.DryRun {
+	if t.dryRun {
 		t.note(outcome, note, letters...)
 		return nil
 	}
@@ -81,7 +91,10 @@ func (t *task) resolve(ctx context.Context, r resolution, letters []opsapi.Lette
 		mine = claimed
 		return r.write(ctx, queries, claimed)
 	})
+	if err != nil {
+		return err
+	}
 	t.note(outcome, note, mine...)
 	t.refuseChanged(changed)
-	return err
+	return nil
 }

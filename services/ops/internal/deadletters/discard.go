@@ -7,34 +7,39 @@ import (
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/database"
+	"example.com/orderflow/services/ops/internal/operations"
 	"example.com/orderflow/services/ops/internal/services"
 	"example.com/orderflow/services/ops/internal/store"
 )
 
-// tellEvery is how soon a subscriber that was away hears of a discard.
-const tellEvery = 5 * time.Second
+const (
+	// tellEvery is how soon a subscriber that was away hears of a discard.
+	tellEvery = 5 * time.Second
+	tellBatch = 100
+)
 
-// Discard gives letters up. Healing leaves them alone from then on.
-func (l *Store) Discard(ctx context.Context, by audit.Actor, selection opsapi.Selection) (opsapi.Outcome, error) {
-	t := l.newTask(by, "discard", selection)
-	t.act = func(ctx context.Context, letters []opsapi.Letter) error {
-		resolved := func(letter opsapi.Letter) bool { return letter.State != opsapi.Parked }
-		for _, letter := range letters {
-			if resolved(letter) {
-				t.note(opsapi.Refused, whatHappened(letter), letter)
-			}
+// DiscardAction gives letters up. Healing leaves them alone from then on.
+func (l *Store) DiscardAction() operations.Action[opsapi.Selection] {
+	action := l.action("discard", opsapi.Discarded, func(context.Context) (act, error) { return discard, nil })
+	action.NeedsReason = true
+	return action
+}
+
+func discard(ctx context.Context, t *task, letters []opsapi.Letter) error {
+	resolved := func(letter opsapi.Letter) bool { return letter.State != opsapi.Parked }
+	for _, letter := range letters {
+		if resolved(letter) {
+			t.note(opsapi.Refused, whatHappened(letter), letter)
 		}
-		discard := resolution{by: by, action: "discard", state: opsapi.Discarded}
-		return t.resolve(ctx, discard, slices.DeleteFunc(letters, resolved), opsapi.Discarded, "")
 	}
-	outcome, err := t.run(ctx)
-	if !selection.DryRun {
-		l.Discarded.Notify()
-		_, _ = l.tellSubscribers(ctx) // whoever misses it is told later
+	discarding := resolution{by: t.by, action: "discard", state: opsapi.Discarded}
+	if err := t.resolve(ctx, discarding, slices.DeleteFunc(letters, resolved), opsapi.Discarded, ""); err != nil || t.dryRun {
+		return err
 	}
-	return outcome, err
+	t.Discarded.Notify()
+	_, _ = t.tellSubscribers(ctx) // whoever misses it is told later
+	return nil
 }
 
 // tellSubscribers copies discards to the inboxes, where they outlive ops's database.
@@ -43,7 +48,7 @@ func (l *Store) tellSubscribers(ctx context.Context) (more bool, err error) {
 	defer cancel()
 	var s *services.Survey
 	for after := int64(0); ; {
-		letters, err := Letters(l.db.ListUntold(ctx, store.ListUntoldParams{After: after, MaxRows: selectBatch}))
+		letters, err := Letters(l.db.ListUntold(ctx, store.ListUntoldParams{After: after, MaxRows: tellBatch}))
 		if err != nil || len(letters) == 0 {
 			return false, err
 		}

@@ -53,6 +53,9 @@ func (l *Store) Erase(ctx context.Context, request adminapi.Erase) (changed int6
 		if err == nil && differs && !request.DryRun {
 			err = l.db.RewriteLetter(ctx, clean)
 		}
+		if err == nil && !request.DryRun {
+			err = l.db.EraseEarlierErrors(ctx, store.EraseEarlierErrorsParams{ID: row.ID, Erased: scrub.Erased})
+		}
 		if err != nil {
 			return changed, fmt.Errorf("erase dead letter %d: %w", row.ID, err)
 		}

@@ -1,6 +1,7 @@
 package deadletters
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -44,6 +45,10 @@ func (l *Store) List(ctx context.Context, filter opsapi.Filter, state string, pa
 }
 
 func listParams(filter opsapi.Filter, state string) (params store.ListLettersParams, err error) {
+	for _, field := range []*string{&filter.Cause, &filter.Group, &state} {
+		*field = strings.ToLower(cmp.Or(strings.TrimSpace(*field), *field)) // spaces alone must not come to mean "all"
+	}
+	isBlank := func(s string) bool { return s != "" && strings.TrimSpace(s) == "" }
 	switch {
 	case filter.Cause != "" && !slices.Contains(Reasons(), filter.Cause):
 		return params, web.Refuse(http.StatusBadRequest, "cause must be one of %s.", strings.Join(Reasons(), ", "))
@@ -51,12 +56,12 @@ func listParams(filter opsapi.Filter, state string) (params store.ListLettersPar
 		return params, web.Refuse(http.StatusBadRequest, "state must be parked, replayed, discarded or all.")
 	case !text.Storable(filter.Queue + filter.Type + filter.Error + filter.Group + filter.Search):
 		return params, web.Refuse(http.StatusBadRequest, "A filter holds NUL or bytes that are not UTF-8.")
-	case filter.Search != "" && strings.TrimSpace(filter.Search) == "":
-		return params, web.Refuse(http.StatusBadRequest, "The search is nothing but spaces.")
+	case slices.ContainsFunc([]string{filter.Queue, filter.Type, filter.Error, filter.Search}, isBlank):
+		return params, web.Refuse(http.StatusBadRequest, "A filter is nothing but spaces.")
 	}
 	return store.ListLettersParams{
-		State: strings.TrimSuffix(state, "all"), Queue: filter.Queue, Reason: filter.Cause, Type: filter.Type, Error: filter.Error,
-		GroupID: filter.Group, Search: strings.TrimSpace(filter.Search),
+		State: strings.TrimSuffix(state, "all"), Reason: filter.Cause, GroupID: filter.Group, Queue: strings.TrimSpace(filter.Queue),
+		Type: strings.TrimSpace(filter.Type), Error: strings.TrimSpace(filter.Error), Search: strings.TrimSpace(filter.Search),
 	}, nil
 }
 
@@ -88,7 +93,7 @@ func (l *Store) Count(ctx context.Context) (map[string]int64, error) {
 
 // named returns the letter with that number, or else the letters of the message with that id.
 func (l *Store) named(ctx context.Context, id string) ([]opsapi.Letter, error) {
-	number, _ := strconv.ParseInt(id, 10, 64)
+	number, _ := strconv.ParseInt(strings.TrimSpace(id), 10, 64)
 	for _, spelling := range text.Spellings(text.Bounded(id, maxName)) {
 		letters, err := Letters(l.db.FindLetters(ctx, store.FindLettersParams{
 			ID: number, MessageIds: []string{spelling}, MaxRows: adminapi.MaxBatch,

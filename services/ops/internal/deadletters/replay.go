@@ -10,90 +10,72 @@ import (
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/retry"
 	"example.com/orderflow/pkg/web"
-	"example.com/orderflow/services/ops/internal/audit"
+	"example.com/orderflow/services/ops/internal/operations"
 	"example.com/orderflow/services/ops/internal/services"
 )
 
-type replay struct {
-	*task
-	survey *services.Survey
-	// brokerDown spares the rest of the letters the wait for a broker that has failed once.
-	brokerDown error
+// ReplayAction sends letters back to the queue each died in, under their own ids.
+func (l *Store) ReplayAction() operations.Action[opsapi.Selection] {
+	return l.action("replay", opsapi.Replayed, func(ctx context.Context) (act, error) {
+		s, err := l.directory.Survey(ctx)
+		return func(ctx context.Context, t *task, letters []opsapi.Letter) error { return t.replay(ctx, s, letters) }, err
+	})
 }
 
-// Replay sends letters back to the queue each died in, under their own ids.
-func (l *Store) Replay(ctx context.Context, by audit.Actor, selection opsapi.Selection) (opsapi.Outcome, error) {
-	s, err := l.directory.Survey(ctx)
-	if err != nil {
-		return opsapi.Outcome{}, err
-	}
-	r := &replay{task: l.newTask(by, "replay", selection), survey: s}
-	r.act = r.batch
-	outcome, err := r.run(ctx)
-	nothingDone := outcome.Counts[opsapi.Replayed]+outcome.Counts[opsapi.AlreadyHandled] == 0
-	if err == nil && r.brokerDown != nil && nothingDone {
-		err = web.Refuse(http.StatusServiceUnavailable, "No letter was replayed, because the broker is unavailable: %v.", r.brokerDown)
-	}
-	return outcome, err
-}
-
-func (r *replay) batch(ctx context.Context, letters []opsapi.Letter) error {
-	prospects, err := r.prospects(ctx, r.survey, letters)
+func (t *task) replay(ctx context.Context, s *services.Survey, letters []opsapi.Letter) error {
+	prospects, err := t.prospects(ctx, s, letters)
 	if err != nil {
 		return err
 	}
 	var handled, toSend []opsapi.Letter
 	for _, letter := range letters {
-		overrules := letter.State == opsapi.Discarded && letter.ResolvedBy != r.by.Name
+		overrules := letter.State == opsapi.Discarded && letter.ResolvedBy != t.by.Name
 		switch p := prospects[letter.ID]; {
-		case overrules && !r.selection.Force:
-			r.note(opsapi.Refused, whatHappened(letter)+"; force it to replay it all the same", letter)
+		case overrules && !t.force:
+			t.note(opsapi.Refused, whatHappened(letter)+"; force it to replay it all the same", letter)
 		case p.handled && letter.State == opsapi.Replayed:
-			r.note(opsapi.AlreadyHandled, whatHappened(letter), letter)
+			t.note(opsapi.AlreadyHandled, whatHappened(letter), letter)
 		case p.handled:
 			handled = append(handled, letter)
-		case p.tooOld && !r.selection.Force:
-			r.note(opsapi.Refused, "too old for the inbox to recognize a duplicate; force it if it never took effect", letter)
-		case r.selection.DryRun:
-			r.note(opsapi.Replayed, caveat(letter, p), letter)
+		case p.tooOld && !t.force:
+			t.note(opsapi.Refused, "too old for the inbox to recognize a duplicate; force it if it never took effect", letter)
+		case t.dryRun:
+			t.note(opsapi.Replayed, caveat(letter, p), letter)
 		default:
 			toSend = append(toSend, letter)
 		}
 	}
-	settled := resolution{by: r.by, action: "replay", state: opsapi.Replayed}
-	if err := r.resolve(ctx, settled, handled, opsapi.AlreadyHandled, "nothing to send"); err != nil {
+	settled := resolution{by: t.by, action: "replay", state: opsapi.Replayed}
+	if err := t.resolve(ctx, settled, handled, opsapi.AlreadyHandled, "nothing to send"); err != nil {
 		return err
 	}
 	for _, chunk := range byBytes(toSend) {
-		if err := r.send(ctx, chunk, prospects); err != nil {
+		queue := chunk[0].Queue
+		t.directory.Pace(ctx, cmp.Or(s.Queue(queue), services.Stray(queue)))
+		if err := t.sendBack(ctx, chunk, prospects); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *replay) send(ctx context.Context, letters []opsapi.Letter, prospects map[int64]prospect) error {
-	if r.brokerDown != nil {
-		r.note(opsapi.Refused, r.brokerDown.Error(), letters...)
-		return nil
-	}
-	queue := letters[0].Queue
-	r.directory.Pace(ctx, cmp.Or(r.survey.Queue(queue), services.Stray(queue)))
-	result, err := r.putBack(ctx, sending{by: r.by, action: "replay", prospects: prospects}, letters)
+// sendBack stops the operation if the broker is down, which spares the rest of the letters the wait for it.
+func (t *task) sendBack(ctx context.Context, letters []opsapi.Letter, prospects map[int64]prospect) error {
+	result, err := t.putBack(ctx, sending{by: t.by, action: "replay", prospects: prospects}, letters)
 	if err != nil {
 		return err
 	}
 	for _, letter := range result.sent {
-		r.note(opsapi.Replayed, caveat(letter, prospects[letter.ID]), letter)
+		t.note(opsapi.Replayed, caveat(letter, prospects[letter.ID]), letter)
 	}
 	for _, unsent := range result.unsent {
-		r.note(opsapi.Refused, unsent.err.Error(), unsent.letter)
+		t.note(opsapi.Refused, unsent.err.Error(), unsent.letter)
 		if errors.Is(unsent.err, retry.ErrBrokerDown) {
-			r.brokerDown = unsent.err
+			err = web.Refuse(http.StatusServiceUnavailable, "The replay stopped, because the broker is unavailable: %v.", unsent.err)
 		}
 	}
-	r.refuseChanged(result.changed)
-	return nil
+	t.refuseChanged(result.changed)
+	return err
 }
 
 func caveat(letter opsapi.Letter, p prospect) string {

@@ -7,141 +7,150 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"strconv"
 
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
-	"example.com/orderflow/services/ops/internal/receipt"
+	"example.com/orderflow/services/ops/internal/operations"
 	"example.com/orderflow/services/ops/internal/store"
 )
 
-// selectBatch is small enough for half an empty classic queue to take it.
-const selectBatch = 100
+const selectBatch = 500
 
-// sighting is a letter as a preview showed it.
-type sighting struct {
-	ID       int64  `json:"id"`
-	State    string `json:"state"`
-	Arrivals int32  `json:"arrivals"`
-}
-
-func sight(letter opsapi.Letter) sighting { return sighting{letter.ID, letter.State, letter.Arrivals} }
-
-// task is one replay or discard, from its selection to its outcome.
+// task is a replay or a discard of some letters, or the preview of one.
 type task struct {
 	*Store
-	by        audit.Actor
-	selection opsapi.Selection
-	preview   receipt.Preview[sighting]
-	// act is given a few letters of one queue at a time, and notes what becomes of each.
-	act func(context.Context, []opsapi.Letter) error
-
-	outcome opsapi.Outcome
+	by            audit.Actor
+	dryRun, force bool
+	// items has each letter's, by its id.
+	items map[int64]*opsapi.Item
 }
 
-func (l *Store) newTask(by audit.Actor, action string, selection opsapi.Selection) *task {
-	return &task{
-		Store: l, by: by, selection: selection,
-		preview: receipt.Preview[sighting]{
-			Kind: receipt.Kind[[]sighting]("preview of a " + action),
-			DB:   l.db, Actor: by.Name, ID: selection.Preview, DryRun: selection.DryRun,
-		},
-		outcome: opsapi.Outcome{DryRun: selection.DryRun, Counts: map[string]int{}, Items: []opsapi.LetterOutcome{}},
-	}
-}
+// act is given letters of one queue, and notes what becomes of each.
+type act func(context.Context, *task, []opsapi.Letter) error
 
-func (t *task) run(ctx context.Context) (opsapi.Outcome, error) {
-	hasFilter := t.selection.All || t.selection.Filter != opsapi.Filter{}
-	choice, err := t.preview.Choice(len(t.selection.IDs) > 0, hasFilter)
-	switch choice {
-	case receipt.ByIDs:
-		err = t.eachNamed(ctx)
-	case receipt.ByFilter:
-		err = t.eachMatching(ctx)
-	case receipt.ByPreview:
-		err = t.eachPreviewed(ctx)
-	}
-	if err != nil {
-		return t.outcome, err
-	}
-	if nothingMatches := len(t.outcome.Counts) == 0; nothingMatches && !t.selection.DryRun {
-		return t.outcome, web.Refuse(http.StatusNotFound, "No parked letter matches, so nothing was done.")
-	}
-	t.outcome.Preview, err = t.preview.Save(ctx)
-	return t.outcome, err
-}
-
-func (t *task) eachNamed(ctx context.Context) error {
-	var letters []opsapi.Letter
-	for _, id := range t.selection.IDs {
-		found, err := t.named(ctx, id)
+// action takes a function that gets ready for a preview or a batch. success is the outcome of a letter that has been acted on.
+func (l *Store) action(name, success string, prepare func(context.Context) (act, error)) operations.Action[opsapi.Selection] {
+	preview := func(ctx context.Context, p *operations.Plan, selection opsapi.Selection) error {
+		act, err := prepare(ctx)
 		if err != nil {
 			return err
 		}
-		letters = append(letters, found...)
-	}
-	return t.byQueue(ctx, letters)
-}
-
-// eachMatching goes down the ids, which meets each letter once, even one that is parked again meanwhile.
-func (t *task) eachMatching(ctx context.Context) error {
-	params, err := listParams(t.selection.Filter, opsapi.Parked)
-	if err != nil {
-		return err
-	}
-	params.Before, params.MaxRows = cmp.Or(t.selection.UpTo, math.MaxInt64-1)+1, selectBatch
-	for {
-		var letters []opsapi.Letter
-		err := t.db.InTx(ctx, func(ctx context.Context, queries *store.Queries) (err error) {
-			letters, err = Letters(queries.ListLetters(ctx, params))
-			return err
+		return l.eachSelected(ctx, selection, func(letters []opsapi.Letter) error {
+			t := &task{Store: l, by: p.By, dryRun: true, force: selection.Force, items: map[int64]*opsapi.Item{}}
+			items := make([]opsapi.Item, len(letters))
+			for i, letter := range letters {
+				items[i], t.items[letter.ID], p.UpTo = itemOf(letter), &items[i], max(p.UpTo, letter.ID)
+			}
+			if err := t.byQueue(ctx, letters, act); err != nil {
+				return err
+			}
+			return p.Add(ctx, items...)
 		})
-		if err != nil || len(letters) == 0 {
-			return err
-		}
-		params.Before = letters[len(letters)-1].ID
-		if err := t.byQueue(ctx, letters); err != nil {
-			return err
-		}
 	}
-}
-
-// eachPreviewed acts on exactly the letters that a preview showed, and refuses those that have changed since.
-func (t *task) eachPreviewed(ctx context.Context) error {
-	previewed, err := t.preview.Load(ctx)
-	if err != nil {
-		return err
-	}
-	for batch := range slices.Chunk(previewed, selectBatch) {
-		var ids []int64
-		for _, seen := range batch {
-			ids = append(ids, seen.ID)
-		}
-		letters, err := Letters(t.db.GetLetters(ctx, ids))
+	do := func(ctx context.Context, b *operations.Batch, selection opsapi.Selection) error {
+		act, err := prepare(ctx)
 		if err != nil {
 			return err
 		}
-		same, changed := compare(letters, batch)
-		t.refuseChanged(changed)
-		if err := t.byQueue(ctx, same); err != nil {
+		t := &task{Store: l, by: b.By, force: b.Force || selection.Force, items: map[int64]*opsapi.Item{}}
+		letters, err := t.asPreviewed(ctx, b, success)
+		if err != nil {
+			return err
+		}
+		return t.byQueue(ctx, letters, act)
+	}
+	return operations.Action[opsapi.Selection]{Name: name, Preview: preview, Do: do}
+}
+
+func itemOf(letter opsapi.Letter) opsapi.Item {
+	return opsapi.Item{
+		ID: strconv.FormatInt(letter.ID, 10), AggregateID: letter.AggregateID, MessageID: letter.MessageID, Queue: letter.Queue,
+		Kind: letter.Type, State: letter.State, Attempts: int64(letter.Arrivals),
+	}
+}
+
+// eachSelected passes on the letters in batches, oldest first.
+func (l *Store) eachSelected(ctx context.Context, selection opsapi.Selection, use func([]opsapi.Letter) error) error {
+	hasFilter := selection.All || selection.Filter != opsapi.Filter{}
+	if hasIDs := len(selection.IDs) > 0; hasIDs == hasFilter {
+		return web.Refuse(http.StatusUnprocessableEntity, "Choose the letters either by their ids, or by filters or all.")
+	}
+	ids, err := l.selectedIDs(ctx, selection)
+	if err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(ids))), selectBatch) {
+		letters, err := Letters(l.db.GetLetters(ctx, batch))
+		if err != nil {
+			return err
+		}
+		if err := use(letters); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *task) byQueue(ctx context.Context, letters []opsapi.Letter) error {
+func (l *Store) selectedIDs(ctx context.Context, selection opsapi.Selection) (ids []int64, err error) {
+	for _, id := range selection.IDs {
+		found, err := l.named(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, letterIDs(found)...)
+	}
+	if len(selection.IDs) > 0 {
+		return ids, nil
+	}
+	params, err := listParams(selection.Filter, opsapi.Parked)
+	params.Before, params.MaxRows = cmp.Or(selection.UpTo, math.MaxInt64-1)+1, selectBatch
+	for more := true; more && err == nil; {
+		err = l.db.InTx(ctx, func(ctx context.Context, queries *store.Queries) error {
+			letters, err := Letters(queries.ListLetters(ctx, params))
+			if more = len(letters) > 0; more {
+				ids, params.Before = append(ids, letterIDs(letters)...), letters[len(letters)-1].ID
+			}
+			return err
+		})
+	}
+	return ids, err
+}
+
+// asPreviewed returns the batch's letters that have not changed since the preview, and settles the others.
+func (t *task) asPreviewed(ctx context.Context, b *operations.Batch, success string) (same []opsapi.Letter, err error) {
+	for _, item := range b.Items {
+		id, _ := strconv.ParseInt(item.ID, 10, 64)
+		if b.Begun(item) { // a letter's entry commits with its change
+			item.Outcome = success
+		} else {
+			t.items[id] = item
+		}
+	}
+	letters, err := Letters(t.db.GetLetters(ctx, slices.Collect(maps.Keys(t.items))))
+	if err != nil {
+		return nil, err
+	}
+	for id, item := range t.items {
+		switch at := slices.IndexFunc(letters, func(letter opsapi.Letter) bool { return letter.ID == id }); {
+		case at < 0:
+			item.Outcome, item.Note = opsapi.Refused, ErrPruned.Error()
+		case letters[at].State != item.State || int64(letters[at].Arrivals) != item.Attempts:
+			t.refuseChanged(letters[at : at+1])
+		}
+	}
+	return slices.DeleteFunc(letters, func(letter opsapi.Letter) bool { return t.items[letter.ID].Outcome != "" }), nil
+}
+
+func (t *task) byQueue(ctx context.Context, letters []opsapi.Letter, act act) error {
 	groups := map[string][]opsapi.Letter{}
-	slices.SortFunc(letters, func(a, b opsapi.Letter) int { return cmp.Compare(a.ID, b.ID) })
-	for _, letter := range slices.CompactFunc(letters, func(a, b opsapi.Letter) bool { return a.ID == b.ID }) {
+	for _, letter := range letters {
 		groups[letter.Queue] = append(groups[letter.Queue], letter)
-		t.preview.See(sight(letter))
 	}
 	for _, queue := range slices.Sorted(maps.Keys(groups)) {
-		for batch := range slices.Chunk(groups[queue], selectBatch) {
-			if err := t.act(ctx, batch); err != nil {
-				return err
-			}
+		if err := act(ctx, t, groups[queue]); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -149,13 +158,7 @@ func (t *task) byQueue(ctx context.Context, letters []opsapi.Letter) error {
 
 func (t *task) note(outcome, note string, letters ...opsapi.Letter) {
 	for _, letter := range letters {
-		t.outcome.Counts[outcome]++
-		t.outcome.UpTo = max(t.outcome.UpTo, letter.ID)
-		if opsapi.WorthListing(len(t.outcome.Items), outcome, t.outcome.Counts) {
-			t.outcome.Items = append(t.outcome.Items, opsapi.LetterOutcome{
-				ID: letter.ID, MessageID: letter.MessageID, Queue: letter.Queue, Outcome: outcome, Note: note,
-			})
-		}
+		t.items[letter.ID].Outcome, t.items[letter.ID].Note = outcome, note
 	}
 }
 

@@ -1,11 +1,13 @@
 package deadletters
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"net/http"
+	"strings"
 
-	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
@@ -30,16 +32,16 @@ func (l *Store) Show(ctx context.Context, id string) (opsapi.LetterDetail, error
 	return detail, nil
 }
 
-// Reveal returns a letter whole, once the audit log says who asked.
-func (l *Store) Reveal(ctx context.Context, by audit.Actor, id string) (opsapi.LetterDetail, error) {
-	detail, err := l.Revealed(ctx, id)
-	if err == nil {
-		err = by.Record(ctx, l.db.Queries, "reveal", detail.Queue, []string{detail.MessageID})
+// Reveal writes in the audit log who has asked to see a letter whole, and returns the entry's id.
+func (l *Store) Reveal(ctx context.Context, by audit.Actor, id string) (entry int64, err error) {
+	if strings.TrimSpace(by.Reason) == "" {
+		return 0, web.Refuse(http.StatusUnprocessableEntity, "Nothing was revealed. Give a reason for the audit log, with --reason.")
 	}
+	detail, _, err := l.detail(ctx, id)
 	if err != nil {
-		return opsapi.LetterDetail{}, err
+		return 0, err
 	}
-	return detail, nil
+	return by.RecordLetters(ctx, l.db.Queries, "reveal", detail.Letter)
 }
 
 // Revealed returns a letter whole, for an operator whose Reveal is already in the audit log.
@@ -66,18 +68,38 @@ func (l *Store) detail(ctx context.Context, id string) (detail opsapi.LetterDeta
 	m = found[letter.ID].Message
 	detail = opsapi.LetterDetail{Letter: letter, Headers: map[string]string{}}
 	maps.Copy(detail.Headers, m.Headers)
+	parkings, err := Parkings(ctx, l.db.Queries, letters)
+	if err != nil {
+		return detail, m, err
+	}
+	detail.Parkings = parkings[letter.ID]
 	detail.History, err = l.history(ctx, letter)
 	return detail, m, err
 }
 
 func (l *Store) history(ctx context.Context, letter opsapi.Letter) ([]opsapi.AuditEntry, error) {
-	rows, err := l.db.AuditOf(ctx, store.AuditOfParams{MessageIds: []string{letter.MessageID}, MaxRows: adminapi.MaxBatch})
+	entries, err := audit.Log{Directory: l.directory}.About(ctx, []string{letter.Subject()})
 	history := []opsapi.AuditEntry{}
-	for _, row := range rows {
-		if row.Queue == letter.Queue {
-			row.MessageIds = []string{letter.MessageID}
-			history = append(history, opsapi.AuditEntry(row))
+	for _, entry := range entries {
+		if entry.IsAbout(letter) {
+			entry.MessageIds = []string{letter.Subject()}
+			history = append(history, entry)
 		}
 	}
 	return history, err
+}
+
+// Parkings has the arrivals of each letter, oldest first, by its id.
+func Parkings(ctx context.Context, queries *store.Queries, letters []opsapi.Letter) (map[int64][]opsapi.Parking, error) {
+	rows, err := queries.GetEarlierParkings(ctx, letterIDs(letters))
+	all := map[int64][]opsapi.Parking{}
+	for _, row := range rows {
+		var earlier []opsapi.Parking
+		err = cmp.Or(err, json.Unmarshal(row.EarlierParkings, &earlier))
+		all[row.ID] = earlier
+	}
+	for _, l := range letters {
+		all[l.ID] = append(all[l.ID], opsapi.Parking{At: l.ParkedAt, Reason: l.Reason, Error: l.Error, Attempts: l.Attempts})
+	}
+	return all, err
 }

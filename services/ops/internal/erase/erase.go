@@ -17,6 +17,7 @@ import (
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/deadletters"
+	"example.com/orderflow/services/ops/internal/operations"
 	"example.com/orderflow/services/ops/internal/services"
 	"example.com/orderflow/services/ops/internal/store"
 )
@@ -40,20 +41,23 @@ type erasure struct {
 	items  []opsapi.ErasedRows
 }
 
-// Erase goes on past a service that does not answer, and says which did not.
-func (d *Desk) Erase(ctx context.Context, by audit.Actor, request opsapi.Erase) (opsapi.Erased, error) {
+// EraseAction goes on past a service that does not answer, and says which did not.
+func (d *Desk) EraseAction() operations.Action[opsapi.Erase] {
+	action := operations.Whole("erase", d.erase, func(_ opsapi.Erase, e opsapi.Erased) []string { return e.AggregateIDs })
+	action.NeedsReason, action.Private = true, true
+	return action
+}
+
+func (d *Desk) erase(ctx context.Context, by audit.Actor, request opsapi.Erase, dryRun bool) (opsapi.Erased, error) {
 	subject := strings.Trim(request.Email, " \t\r\n<>")
 	if _, err := mail.ParseAddress(subject); err != nil || strings.Contains(subject, "<") {
 		return opsapi.Erased{}, web.Refuse(http.StatusUnprocessableEntity, "Give one email address, with no name.")
 	}
-	if strings.TrimSpace(request.Reason) == "" && !request.DryRun {
-		return opsapi.Erased{}, web.Refuse(http.StatusUnprocessableEntity, "Give a reason, for the audit log.")
-	}
 	hash := sha256.Sum256([]byte(strings.ToLower(subject)))
-	e := &erasure{Desk: d, request: adminapi.Erase{Subject: subject, DryRun: request.DryRun}, hash: hash[:]}
+	e := &erasure{Desk: d, request: adminapi.Erase{Subject: subject, DryRun: dryRun}, hash: hash[:]}
 	err := e.run(ctx, by)
 	return opsapi.Erased{
-		DryRun:       request.DryRun,
+		DryRun:       dryRun,
 		AggregateIDs: e.request.AggregateIDs,
 		Items:        append([]opsapi.ErasedRows{}, e.items...),
 		Unreachable:  append([]opsapi.Unreachable{}, e.missed.Unreachable...),
@@ -159,10 +163,11 @@ func (e *erasure) count(service, what string, rows int64) {
 
 // eraseReasons takes the address out of what operators have typed.
 func (e *erasure) eraseReasons(ctx context.Context) error {
+	audit.Log{Directory: e.Directory}.Collect(ctx)
 	db, mentions := e.Directory.DB, scrub.MentionsOf(e.request.Subject)
 	entries, err := db.ListReasonsNaming(ctx, e.request.Subject)
 	for _, entry := range entries {
 		err = cmp.Or(err, db.RewriteReason(ctx, store.RewriteReasonParams{ID: entry.ID, Reason: string(mentions.Erase([]byte(entry.Reason)))}))
 	}
-	return cmp.Or(err, db.DeleteReceiptsNaming(ctx, e.request.Subject))
+	return cmp.Or(err, db.ForgetOperationsNaming(ctx, store.ForgetOperationsNamingParams{Subject: e.request.Subject, Erased: scrub.Erased}))
 }

@@ -1,6 +1,7 @@
 package erase_test
 
 import (
+	"encoding/json"
 	"log/slog"
 	"testing"
 
@@ -10,7 +11,6 @@ import (
 
 	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/deadletters"
 	"example.com/orderflow/services/ops/internal/erase"
 	"example.com/orderflow/services/ops/internal/opstest"
@@ -21,11 +21,11 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 func TestErasureThatWasCutShortFinishesThoughTheOwnerHasForgotten(t *testing.T) {
 	o := opstest.New(t)
 	letters := deadletters.New(o.Directory, slog.Default(), prometheus.NewRegistry())
-	run := func() opsapi.Erased {
+	run := func() (erased opsapi.Erased) {
 		desk := &erase.Desk{Directory: o.Directory, DeadLetters: letters}
-		by := audit.Actor{Name: "admin", Reason: "ada@example.com asked"}
-		erased, err := desk.Erase(t.Context(), by, opsapi.Erase{Email: "ada@example.com", Reason: by.Reason})
+		op, err := opstest.Operate(o, "admin", desk.EraseAction(), opsapi.Erase{Email: "ada@example.com", Intent: opsapi.Intent{Reason: "ada@example.com asked"}})
 		require.NoError(t, err)
+		require.NoError(t, json.Unmarshal(op.Result, &erased))
 		return erased
 	}
 	o.Answer("/messaging/erasure/find", `{"aggregate_ids": ["A-1"], "fields": ["email"]}`)
@@ -37,4 +37,5 @@ func TestErasureThatWasCutShortFinishesThoughTheOwnerHasForgotten(t *testing.T) 
 	assert.Empty(t, erased.Unreachable)
 	assert.Equal(t, []string{"A-1"}, erased.AggregateIDs)
 	assert.NotContains(t, o.Text("ops", "SELECT string_agg(reason, '') FROM audit"), "ada@")
+	assert.Zero(t, o.Int("ops", "SELECT count(*) FROM operations WHERE reason || convert_from(request || report, 'UTF8') LIKE '%ada@%'"))
 }

@@ -81,7 +81,7 @@ func (d *Desk) unblockAggregate(ctx context.Context, s *services.Survey, q *serv
 			return false, err
 		}
 		if blocks := number == held.WaitsFor; blocks && letter.State == opsapi.Discarded {
-			return d.skip(ctx, audit.Actor{Name: letter.ResolvedBy, Reason: fmt.Sprint("dead letter ", letter.ID, " was discarded")}, q, held, held.WaitsFor)
+			return d.skipDiscarded(ctx, q, held, letter)
 		}
 	}
 	overdue := d.Reconciler.Interval > 0 && time.Since(held.Since) > d.Reconciler.Grace
@@ -89,6 +89,16 @@ func (d *Desk) unblockAggregate(ctx context.Context, s *services.Survey, q *serv
 		return false, nil
 	}
 	return false, d.fetch(ctx, s, q, held.AggregateID, deadletters.MessageIDs(letters))
+}
+
+// skipDiscarded follows from a discard that is already in the audit log.
+func (d *Desk) skipDiscarded(ctx context.Context, q *services.Queue, held adminapi.Held, letter opsapi.Letter) (bool, error) {
+	skip := adminapi.Skip{Queue: q.Name, AggregateID: held.AggregateID, From: held.WaitsFor, Through: held.WaitsFor}
+	if done, err := q.Consumer.Skip(ctx, skip); !done {
+		return false, err
+	}
+	by := audit.Actor{Name: letter.ResolvedBy}.Because("%s: dead letter %d was discarded", numbers(skip), letter.ID)
+	return true, by.Record(context.WithoutCancel(ctx), d.Directory.DB.Queries, "skip", q.Name, []string{held.AggregateID})
 }
 
 // fetch re-sends an aggregate's events that the queue's inbox has never seen and that are not in the parking lot.

@@ -2,13 +2,10 @@ package httpapi
 
 import (
 	"context"
-	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"example.com/orderflow/pkg/web"
-	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/services"
 )
 
@@ -31,18 +28,10 @@ func Within(limit time.Duration) func(http.Handler) http.Handler {
 	}
 }
 
-// Explain is the one place where the errors of ops become HTTP.
-func Explain(r *http.Request, err error) *web.Problem {
-	if away, ok := errors.AsType[*services.UnreachableError](err); ok {
-		return web.Refuse(http.StatusBadGateway, "%s.", strings.TrimSuffix(away.Error(), "."))
-	}
-	return web.Explain(r, err)
-}
-
 func handle(handler func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := handler(w, r); err != nil {
-			web.WriteProblem(w, Explain(r, err))
+			web.WriteProblem(w, services.Explain(r, err))
 		}
 	}
 }
@@ -70,14 +59,4 @@ func WithID[T any](find func(context.Context, string) (T, error)) func(*http.Req
 		}
 		return find(r.Context(), id)
 	}
-}
-
-func action[Request, Result any](act func(context.Context, audit.Actor, Request) (Result, error), reason func(Request) string) http.HandlerFunc {
-	return answer(func(r *http.Request) (result Result, err error) {
-		request, err := web.Decode[Request](r)
-		if err != nil {
-			return result, err
-		}
-		return act(r.Context(), Actor(r, reason(request)), request)
-	})
 }

@@ -9,6 +9,7 @@ import (
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/login"
+	"example.com/orderflow/services/ops/internal/services"
 )
 
 // Protect goes before every route. A browser attaches its login to any request, so it refuses writes that another
@@ -53,16 +54,16 @@ func Admit(gate *login.Gate, refuse func(http.ResponseWriter, *http.Request, *we
 func ExplainLogin(w http.ResponseWriter, r *http.Request, err error) *web.Problem {
 	switch {
 	case errors.Is(err, login.ErrAnonymous):
-		return web.Refuse(http.StatusUnauthorized, "Log in with a name and password from OPS_USERS.")
+		return web.Refuse(http.StatusUnauthorized, "Log in with your name and password.")
 	case errors.Is(err, login.ErrWrongPassword):
-		return web.Refuse(http.StatusUnauthorized, "That name and password are not in OPS_USERS or OPS_VIEWERS.")
+		return web.Refuse(http.StatusUnauthorized, "That name and password do not match.")
 	case errors.Is(err, login.ErrTooManyTries):
 		w.Header().Set("Retry-After", fmt.Sprint(login.TryEvery.Seconds()))
 		return web.Refuse(http.StatusTooManyRequests, "There have been too many wrong passwords. Try again in %s.", login.TryEvery)
 	case errors.Is(err, login.ErrNoRole):
 		return web.Refuse(http.StatusForbidden, "You are in none of the groups of OPS_PROXY_OPERATORS or OPS_PROXY_VIEWERS.")
 	}
-	return Explain(r, err)
+	return services.Explain(r, err)
 }
 
 // RefuseProgram answers orderctl and scripts, which log in by HTTP Basic.

@@ -9,71 +9,90 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
-	"example.com/orderflow/services/ops/internal/audit"
-	"example.com/orderflow/services/ops/internal/deadletters"
-	"example.com/orderflow/services/ops/internal/erase"
-	"example.com/orderflow/services/ops/internal/held"
-	"example.com/orderflow/services/ops/internal/overview"
-	"example.com/orderflow/services/ops/internal/reconcile"
-	"example.com/orderflow/services/ops/internal/stuck"
-	"example.com/orderflow/services/ops/internal/trace"
-	"example.com/orderflow/services/ops/internal/unclaimed"
-	"example.com/orderflow/services/ops/internal/workflows"
+	"example.com/orderflow/services/ops/internal/operations"
 )
 
 // tailStall ends the tail of a reader that has stopped reading, whose events would pile up in memory.
 const tailStall = 5 * time.Second
 
-// Parts are what the API and the console put in front of an operator.
-type Parts struct {
-	Overview    *overview.Overview
-	Tracer      *trace.Tracer
-	DeadLetters *deadletters.Store
-	Reconciler  *reconcile.Reconciler
-	Stuck       *stuck.Desk
-	Held        *held.Desk
-	Unclaimed   *unclaimed.Desk
-	Erase       *erase.Desk
-	Workflows   *workflows.Desk
-	Audit       audit.Log
-}
-
 // Mount adds the routes.
 func Mount(router chi.Router, p Parts) {
 	read, bulk := router.With(Within(ReadTimeout)), router.With(Within(BulkTimeout))
+	read.Get("/api/attention", answer(plainly(p.Attention.List)))
 	read.Get("/api/status", answer(plainly(p.Overview.Status)))
 	read.Get("/api/trace", answer(WithID(p.Tracer.Trace)))
 	read.Get("/api/audit", answer(p.ListAudit))
+	read.Get("/api/operations", answer(plainly(p.Operations.List)))
+	read.Get("/api/operations/{id}", answer(WithID(p.Operations.Get)))
 	router.Get("/api/tail", handle(p.tail))
 
 	read.Get("/api/dead-letters", answer(p.ListLetters))
 	read.Get("/api/dead-letter-groups", answer(func(r *http.Request) (opsapi.GroupList, error) { return p.ListGroups(r, "cursor") }))
 	read.Get("/api/dead-letters/{id}", answer(WithID(p.DeadLetters.Show)))
 	read.Post("/api/dead-letters/{id}/reveal", answer(p.reveal))
-	bulk.Post("/api/dead-letters/replay", action(p.DeadLetters.Replay, func(s opsapi.Selection) string { return s.Reason }))
-	bulk.Post("/api/dead-letters/discard", action(p.DeadLetters.Discard, func(s opsapi.Selection) string { return s.Reason }))
+	bulk.Post("/api/dead-letters/replay", operate(p, p.DeadLetters.ReplayAction()))
+	bulk.Post("/api/dead-letters/discard", operate(p, p.DeadLetters.DiscardAction()))
 
-	bulk.Post("/api/reconcile", action(p.Reconciler.Reconcile, func(s opsapi.Reconcile) string { return s.Reason }))
-	bulk.Post("/api/resend", action(p.Reconciler.Resend, func(s opsapi.Resend) string { return s.Reason }))
+	bulk.Post("/api/reconcile", operate(p, p.Reconciler.ReconcileAction()))
+	bulk.Post("/api/resend", operate(p, p.Reconciler.ResendAction()))
 	read.Get("/api/restores", answer(plainly(p.Reconciler.ListRestores)))
-	bulk.Post("/api/restores/refill", action(p.Reconciler.Refill, func(d opsapi.Decision) string { return d.Reason }))
-	bulk.Post("/api/restores/dismiss", action(p.Reconciler.Dismiss, func(d opsapi.Decision) string { return d.Reason }))
+	bulk.Post("/api/restores/refill", operate(p, p.Reconciler.RefillAction()))
+	bulk.Post("/api/restores/dismiss", operate(p, p.Reconciler.DismissAction()))
 
 	read.Get("/api/stuck", answer(p.ListStuck))
-	bulk.Post("/api/stuck/retry", action(p.Stuck.Retry, func(s opsapi.StuckSelection) string { return s.Reason }))
-	bulk.Post("/api/stuck/discard", action(p.Stuck.Discard, func(s opsapi.StuckSelection) string { return s.Reason }))
-	read.Post("/api/stuck/{id}/retry", handle(p.retry))
+	bulk.Post("/api/stuck/retry", operate(p, p.Stuck.RetryAction()))
+	bulk.Post("/api/stuck/discard", operate(p, p.Stuck.DiscardAction()))
+	read.Post("/api/stuck/{id}/retry", handle(p.retryOne))
+
+	read.Get("/api/jobs", answer(p.ListJobs))
+	read.Get("/api/schedules", answer(plainly(p.Jobs.Schedules)))
+	bulk.Post("/api/jobs/run-now", operate(p, p.Jobs.RunNowAction()))
+	bulk.Post("/api/jobs/cancel", operate(p, p.Jobs.CancelAction()))
+	bulk.Post("/api/jobs/abort", operate(p, p.Jobs.AbortAction()))
+	bulk.Post("/api/jobs/pause", operate(p, p.Jobs.PauseAction()))
+	bulk.Post("/api/jobs/resume", operate(p, p.Jobs.ResumeAction()))
+
 	read.Get("/api/held", answer(func(r *http.Request) (opsapi.HeldList, error) { return p.ListHeld(r, "cursor") }))
-	read.Post("/api/held/skip", action(p.Held.Skip, func(s opsapi.Skip) string { return s.Reason }))
+	bulk.Post("/api/held/skip", operate(p, p.Held.SkipAction()))
 	read.Get("/api/workflows", answer(p.ListWorkflows))
 	read.Get("/api/workflows/show", answer(p.ShowWorkflow))
-	read.Post("/api/workflows/act", action(p.Workflows.Act, func(a adminapi.WorkflowAct) string { return a.Reason }))
-	bulk.Post("/api/erase", action(p.Erase.Erase, func(e opsapi.Erase) string { return e.Reason }))
+	bulk.Post("/api/workflows/act", operate(p, p.Workflows.ActAction()))
+	bulk.Post("/api/erase", operate(p, p.Erase.EraseAction()))
 	read.Get("/api/unclaimed", answer(plainly(p.Unclaimed.List)))
-	read.Post("/api/unclaimed/remove", action(p.Unclaimed.Remove, func(s opsapi.Remove) string { return s.Reason }))
+	bulk.Post("/api/unclaimed/remove", operate(p, p.Unclaimed.RemoveAction()))
+}
+
+// operate waits for the operation and answers with its result. A caller that prefers to follow it gets the operation at once.
+func operate[R opsapi.Request](p Parts, action operations.Action[R]) http.HandlerFunc {
+	return handle(func(w http.ResponseWriter, r *http.Request) error {
+		request, err := web.Decode[R](r)
+		if err != nil {
+			return err
+		}
+		op, err := operations.Start(r.Context(), p.Operations, Person(r).Name, action, request)
+		if err != nil {
+			return err
+		}
+		w.Header().Set("Operation-Id", op.ID)
+		if r.Header.Get("Prefer") == "respond-async" {
+			web.Write(w, http.StatusAccepted, op)
+			return nil
+		}
+		if op.State == opsapi.Running {
+			op, err = p.Operations.Await(r.Context(), op.ID, BulkTimeout)
+		}
+		switch {
+		case err != nil || op.Problem != nil:
+			return cmp.Or(err, op.Err())
+		case op.Result != nil && op.NotDone() == 0:
+			web.Write(w, http.StatusOK, op.Result)
+		default:
+			web.Write(w, http.StatusOK, op)
+		}
+		return nil
+	})
 }
 
 func (p Parts) reveal(r *http.Request) (detail opsapi.LetterDetail, err error) {
@@ -82,30 +101,33 @@ func (p Parts) reveal(r *http.Request) (detail opsapi.LetterDetail, err error) {
 		return detail, err
 	}
 	id, err := web.Param(r, "id")
+	if err == nil {
+		_, err = p.DeadLetters.Reveal(r.Context(), Actor(r, why.Reason), id)
+	}
 	if err != nil {
 		return detail, err
 	}
-	return p.DeadLetters.Reveal(r.Context(), Actor(r, why.Reason), id)
+	return p.DeadLetters.Revealed(r.Context(), id)
 }
 
-func (p Parts) retry(w http.ResponseWriter, r *http.Request) error {
+func (p Parts) retryOne(w http.ResponseWriter, r *http.Request) error {
 	why, err := web.Decode[opsapi.Why](r)
+	if err != nil {
+		return err
+	}
+	selection := opsapi.StuckSelection{IDs: []string{chi.URLParam(r, "id")}, Intent: opsapi.Intent{Reason: why.Reason}}
+	op, err := operations.Start(r.Context(), p.Operations, Person(r).Name, p.Stuck.RetryAction(), selection)
 	if err == nil {
-		err = p.RetryOne(r, Actor(r, why.Reason))
+		op, err = p.Operations.Await(r.Context(), op.ID, ReadTimeout)
 	}
-	if err == nil {
-		w.WriteHeader(http.StatusNoContent)
+	switch {
+	case err != nil || op.Problem != nil:
+		return cmp.Or(err, op.Err())
+	case op.NotDone() > 0:
+		return web.Refuse(http.StatusConflict, "It was not retried: %s.", op.Items[0].Note)
 	}
-	return err
-}
-
-// RetryOne retries the stuck work whose id is in the path.
-func (p Parts) RetryOne(r *http.Request, by audit.Actor) error {
-	outcome, err := p.Stuck.Retry(r.Context(), by, opsapi.StuckSelection{IDs: []string{chi.URLParam(r, "id")}})
-	if err == nil && outcome.Counts[opsapi.Refused] > 0 {
-		return web.Refuse(http.StatusConflict, "It was not retried: %s.", outcome.Items[0].Note)
-	}
-	return err
+	w.WriteHeader(http.StatusNoContent)
+	return nil
 }
 
 func (p Parts) tail(w http.ResponseWriter, r *http.Request) error {

@@ -9,9 +9,8 @@ import (
 	"example.com/orderflow/pkg/web"
 )
 
-// WorkflowFilter reads a filter of workflows.
-func WorkflowFilter(r *http.Request) opsapi.WorkflowFilter {
-	return opsapi.WorkflowFilter{Kind: r.FormValue("kind"), State: r.FormValue("state"), Review: r.FormValue("review") == "true"}
+func workflowFilter(r *http.Request) opsapi.WorkflowFilter {
+	return opsapi.WorkflowFilter{Kind: Field(r, "kind"), State: Field(r, "state"), Review: r.FormValue("review") == "true"}
 }
 
 // ListWorkflows returns a page of workflows.
@@ -20,7 +19,7 @@ func (p Parts) ListWorkflows(r *http.Request) (opsapi.WorkflowList, error) {
 	if err != nil {
 		return opsapi.WorkflowList{}, err
 	}
-	filter := WorkflowFilter(r)
+	filter := workflowFilter(r)
 	if !text.Storable(filter.Kind + filter.State + paging.Cursor) {
 		return opsapi.WorkflowList{}, web.Refuse(http.StatusBadRequest, "A filter holds NUL or bytes that are not UTF-8.")
 	}

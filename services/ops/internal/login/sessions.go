@@ -61,18 +61,24 @@ func (s sessionStore) name(r *http.Request) (string, error) {
 	return name, err
 }
 
+// start ends the session that the browser had.
 func (s sessionStore) start(w http.ResponseWriter, r *http.Request, name string) error {
-	session, _ := s.open(r)
+	session, earlier := s.open(r)
 	token := rand.Text()
-	if err := s.db.StartSession(r.Context(), store.StartSessionParams{TokenHash: hash(token), Name: name, Lasts: sessionLasts}); err != nil {
+	started := store.StartSessionParams{TokenHash: hash(token), ReplacedHash: hash(earlier), Name: name, Lasts: sessionLasts}
+	if err := s.db.StartSession(r.Context(), started); err != nil {
 		return err
 	}
 	session.Values[tokenKey] = token
 	return session.Save(r, w)
 }
 
+// end keeps the cookie unless the session has really ended, so that it can be tried again.
 func (s sessionStore) end(w http.ResponseWriter, r *http.Request) error {
 	session, token := s.open(r)
+	if err := s.db.EndSession(r.Context(), hash(token)); err != nil {
+		return err
+	}
 	session.Options.MaxAge = -1
-	return errors.Join(session.Save(r, w), s.db.EndSession(r.Context(), hash(token)))
+	return session.Save(r, w)
 }

@@ -2,7 +2,9 @@
 package opstest
 
 import (
+	"cmp"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -13,9 +15,12 @@ import (
 
 	migrations "example.com/orderflow/db/migrations/ops"
 	"example.com/orderflow/dev/testkit"
+	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/services/ops/internal/database"
+	"example.com/orderflow/services/ops/internal/operations"
 	"example.com/orderflow/services/ops/internal/queues"
 	"example.com/orderflow/services/ops/internal/services"
 )
@@ -80,4 +85,20 @@ func (o *Ops) serve(w http.ResponseWriter, r *http.Request) {
 		o.posts = append(o.posts, r.URL.Path+" "+string(body))
 	}
 	_, _ = io.WriteString(w, answer)
+}
+
+// Operate takes an action as that operator, and returns the preview or the finished operation.
+func Operate[R opsapi.Request](o *Ops, actor string, action operations.Action[R], request R) (opsapi.Operation, error) {
+	ctx := o.T.Context()
+	bus, err := messaging.New(o.DB("ops"), messaging.Config{Name: "ops"})
+	require.NoError(o.T, err)
+	runner := jobs.New(o.DB("ops"), bus, jobs.Config{Logger: slog.New(slog.DiscardHandler)})
+	desk := operations.New(o.Directory.DB, bus, runner, action)
+	op, err := operations.Start(ctx, desk, actor, action, request)
+	if err != nil {
+		return op, err
+	}
+	require.NoError(o.T, runner.RunDue(ctx))
+	op, err = desk.Get(ctx, op.ID)
+	return op, cmp.Or(err, op.Err())
 }

@@ -1,9 +1,11 @@
-// Package overview is the whole flow at a glance: its status, the same as metrics, and a live tail.
+// Package overview is the whole flow at a glance: its status, and a live tail.
 package overview
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"example.com/orderflow/internal/opsapi"
@@ -19,6 +21,9 @@ type Overview struct {
 	Directory   *services.Directory
 	DeadLetters *deadletters.Store
 	Reconciler  *reconcile.Reconciler
+
+	mu        sync.Mutex
+	downSince map[string]time.Time
 }
 
 // Status reports backlogs, queue depths and dead letters.
@@ -39,7 +44,8 @@ func (o *Overview) Status(ctx context.Context) (opsapi.Status, error) {
 		status.DLQ = &dead.Ready
 	}
 	status.Unclaimed = unclaimed.In(ctx, s)
-	status.Jobs = o.countJobs(ctx, s)
+	status.Jobs = o.Directory.CountJobs(ctx, s)
+	o.date(s.Unreachable)
 	status.Unreachable, status.Replicas = s.Unreachable, s.Replicas
 	if status.DeadLetters, err = o.DeadLetters.Count(ctx); err != nil {
 		return status, err
@@ -67,18 +73,14 @@ func downProducers(s *services.Survey) []opsapi.DownProducer {
 	return down
 }
 
-func (o *Overview) countJobs(ctx context.Context, s *services.Survey) []opsapi.Jobs {
-	all := []opsapi.Jobs{}
-	for _, service := range o.Directory.Services {
-		if s.Missed(service.Name) {
-			continue
-		}
-		status, err := service.JobsStatus(ctx)
-		if err != nil {
-			s.Miss(service.Name, err)
-		} else if len(status.Kinds) > 0 {
-			all = append(all, opsapi.Jobs{Service: service.Name, JobsStatus: status})
-		}
+// date notes when each of those that cannot be reached was first found so.
+func (o *Overview) date(unreachable []opsapi.Unreachable) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	since := map[string]time.Time{}
+	for i, u := range unreachable {
+		since[u.Service] = cmp.Or(o.downSince[u.Service], time.Now())
+		unreachable[i].Since = since[u.Service]
 	}
-	return all
+	o.downSince = since
 }

@@ -35,6 +35,12 @@ func describeQueue(ctx context.Context, s *services.Survey, q *services.Queue) o
 		shown.HandledPerSecond, shown.Held = &q.Said.HandledPerSecond, &q.Said.Held
 	}
 
+	if place := q.Said.Place; place != nil && place.HoldsFrom != nil {
+		shown.Behind = *place.HoldsFrom
+	} else if place != nil && shown.Ready != nil && *shown.Ready > 0 {
+		shown.Behind = place.Received
+	}
+
 	retrying := 0
 	for _, retryQueue := range q.RetryQueues {
 		measured, _ := s.Measure(ctx, retryQueue)

@@ -24,10 +24,13 @@ func (h *Reconciler) ListRestores(ctx context.Context) (opsapi.RestoreList, erro
 	return opsapi.RestoreList{Items: restores, Unreachable: s.Unreachable}, err
 }
 
-// Refill agrees to send a restored subscriber what it has forgotten, and runs a pass.
-func (h *Reconciler) Refill(ctx context.Context, by audit.Actor, request opsapi.Decision) (opsapi.Reconciled, error) {
+// refill agrees to send a restored subscriber what it has forgotten, and runs a pass.
+func (h *Reconciler) refill(ctx context.Context, by audit.Actor, request opsapi.Decision, dryRun bool) (opsapi.Reconciled, error) {
 	if h.directory.Service(request.Service) == nil {
 		return opsapi.Reconciled{}, noRestore(request.Service)
+	}
+	if dryRun { // whose report has each restore, with what it lacks
+		return h.reconcile(ctx, by, opsapi.Reconcile{}, true)
 	}
 	err := h.db.InTx(ctx, func(ctx context.Context, queries *store.Queries) error {
 		allowed, err := queries.AllowRefill(ctx, request.Service)
@@ -42,11 +45,11 @@ func (h *Reconciler) Refill(ctx context.Context, by audit.Actor, request opsapi.
 	if err != nil {
 		return opsapi.Reconciled{}, err
 	}
-	return h.Reconcile(ctx, by, opsapi.Reconcile{})
+	return h.reconcile(ctx, by, opsapi.Reconcile{}, false)
 }
 
-// Dismiss closes a restore: its list of aggregates has been dealt with, and the events that it asked about are given up.
-func (h *Reconciler) Dismiss(ctx context.Context, by audit.Actor, request opsapi.Decision) (restore opsapi.Restore, err error) {
+// dismiss closes a restore: its list of aggregates has been dealt with, and the events that it asked about are given up.
+func (h *Reconciler) dismiss(ctx context.Context, by audit.Actor, request opsapi.Decision, dryRun bool) (restore opsapi.Restore, err error) {
 	err = h.awaitTurn(ctx, func(ctx context.Context) error {
 		s, err := h.directory.Survey(ctx)
 		if err != nil {
@@ -62,7 +65,9 @@ func (h *Reconciler) Dismiss(ctx context.Context, by audit.Actor, request opsapi
 		case !restores[at].Checked:
 			return web.Refuse(http.StatusConflict, "What %s has forgotten is not all known yet. Reconcile says why.", request.Service)
 		}
-		restore = restores[at]
+		if restore = restores[at]; dryRun {
+			return nil
+		}
 		for _, q := range queuesOf(s, restore.Service) {
 			if err := h.giveUp(ctx, by, q); err != nil {
 				return err
@@ -101,13 +106,12 @@ func (h *Reconciler) discard(ctx context.Context, by audit.Actor, q *services.Qu
 	for _, id := range ids {
 		discards.Messages = append(discards.Messages, adminapi.Discard{MessageID: id, At: time.Now(), By: by.Name})
 	}
-	if _, err := q.Consumer.NoteDiscards(ctx, discards); err != nil {
-		return err
-	}
-	if err := by.Record(ctx, h.db.Queries, "discard", q.Name, ids); err != nil {
-		return err
-	}
-	return h.close(ctx, q.Name, open)
+	return by.Before(ctx, h.db.Queries, "discard", q.Name, ids, func() ([]string, error) {
+		if _, err := q.Consumer.NoteDiscards(ctx, discards); err != nil {
+			return nil, err
+		}
+		return ids, h.close(ctx, q.Name, open)
+	})
 }
 
 func noRestore(service string) error {

@@ -14,22 +14,21 @@ import (
 // resend sends a batch of gaps, from the parking lot if that is where they last came from, or else from their outbox.
 func (m *mending) resend(ctx context.Context, gaps []openEvent) error {
 	m.metrics.gaps.Add(float64(len(gaps)))
+	// A gap whose publisher is away waits, and is not in the audit log until it can be sent.
+	gaps = slices.DeleteFunc(gaps, func(gap openEvent) bool { return gap.LetterID == nil && m.survey.Missed(gap.Producer) })
 	m.directory.Pace(ctx, m.queue)
 
-	sent, err := m.resendLetters(ctx, gaps)
-	failures := []error{err}
-	for _, from := range m.survey.Producers {
-		own := slices.DeleteFunc(slices.Clone(gaps), func(gap openEvent) bool { return gap.LetterID != nil || gap.Producer != from.Name })
-		ids, err := m.resendEvents(ctx, from, own)
-		sent, failures = append(sent, ids...), append(failures, err)
-	}
-	m.update(func(r *opsapi.Reconciled) { r.Resent += len(sent) })
-	return errors.Join(append(failures, m.db.InTx(ctx, func(ctx context.Context, queries *store.Queries) error {
-		if err := queries.MarkSent(ctx, store.MarkSentParams{Queue: m.queue.Name, MessageIds: sent}); err != nil {
-			return err
+	return m.by.Before(ctx, m.db.Queries, "reconcile", m.queue.Name, openIDs(gaps), func() ([]string, error) {
+		sent, err := m.resendLetters(ctx, gaps)
+		failures := []error{err}
+		for _, from := range m.survey.Producers {
+			own := slices.DeleteFunc(slices.Clone(gaps), func(gap openEvent) bool { return gap.LetterID != nil || gap.Producer != from.Name })
+			ids, err := m.resendEvents(ctx, from, own)
+			sent, failures = append(sent, ids...), append(failures, err)
 		}
-		return m.by.Record(ctx, queries, "reconcile", m.queue.Name, sent)
-	}))...)
+		m.update(func(r *opsapi.Reconciled) { r.Resent += len(sent) })
+		return sent, errors.Join(append(failures, m.db.MarkSent(ctx, store.MarkSentParams{Queue: m.queue.Name, MessageIds: sent}))...)
+	})
 }
 
 func (m *mending) resendLetters(ctx context.Context, gaps []openEvent) (sent []string, err error) {

@@ -45,6 +45,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 		return err
 	}
 	p.began = time.Now()
+	unchecked := p.setAsideForeign(ctx)
 	for _, u := range p.survey.Unreachable {
 		p.cannot("%s cannot be reached: %s", u.Service, u.Error)
 	}
@@ -69,6 +70,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 	slices.Sort(p.report.Skipped)
 	p.report.Skipped = slices.Compact(p.report.Skipped)
 	p.report.Complete = len(p.report.Skipped) == 0
+	p.report.Skipped = append(p.report.Skipped, unchecked...)
 	return nil
 }
 

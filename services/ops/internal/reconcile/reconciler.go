@@ -26,7 +26,11 @@ import (
 const turnRetry = 200 * time.Millisecond
 
 // Config says how unattended passes run. With no Interval, none does.
-type Config struct{ Interval, Grace time.Duration }
+type Config struct {
+	Interval, Grace time.Duration
+	// Management may be nil.
+	Management *services.Management
+}
 
 // Reconciler is one replica's part in healing.
 type Reconciler struct {
@@ -70,15 +74,15 @@ func (h *Reconciler) reconcileUnattended(ctx context.Context) (more bool, err er
 	return p.unfinished, err
 }
 
-// Reconcile runs a pass now, after any that is under way. A dry run sends nothing.
-func (h *Reconciler) Reconcile(ctx context.Context, by audit.Actor, request opsapi.Reconcile) (_ opsapi.Reconciled, err error) {
+// reconcile runs a pass now, after any that is under way. A dry run sends nothing.
+func (h *Reconciler) reconcile(ctx context.Context, by audit.Actor, request opsapi.Reconcile, dryRun bool) (_ opsapi.Reconciled, err error) {
 	grace := h.Grace
 	if request.Grace != "" {
 		if grace, err = time.ParseDuration(request.Grace); err != nil || grace < 0 {
 			return opsapi.Reconciled{}, web.Refuse(http.StatusUnprocessableEntity, "grace must be a duration such as 30s.")
 		}
 	}
-	p := h.newPass(by, grace, request.DryRun)
+	p := h.newPass(by, grace, dryRun)
 	err = h.awaitTurn(ctx, p.run)
 	return p.report, err
 }

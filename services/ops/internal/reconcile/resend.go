@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -12,20 +13,21 @@ import (
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/services"
-	"example.com/orderflow/services/ops/internal/store"
 )
 
 // resending is one request to send past events, or current states, to a queue.
 type resending struct {
 	*Reconciler
 	opsapi.Resend
-	by     audit.Actor
-	queue  *services.Queue
-	result opsapi.Resent
+	by      audit.Actor
+	queue   *services.Queue
+	foreign bool
+	result  opsapi.Resent
 }
 
-// Resend sends retained events to one queue, whether or not it had subscribed when they were published.
-func (h *Reconciler) Resend(ctx context.Context, by audit.Actor, request opsapi.Resend) (opsapi.Resent, error) {
+// resend sends retained events to one queue, whether or not it had subscribed when they were published.
+func (h *Reconciler) resend(ctx context.Context, by audit.Actor, request opsapi.Resend, dryRun bool) (opsapi.Resent, error) {
+	request.DryRun = dryRun
 	if err := checkResend(request); err != nil {
 		return opsapi.Resent{}, err
 	}
@@ -35,9 +37,15 @@ func (h *Reconciler) Resend(ctx context.Context, by audit.Actor, request opsapi.
 	}
 	r := &resending{Reconciler: h, Resend: request, by: by, queue: s.Queue(request.Queue), result: opsapi.Resent{DryRun: request.DryRun}}
 	if r.queue == nil {
-		return r.result, web.Refuse(http.StatusNotFound, "No service subscribes with the queue %q.", request.Queue)
+		if r.queue, r.result.Unfiltered, err = h.unlistedQueue(ctx, s, request.Queue, request.Patterns); err != nil {
+			return r.result, err
+		}
 	}
+	r.foreign = h.isForeign(s, r.queue)
 	producers := s.ProducersOf(r.queue)
+	if len(producers) == 0 && len(s.Unreachable) == 0 {
+		return r.result, web.Refuse(http.StatusUnprocessableEntity, "No service publishes to an exchange that %s is bound to.", r.queue.Name)
+	}
 	if len(producers) == 0 || s.MissedProducerOf(r.queue) {
 		return r.result, web.Refuse(http.StatusServiceUnavailable, "A service that publishes to %s cannot be reached.", r.queue.Name)
 	}
@@ -104,7 +112,10 @@ func (r *resending) events(ctx context.Context, from services.Producer) error {
 		}
 		for batch := range slices.Chunk(wanted, r.queue.Batch()) {
 			sent, err := r.send(ctx, r.by, "resend", r.queue, from, batch)
-			if r.result.Sent += sent; err != nil {
+			if r.result.Sent += sent; err == nil && !r.foreign {
+				err = r.reopen(ctx, r.queue, from, batch)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -120,6 +131,11 @@ func (r *resending) states(ctx context.Context, producers []services.Producer) e
 	case !r.queue.Said.Refillable && !r.Force:
 		return web.Refuse(http.StatusConflict, "The consumer of %s has not said that it is safe to refill, and would act on "+
 			"each state as on a new event. Force it if that is what you want.", r.queue.Name)
+	}
+	if !r.DryRun { // the states' own ids are known only once they have been sent
+		if err := r.by.Record(ctx, r.db.Queries, "resend states", r.queue.Name, []string{cmp.Or(r.AggregateID, "every aggregate")}); err != nil {
+			return err
+		}
 	}
 	for _, from := range producers {
 		request := adminapi.SendState{Queue: r.queue.Name, AggregateID: r.AggregateID, Limit: r.queue.Batch(), DryRun: r.DryRun}
@@ -153,27 +169,30 @@ func (r *resending) stateBatch(ctx context.Context, from services.Producer, requ
 // Fetch re-sends a few events that are known to be gaps.
 func (h *Reconciler) Fetch(ctx context.Context, by audit.Actor, q *services.Queue, from services.Producer, events []adminapi.OutboxRow) error {
 	h.metrics.gaps.Add(float64(len(events)))
-	_, err := h.send(ctx, by, "reconcile", q, from, events)
-	return err
+	if _, err := h.send(ctx, by, "reconcile", q, from, events); err != nil {
+		return err
+	}
+	return h.reopen(ctx, q, from, events)
 }
 
 func (h *Reconciler) send(
 	ctx context.Context, by audit.Actor, action string, q *services.Queue, from services.Producer, events []adminapi.OutboxRow,
 ) (sent int, err error) {
 	h.directory.Pace(ctx, q)
-	result, err := from.Resend(ctx, q.Name, services.EventIDs(events))
-	if err != nil {
-		return 0, err
-	}
-	// These are open from now, so reconciliation sends them again if the broker loses them.
+	ids := services.EventIDs(events)
+	err = by.Before(ctx, h.db.Queries, action, q.Name, ids, func() ([]string, error) {
+		result, err := from.Resend(ctx, q.Name, ids)
+		sent = len(result.Sent)
+		return result.Sent, err
+	})
+	return sent, err
+}
+
+// reopen has reconciliation send the events again if the broker loses the copies that have just gone.
+func (h *Reconciler) reopen(ctx context.Context, q *services.Queue, from services.Producer, events []adminapi.OutboxRow) error {
 	now := time.Now()
 	for i := range events {
 		events[i].PublishedAt = &now
 	}
-	return len(result.Sent), h.db.InTx(context.WithoutCancel(ctx), func(ctx context.Context, queries *store.Queries) error {
-		if err := openEvents(ctx, queries, q.Name, from.Name, events); err != nil {
-			return err
-		}
-		return by.Record(ctx, queries, action, q.Name, result.Sent)
-	})
+	return openEvents(ctx, h.db.Queries, q.Name, from.Name, events)
 }

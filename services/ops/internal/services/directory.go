@@ -3,6 +3,7 @@
 package services
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"net/http"
@@ -24,6 +25,15 @@ type Directory struct {
 
 // Service returns the one with that name, or nil.
 func (f *Directory) Service(name string) *Service { return named(f.Services, name) }
+
+// Named is Service for a name that was stored. If that service is no longer listed, every request to it fails.
+func (f *Directory) Named(name string) *Service { return cmp.Or(f.Service(name), &Service{Name: name}) }
+
+// Matching lists the service that an operator has named, in any letter case, or all for an empty name.
+func (f *Directory) Matching(name string) []*Service {
+	name = strings.TrimSpace(name)
+	return slices.DeleteFunc(slices.Clone(f.Services), func(s *Service) bool { return name != "" && !strings.EqualFold(s.Name, name) })
+}
 
 func named(services []*Service, name string) *Service {
 	if i := slices.IndexFunc(services, func(s *Service) bool { return s.Name == name }); i >= 0 {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
+	"sync"
 
 	"example.com/orderflow/internal/adminapi"
-	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/internal/opsapi"
 )
 
 // JobsStatus counts the service's jobs.
@@ -19,13 +21,55 @@ func (s *Service) SearchJobs(ctx context.Context, ids []string) ([]adminapi.Job,
 	return emptyIfAbsent(post[[]adminapi.Job](ctx, s, readTimeout, "/jobs/search", adminapi.JobSearch{IDs: ids}))
 }
 
-// Held reads a page of the aggregates whose events a queue's consumer holds. An empty aggregateID means all.
-func (s *Service) Held(ctx context.Context, queue, aggregateID, cursor string, limit int) (web.Page[adminapi.Held], error) {
-	query := url.Values{"queue": {queue}, "aggregate_id": {aggregateID}, "cursor": {cursor}, "limit": {fmt.Sprint(limit)}}
-	return get[web.Page[adminapi.Held]](ctx, s, "/messaging/held?"+query.Encode())
+// ListJobs reads a page of the jobs that have not ended. It may have to read them all, so it gets more time than other reads.
+func (s *Service) ListJobs(ctx context.Context, filter adminapi.JobFilter, cursor string, limit int) (adminapi.JobList, error) {
+	path := fmt.Sprint("/jobs/list?limit=", limit, "&cursor=", url.QueryEscape(cursor))
+	return emptyIfAbsent(post[adminapi.JobList](ctx, s, writeTimeout, path, filter))
 }
 
-// Skip reports whether the aggregate was still waiting for those numbers.
-func (s *Service) Skip(ctx context.Context, skip adminapi.Skip) (bool, error) {
-	return found(post[struct{}](ctx, s, writeTimeout, "/messaging/held/skip", skip))
+// SteerJob has the service "run-now", "cancel" or "abort" a job.
+func (s *Service) SteerJob(ctx context.Context, id, verb string) error {
+	_, err := ask[struct{}](ctx, s, "/jobs/"+url.PathEscape(id)+"/"+verb, struct{}{})
+	return err
+}
+
+// SteerKind has the service "pause" or "resume" a kind of job.
+func (s *Service) SteerKind(ctx context.Context, verb string, pause adminapi.Pause) error {
+	_, err := ask[struct{}](ctx, s, "/jobs/"+verb, pause)
+	return err
+}
+
+// FindJob returns the zero Job if the service has none with the id.
+func (s *Service) FindJob(ctx context.Context, id string) (job adminapi.Job, err error) {
+	found, err := s.SearchJobs(ctx, []string{id})
+	if at := slices.IndexFunc(found, func(job adminapi.Job) bool { return job.ID == id }); at >= 0 {
+		job = found[at]
+	}
+	return job, err
+}
+
+// CountJobs asks every service at once. One that does not answer is listed as unknown, and noted in the survey.
+func (f *Directory) CountJobs(ctx context.Context, s *Survey) []opsapi.Jobs {
+	statuses, failures := make([]adminapi.JobsStatus, len(f.Services)), make([]error, len(f.Services))
+	var asking sync.WaitGroup
+	for i, service := range f.Services {
+		if !s.Missed(service.Name) {
+			asking.Go(func() { statuses[i], failures[i] = service.JobsStatus(ctx) })
+		}
+	}
+	asking.Wait()
+
+	all := []opsapi.Jobs{}
+	for i, service := range f.Services {
+		if failures[i] != nil {
+			s.Miss(service.Name, failures[i])
+		}
+		if s.Missed(service.Name) {
+			none := adminapi.JobsStatus{Kinds: []adminapi.JobKind{}, Pauses: []adminapi.Pause{}}
+			all = append(all, opsapi.Jobs{Service: service.Name, Unknown: service.Name + " cannot be reached", JobsStatus: none})
+		} else if len(statuses[i].Kinds)+len(statuses[i].Schedules) > 0 {
+			all = append(all, opsapi.Jobs{Service: service.Name, JobsStatus: statuses[i]})
+		}
+	}
+	return all
 }

@@ -6,7 +6,10 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/google/uuid"
+
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/pkg/web"
 )
 
 // Status asks the service about itself.
@@ -105,4 +108,26 @@ func EventIDs(events []adminapi.OutboxRow) []string {
 		ids[i] = e.MessageID
 	}
 	return ids
+}
+
+// Held reads a page of the aggregates whose events a queue's consumer holds. An empty aggregateID means all.
+func (s *Service) Held(ctx context.Context, queue, aggregateID, cursor string, limit int) (web.Page[adminapi.Held], error) {
+	query := url.Values{"queue": {queue}, "aggregate_id": {aggregateID}, "cursor": {cursor}, "limit": {fmt.Sprint(limit)}}
+	return get[web.Page[adminapi.Held]](ctx, s, "/messaging/held?"+query.Encode())
+}
+
+// Skip reports whether the aggregate was still waiting for those numbers.
+func (s *Service) Skip(ctx context.Context, skip adminapi.Skip) (bool, error) {
+	return found(post[struct{}](ctx, s, writeTimeout, "/messaging/held/skip", skip))
+}
+
+// Headline asks how one of the service's aggregates stands.
+func (s *Service) Headline(ctx context.Context, aggregateID string) (string, error) {
+	headline, err := emptyIfAbsent(get[adminapi.Headline](ctx, s, "/messaging/headline?id="+url.QueryEscape(aggregateID)))
+	return headline.Text, err
+}
+
+// CollectAudit has the service forget the entries that ops has stored, and returns the next.
+func (s *Service) CollectAudit(ctx context.Context, stored []uuid.UUID) ([]adminapi.AuditEntry, error) {
+	return emptyIfAbsent(post[[]adminapi.AuditEntry](ctx, s, readTimeout, "/messaging/audit/collect", adminapi.CollectAudit{Stored: stored}))
 }

@@ -30,6 +30,14 @@ func Stray(name string) *Queue {
 	return &Queue{Queue: store.Queue{Name: name, Service: name, InboxRetention: assumedRetention}}
 }
 
+// Unlisted is a queue that no service lists, with the bindings that it is known to have.
+func Unlisted(name string, bindings []opsapi.Binding) *Queue {
+	q := Stray(name)
+	q.Bindings = bindings
+	q.syncBindings(false)
+	return q
+}
+
 // Horizon is the time before which a message may no longer be recognized as a duplicate. It stays a tenth
 // inside the inbox's retention, since a message sent now may wait in its queue while the inbox is pruned.
 func (q *Queue) Horizon() time.Time { return time.Now().Add(-q.InboxRetention / 10 * 9) }

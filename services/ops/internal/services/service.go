@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
+	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/web"
 )
 
@@ -35,6 +38,24 @@ func (e *UnreachableError) Error() string {
 	return fmt.Sprintf("%s cannot be reached: %v", e.Service, e.Err)
 }
 
+// MayHaveActed is false if the request never reached the service.
+func (e *UnreachableError) MayHaveActed() bool {
+	network, _ := errors.AsType[*net.OpError](e.Err)
+	return network == nil || network.Op != "dial"
+}
+
+// Explain is the one place where the errors of ops become HTTP.
+func Explain(r *http.Request, err error) *web.Problem {
+	if away, ok := errors.AsType[*UnreachableError](err); ok {
+		return web.Refuse(http.StatusBadGateway, "%s.", strings.TrimSuffix(away.Error(), "."))
+	}
+	// The failures of services and of the broker are marked as theirs, so any other lost connection is the database's.
+	if postgres.Unavailable(err) && !errors.Is(err, context.DeadlineExceeded) {
+		err = errors.Join(postgres.ErrUnavailable, err)
+	}
+	return web.Explain(r, err)
+}
+
 func (s *Service) blame(err error) error {
 	if err == nil {
 		return nil
@@ -57,6 +78,17 @@ func post[T, Body any](ctx context.Context, s *Service, timeout time.Duration, p
 	defer cancel()
 	answer, err := web.Post[T](ctx, s.client, path, body)
 	return answer, s.blame(err)
+}
+
+// ask has the service act. It passes the service's refusal on as it is.
+func ask[T, Body any](ctx context.Context, s *Service, path string, body Body) (T, error) {
+	answer, err := post[T](ctx, s, writeTimeout, path, body)
+	if unreachable, ok := errors.AsType[*UnreachableError](err); ok {
+		if refusal, ok := errors.AsType[*web.Problem](unreachable.Err); ok && refusal.Status/100 == 4 && refusal.Status != http.StatusUnauthorized {
+			return answer, refusal
+		}
+	}
+	return answer, err
 }
 
 // notFound reports that the service answered, and has no such thing.

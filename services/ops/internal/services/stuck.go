@@ -62,11 +62,12 @@ func (s *Service) parkedRows(ctx context.Context, query string) ([]Stuck, error)
 	return items, err
 }
 
-// Resolve has the service "retry" or "discard" a stuck item, and reports whether it did.
-func (s *Service) Resolve(ctx context.Context, item Stuck, action string) (bool, error) {
+// Resolve has the service "retry" or "discard" a stuck item.
+func (s *Service) Resolve(ctx context.Context, source Source, id, verb string) error {
 	list := "/messaging/outbox/parked/"
-	if item.Source == Jobs {
+	if source == Jobs {
 		list = "/jobs/stuck/"
 	}
-	return found(post[struct{}](ctx, s, readTimeout, list+url.PathEscape(item.ID)+"/"+action, struct{}{}))
+	_, err := ask[struct{}](ctx, s, list+url.PathEscape(id)+"/"+verb, struct{}{})
+	return err
 }

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/queues"
 	"example.com/orderflow/services/ops/internal/store"
 )
@@ -89,6 +91,29 @@ func (f *Directory) Survey(ctx context.Context) (*Survey, error) {
 		return nil, err
 	}
 	return s, f.rememberBindings(ctx, s)
+}
+
+// SurveyOf is Survey for a list of one service's things, or of all for an empty name. It shows a service whose admin API is off,
+// which would otherwise seem to have none.
+func (f *Directory) SurveyOf(ctx context.Context, name string) (*Survey, error) {
+	matching := f.Matching(name)
+	if len(matching) == 0 {
+		return nil, web.Refuse(http.StatusBadRequest, "Ops knows no service %q.", name)
+	}
+	s, err := f.Survey(ctx)
+	if err == nil {
+		s.Unreachable = slices.DeleteFunc(s.Unreachable, func(u opsapi.Unreachable) bool { return named(matching, u.Service) == nil })
+	}
+	return s, err
+}
+
+// NotFound is a 404, unless a service that has failed to answer may have the thing.
+func (s *Survey) NotFound(format string, args ...any) error {
+	problem := web.Refuse(http.StatusNotFound, format, args...)
+	for _, u := range s.Unreachable {
+		problem = web.Refuse(http.StatusBadGateway, "%s %s cannot be reached, so it may.", problem.Detail, u.Service)
+	}
+	return problem
 }
 
 func (f *Directory) hear(s *Survey, service *Service, status adminapi.Status) {

@@ -2,7 +2,6 @@ package services
 
 import (
 	"context"
-	"net/http"
 	"strconv"
 
 	"example.com/orderflow/internal/adminapi"
@@ -33,12 +32,10 @@ func (s *Service) SearchWorkflows(ctx context.Context, ids []string) ([]adminapi
 
 // ActOnWorkflow passes the service's refusal on as it is.
 func (s *Service) ActOnWorkflow(ctx context.Context, act adminapi.WorkflowAct) (adminapi.WorkflowDetail, error) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	after, err := web.Post[adminapi.WorkflowDetail](ctx, s.client, "/workflows/act", act)
-	after.Service = s.Name
-	if web.HasStatus(err, http.StatusConflict) || web.HasStatus(err, http.StatusUnprocessableEntity) {
-		return after, err
-	}
-	return after, s.blame(err)
+	return ask[adminapi.WorkflowDetail](ctx, s, "/workflows/act", act)
+}
+
+// CountWorkflows counts those that have not finished.
+func (s *Service) CountWorkflows(ctx context.Context) ([]adminapi.WorkflowCount, error) {
+	return emptyIfAbsent(get[[]adminapi.WorkflowCount](ctx, s, "/workflows/counts"))
 }

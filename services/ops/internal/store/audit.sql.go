@@ -7,12 +7,13 @@ package store
 
 import (
 	"context"
-
 	"time"
+
+	"github.com/google/uuid"
 )
 
 const auditOf = `-- name: AuditOf :many
-SELECT id, at, actor, action, queue, message_ids, reason FROM audit
+SELECT id, at, actor, action, queue, message_ids, reason, letter_ids FROM audit
 WHERE id = ANY(ARRAY(SELECT a.id FROM audit a WHERE a.message_ids && $1::text[]))
 ORDER BY id LIMIT $2
 `
@@ -22,16 +23,27 @@ type AuditOfParams struct {
 	MaxRows    int32
 }
 
+type AuditOfRow struct {
+	ID         int64
+	At         time.Time
+	Actor      string
+	Action     string
+	Queue      string
+	MessageIds []string
+	Reason     string
+	LetterIds  []int64
+}
+
 // In one step, a cached plan would read the whole log in the order of its ids.
-func (q *Queries) AuditOf(ctx context.Context, arg AuditOfParams) ([]Audit, error) {
+func (q *Queries) AuditOf(ctx context.Context, arg AuditOfParams) ([]AuditOfRow, error) {
 	rows, err := q.db.Query(ctx, auditOf, arg.MessageIds, arg.MaxRows)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Audit
+	var items []AuditOfRow
 	for rows.Next() {
-		var i Audit
+		var i AuditOfRow
 		if err := rows.Scan(
 			&i.ID,
 			&i.At,
@@ -40,6 +52,7 @@ func (q *Queries) AuditOf(ctx context.Context, arg AuditOfParams) ([]Audit, erro
 			&i.Queue,
 			&i.MessageIds,
 			&i.Reason,
+			&i.LetterIds,
 		); err != nil {
 			return nil, err
 		}
@@ -51,13 +64,81 @@ func (q *Queries) AuditOf(ctx context.Context, arg AuditOfParams) ([]Audit, erro
 	return items, nil
 }
 
-const getAudit = `-- name: GetAudit :one
-SELECT id, at, actor, action, queue, message_ids, reason FROM audit WHERE id = $1
+const auditOfOperation = `-- name: AuditOfOperation :many
+SELECT action, message_ids, letter_ids FROM audit WHERE operation = $1::uuid ORDER BY id
 `
 
-func (q *Queries) GetAudit(ctx context.Context, id int64) (Audit, error) {
+type AuditOfOperationRow struct {
+	Action     string
+	MessageIds []string
+	LetterIds  []int64
+}
+
+func (q *Queries) AuditOfOperation(ctx context.Context, operation uuid.UUID) ([]AuditOfOperationRow, error) {
+	rows, err := q.db.Query(ctx, auditOfOperation, operation)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AuditOfOperationRow
+	for rows.Next() {
+		var i AuditOfOperationRow
+		if err := rows.Scan(&i.Action, &i.MessageIds, &i.LetterIds); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const copyEntry = `-- name: CopyEntry :exec
+INSERT INTO audit (source_id, at, actor, action, queue, message_ids, reason)
+VALUES ($1::uuid, $2, $3, $4, '', ARRAY[$5::text], $6)
+ON CONFLICT DO NOTHING
+`
+
+type CopyEntryParams struct {
+	SourceID uuid.UUID
+	At       time.Time
+	Actor    string
+	Action   string
+	Subject  string
+	Reason   string
+}
+
+func (q *Queries) CopyEntry(ctx context.Context, arg CopyEntryParams) error {
+	_, err := q.db.Exec(ctx, copyEntry,
+		arg.SourceID,
+		arg.At,
+		arg.Actor,
+		arg.Action,
+		arg.Subject,
+		arg.Reason,
+	)
+	return err
+}
+
+const getAudit = `-- name: GetAudit :one
+SELECT id, at, actor, action, queue, message_ids, reason, letter_ids FROM audit WHERE id = $1
+`
+
+type GetAuditRow struct {
+	ID         int64
+	At         time.Time
+	Actor      string
+	Action     string
+	Queue      string
+	MessageIds []string
+	Reason     string
+	LetterIds  []int64
+}
+
+func (q *Queries) GetAudit(ctx context.Context, id int64) (GetAuditRow, error) {
 	row := q.db.QueryRow(ctx, getAudit, id)
-	var i Audit
+	var i GetAuditRow
 	err := row.Scan(
 		&i.ID,
 		&i.At,
@@ -66,19 +147,22 @@ func (q *Queries) GetAudit(ctx context.Context, id int64) (Audit, error) {
 		&i.Queue,
 		&i.MessageIds,
 		&i.Reason,
+		&i.LetterIds,
 	)
 	return i, err
 }
 
 const listAudit = `-- name: ListAudit :many
-SELECT a.id, a.at, a.actor, a.action, a.queue, a.message_ids, a.reason FROM audit a
-WHERE a.id < $1 AND ($2::text = '' OR a.actor = $2) AND ($3::text = '' OR a.action = $3)
-  AND ($4::text = '' OR a.queue = $4)
-  AND ($5::text = '' OR strpos(lower(a.reason), lower($5)) > 0 OR a.message_ids && ARRAY[$5::text, lower($5)]
+SELECT a.id, a.at, a.actor, a.action, a.queue, a.message_ids, a.reason, a.letter_ids FROM audit a
+WHERE a.id < $1 AND ($2::text = '' OR lower(a.actor) = lower($2)) AND ($3::text = '' OR lower(a.action) = lower($3))
+  AND ($4::text = '' OR lower(a.queue) = lower($4)) AND a.at >= $5 AND a.at < $6
+  AND ($7::text = '' OR strpos(lower(a.reason), lower($7)) > 0
+       OR EXISTS (SELECT FROM unnest(a.message_ids) subject WHERE lower(subject) = lower($7))
        OR a.message_ids && ARRAY(
-           SELECT d.message_id COLLATE "default" FROM dead_letters d WHERE d.aggregate_id IN ($5::text, lower($5))
+           SELECT d.message_id COLLATE "default" FROM dead_letters d
+           WHERE lower(d.aggregate_id) = lower($7::text COLLATE "C") OR lower(d.correlation_id) = lower($7::text COLLATE "C")
        ))
-ORDER BY a.id DESC LIMIT $6
+ORDER BY a.id DESC LIMIT $8
 `
 
 type ListAuditParams struct {
@@ -86,17 +170,32 @@ type ListAuditParams struct {
 	Actor   string
 	Action  string
 	Queue   string
+	Since   time.Time
+	Until   time.Time
 	Search  string
 	MaxRows int32
 }
 
+type ListAuditRow struct {
+	ID         int64
+	At         time.Time
+	Actor      string
+	Action     string
+	Queue      string
+	MessageIds []string
+	Reason     string
+	LetterIds  []int64
+}
+
 // An empty filter matches everything. A search finds a message by its id or its aggregate's, or a part of the reason.
-func (q *Queries) ListAudit(ctx context.Context, arg ListAuditParams) ([]Audit, error) {
+func (q *Queries) ListAudit(ctx context.Context, arg ListAuditParams) ([]ListAuditRow, error) {
 	rows, err := q.db.Query(ctx, listAudit,
 		arg.Before,
 		arg.Actor,
 		arg.Action,
 		arg.Queue,
+		arg.Since,
+		arg.Until,
 		arg.Search,
 		arg.MaxRows,
 	)
@@ -104,9 +203,9 @@ func (q *Queries) ListAudit(ctx context.Context, arg ListAuditParams) ([]Audit, 
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Audit
+	var items []ListAuditRow
 	for rows.Next() {
-		var i Audit
+		var i ListAuditRow
 		if err := rows.Scan(
 			&i.ID,
 			&i.At,
@@ -115,6 +214,7 @@ func (q *Queries) ListAudit(ctx context.Context, arg ListAuditParams) ([]Audit, 
 			&i.Queue,
 			&i.MessageIds,
 			&i.Reason,
+			&i.LetterIds,
 		); err != nil {
 			return nil, err
 		}
@@ -144,8 +244,11 @@ func (q *Queries) PruneAudit(ctx context.Context, arg PruneAuditParams) (int64, 
 	return result.RowsAffected(), nil
 }
 
-const record = `-- name: Record :exec
-INSERT INTO audit (actor, action, queue, message_ids, reason) VALUES ($1, $2, $3, $4, $5)
+const record = `-- name: Record :one
+INSERT INTO audit (actor, action, queue, message_ids, reason, letter_ids, operation)
+VALUES ($1, $2, $3, $4, $5, coalesce($6::bigint[], '{}'),
+        nullif($7::uuid, '00000000-0000-0000-0000-000000000000'))
+RETURNING id
 `
 
 type RecordParams struct {
@@ -154,15 +257,21 @@ type RecordParams struct {
 	Queue      string
 	MessageIds []string
 	Reason     string
+	LetterIds  []int64
+	Operation  uuid.UUID
 }
 
-func (q *Queries) Record(ctx context.Context, arg RecordParams) error {
-	_, err := q.db.Exec(ctx, record,
+func (q *Queries) Record(ctx context.Context, arg RecordParams) (int64, error) {
+	row := q.db.QueryRow(ctx, record,
 		arg.Actor,
 		arg.Action,
 		arg.Queue,
 		arg.MessageIds,
 		arg.Reason,
+		arg.LetterIds,
+		arg.Operation,
 	)
-	return err
+	var id int64
+	err := row.Scan(&id)
+	return id, err
 }

@@ -23,7 +23,7 @@ func (q *Queries) AnyShed(ctx context.Context) (bool, error) {
 
 const countByCause = `-- name: CountByCause :one
 SELECT coalesce(sum(count), 0)::bigint FROM letter_counts
-WHERE ($1::text = '' OR state = $1) AND ($2::text = '' OR queue = $2) AND ($3::text = '' OR reason = $3)
+WHERE ($1::text = '' OR state = $1) AND ($2::text = '' OR lower(queue) = lower($2)) AND ($3::text = '' OR reason = $3)
   AND ($4::text = '' OR group_id(queue, reason, pattern) = $4)
 `
 
@@ -78,10 +78,11 @@ func (q *Queries) CountLetters(ctx context.Context) ([]CountLettersRow, error) {
 
 const countMatching = `-- name: CountMatching :one
 SELECT count(*) FROM letters
-WHERE ($1::text = '' OR state = $1) AND ($2::text = '' OR queue = $2)
-  AND ($3::text = '' OR reason = $3) AND ($4::text = '' OR type = $4) AND strpos(error, $5::text) > 0
+WHERE ($1::text = '' OR state = $1) AND ($2::text = '' OR lower(queue) = lower($2))
+  AND ($3::text = '' OR reason = $3) AND ($4::text = '' OR lower(type) = lower($4))
+  AND ($5::text = '' OR strpos(lower(error), lower($5)) > 0)
   AND ($6::text = '' OR group_id(queue, reason, error_pattern(error, aggregate_id, message_id)) = $6)
-  AND ($7::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower($7::text COLLATE "C")) > 0)
+  AND ($7::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error) COLLATE "default"), lower($7)) > 0)
 `
 
 type CountMatchingParams struct {
@@ -133,7 +134,8 @@ func (q *Queries) CountShed(ctx context.Context, arg CountShedParams) (CountShed
 
 const findLetters = `-- name: FindLetters :many
 SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at, resolved_at, resolved_by, resolved_why, size FROM letters
-WHERE id = $1 OR message_id = ANY($2::text[]) OR aggregate_id = $3 OR correlation_id = $3
+WHERE id = $1 OR message_id = ANY($2::text[]) OR aggregate_id = $3
+   OR lower(correlation_id) = lower($3::text COLLATE "C")
 ORDER BY id LIMIT $4
 `
 
@@ -229,6 +231,35 @@ func (q *Queries) GetContents(ctx context.Context, arg GetContentsParams) ([]Get
 	for rows.Next() {
 		var i GetContentsRow
 		if err := rows.Scan(&i.ID, &i.Properties, &i.Body); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const getEarlierParkings = `-- name: GetEarlierParkings :many
+SELECT id, earlier_parkings FROM dead_letters WHERE id = ANY($1::bigint[]) AND arrivals > 1
+`
+
+type GetEarlierParkingsRow struct {
+	ID              int64
+	EarlierParkings []byte
+}
+
+func (q *Queries) GetEarlierParkings(ctx context.Context, ids []int64) ([]GetEarlierParkingsRow, error) {
+	rows, err := q.db.Query(ctx, getEarlierParkings, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []GetEarlierParkingsRow
+	for rows.Next() {
+		var i GetEarlierParkingsRow
+		if err := rows.Scan(&i.ID, &i.EarlierParkings); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -388,10 +419,11 @@ func (q *Queries) ListCurable(ctx context.Context, arg ListCurableParams) ([]Let
 
 const listLetters = `-- name: ListLetters :many
 SELECT id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at, resolved_at, resolved_by, resolved_why, size FROM letters
-WHERE id < $1 AND ($2::text = '' OR state = $2) AND ($3::text = '' OR queue = $3)
-  AND ($4::text = '' OR reason = $4) AND ($5::text = '' OR type = $5) AND strpos(error, $6::text) > 0
+WHERE id < $1 AND ($2::text = '' OR state = $2) AND ($3::text = '' OR lower(queue) = lower($3))
+  AND ($4::text = '' OR reason = $4) AND ($5::text = '' OR lower(type) = lower($5))
+  AND ($6::text = '' OR strpos(lower(error), lower($6)) > 0)
   AND ($7::text = '' OR group_id(queue, reason, error_pattern(error, aggregate_id, message_id)) = $7)
-  AND ($8::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error)), lower($8::text COLLATE "C")) > 0)
+  AND ($8::text = '' OR strpos(lower(concat_ws(' ', message_id, aggregate_id, correlation_id, error) COLLATE "default"), lower($8)) > 0)
 ORDER BY id DESC LIMIT $9
 `
 
@@ -583,6 +615,8 @@ SELECT unnest($1::bytea[]), unnest($2::text[])::json, unnest($3::bytea[]), unnes
        unnest($9::text[]), unnest($10::text[]), unnest($11::integer[]), unnest($12::timestamptz[])
 ON CONFLICT (fingerprint) DO UPDATE
 SET reason = excluded.reason, error = excluded.error, attempts = excluded.attempts, arrivals = d.arrivals + 1, parked_at = now(),
+    earlier_parkings = CASE WHEN d.arrivals > 50 THEN d.earlier_parkings
+        ELSE d.earlier_parkings || jsonb_build_object('at', d.parked_at, 'reason', d.reason, 'error', d.error, 'attempts', d.attempts) END,
     state = CASE d.state WHEN 'discarded' THEN d.state ELSE 'parked' END,
     resolved_at = CASE d.state WHEN 'discarded' THEN d.resolved_at END,
     resolved_by = CASE d.state WHEN 'discarded' THEN d.resolved_by ELSE '' END,

@@ -9,12 +9,19 @@ import (
 	"context"
 )
 
-const deleteReceiptsNaming = `-- name: DeleteReceiptsNaming :exec
-DELETE FROM receipts WHERE strpos(lower(convert_from(content, 'UTF8')), lower($1::text)) > 0
+const eraseEarlierErrors = `-- name: EraseEarlierErrors :exec
+UPDATE dead_letters
+SET earlier_parkings = (SELECT jsonb_agg(p || jsonb_build_object('error', $1::text)) FROM jsonb_array_elements(earlier_parkings) p)
+WHERE id = $2 AND earlier_parkings <> '[]'
 `
 
-func (q *Queries) DeleteReceiptsNaming(ctx context.Context, subject string) error {
-	_, err := q.db.Exec(ctx, deleteReceiptsNaming, subject)
+type EraseEarlierErrorsParams struct {
+	Erased string
+	ID     int64
+}
+
+func (q *Queries) EraseEarlierErrors(ctx context.Context, arg EraseEarlierErrorsParams) error {
+	_, err := q.db.Exec(ctx, eraseEarlierErrors, arg.Erased, arg.ID)
 	return err
 }
 
@@ -94,7 +101,7 @@ const listLettersAbout = `-- name: ListLettersAbout :many
 SELECT id, aggregate_id, queue, error, resolved_why FROM dead_letters
 WHERE aggregate_id = ANY($1::text[])
    OR strpos(
-          lower((encode(body, 'escape') || encode(convert_to(concat(error, resolved_why, properties::text), 'UTF8'), 'escape')) COLLATE "C"),
+          lower((encode(body, 'escape') || encode(convert_to(concat(error, earlier_parkings::text, resolved_why, properties::text), 'UTF8'), 'escape')) COLLATE "C"),
           lower(encode($2::bytea, 'escape') COLLATE "C")
       ) > 0
 ORDER BY id

@@ -6,17 +6,9 @@ package store
 
 import (
 	"time"
-)
 
-type Audit struct {
-	ID         int64
-	At         time.Time
-	Actor      string
-	Action     string
-	Queue      string
-	MessageIds []string
-	Reason     string
-}
+	"github.com/google/uuid"
+)
 
 type Binding struct {
 	Queue       string
@@ -50,6 +42,28 @@ type Letter struct {
 	ResolvedBy    string
 	ResolvedWhy   string
 	Size          int32
+}
+
+type Operation struct {
+	ID         uuid.UUID
+	Actor      string
+	Action     string
+	State      string
+	Request    []byte
+	Reason     string
+	Force      bool
+	Report     []byte
+	CreatedAt  time.Time
+	FinishedAt *time.Time
+}
+
+type OperationItem struct {
+	Operation uuid.UUID
+	Position  int32
+	Item      string
+	Outcome   string
+	Note      string
+	Done      bool
 }
 
 type Queue struct {

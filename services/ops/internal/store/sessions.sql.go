@@ -44,16 +44,23 @@ func (q *Queries) PruneSessions(ctx context.Context) (int64, error) {
 }
 
 const startSession = `-- name: StartSession :exec
+WITH ended AS (DELETE FROM sessions s WHERE s.token_hash = $4)
 INSERT INTO sessions (token_hash, name, expires_at) VALUES ($1, $2, now() + $3::interval)
 `
 
 type StartSessionParams struct {
-	TokenHash []byte
-	Name      string
-	Lasts     time.Duration
+	TokenHash    []byte
+	Name         string
+	Lasts        time.Duration
+	ReplacedHash []byte
 }
 
 func (q *Queries) StartSession(ctx context.Context, arg StartSessionParams) error {
-	_, err := q.db.Exec(ctx, startSession, arg.TokenHash, arg.Name, arg.Lasts)
+	_, err := q.db.Exec(ctx, startSession,
+		arg.TokenHash,
+		arg.Name,
+		arg.Lasts,
+		arg.ReplacedHash,
+	)
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,8 @@ import (
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/services"
 )
+
+const countLimit = 10_000
 
 // Desk is where an operator deals with them.
 type Desk struct{ Directory *services.Directory }
@@ -47,7 +48,7 @@ type stuckItem struct {
 func (d *Desk) eachStuck(ctx context.Context, s *services.Survey, filter opsapi.StuckFilter, from Cursor) iter.Seq[stuckItem] {
 	return func(yield func(stuckItem) bool) {
 		for i, service := range d.Directory.Services {
-			if i < from.service || filter.Service != "" && filter.Service != service.Name {
+			if i < from.service || !slices.Contains(d.Directory.Matching(filter.Service), service) {
 				continue
 			}
 			for _, source := range services.Sources() {
@@ -76,41 +77,32 @@ func (d *Desk) readSource(ctx context.Context, s *services.Survey, filter opsapi
 		}
 		for _, item := range batch {
 			at.within = item.Cursor
-			matches := cmp.Or(filter.Kind, item.Kind) == item.Kind && strings.Contains(item.Error, filter.Error)
-			if matches && !yield(stuckItem{item, at}) {
+			if matches(filter, item) && !yield(stuckItem{item, at}) {
 				return false
 			}
 		}
 	}
 }
 
-// askable surveys the services. That shows one whose admin API is off, which would otherwise pass for having
-// nothing stuck.
-func (d *Desk) askable(ctx context.Context, filter opsapi.StuckFilter) (*services.Survey, error) {
-	if filter.Service != "" && d.Directory.Service(filter.Service) == nil {
-		return nil, web.Refuse(http.StatusBadRequest, "OPS_SERVICES has no service %q.", filter.Service)
-	}
-	s, err := d.Directory.Survey(ctx)
-	if err == nil && filter.Service != "" {
-		s.Unreachable = slices.DeleteFunc(s.Unreachable, func(u opsapi.Unreachable) bool { return u.Service != filter.Service })
-	}
-	return s, err
+func matches(filter opsapi.StuckFilter, item services.Stuck) bool {
+	isOfKind := filter.Kind == "" || strings.EqualFold(strings.TrimSpace(filter.Kind), item.Kind)
+	return isOfKind && strings.Contains(strings.ToLower(item.Error), strings.ToLower(cmp.Or(strings.TrimSpace(filter.Error), filter.Error)))
 }
 
 // List lists a page of the work that waits for a person.
 func (d *Desk) List(ctx context.Context, filter opsapi.StuckFilter, paging web.Paging[Cursor]) (opsapi.StuckList, error) {
-	s, err := d.askable(ctx, filter)
+	s, err := d.Directory.SurveyOf(ctx, filter.Service)
 	if err != nil {
 		return opsapi.StuckList{}, err
 	}
 	var found []stuckItem
 	for item := range d.eachStuck(ctx, s, filter, paging.Cursor) {
-		if found = append(found, item); len(found) > paging.Limit {
+		if found = append(found, item); len(found) == countLimit {
 			break
 		}
 	}
 	page := web.NewPage(paging, found, func(item stuckItem) (opsapi.Stuck, Cursor) { return item.Stuck.Stuck, item.at })
 	return opsapi.StuckList{
-		Items: page.Items, NextCursor: page.NextCursor, Truncated: page.NextCursor != nil, Unreachable: s.Unreachable,
+		Items: page.Items, NextCursor: page.NextCursor, Truncated: page.NextCursor != nil, Total: len(found), Unreachable: s.Unreachable,
 	}, nil
 }

@@ -2,10 +2,12 @@ package trace
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/deadletters"
 	"example.com/orderflow/services/ops/internal/services"
 	"example.com/orderflow/services/ops/internal/store"
@@ -16,7 +18,7 @@ const maxChains = 20
 
 // gather collects every record that the id leads to, and whatever followed from those.
 func (t *Tracer) gather(ctx context.Context, s *services.Survey, id string) (*dossier, error) {
-	d := &dossier{}
+	d := &dossier{asked: id}
 	for _, e := range findEvents(ctx, s, id) {
 		d.add(e)
 	}
@@ -24,14 +26,12 @@ func (t *Tracer) gather(ctx context.Context, s *services.Survey, id string) (*do
 	followEffects(ctx, s, d, id)
 
 	// The dead letters and the inboxes also know messages that no outbox does: pruned ones, and those published by hand.
-	letters, err := deadletters.Letters(t.Directory.DB.FindLetters(ctx, store.FindLettersParams{
-		MessageIds: append(d.ids(), id), OtherID: &id, MaxRows: adminapi.MaxBatch,
-	}))
+	letters, err := t.findLetters(ctx, d, append(d.ids(), id))
 	if err != nil {
 		return nil, err
 	}
 	for _, letter := range letters {
-		d.of(letter.MessageID)
+		d.of(letter.Subject())
 	}
 	for _, service := range s.Consumers {
 		rows, err := service.SearchInbox(ctx, adminapi.InboxSearch{MessageIDs: append(d.ids(), id), AggregateID: &id})
@@ -44,9 +44,16 @@ func (t *Tracer) gather(ctx context.Context, s *services.Survey, id string) (*do
 		}
 	}
 	t.gatherJobs(ctx, s, d, d.ids())
-	t.gatherWorkflows(ctx, s, d, id)
+	t.gatherWorkflows(ctx, s, d)
 	gatherHeld(ctx, s, d)
 	return d, t.gatherActions(ctx, d)
+}
+
+// findLetters also finds one that has no message id, by the name that the audit log gives it.
+func (t *Tracer) findLetters(ctx context.Context, d *dossier, messageIDs []string) ([]opsapi.Letter, error) {
+	params := store.FindLettersParams{MessageIds: messageIDs, OtherID: &d.asked, MaxRows: adminapi.MaxBatch}
+	_, _ = fmt.Sscanf(d.asked, "letter %d", &params.ID)
+	return deadletters.Letters(t.Directory.DB.FindLetters(ctx, params))
 }
 
 func findEvents(ctx context.Context, s *services.Survey, id string) (found []*evidence) {
@@ -123,23 +130,34 @@ func gatherHeld(ctx context.Context, s *services.Survey, d *dossier) {
 // gatherActions adds the letters, some of which do not carry their aggregate's id, and the audit entries.
 func (t *Tracer) gatherActions(ctx context.Context, d *dossier) error {
 	ids := d.ids()
-	letters, err := deadletters.Letters(t.Directory.DB.FindLetters(ctx, store.FindLettersParams{MessageIds: ids, MaxRows: adminapi.MaxBatch}))
+	letters, err := t.findLetters(ctx, d, ids)
+	if err != nil {
+		return err
+	}
+	parkings, err := deadletters.Parkings(ctx, t.Directory.DB.Queries, letters)
 	if err != nil {
 		return err
 	}
 	for _, job := range d.jobs {
 		ids = append(ids, job.ID)
 	}
-	entries, err := t.Directory.DB.AuditOf(ctx, store.AuditOfParams{MessageIds: ids, MaxRows: adminapi.MaxBatch})
-	about := func(id string) []store.Audit {
-		return slices.DeleteFunc(slices.Clone(entries), func(a store.Audit) bool { return !slices.Contains(a.MessageIds, id) })
+	aggregates := slices.DeleteFunc(append(d.aggregates(), d.asked), func(id string) bool { return slices.Contains(ids, id) })
+	entries, err := audit.Log{Directory: t.Directory}.About(ctx, append(ids, aggregates...))
+	about := func(id string) []opsapi.AuditEntry {
+		return slices.DeleteFunc(slices.Clone(entries), func(a opsapi.AuditEntry) bool { return id == "" || !slices.Contains(a.MessageIds, id) })
 	}
 	for _, e := range d.all {
-		e.letters = slices.DeleteFunc(slices.Clone(letters), func(l opsapi.Letter) bool { return l.MessageID != e.id })
-		e.audit = about(e.id)
+		e.letters = slices.DeleteFunc(slices.Clone(letters), func(l opsapi.Letter) bool { return l.Subject() != e.id })
+		e.parkings, e.audit = parkings, about(e.id)
 	}
 	for i, job := range d.jobs {
 		d.jobs[i].audit = about(job.ID)
+	}
+	d.actions = map[string][]opsapi.AuditEntry{}
+	for _, id := range aggregates {
+		if own := about(id); len(own) > 0 {
+			d.actions[id] = own
+		}
 	}
 	return err
 }

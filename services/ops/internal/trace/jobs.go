@@ -7,14 +7,13 @@ import (
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/services/ops/internal/store"
 )
 
 // jobEvidence is every record of one job.
 type jobEvidence struct {
 	adminapi.Job
 	service string
-	audit   []store.Audit
+	audit   []opsapi.AuditEntry
 }
 
 func (j jobEvidence) journey() opsapi.Journey {
@@ -25,7 +24,7 @@ func (j jobEvidence) journey() opsapi.Journey {
 	add := func(at time.Time, format string, args ...any) {
 		journey.Steps = append(journey.Steps, opsapi.Step{At: at, Service: j.service, Text: fmt.Sprintf(format, args...)})
 	}
-	if isTimer := j.FirstDueAt.Sub(j.CreatedAt) > time.Second && j.Attempts == 0; isTimer {
+	if j.isTimer() {
 		add(j.CreatedAt, "added as a timer for %s", utc(j.FirstDueAt))
 	} else {
 		add(j.CreatedAt, "added")
@@ -45,6 +44,7 @@ func (j jobEvidence) journey() opsapi.Journey {
 
 	state, text := j.verdict()
 	journey.Verdicts = []opsapi.Verdict{{Subscriber: j.service, State: state, Text: text}}
+	journey.Routine = isRoutine(journey, j.Attempts > 1 || len(j.audit) > 0)
 	return journey
 }
 
@@ -54,6 +54,10 @@ func (j jobEvidence) verdict() (state, text string) {
 		doubt = "; an attempt may have had its effect"
 	}
 	switch {
+	case j.State == adminapi.JobDone && j.Error != "":
+		return "skipped", "skipped: " + firstLine(j.Error)
+	case j.State == adminapi.JobCancelled && j.isTimer() && len(j.audit) == 0:
+		return j.State, "the timer was stopped, as it was no longer needed"
 	case j.State == adminapi.JobDone || j.State == adminapi.JobCancelled || j.State == adminapi.JobDiscarded:
 		return j.State, j.State
 	case j.Orphaned:
@@ -62,20 +66,29 @@ func (j jobEvidence) verdict() (state, text string) {
 		return "parked", "parked, and waiting for an operator: " + firstLine(j.Error) + doubt
 	case j.State == adminapi.JobPaused:
 		return "paused", fmt.Sprintf("paused while %s is down: %s%s", j.Destination, firstLine(j.Error), doubt)
+	case j.State == adminapi.JobRunning && j.Error != "":
+		return "retrying", fmt.Sprintf("retrying: attempt %d is running, after one that failed (%s)%s", j.Attempts, firstLine(j.Error), doubt)
 	case j.State == adminapi.JobRunning:
 		return "running", fmt.Sprintf("running attempt %d%s", j.Attempts, doubt)
 	case j.Attempts > 0:
 		return "retrying", fmt.Sprintf("retrying: attempt %d failed (%s); the next is due at %s%s",
 			j.Attempts, firstLine(j.Error), utc(j.DueAt), doubt)
 	}
+	if j.isTimer() && time.Until(j.DueAt) > 0 {
+		return "timed", "waiting; it is due at " + utc(j.DueAt)
+	}
 	return "waiting", "waiting; it is due at " + utc(j.DueAt)
 }
 
-// qualify keeps a message from looking finished while a job that its handler added is in trouble.
+func (j jobEvidence) isTimer() bool {
+	return j.FirstDueAt.Sub(j.CreatedAt) > time.Second && j.Attempts == 0
+}
+
+// qualify keeps a message from looking finished while a job that its handler added has not had its effect.
 func (j jobEvidence) qualify(message *opsapi.Journey) {
 	state, text := j.verdict()
-	inTrouble := slices.Contains([]string{"parked", "paused", "retrying", adminapi.JobDiscarded}, state)
-	if !inTrouble || message.MessageID != j.CausationID {
+	wasCancelledByHand := state == adminapi.JobCancelled && len(j.audit) > 0
+	if isUndone := slices.Contains(troubles(), state) || wasCancelledByHand; !isUndone || message.MessageID != j.CausationID {
 		return
 	}
 	for i, v := range message.Verdicts {

@@ -10,7 +10,6 @@ import (
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/services/ops/internal/services"
-	"example.com/orderflow/services/ops/internal/store"
 )
 
 func (e *evidence) steps(s *services.Survey, queues []string) (steps []opsapi.Step) {
@@ -28,6 +27,8 @@ func (e *evidence) steps(s *services.Survey, queues []string) (steps []opsapi.St
 			add(e.producer.Now, e.producer.Name, "still pending after %s: %s", count(row.Attempts, "attempt"), row.LastError)
 		}
 	}
+	// Whatever the clocks say, nothing happened to it before it was sent.
+	sending := len(steps)
 	for _, row := range e.inbox {
 		service := subscriber(s, row.Queue)
 		if row.Attempts > 1 {
@@ -44,6 +45,10 @@ func (e *evidence) steps(s *services.Survey, queues []string) (steps []opsapi.St
 		if row.Attempts == 0 { // it was discarded without ever reaching the handler
 			continue
 		}
+		isLetter := slices.ContainsFunc(e.letters, func(l opsapi.Letter) bool { return l.Queue == row.Queue })
+		if row.Status == adminapi.InboxDeadLettered && isLetter { // whose arrivals have this attempt, at a time that never moves
+			continue
+		}
 		if row.ProcessedAt == nil {
 			add(row.UpdatedAt, service, "attempt %d failed: %s", row.Attempts, firstLine(row.LastError))
 			continue
@@ -54,15 +59,20 @@ func (e *evidence) steps(s *services.Survey, queues []string) (steps []opsapi.St
 		}
 	}
 	for _, letter := range e.letters {
-		add(letter.ParkedAt, "ops", "parked as dead letter %d: %s%s", letter.ID, letter.Reason, aside("queue", letter.Queue))
-		steps[len(steps)-1].LetterID = letter.ID
+		for _, p := range e.parkings[letter.ID] {
+			if p.Attempts > 0 && p.Error != "" {
+				add(p.At, subscriber(s, letter.Queue), "attempt %d failed: %s", p.Attempts, firstLine(p.Error))
+			}
+			add(p.At, "ops", "parked as dead letter %d: %s%s", letter.ID, p.Reason, aside("queue", letter.Queue))
+			steps[len(steps)-1].LetterID = letter.ID
+		}
 	}
 	steps = append(steps, auditSteps(e.audit)...)
-	slices.SortStableFunc(steps, func(a, b opsapi.Step) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(steps[sending:], func(a, b opsapi.Step) int { return a.At.Compare(b.At) })
 	return steps
 }
 
-func auditSteps(entries []store.Audit) (steps []opsapi.Step) {
+func auditSteps(entries []opsapi.AuditEntry) (steps []opsapi.Step) {
 	for _, entry := range entries {
 		text := fmt.Sprintf("%s by %s%s%s", entry.Action, entry.Actor, aside("queue", entry.Queue), aside("reason", entry.Reason))
 		steps = append(steps, opsapi.Step{At: entry.At, Service: "ops", Text: text, AuditID: entry.ID})

@@ -3,6 +3,7 @@ package trace
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -11,9 +12,9 @@ import (
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/queues"
 	"example.com/orderflow/services/ops/internal/services"
-	"example.com/orderflow/services/ops/internal/store"
 )
 
 const maxTraced = 200
@@ -28,19 +29,28 @@ type evidence struct {
 	outbox   *adminapi.OutboxRow
 	inbox    []adminapi.InboxRow
 	letters  []opsapi.Letter
-	audit    []store.Audit
+	parkings map[int64][]opsapi.Parking
+	audit    []opsapi.AuditEntry
 	// waitsFor is the dossier's.
 	waitsFor map[[2]string]int64
 }
 
 // dossier collects evidence, in the order that its messages were first met.
 type dossier struct {
-	all       []*evidence
+	asked string
+	all   []*evidence
+	// actions has the audit entries about each aggregate as a whole.
+	actions   map[string][]opsapi.AuditEntry
 	jobs      []jobEvidence
 	workflows []adminapi.WorkflowDetail
 	// waitsFor is the number that an ordered queue waits for, by queue and aggregate.
 	waitsFor  map[[2]string]int64
 	truncated bool
+}
+
+func (e *evidence) hasHadTrouble() bool {
+	wasRetried := slices.ContainsFunc(e.inbox, func(row adminapi.InboxRow) bool { return row.Attempts > 1 })
+	return wasRetried || len(e.letters)+len(e.audit) > 0
 }
 
 func (d *dossier) of(id string) *evidence {
@@ -78,12 +88,31 @@ func (d *dossier) ids() (ids []string) {
 	return ids
 }
 
+// aggregates lists those that anything in the dossier is about.
+func (d *dossier) aggregates() (ids []string) {
+	for _, e := range d.all {
+		if e.outbox != nil {
+			ids = append(ids, e.outbox.AggregateID)
+		}
+		for _, row := range e.inbox {
+			ids = append(ids, row.AggregateID)
+		}
+	}
+	for _, job := range d.jobs {
+		ids = append(ids, job.AggregateID)
+	}
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool { return id == "" })
+}
+
+func (d *dossier) isEmpty() bool { return len(d.all)+len(d.jobs)+len(d.workflows)+len(d.actions) == 0 }
+
 func (d *dossier) journeys(s *services.Survey, measured map[string]queues.Queue) (all []opsapi.Journey) {
 	for _, e := range d.all {
 		journey := e.journey(s, measured)
 		for _, job := range d.jobs {
 			job.qualify(&journey)
 		}
+		journey.Routine = isRoutine(journey, e.hasHadTrouble())
 		all = append(all, journey)
 	}
 	for _, job := range d.jobs {
@@ -102,6 +131,7 @@ func (t *Tracer) Trace(ctx context.Context, id string) (trace opsapi.Trace, err 
 	if err != nil {
 		return trace, err
 	}
+	audit.Log{Directory: t.Directory}.Collect(ctx)
 	d, err := t.find(ctx, s, spellings)
 	if err != nil {
 		return trace, err
@@ -121,19 +151,24 @@ func (t *Tracer) Trace(ctx context.Context, id string) (trace opsapi.Trace, err 
 	for _, w := range d.workflows {
 		trace.Workflows = append(trace.Workflows, workflowJourney(w))
 	}
+	for _, id := range slices.Sorted(maps.Keys(d.actions)) {
+		trace.Actions = append(trace.Actions, opsapi.Journey{
+			MessageID: id, Type: "actions", AggregateID: id, Steps: auditSteps(d.actions[id]), Verdicts: []opsapi.Verdict{},
+		})
+	}
+	trace.Verdict = summarize(ctx, s, d, trace)
 	trace.At, trace.Unreachable, trace.Truncated = time.Now(), s.Unreachable, d.truncated
 	return trace, nil
 }
 
 func (t *Tracer) find(ctx context.Context, s *services.Survey, spellings []string) (*dossier, error) {
 	for _, id := range spellings {
-		if d, err := t.gather(ctx, s, id); err != nil || len(d.all)+len(d.jobs)+len(d.workflows) > 0 {
+		if d, err := t.gather(ctx, s, id); err != nil || !d.isEmpty() {
 			return d, err
 		}
 	}
-	doubt := ""
-	for _, u := range s.Unreachable {
-		doubt += " " + u.Service + " cannot be reached, so it may."
+	if len(s.Unreachable) > 0 { // its verdict says what cannot be seen
+		return &dossier{}, nil
 	}
-	return nil, web.Refuse(http.StatusNotFound, "No outbox, inbox or dead letter knows the id %q.%s", spellings[0], doubt)
+	return nil, web.Refuse(http.StatusNotFound, "No outbox, inbox or dead letter knows the id %q.", spellings[0])
 }

@@ -36,6 +36,13 @@ func (e *evidence) journey(s *services.Survey, measured map[string]queues.Queue)
 			queues = append(queues, letter.Queue)
 		}
 	}
+	// Without its publisher, the message's type still says which queues it is for.
+	for _, q := range s.Queues {
+		takesIt := func(exchange string) bool { return q.Takes(exchange, j.Type) }
+		if e.outbox == nil && s.MissedProducerOf(q) && slices.ContainsFunc(q.Exchanges, takesIt) {
+			queues = append(queues, q.Name)
+		}
+	}
 	if queues == nil {
 		queues = []string{""}
 	}

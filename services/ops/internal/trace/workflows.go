@@ -3,8 +3,6 @@ package trace
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
@@ -12,24 +10,13 @@ import (
 )
 
 // gatherWorkflows finds the workflows of the id that was asked for, and of every aggregate in the dossier.
-func (t *Tracer) gatherWorkflows(ctx context.Context, s *services.Survey, d *dossier, asked string) {
-	ids := map[string]bool{asked: true}
-	for _, e := range d.all {
-		if e.outbox != nil {
-			ids[e.outbox.AggregateID] = true
-		}
-		for _, row := range e.inbox {
-			ids[row.AggregateID] = true
-		}
-	}
-	for _, job := range d.jobs {
-		ids[job.AggregateID] = true
-	}
+func (t *Tracer) gatherWorkflows(ctx context.Context, s *services.Survey, d *dossier) {
+	ids := append(d.aggregates(), d.asked)
 	for _, service := range t.Directory.Services {
 		if s.Missed(service.Name) {
 			continue
 		}
-		found, err := service.SearchWorkflows(ctx, slices.Sorted(maps.Keys(ids)))
+		found, err := service.SearchWorkflows(ctx, ids)
 		if err != nil {
 			s.Miss(service.Name, err)
 		}
@@ -38,7 +25,7 @@ func (t *Tracer) gatherWorkflows(ctx context.Context, s *services.Survey, d *dos
 }
 
 func workflowJourney(w adminapi.WorkflowDetail) opsapi.Journey {
-	journey := opsapi.Journey{MessageID: w.ID, Type: "workflow " + w.Kind, AggregateID: w.ID, Steps: []opsapi.Step{}}
+	journey := opsapi.Journey{Workflow: w.Kind, MessageID: w.ID, Type: "workflow " + w.Kind, AggregateID: w.ID, Steps: []opsapi.Step{}}
 	for _, step := range w.History {
 		journey.Steps = append(journey.Steps, opsapi.Step{At: step.At, Service: w.Service, Text: step.What})
 	}
@@ -46,7 +33,7 @@ func workflowJourney(w adminapi.WorkflowDetail) opsapi.Journey {
 	if w.Review != "" {
 		verdict.State, verdict.Text = "parked", "the workflow is in review: "+w.Review
 	} else if w.Finished {
-		verdict.State = adminapi.JobDone
+		verdict.State = "finished"
 	}
 	journey.Verdicts = []opsapi.Verdict{verdict}
 	return journey

@@ -10,6 +10,7 @@ import (
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
+	"example.com/orderflow/services/ops/internal/operations"
 	"example.com/orderflow/services/ops/internal/services"
 	"example.com/orderflow/services/ops/internal/store"
 )
@@ -45,8 +46,12 @@ func (d *Desk) List(ctx context.Context) (opsapi.UnclaimedList, error) {
 	return opsapi.UnclaimedList{Items: items, Unreachable: s.Unreachable}, nil
 }
 
-// Remove deletes a queue's unclaimed bindings or, if nobody claims the queue, all of it with its messages.
-func (d *Desk) Remove(ctx context.Context, by audit.Actor, request opsapi.Remove) (opsapi.Unclaimed, error) {
+// RemoveAction deletes a queue's unclaimed bindings or, if nobody claims the queue, all of it with its messages.
+func (d *Desk) RemoveAction() operations.Action[opsapi.Remove] {
+	return operations.Whole("remove", d.remove, func(_ opsapi.Remove, u opsapi.Unclaimed) []string { return []string{"What goes: " + u.Text() + "."} })
+}
+
+func (d *Desk) remove(ctx context.Context, by audit.Actor, request opsapi.Remove, dryRun bool) (opsapi.Unclaimed, error) {
 	s, err := d.Directory.Survey(ctx)
 	if err != nil {
 		return opsapi.Unclaimed{}, err
@@ -64,16 +69,23 @@ func (d *Desk) Remove(ctx context.Context, by audit.Actor, request opsapi.Remove
 		return target, web.Refuse(http.StatusNotFound, "Nothing of the queue %q is unclaimed.", request.Queue)
 	case target.Whole && *target.Consumers > 0:
 		return target, web.Refuse(http.StatusConflict, "Something that is not in OPS_SERVICES is consuming %s.", target.Queue)
-	case request.DryRun:
+	case dryRun:
 		return target, nil
 	}
 
 	rows := slices.DeleteFunc(s.LeftOver, func(row store.Binding) bool { return row.Queue != target.Queue })
-	if err := d.removeFromBroker(ctx, rows, target.Whole); err != nil {
-		return target, err
+	var bindings []string
+	for _, b := range target.Bindings {
+		bindings = append(bindings, b.Exchange+" "+b.Pattern)
 	}
-	return target, d.Directory.DB.InTx(context.WithoutCancel(ctx), func(ctx context.Context, queries *store.Queries) error {
-		return recordRemoval(ctx, queries, by, target)
+	if target.Whole {
+		by = by.Because("%s (the whole queue, with %d messages)", by.Reason, *target.Ready)
+	}
+	return target, by.Before(ctx, d.Directory.DB.Queries, "remove", target.Queue, bindings, func() ([]string, error) {
+		if err := d.removeFromBroker(ctx, rows, target.Whole); err != nil {
+			return nil, err
+		}
+		return bindings, d.Directory.DB.InTx(ctx, func(ctx context.Context, queries *store.Queries) error { return forget(ctx, queries, target) })
 	})
 }
 
@@ -91,20 +103,14 @@ func (d *Desk) removeFromBroker(ctx context.Context, rows []store.Binding, whole
 	return d.Directory.Broker.Delete(ctx, queues...)
 }
 
-func recordRemoval(ctx context.Context, queries *store.Queries, by audit.Actor, target opsapi.Unclaimed) error {
-	var removed []string
+func forget(ctx context.Context, queries *store.Queries, target opsapi.Unclaimed) error {
 	for _, b := range target.Bindings {
-		removed = append(removed, b.Exchange+" "+b.Pattern)
-		forget := store.ForgetBindingParams{Queue: target.Queue, Exchange: b.Exchange, Pattern: b.Pattern}
-		if err := queries.ForgetBinding(ctx, forget); err != nil {
+		if err := queries.ForgetBinding(ctx, store.ForgetBindingParams{Queue: target.Queue, Exchange: b.Exchange, Pattern: b.Pattern}); err != nil {
 			return err
 		}
 	}
-	if target.Whole {
-		by = by.Because("%s (the whole queue, with %d messages)", by.Reason, *target.Ready)
-		if err := queries.ForgetQueue(ctx, target.Queue); err != nil {
-			return err
-		}
+	if !target.Whole {
+		return nil
 	}
-	return by.Record(ctx, queries, "remove", target.Queue, removed)
+	return queries.ForgetQueue(ctx, target.Queue)
 }

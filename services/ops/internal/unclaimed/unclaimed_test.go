@@ -8,7 +8,6 @@ import (
 
 	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/opstest"
 	"example.com/orderflow/services/ops/internal/unclaimed"
 )
@@ -29,6 +28,6 @@ func TestBindingIsNotRemovedWhileAServiceCannotBeAsked(t *testing.T) {
 	assert.True(t, list.Items[0].Whole)
 
 	o.Answer("/messaging/status", "")
-	_, err = desk.Remove(t.Context(), audit.Actor{Name: "ada"}, opsapi.Remove{Queue: opstest.Queue})
+	_, err = opstest.Operate(o, "ada", desk.RemoveAction(), opsapi.Remove{Queue: opstest.Queue})
 	assert.ErrorContains(t, err, "billing cannot be reached")
 }

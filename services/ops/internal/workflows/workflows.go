@@ -2,10 +2,7 @@
 package workflows
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,7 +11,6 @@ import (
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
-	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/services"
 )
 
@@ -55,39 +51,42 @@ func (d *Desk) List(ctx context.Context, filter opsapi.WorkflowFilter, paging we
 
 // Show finds a workflow in whichever service has it.
 func (d *Desk) Show(ctx context.Context, kind, id string) (adminapi.WorkflowDetail, error) {
-	spellings, doubt := text.Spellings(id), ""
+	var missed services.Survey
 	for _, service := range d.Directory.Services {
-		found, err := service.SearchWorkflows(ctx, spellings)
-		if err != nil {
-			doubt += " " + service.Name + " cannot be reached, so it may."
+		w, found, err := findIn(ctx, service, kind, text.Spellings(id))
+		if found {
+			return w, nil
 		}
-		for _, spelling := range spellings {
-			if at := slices.IndexFunc(found, func(w adminapi.WorkflowDetail) bool { return w.Kind == kind && w.ID == spelling }); at >= 0 {
-				return found[at], nil
+		if err != nil {
+			missed.Miss(service.Name, err)
+		}
+	}
+	return adminapi.WorkflowDetail{}, missed.NotFound("No service has a workflow of the kind %q with the id %q.", kind, id)
+}
+
+func findIn(ctx context.Context, service *services.Service, kind string, spellings []string) (_ adminapi.WorkflowDetail, found bool, err error) {
+	all, err := service.SearchWorkflows(ctx, spellings)
+	for _, id := range spellings {
+		isIt := func(w adminapi.WorkflowDetail) bool {
+			return strings.EqualFold(w.Kind, strings.TrimSpace(kind)) && w.ID == id
+		}
+		if at := slices.IndexFunc(all, isIt); at >= 0 {
+			return all[at], true, nil
+		}
+	}
+	return adminapi.WorkflowDetail{}, false, err
+}
+
+// Count counts the unfinished workflows by kind and state. It leaves out the services that are known not to answer.
+func (d *Desk) Count(ctx context.Context, unreachable []opsapi.Unreachable) (counts []adminapi.WorkflowCount, _ []opsapi.Unreachable) {
+	s := services.Survey{Unreachable: unreachable}
+	for _, service := range d.Directory.Services {
+		if !s.Missed(service.Name) {
+			own, err := service.CountWorkflows(ctx)
+			if counts = append(counts, own...); err != nil {
+				s.Miss(service.Name, err)
 			}
 		}
 	}
-	return adminapi.WorkflowDetail{}, web.Refuse(http.StatusNotFound, "No service has a workflow of the kind %q with the id %q.%s", kind, id, doubt)
-}
-
-// Act takes an action, and returns the workflow as that has left it.
-func (d *Desk) Act(ctx context.Context, by audit.Actor, act adminapi.WorkflowAct) (adminapi.WorkflowDetail, error) {
-	if strings.TrimSpace(by.Reason) == "" {
-		return adminapi.WorkflowDetail{}, web.Refuse(http.StatusUnprocessableEntity, "Give a reason, for the audit log.")
-	}
-	before, err := d.Show(ctx, act.Kind, act.ID)
-	if err != nil {
-		return before, err
-	}
-	// From here on it must be recorded, even if the operator hangs up.
-	ctx = context.WithoutCancel(ctx)
-	act.ID, act.By, act.Reason = before.ID, by.Name, by.Why()
-	after, err := d.Directory.Service(before.Service).ActOnWorkflow(ctx, act)
-	what := strings.TrimSpace(fmt.Sprintf("%s %s %s", act.Kind, act.Action, act.Filled()))
-	if _, refused := errors.AsType[*web.Problem](err); refused {
-		return after, err
-	} else if err != nil {
-		what += " (with no answer; the workflow's history shows whether it was taken)"
-	}
-	return after, cmp.Or(by.Because("%s: %s", what, by.Reason).Record(ctx, d.Directory.DB.Queries, "act", "", []string{act.ID}), err)
+	return counts, s.Unreachable
 }

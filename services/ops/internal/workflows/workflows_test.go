@@ -7,8 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/orderflow/dev/testkit"
-	"example.com/orderflow/internal/adminapi"
-	"example.com/orderflow/services/ops/internal/audit"
+	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/services/ops/internal/opstest"
 	"example.com/orderflow/services/ops/internal/workflows"
 )
@@ -17,15 +16,18 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 func TestActionWhoseAnswerIsLostIsStillAudited(t *testing.T) {
 	o := opstest.New(t)
-	desk := &workflows.Desk{Directory: o.Directory}
+	act := (&workflows.Desk{Directory: o.Directory}).ActAction()
 	o.Answer("/workflows/search", `[{"kind": "dunning", "id": "A-1"}]`)
-	o.Answer("/workflows/act", `{"kind": `)
-	act := adminapi.WorkflowAct{Kind: "dunning", ID: " A-1 ", Action: "write-off", By: "someone else"}
+	o.Answer("/workflows/act", `{}`)
+	preview, err := opstest.Operate(o, "ada", act, opsapi.Act{Kind: "Dunning", ID: " A-1 ", Action: "write-off", Intent: opsapi.Intent{DryRun: true}})
+	require.NoError(t, err)
 
-	_, err := desk.Act(t.Context(), audit.Actor{Name: "ada"}, act)
+	o.Answer("/workflows/act", `{"kind": `)
+	_, err = opstest.Operate(o, "ada", act, opsapi.Act{Intent: opsapi.Intent{Preview: preview.ID}})
 	assert.ErrorContains(t, err, "Give a reason")
-	_, err = desk.Act(t.Context(), audit.Actor{Name: "ada", Reason: "bankrupt"}, act)
-	require.ErrorContains(t, err, "billing cannot be reached")
-	assert.Contains(t, o.Posts()[1], `"id":"A-1","action":"write-off","reason":"bankrupt","by":"ada"`)
-	assert.Regexp(t, `^dunning write-off \(with no answer.*: bankrupt$`, o.Text("ops", "SELECT reason FROM audit"))
+	op, err := opstest.Operate(o, "ada", act, opsapi.Act{Intent: opsapi.Intent{Preview: preview.ID, Reason: "bankrupt"}})
+	require.NoError(t, err)
+	assert.Equal(t, map[string]int{opsapi.Unanswered: 1}, op.Counts)
+	assert.Contains(t, o.Posts()[3], `"id":"A-1","action":"write-off","reason":"bankrupt","by":"ada"`)
+	assert.Equal(t, "dunning write-off: bankrupt", o.Text("ops", "SELECT reason FROM audit"))
 }

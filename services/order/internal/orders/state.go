@@ -40,3 +40,13 @@ func (b *Book) ordersFor(ctx context.Context, query messaging.StateQuery) ([]eve
 	orders, _, err := b.List(ctx, "", before, int32(query.Limit))
 	return orders, err
 }
+
+// Headline is the order's status, with which its trace opens.
+func (b *Book) Headline(ctx context.Context, aggregateID string) (string, error) {
+	id, _ := uuid.Parse(aggregateID)
+	order, err := b.Get(ctx, id)
+	if errors.Is(err, ErrNotFound) {
+		return "", nil
+	}
+	return string(order.Status), err
+}

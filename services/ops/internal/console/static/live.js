@@ -4,12 +4,12 @@ const label = document.querySelector("#live");
 const everyMs = 2000, staleAfterMs = 5000, giveUpAfterMs = 15000;
 let lastAnswer = Date.now(), failed = false;
 
-// patch changes only what differs, so that the selection and the focus stay where they are.
+// patch changes only what differs, so that the selection, the focus and what has been unfolded stay as they are.
 function patch(shown, fresh) {
   if (shown.isEqualNode(fresh)) return;
   if (shown.nodeName !== fresh.nodeName) return shown.replaceWith(fresh);
   if (shown.nodeType !== Node.ELEMENT_NODE) return void (shown.nodeValue = fresh.nodeValue);
-  for (const name of shown.getAttributeNames()) if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
+  for (const name of shown.getAttributeNames()) if (!fresh.hasAttribute(name) && name !== "open") shown.removeAttribute(name);
   for (const {name, value} of fresh.attributes) if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
   patchChildren(shown, fresh);
 }
@@ -43,10 +43,11 @@ async function refresh() {
     if (document.hidden) return;
     const response = await fetch(location.origin + location.pathname + location.search, {headers: {Accept: "text/html"}, signal: AbortSignal.timeout(giveUpAfterMs)});
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
-    if (response.redirected) return location.reload();
+    // A page that says a server is down has no menu, so its end takes a reload.
+    if (response.redirected || main.dataset.status >= 500 && response.status < 500) return location.reload();
     patchChildren(main, fresh);
     lastAnswer = Date.now();
-    failed = !response.ok && response.status !== 404;
+    failed = false;
   } catch {
     failed = true;
   } finally {

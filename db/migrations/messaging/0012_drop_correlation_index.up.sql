@@ -1,0 +1,1 @@
+DROP INDEX CONCURRENTLY IF EXISTS messaging_outbox_correlation;

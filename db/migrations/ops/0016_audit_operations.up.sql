@@ -1,0 +1,1 @@
+CREATE INDEX CONCURRENTLY audit_operations ON audit (operation) WHERE operation IS NOT NULL;

@@ -1,0 +1,97 @@
+package webhook_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/orderflow/dev/testkit"
+	"example.com/orderflow/pkg/jobs"
+	"example.com/orderflow/pkg/messaging"
+	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/pkg/web/idempotent"
+	"example.com/orderflow/pkg/web/webhook"
+)
+
+type Credit struct {
+	Account string `json:"account"`
+	Amount  int64  `json:"amount"`
+}
+
+func (Credit) EventType() string     { return "account.credited" }
+func (c Credit) AggregateID() string { return c.Account }
+
+func mountCredits(router chi.Router, keys *idempotent.Keys) {
+	router.Post("/credits", idempotent.JSON(keys, http.StatusCreated, grant))
+}
+
+func grant(r *http.Request, tx messaging.Tx, c Credit) (Credit, error) {
+	entry := messaging.AuditEntry{Actor: web.Caller(r), Action: "credit", AggregateID: c.Account, Reason: "goodwill"}
+	if err := messaging.Audit(r.Context(), tx, entry); err != nil {
+		return c, err
+	}
+	return c, webhook.Send(r.Context(), tx, c.Account, c)
+}
+
+func mountWebhook(router chi.Router, keys *idempotent.Keys, secrets []webhook.Secret) {
+	router.Post("/webhooks/credits", webhook.Receive(keys, secrets,
+		func(_ *http.Request, _ messaging.Tx, e webhook.Event[Credit]) error {
+			fmt.Println("received", e.Type, e.Data.Amount)
+			return nil
+		}))
+}
+
+func newSender(lookup func(ctx context.Context, account string) (webhook.Endpoint, error)) webhook.Sender {
+	return webhook.Sender{Lookup: lookup, Options: jobs.Options{Rate: jobs.Rate{Count: 10, Per: time.Second}}}
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// A request that is sent twice makes one credit, and so one webhook. This service sends it to itself.
+func Example() {
+	ctx, servers := context.Background(), testkit.NewScratch()
+	defer servers.Drop()
+	check(messaging.Migrate(ctx, servers.DatabaseURL))
+	check(jobs.Migrate(ctx, servers.DatabaseURL))
+	pool, err := pgxpool.New(ctx, servers.DatabaseURL)
+	check(err)
+	defer pool.Close()
+	bus, err := messaging.New(pool, messaging.Config{Name: "example"})
+	check(err)
+
+	router, keys, secrets := web.NewRouter(), idempotent.New(pool, bus, idempotent.Config{}), []webhook.Secret{webhook.NewSecret()}
+	mountCredits(router.With(web.RequireCaller(map[string]string{"token": "ada"})), keys)
+	mountWebhook(router, keys, secrets)
+	server := httptest.NewServer(router)
+	defer server.Close()
+	for range 2 {
+		request, answer := httptest.NewRequest(http.MethodPost, "/credits", strings.NewReader(`{"account": "acme", "amount": 500}`)), httptest.NewRecorder()
+		request.Header = http.Header{"Authorization": {"Bearer token"}, "Idempotency-Key": {"first"}}
+		router.ServeHTTP(answer, request)
+		fmt.Println(answer.Code, answer.Body)
+	}
+
+	sender := newSender(func(context.Context, string) (webhook.Endpoint, error) {
+		return webhook.Endpoint{URL: server.URL + "/webhooks/credits", Secrets: secrets}, nil
+	})
+	sender.Allow = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
+	runner := jobs.New(pool, bus, jobs.Config{})
+	runner.Handle(sender.Kind())
+	check(runner.RunDue(ctx))
+	// Output:
+	// 201 {"account":"acme","amount":500}
+	// 201 {"account":"acme","amount":500}
+	// received account.credited 500
+}

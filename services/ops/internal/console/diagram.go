@@ -1,0 +1,63 @@
+package console
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/orderflow/internal/adminapi"
+)
+
+// The states stand in a column. A move to a later one curves to their right, and a move back to their left.
+const (
+	stateWidth, stateHeight = 130, 30
+	rowHeight               = 56
+	// curveStep is how much further out a curve goes for each state that it passes.
+	curveStep = 26
+)
+
+// stateDiagram is a workflow's states and moves, laid out for SVG.
+type stateDiagram struct {
+	Width, Height int
+	Boxes         []stateBox
+	Arrows        []moveArrow
+}
+
+type stateBox struct {
+	Name                string
+	X, Y, Width, Height int
+	MidX, MidY          int
+	IsPresent           bool
+}
+
+type moveArrow struct {
+	Path, Label string
+	// IsOpen means that it leads out of the present state.
+	IsOpen bool
+}
+
+func draw(w adminapi.WorkflowDetail) stateDiagram {
+	rows := append([]string{""}, w.States...)
+	margin := curveStep * len(rows)
+	d := stateDiagram{Width: stateWidth + 2*margin, Height: rowHeight*(len(rows)-1) + stateHeight + 2}
+	middle := func(row int) int { return 1 + row*rowHeight + stateHeight/2 }
+	for row, name := range rows {
+		d.Boxes = append(d.Boxes, stateBox{
+			Name: name, X: margin, Y: 1 + row*rowHeight, Width: stateWidth, Height: stateHeight,
+			MidX: d.Width / 2, MidY: middle(row), IsPresent: name == w.State,
+		})
+	}
+	for _, move := range w.Moves {
+		from, to := slices.Index(rows, move.From), slices.Index(rows, move.To)
+		edge := margin
+		if to > from {
+			edge += stateWidth
+		}
+		path := fmt.Sprintf("M%d %d C%d %[2]d %[3]d %d %[1]d %[4]d", edge, middle(from), edge+curveStep*(to-from)*5/4, middle(to))
+		if to == from+1 {
+			path = fmt.Sprintf("M%d %d V%d", d.Width/2, middle(from)+stateHeight/2, middle(to)-stateHeight/2)
+		}
+		d.Arrows = append(d.Arrows, moveArrow{Path: path, Label: strings.Join(move.Messages, ", "), IsOpen: move.From == w.State})
+	}
+	return d
+}
