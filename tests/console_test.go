@@ -163,7 +163,7 @@ func TestConsoleSettlesARefusedRefundFromItsFirstPage(t *testing.T) {
 		b := newBrowser(t, s.Service("ops").URL, width)
 		b.see("all-well", "#all-well")
 		assert.NotContains(t, b.see("paid", `//p[@id="verdict" and .="Paid"]`, b.open("/trace?id="+id)), "written to the outbox")
-		assert.Contains(t, b.see("unfolded", "details[open] .journey", chromedp.Click("summary")), "written to the outbox")
+		assert.Contains(t, b.see("unfolded", "details[open] .journey", chromedp.Click("details > summary")), "written to the outbox")
 
 		s.faults(`{"refuse_refunds":1}`)
 		change(s.System, id, "cancel")
@@ -219,7 +219,7 @@ func TestConsoleActsOnceOnADoubleClickAndAddsItsFiltersUp(t *testing.T) {
 		b.see("mail-paused", withText("a", "connection refused"))
 		s.AwaitInt(60, "notification", "SELECT count(*) FROM messaging_jobs")
 		s.Service("notification").Stop()
-		s.Exec("notification", "UPDATE messaging_jobs SET state = 'parked'; DELETE FROM messaging_job_pauses")
+		s.Exec("notification", "UPDATE messaging_jobs SET state = 'parked', refused_at = NULL; DELETE FROM messaging_job_pauses")
 		s.Prepare("notification", 0, "SMTP_URL="+mail.URL)
 		s.Up("notification")
 
@@ -241,7 +241,7 @@ func TestConsoleActsOnceOnADoubleClickAndAddsItsFiltersUp(t *testing.T) {
 		s.Publish("dlx", "order.updated", slices.Concat(failedLetters(30, saying("common")), failedLetters(2, saying("rare")))...)
 		s.AwaitInt(32, "ops", parked)
 		b.see("cause", "[name=group][checked]", b.open("/dead-letters"), chromedp.Click(`//table[@id="groups"]//tr[contains(., "rare")]//a`))
-		assert.Contains(t, b.see("cause-filtered", `[name=type][value="ORDER.updated "]`, chromedp.SendKeys("[name=type]", "ORDER.updated \r")), "All 2:")
+		assert.Contains(t, b.see("cause-filtered", `#filters [value="ORDER.updated "]`, chromedp.SendKeys("#filters [name=type]", "ORDER.updated \r")), "All 2:")
 	})
 }
 
