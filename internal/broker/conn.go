@@ -58,6 +58,8 @@ type Conn struct {
 	onError func(scope string)
 	// untyped holds the queues that the broker knows without their type. It belongs to Declare.
 	untyped map[string]bool
+	// stream is nil unless the connection consumes.
+	stream atomic.Pointer[Stream]
 }
 
 // Dial tries each URL once, starting with the last that worked. The name shows on the management page.
@@ -172,6 +174,9 @@ func (c *Conn) onChannel(ctx context.Context, f func(*amqp.Channel) error) error
 // Close returns within closeTimeout, whatever state the broker is in.
 func (c *Conn) Close() {
 	defer time.AfterFunc(closeTimeout, c.abort).Stop()
+	if stream := c.stream.Load(); stream != nil {
+		stream.flushAcks()
+	}
 	_ = c.amqp.Close()
 	c.abort()
 }

@@ -20,6 +20,9 @@ var ErrDeliveriesEnded = retry.BrokerDown(
 // DefaultPrefetchBytes is the size of the largest message.
 const DefaultPrefetchBytes = 16 << 20
 
+// ackDelay is how long an ack may wait for those of the other deliveries in hand. Each frame costs the broker a write.
+const ackDelay = 10 * time.Millisecond
+
 // Prefetch bounds the deliveries that are not yet acked.
 type Prefetch struct {
 	Count int
@@ -39,11 +42,15 @@ type Stream struct {
 	ch       *amqp.Channel
 	socket   *socket
 	maxBytes int
+	// maxUnsent bounds the acks that wait, so that the broker keeps sending.
+	maxUnsent int
 
 	mu      sync.Mutex
 	unacked []*Delivery // in the order delivered
 	bytes   int
 	lastAck time.Time
+	// unsent counts the deliveries that are settled, and whose ack waits.
+	unsent int
 	// newest and oldestHeld are for TakePlace.
 	newest, oldestHeld time.Time
 }
@@ -51,7 +58,7 @@ type Stream struct {
 // Consume starts deliveries that must be acked. They end with the connection. The prefetch is per consumer:
 // a global one closes the connection on a quorum queue.
 func (c *Conn) Consume(ctx context.Context, queue string, prefetch Prefetch) (*Stream, error) {
-	s := &Stream{socket: c.socket, maxBytes: prefetch.Bytes}
+	s := &Stream{socket: c.socket, maxBytes: prefetch.Bytes, maxUnsent: prefetch.Count / 4}
 	var from <-chan amqp.Delivery
 	err := c.call(ctx, func() (err error) {
 		if s.ch, err = c.amqp.Channel(); err != nil {
@@ -70,6 +77,7 @@ func (c *Conn) Consume(ctx context.Context, queue string, prefetch Prefetch) (*S
 	// With room for the whole prefetch a send never blocks, so every delivery is counted as it arrives.
 	deliveries, ended := make(chan *Delivery, prefetch.Count), make(chan struct{})
 	s.Deliveries, s.Ended = deliveries, ended
+	c.stream.Store(s)
 	go func() {
 		defer close(ended)
 		for raw := range from {
@@ -100,16 +108,33 @@ func (s *Stream) Ack(deliveries ...*Delivery) error {
 		d.settled = true
 		s.bytes -= d.size
 	}
-	err := s.sendAcks()
-	s.unacked = slices.DeleteFunc(s.unacked, func(d *Delivery) bool { return d.settled })
 	s.lastAck = time.Now()
 	s.socket.pauseReading(s.bytes >= s.maxBytes)
-	return retry.BrokerDown(err)
+
+	isFirst := s.unsent == 0
+	s.unsent += len(deliveries)
+	if othersInHand := s.unsent < len(s.unacked); !othersInHand || s.unsent >= s.maxUnsent {
+		return retry.BrokerDown(s.sendAcks())
+	}
+	if isFirst {
+		time.AfterFunc(ackDelay, s.flushAcks)
+	}
+	return nil
+}
+
+// flushAcks ignores a failure, which ends the deliveries too.
+func (s *Stream) flushAcks() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_ = s.sendAcks()
 }
 
 // sendAcks uses a multiple ack only for an unbroken run from the oldest delivery, since that covers every
 // earlier one on the channel, other workers' too.
 func (s *Stream) sendAcks() error {
+	defer func() {
+		s.unacked, s.unsent = slices.DeleteFunc(s.unacked, func(d *Delivery) bool { return d.settled }), 0
+	}()
 	run := 0
 	for run < len(s.unacked) && s.unacked[run].settled {
 		run++

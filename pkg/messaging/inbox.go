@@ -54,13 +54,7 @@ func applyOnce(ctx context.Context, tx *inboxTx, batch []*delivery) error {
 func claim(ctx context.Context, tx *inboxTx, batch []*delivery) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	params := store.ClaimInboxParams{Queue: tx.queue}
-	for _, d := range byID(batch) {
-		params.MessageIds = append(params.MessageIds, d.ID)
-		params.Types = append(params.Types, d.Type)
-		params.AggregateIds = append(params.AggregateIds, d.aggregateID)
-	}
-	known, err := tx.queries.ClaimInbox(ctx, params)
+	known, err := tx.queries.Claim(ctx, tx.queue, inboxRows(batch))
 	for _, d := range batch {
 		d.fate = fateHandle
 	}
@@ -72,6 +66,13 @@ func claim(ctx context.Context, tx *inboxTx, batch []*delivery) error {
 		d.erase(row.Erased) // so that a late message does not bring personal data back
 	}
 	return err
+}
+
+func inboxRows(batch []*delivery) (rows []store.InboxRow) {
+	for _, d := range byID(batch) {
+		rows = append(rows, store.InboxRow{MessageID: d.ID, Type: d.Type, AggregateID: d.aggregateID})
+	}
+	return rows
 }
 
 // Two replicas that take their locks in the same order cannot deadlock. Inbox rows are locked by id, and

@@ -19,6 +19,20 @@ WITH claimed AS (
 )
 SELECT message_id, duplicate::boolean, erased::text[] FROM noted WHERE duplicate OR erased IS NOT NULL;
 
+-- name: ClaimOneInInbox :many
+-- ClaimInbox for one message. Without arrays it is planned only once, and planning costs more than running it.
+INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, status, processed_at)
+VALUES (@message_id, @queue, @type, @aggregate_id, 'processed', now())
+ON CONFLICT (message_id, queue) DO UPDATE
+SET status = 'processed',
+    duplicates = i.duplicates + (i.status = 'processed')::integer,
+    attempts = i.attempts + (i.status IN ('retrying', 'dead_lettered'))::integer,
+    processed_at = coalesce(i.processed_at, now()),
+    retry_at = NULL,
+    updated_at = now()
+RETURNING i.message_id, (i.duplicates > 0)::boolean AS duplicate,
+          (SELECT e.fields FROM messaging_erased e WHERE e.aggregate_id = i.aggregate_id)::text[] AS erased;
+
 -- name: RecordFailure :exec
 -- Never overwrites 'processed': another replica may have succeeded with a second copy meanwhile.
 INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, status, last_error, retry_at)

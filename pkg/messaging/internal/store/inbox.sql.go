@@ -70,6 +70,59 @@ func (q *Queries) ClaimInbox(ctx context.Context, arg ClaimInboxParams) ([]Claim
 	return items, nil
 }
 
+const claimOneInInbox = `-- name: ClaimOneInInbox :many
+INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, status, processed_at)
+VALUES ($1, $2, $3, $4, 'processed', now())
+ON CONFLICT (message_id, queue) DO UPDATE
+SET status = 'processed',
+    duplicates = i.duplicates + (i.status = 'processed')::integer,
+    attempts = i.attempts + (i.status IN ('retrying', 'dead_lettered'))::integer,
+    processed_at = coalesce(i.processed_at, now()),
+    retry_at = NULL,
+    updated_at = now()
+RETURNING i.message_id, (i.duplicates > 0)::boolean AS duplicate,
+          (SELECT e.fields FROM messaging_erased e WHERE e.aggregate_id = i.aggregate_id)::text[] AS erased
+`
+
+type ClaimOneInInboxParams struct {
+	MessageID   string
+	Queue       string
+	Type        string
+	AggregateID string
+}
+
+type ClaimOneInInboxRow struct {
+	MessageID string
+	Duplicate bool
+	Erased    []string
+}
+
+// ClaimInbox for one message. Without arrays it is planned only once, and planning costs more than running it.
+func (q *Queries) ClaimOneInInbox(ctx context.Context, arg ClaimOneInInboxParams) ([]ClaimOneInInboxRow, error) {
+	rows, err := q.db.Query(ctx, claimOneInInbox,
+		arg.MessageID,
+		arg.Queue,
+		arg.Type,
+		arg.AggregateID,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ClaimOneInInboxRow
+	for rows.Next() {
+		var i ClaimOneInInboxRow
+		if err := rows.Scan(&i.MessageID, &i.Duplicate, &i.Erased); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const inboxForgetsThrough = `-- name: InboxForgetsThrough :one
 SELECT coalesce(greatest(inbox_pruned_through, (
     SELECT max(i.updated_at) FROM messaging_inbox i WHERE i.updated_at < now() - $1::interval
