@@ -85,6 +85,7 @@ type Tx struct {
 	// Statements can be held back at any time, even from inside another call.
 	queueing sync.Mutex
 	queued   []*pgx.QueuedQuery
+	offer    *offer
 	// hooks are the user's functions to call after the commit, and signals the library's own.
 	hooks, signals []func()
 
@@ -172,7 +173,7 @@ func (t *Tx) flush(ctx context.Context) error {
 }
 
 // Commit sends whatever is held back, and commits in the same round trip.
-func (t *Tx) Commit(ctx context.Context) error {
+func (t *Tx) Commit(ctx context.Context) (err error) {
 	if !t.inUse.TryLock() {
 		return errShared
 	}
@@ -186,6 +187,13 @@ func (t *Tx) Commit(ctx context.Context) error {
 
 	statements := t.dequeue()
 	t.failed = ErrFinished
+	ended, returned := t.takeOffer(statements), false
+	defer func() { ended(returned && err == nil) }() // encoding an argument can panic
+	err, returned = t.commit(ctx, statements), true
+	return err
+}
+
+func (t *Tx) commit(ctx context.Context, statements []*pgx.QueuedQuery) error {
 	if mayShare := t.conn == nil; mayShare {
 		if err := t.db.sharer.commit(ctx, statements); !errors.Is(err, errGoAlone) {
 			return err

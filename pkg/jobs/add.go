@@ -118,8 +118,11 @@ func takeOverOwnKey(ctx context.Context, tx messaging.Tx, a addition) error {
 	return nil
 }
 
+// isHeldBack means that nobody needs an answer, so the row can travel with the commit.
+func (a addition) isHeldBack() bool { return a.report == nil && !a.replaces }
+
 func (a addition) insert(ctx context.Context, tx messaging.Tx) error {
-	if a.report == nil && !a.replaces {
+	if a.isHeldBack() {
 		return store.Merging(tx.Deferred()).Add(ctx, a.AddParams)
 	}
 	result, err := a.insertAtOnce(ctx, tx)
@@ -144,7 +147,7 @@ func (a addition) announce(tx messaging.Tx) {
 	isTimer := a.Delay > 0 || !a.NotBefore.IsZero()
 	switch {
 	case !isTimer:
-		transaction.Of(tx).Notify(dueTopic + a.Kind)
+		a.announceDue(transaction.Of(tx))
 	case a.Delay < soon && time.Until(a.NotBefore) < soon:
 		transaction.Of(tx).Notify(timerTopic)
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/transaction"
+	"example.com/orderflow/pkg/jobs/internal/slots"
 	"example.com/orderflow/pkg/jobs/internal/store"
 )
 
@@ -53,6 +54,10 @@ type (
 // hasKey is false for a nil lease.
 func (l *lease) hasKey(kind, key string) bool {
 	return l != nil && l.worker.name == kind && l.job.Key != nil && *l.job.Key == key
+}
+
+func (l *lease) slot() slots.Job {
+	return slots.Job{ID: l.job.ID, Destination: l.job.Destination, Bytes: len(l.job.Args)}
 }
 
 // age is how long ago the job was first due.

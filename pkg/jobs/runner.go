@@ -161,11 +161,12 @@ func (r *Runner) Run(ctx context.Context) {
 		start(ctx, c.watch(s))
 	}
 
+	c.takeHandovers(ctx)
 	var working sync.WaitGroup
 	for _, w := range c.workers {
 		working.Go(func() {
 			loop.Job{Name: "running jobs", Log: r.config.Logger, Every: time.Hour, Wake: w.wake, Step: w.step}.Run(ctx)
-			w.slots.Wait()
+			w.slots.Close()
 		})
 	}
 	<-ctx.Done()

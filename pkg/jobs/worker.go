@@ -37,6 +37,7 @@ func (w *worker) step(ctx context.Context) (more bool, err error) {
 		loop.Sleep(ctx, gatherTime)
 	}
 	claim, err := w.startDue(ctx)
+	w.slots.Claimed(err == nil && !claim.More)
 	if claim.NextStart > 0 {
 		if w.nextStart != nil {
 			w.nextStart.Stop()
@@ -64,7 +65,8 @@ func (w *worker) startDue(ctx context.Context) (gate.Claim, error) {
 	var starting sync.WaitGroup
 	for _, job := range claim.Jobs {
 		starting.Add(1)
-		w.start(ctx, &lease{job: job, worker: w, claimed: began, started: sync.OnceFunc(starting.Done)})
+		l := &lease{job: job, worker: w, claimed: began, started: sync.OnceFunc(starting.Done)}
+		w.slots.Go(l.slot(), func() { w.run(ctx, l) })
 		claim.More = claim.More || len(job.Args) > slots.SmallBytes
 	}
 	if w.options.Rate.Count == 0 || len(claim.Jobs) == 0 {
@@ -90,14 +92,13 @@ func (w *worker) claim(ctx context.Context, room slots.Room) (gate.Claim, error)
 	return gate.Claim{Jobs: claimed, More: len(claimed) == room.Jobs}, err
 }
 
-func (w *worker) start(ctx context.Context, l *lease) {
-	w.slots.Go(slots.Job{ID: l.job.ID, Destination: l.job.Destination, Bytes: len(l.job.Args)}, func() {
-		w.attempt(ctx, l)
-		if w.options.AtOnce > 0 {
-			w.wake.Notify()
-		}
-		if w.hasFollowers.Load() {
-			w.mayRelease.Notify()
-		}
-	})
+// run is the work of one slot.
+func (w *worker) run(ctx context.Context, l *lease) {
+	w.attempt(ctx, l)
+	if w.options.AtOnce > 0 {
+		w.wake.Notify()
+	}
+	if w.hasFollowers.Load() {
+		w.mayRelease.Notify()
+	}
 }

@@ -56,6 +56,45 @@ func (q *Queries) Add(ctx context.Context, arg AddParams) error {
 	return err
 }
 
+const addAndClaim = `-- name: AddAndClaim :one
+SELECT messaging_add_and_claim_job($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+`
+
+type AddAndClaimParams struct {
+	NewID            uuid.UUID
+	NewKind          string
+	NewKey           string
+	NewDestination   string
+	NewArgs          []byte
+	NewAggregateID   string
+	NewCorrelationID string
+	NewCausationID   string
+	NewTraceparent   string
+	NewTracestate    string
+	NewHeaders       string
+	Lease            time.Duration
+}
+
+func (q *Queries) AddAndClaim(ctx context.Context, arg AddAndClaimParams) (bool, error) {
+	row := q.db.QueryRow(ctx, addAndClaim,
+		arg.NewID,
+		arg.NewKind,
+		arg.NewKey,
+		arg.NewDestination,
+		arg.NewArgs,
+		arg.NewAggregateID,
+		arg.NewCorrelationID,
+		arg.NewCausationID,
+		arg.NewTraceparent,
+		arg.NewTracestate,
+		arg.NewHeaders,
+		arg.Lease,
+	)
+	var messaging_add_and_claim_job bool
+	err := row.Scan(&messaging_add_and_claim_job)
+	return messaging_add_and_claim_job, err
+}
+
 const addMany = `-- name: AddMany :exec
 INSERT INTO messaging_jobs (id, kind, key, destination, args, state, due_at, first_due_at,
                             aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
@@ -352,6 +391,67 @@ func (q *Queries) EndAttempt(ctx context.Context, arg EndAttemptParams) error {
 		arg.ID,
 		arg.Attempt,
 		arg.Outcome,
+	)
+	return err
+}
+
+const endAttempts = `-- name: EndAttempts :exec
+WITH ended AS (
+    UPDATE messaging_jobs j
+    SET state = e.state, due_at = statement_timestamp() + e.delay, last_error = e.error,
+        spent = j.spent + e.spent::integer, acted = j.acted OR e.acted,
+        deaths = 0, crashes = 0,
+        not_before = statement_timestamp() + nullif(e.put_off, interval '0'),
+        refused_at = CASE WHEN e.refused THEN statement_timestamp() END,
+        unknown = e.state <> 'done' AND (j.unknown OR e.unknown),
+        args = CASE WHEN e.state <> 'done' THEN j.args END,
+        progress = CASE WHEN e.state <> 'done' THEN j.progress ELSE '' END,
+        headers = CASE WHEN e.state <> 'done' THEN j.headers ELSE '' END,
+        ended_at = CASE WHEN e.state = 'done' THEN statement_timestamp() END
+    FROM (
+        SELECT unnest($1::text[]) AS state, unnest($2::interval[]) AS delay, unnest($3::text[]) AS error, unnest($4::boolean[]) AS spent,
+               unnest($5::boolean[]) AS acted, unnest($6::interval[]) AS put_off, unnest($7::boolean[]) AS refused,
+               unnest($8::boolean[]) AS unknown, unnest($9::uuid[]) AS id, unnest($10::integer[]) AS attempt, unnest($11::text[]) AS outcome
+    ) e
+    -- The state is compared in a form that no partial index can serve, so that the rows are found by their ids.
+    WHERE j.id = ANY($9::uuid[]) AND j.id = e.id AND j.attempts = e.attempt AND j.state || '' = 'running'
+    RETURNING j.id, e.attempt, e.outcome, e.error
+), closed AS (
+    INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
+    SELECT ended.id, ended.attempt, statement_timestamp(), ended.outcome, ended.error FROM ended
+    ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
+)
+SELECT messaging_refuse_lost_lease() WHERE (SELECT count(*) FROM ended) < cardinality($9::uuid[])
+`
+
+type EndAttemptsParams struct {
+	Column1  []string
+	Column2  []time.Duration
+	Column3  []string
+	Column4  []bool
+	Column5  []bool
+	Column6  []time.Duration
+	Column7  []bool
+	Column8  []bool
+	Column9  []uuid.UUID
+	Column10 []int32
+	Column11 []string
+}
+
+// What several of EndAttempt are merged into. Its parameters are in the order in which sqlc has put those of EndAttempt.
+func (q *Queries) EndAttempts(ctx context.Context, arg EndAttemptsParams) error {
+	_, err := q.db.Exec(ctx, endAttempts,
+		arg.Column1,
+		arg.Column2,
+		arg.Column3,
+		arg.Column4,
+		arg.Column5,
+		arg.Column6,
+		arg.Column7,
+		arg.Column8,
+		arg.Column9,
+		arg.Column10,
+		arg.Column11,
 	)
 	return err
 }
