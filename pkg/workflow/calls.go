@@ -25,6 +25,7 @@ type Caller struct {
 // workflow. The function is a job, so its errors mean what they do in package jobs, and it is retried under one key. It
 // must not call the attempt's Finish. If its job is parked, the workflow receives a [GaveUp].
 func Do[C Call](call func(context.Context, jobs.Attempt[C]) (Message, error), options jobs.Options) Caller {
+	options.SharedTx = true // only the library's own statements run in the Finish
 	return Caller{kind: func(h *Host, d *machine.Definition) jobs.AnyKind {
 		do := func(ctx context.Context, a jobs.Attempt[C]) error {
 			id, kind := a.Job.AggregateID(), a.Job.JobKind()
@@ -40,7 +41,7 @@ func Do[C Call](call func(context.Context, jobs.Attempt[C]) (Message, error), op
 				return messaging.Permanent(jobs.Unknown(err))
 			}
 			m.Call = kind
-			return a.Finish(ctx, func(tx messaging.Tx) error { return h.deliver(ctx, tx, d, id, letter{Message: m, Job: a.ID}) })
+			return a.Finish(ctx, h.delivering(ctx, d, id, letter{Message: m, Job: a.ID}))
 		}
 		parked := func(ctx context.Context, tx messaging.Tx, a jobs.Attempt[C], cause error) error {
 			m := machine.GaveUp(a.Job.JobKind(), text.Bounded(cause.Error(), maxLine))
@@ -71,7 +72,7 @@ func (w wakeUp) AggregateID() string { return w.ID }
 
 func (h *Host) wakeUps() jobs.AnyKind {
 	// A timer is safe however late it is, and a workflow may depend on it to end.
-	patiently := jobs.Options{MaxAttempts: math.MaxInt32, TimeLimit: 365 * 24 * time.Hour, LongestWait: 30 * time.Second}
+	patiently := jobs.Options{MaxAttempts: math.MaxInt32, TimeLimit: 365 * 24 * time.Hour, LongestWait: 30 * time.Second, SharedTx: true}
 	refuseCancelling := func(_ context.Context, _ messaging.Tx, _ jobs.Attempt[wakeUp], cause error) error {
 		if errors.Is(cause, jobs.ErrCancelled) {
 			return errors.New("its workflow waits for this timer, and might never end without it")
@@ -87,6 +88,6 @@ func (h *Host) wakeUps() jobs.AnyKind {
 		if a.Job.Timer != "" {
 			letters = []letter{{Message: machine.Message{Name: a.Job.Timer, Source: machine.FromTimer}, Job: a.ID}}
 		}
-		return a.Finish(ctx, func(tx messaging.Tx) error { return h.deliver(ctx, tx, d, a.Job.ID, letters...) })
+		return a.Finish(ctx, h.delivering(ctx, d, a.Job.ID, letters...))
 	}}
 }

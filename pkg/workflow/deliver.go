@@ -63,11 +63,15 @@ func (h *Host) deliver(ctx context.Context, tx messaging.Tx, d *machine.Definiti
 	if err != nil || w == nil {
 		return err
 	}
+	return w.take(ctx, letters)
+}
+
+func (w *locked) take(ctx context.Context, letters []letter) (err error) {
 	var waiting []letter
 	if err := cmp.Or(json.Unmarshal(w.Waiting, &waiting), json.Unmarshal(w.Jobs, &w.jobIDs)); err != nil {
-		return fmt.Errorf("read the %s %s: %w", d.Kind, id, err)
+		return fmt.Errorf("read the %s %s: %w", w.Kind, w.ID, err)
 	}
-	if w.instance, err = open(d, w.Instance); err != nil {
+	if w.instance, err = open(w.definition, w.Instance); err != nil {
 		return w.leaveAlone(ctx, waiting, letters, err)
 	}
 	// Each is saved by itself, since a caller whose signal is refused may still commit.

@@ -44,6 +44,19 @@ func TestEachStepHappensOnceAndAloneAcrossReplicas(t *testing.T) {
 	assert.Equal(t, []int{30, 0}, []int{replicas[0].get("a").Data.Count, s.Int(db, "SELECT count(*) FROM messaging_jobs")})
 }
 
+func TestStepThatWasWorkedOutFromAnOldRowRunsAgain(t *testing.T) {
+	r := start(newSystem(t), counting())
+	r.begin("a", "timer")
+	require.NoError(t, r.bus.InTx(t.Context(), func(tx messaging.Tx) error {
+		err := r.counts.Signal(t.Context(), tx, "a", Do{})
+		r.Exec(db, "UPDATE messaging_jobs SET due_at = now()")
+		r.AwaitInt(1, db, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
+		return err
+	}))
+	r.awaitCount("a", 102)
+	assert.Len(t, r.get("a").History, 4)
+}
+
 func TestRuleThatFailsChangesNothingAndHoldsUpNoOther(t *testing.T) {
 	r := start(newSystem(t), counting())
 	for what, cause := range map[string]string{"panic": "a bug", "stray": "does not list", "grow": "the limit is 4194304", "refuse": "Not now."} {

@@ -6,6 +6,14 @@ RETURNING sqlc.embed(w), clock_timestamp()::timestamptz AS now;
 -- name: Lock :one
 SELECT sqlc.embed(w), clock_timestamp()::timestamptz AS now FROM messaging_workflows w WHERE w.kind = $1 AND w.id = $2 FOR UPDATE;
 
+-- name: Peek :one
+SELECT sqlc.embed(w), w.xmin::text AS version, clock_timestamp()::timestamptz AS now FROM messaging_workflows w WHERE w.kind = $1 AND w.id = $2;
+
+-- name: LockUnchanged :exec
+SELECT messaging_refuse_changed_workflow() WHERE NOT EXISTS (
+    SELECT FROM messaging_workflows w WHERE w.kind = @kind AND w.id = @id AND w.xmin::text = sqlc.arg(version)::text FOR UPDATE
+);
+
 -- name: Save :exec
 UPDATE messaging_workflows
 SET instance = @instance, jobs = sqlc.arg(jobs)::text::jsonb, waiting = '[]', steps = @steps, state = @state, review = @review,

@@ -419,6 +419,58 @@ func (q *Queries) LockOrCreate(ctx context.Context, arg LockOrCreateParams) (Loc
 	return i, err
 }
 
+const lockUnchanged = `-- name: LockUnchanged :exec
+SELECT messaging_refuse_changed_workflow() WHERE NOT EXISTS (
+    SELECT FROM messaging_workflows w WHERE w.kind = $1 AND w.id = $2 AND w.xmin::text = $3::text FOR UPDATE
+)
+`
+
+type LockUnchangedParams struct {
+	Kind    string
+	ID      string
+	Version string
+}
+
+func (q *Queries) LockUnchanged(ctx context.Context, arg LockUnchangedParams) error {
+	_, err := q.db.Exec(ctx, lockUnchanged, arg.Kind, arg.ID, arg.Version)
+	return err
+}
+
+const peek = `-- name: Peek :one
+SELECT w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, w.xmin::text AS version, clock_timestamp()::timestamptz AS now FROM messaging_workflows w WHERE w.kind = $1 AND w.id = $2
+`
+
+type PeekParams struct {
+	Kind string
+	ID   string
+}
+
+type PeekRow struct {
+	MessagingWorkflow MessagingWorkflow
+	Version           string
+	Now               time.Time
+}
+
+func (q *Queries) Peek(ctx context.Context, arg PeekParams) (PeekRow, error) {
+	row := q.db.QueryRow(ctx, peek, arg.Kind, arg.ID)
+	var i PeekRow
+	err := row.Scan(
+		&i.MessagingWorkflow.Kind,
+		&i.MessagingWorkflow.ID,
+		&i.MessagingWorkflow.Instance,
+		&i.MessagingWorkflow.Jobs,
+		&i.MessagingWorkflow.Waiting,
+		&i.MessagingWorkflow.Steps,
+		&i.MessagingWorkflow.State,
+		&i.MessagingWorkflow.Review,
+		&i.MessagingWorkflow.UpdatedAt,
+		&i.MessagingWorkflow.FinishedAt,
+		&i.Version,
+		&i.Now,
+	)
+	return i, err
+}
+
 const prune = `-- name: Prune :one
 WITH pruned AS (
     DELETE FROM messaging_workflows w
