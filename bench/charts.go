@@ -8,7 +8,15 @@ import (
 )
 
 func colourOf(s *series) string {
-	return map[bool]string{true: "#2c5ce0", false: "#8593ad"}[s.Of == string(orderflow)]
+	return map[bool]string{true: "#2c5ce0", false: "#8593ad"}[contender(s.Of).family() == string(orderflow)]
+}
+
+// label leaves out a peer's settings.
+func (c contender) label() string {
+	if c.family() == "river" || c.family() == "dbos" {
+		return c.family()
+	}
+	return string(c)
 }
 
 func svg(height int, content string) string {
@@ -20,8 +28,10 @@ func svg(height int, content string) string {
 func (r results) chart() string {
 	var bars strings.Builder
 	y := 8
-	for _, measure := range []string{"relay", "consumer", "pipeline quorum", "pipeline classic", "jobs"} {
-		group := slices.DeleteFunc(slices.Clone(r), func(s *series) bool { return s.Measure != measure || strings.HasPrefix(s.Of, "orderflow ") })
+	for _, measure := range []string{"relay", "consumer", "pipeline quorum", "pipeline classic", "jobs", "workflows"} {
+		group := slices.DeleteFunc(slices.Clone(r), func(s *series) bool {
+			return s.Measure != measure || strings.Count(s.Of, " ") > 1 && strings.HasPrefix(s.Of, "orderflow ")
+		})
 		longest := 0.0
 		for _, s := range group {
 			longest = max(longest, s.Median)
@@ -33,7 +43,7 @@ func (r results) chart() string {
 			}
 			width := 440 * s.Median / longest
 			fmt.Fprintf(&bars, `<text x="16" y="%d">%s</text><rect x="170" y="%d" width="%.0f" height="16" rx="3" fill="%s"/><text x="%.0f" y="%[1]d">%[7]s</text>`+"\n",
-				y+13, s.Of, y, width, colourOf(s), 176+width, figure(s.Median))
+				y+13, contender(s.Of).label(), y, width, colourOf(s), 176+width, figure(s.Median))
 			y += 22
 		}
 	}

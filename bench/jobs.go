@@ -8,16 +8,16 @@ import (
 )
 
 const (
-	jobBacklog     = 6000
+	jobBacklog     = 4000
 	latencyJobs    = 300
 	orderedEvents  = 12_000
 	eventsPerOrder = 3
 )
 
-// fillJobs adds jobs of a kind whose arguments are a format with their id.
+// fillJobs adds jobs of a kind whose arguments are a format with their id, and that are due after a delay.
 const fillJobs = `INSERT INTO messaging_jobs (id, kind, destination, args, state, due_at, first_due_at,
 		aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
-	SELECT id::uuid, $2::text, $2::text, convert_to(format($3, id), 'UTF8'), 'waiting', now(), now(), id, id, id, $4, '', ''
+	SELECT id::uuid, $2::text, $2::text, convert_to(format($3, id), 'UTF8'), 'waiting', now() + $5::interval, now() + $5::interval, id, id, id, $4, '', ''
 	FROM (SELECT ` + orderID + ` AS id FROM generate_series(1, $1::int) n) ids`
 
 func (b *bench) newWorker(c contender) *trial {
@@ -35,7 +35,7 @@ func (b *bench) jobs(name string, c contender) {
 		must(t.dbs["worker"].Exec(b.ctx, `INSERT INTO river_job (kind, args, max_attempts)
 			SELECT 'write', json_build_object('N', `+orderID+`), 25 FROM generate_series(1, $1::int) n`, jobBacklog))
 	} else {
-		must(t.dbs["worker"].Exec(b.ctx, fillJobs, jobBacklog, "write", `{"N":"%s"}`, wire.Traceparent))
+		must(t.dbs["worker"].Exec(b.ctx, fillJobs, jobBacklog, "write", `{"N":"%s"}`, wire.Traceparent, time.Duration(0)))
 	}
 	must(t.dbs["worker"].Exec(b.ctx, "ANALYZE"))
 	check(t.Service("worker").Launch())

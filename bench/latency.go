@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -8,13 +9,16 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	amqp "github.com/rabbitmq/amqp091-go"
+
+	"example.com/orderflow/pkg/events"
 )
 
 const (
 	steadyRate = 100
 	warmUp     = 30
-	// leastSamples is shared among the runs, and the 99th percentile is taken from all of them together.
-	leastSamples = 10_000
+	samples    = 2000
+	fewSamples = 300
 	// underLoad starts the names of the measures that the plot is drawn from.
 	underLoad = "latency under load, "
 	stepTime  = 2 * time.Second
@@ -25,16 +29,20 @@ const (
 func (b *bench) latency(name string, c contender) {
 	t := b.newTrial(c, "quorum")
 	defer t.end()
-	t.up("order", "summary", "notification")
-	n := (leastSamples + b.Runs - 1) / b.Runs
-	if c == defaults {
-		n = 2 * steadyRate
+	var delays []float64
+	switch c {
+	case bare:
+		t.prepare("order")
+		delays = t.brokerDelays(fewSamples)
+	case defaults:
+		t.up("order", "summary", "notification")
+		delays = t.delaysAt(steadyRate, fewSamples)
+	default:
+		t.up("order", "summary", "notification")
+		delays = t.delaysAt(steadyRate, samples)
 	}
-	delays := t.delaysAt(steadyRate, n)
 	b.results.add(name+" median", string(c), "ms", percentile(delays, 50))
 	b.results.add(name+" p99", string(c), "ms", percentile(delays, 99))
-	b.delays[c] = append(b.delays[c], delays...)
-	b.results.find(name+" p99", string(c)).Median = percentile(b.delays[c], 99)
 }
 
 func (b *bench) latencyUnderLoad(_ string, c contender) {
@@ -55,17 +63,39 @@ func offeredRate(measure string) (rate float64, ok bool) {
 	return rate, err == nil
 }
 
-// delaysAt offers orders at a fixed rate, and compares the server's own commit timestamps. It returns milliseconds.
+// delaysAt offers orders at a fixed rate. It returns the milliseconds from when each was due to the server's own
+// timestamp of its summary's commit.
 func (t *trial) delaysAt(rate, n int) (delays []float64) {
 	before := t.count("summary", "SELECT count(*) FROM history")
-	t.post(warmUp+n, time.Second/time.Duration(rate))
+	exchanges := t.post(warmUp+n, time.Second/time.Duration(rate))
 	t.await(before+warmUp+n, func() int { return t.count("summary", "SELECT count(*) FROM history") })
-	const committed = "SELECT 1000 * extract(epoch FROM pg_xact_commit_timestamp(xmin))::float8 FROM "
-	placed, handled := t.floats("order", committed+"orders ORDER BY id"), t.floats("summary", committed+"summaries ORDER BY order_id")
-	for i := before + warmUp; i < len(handled); i++ {
-		delays = append(delays, handled[i]-placed[i])
+	for _, e := range exchanges[warmUp:] {
+		var handled time.Time
+		const committed = "SELECT pg_xact_commit_timestamp(xmin) FROM summaries WHERE order_id = $1"
+		check(t.dbs["summary"].QueryRow(t.b.ctx, committed, e.orderID()).Scan(&handled))
+		delays = append(delays, handled.Sub(e.due).Seconds()*1000)
 	}
 	return delays
+}
+
+// brokerDelays is the least that any contender could take: from a publish to its delivery, with no HTTP and no database.
+func (t *trial) brokerDelays(n int) (delays []float64) {
+	receiver := must(amqp.Dial(t.AMQPURL()))
+	defer func() { _ = receiver.Close() }()
+	ch := must(receiver.Channel())
+	summaries := must(ch.Consume(events.SummaryQueue, "", false, false, false, false, nil))
+	notifications := must(ch.Consume(events.NotificationQueue, "", false, false, false, false, nil))
+	check(t.ch.Confirm(false))
+	began := time.Now()
+	for i, message := range newMessages(warmUp+n, 1) {
+		due := began.Add(time.Duration(i+1) * time.Second / steadyRate)
+		sleepUntil(due)
+		check(t.ch.Publish(events.OrderExchange, "order.created", true, false, message))
+		summary := <-summaries
+		delays = append(delays, time.Since(due).Seconds()*1000)
+		check(errors.Join(summary.Ack(false), (<-notifications).Ack(false)))
+	}
+	return delays[warmUp:]
 }
 
 func (t *trial) floats(service, sql string) []float64 {

@@ -22,7 +22,7 @@ func (b *bench) growth(size string, n int) {
 	t.fillOutbox(n)
 	b.results.add("growth: drain", size, "messages/s", t.drainOutbox(n))
 	check(t.Service("notification").Launch())
-	t.drainSummaries(n)
+	t.drainSummaries("summary", n)
 	t.await(n, func() int { return n - t.depth(events.NotificationQueue) })
 	t.await(n, func() int { return t.count("notification", "SELECT count(*) FROM notifications") })
 	for _, service := range []string{"order", "summary", "notification"} {
@@ -30,12 +30,7 @@ func (b *bench) growth(size string, n int) {
 	}
 	// Rows that are kept were written over days. They have been vacuumed, and reconciled long ago.
 	t.Stop()
-	for _, db := range t.dbs {
-		must(db.Exec(b.ctx, "VACUUM ANALYZE"))
-	}
-	admin := must(pgx.Connect(b.ctx, t.Endpoints.Postgres))
-	must(admin.Exec(b.ctx, "CHECKPOINT"))
-	check(admin.Close(b.ctx))
+	t.settle()
 	t.Service("ops").Env = append(t.Service("ops").Env, "RECONCILE_GRACE=1h")
 	b.results.add("growth: pipeline", size, "orders/s", t.runPipeline(4*pipelineOrders))
 	t.pages(size, n)

@@ -1,4 +1,4 @@
-// Command bench measures Orderflow, Watermill, River and the bare broker on the same private servers.
+// Command bench measures Orderflow, Watermill, River, DBOS and the bare broker on the same private servers.
 // docs/performance.md explains each measure.
 package main
 
@@ -22,6 +22,7 @@ type bench struct {
 	Runs     int            `default:"3" help:"Runs of each headline measure."`
 	Long     bool           `help:"Also the slower peers, growth, memory, recovery and idle. It takes about an hour."`
 	LongRuns int            `help:"Runs of each of those. The default with --long is 3."`
+	Sweep    bool           `help:"Try the settings of River and DBOS, in place of the usual measures."`
 	Only     *regexp.Regexp `default:"." help:"Run only the measures that match, such as relay/orderflow."`
 	Out      string         `default:"results" help:"The folder for bench.json, bench.md, bench.svg and latency.svg."`
 
@@ -30,8 +31,6 @@ type bench struct {
 	servers *stack.Servers
 	trials  int
 	results results
-	// delays holds every run's latencies.
-	delays map[contender][]float64
 }
 
 // measure is one trial, which records its own figures.
@@ -47,15 +46,22 @@ func (b *bench) measures() (all []measure) {
 			all = append(all, measure{name + "/" + string(c), runs, func(b *bench) { run(b, name, c) }})
 		}
 	}
+	if b.Sweep {
+		each("jobs", b.Runs, (*bench).jobs, riverSettings([]int{16, 100, 500, 2000}, []int{4, 16, 64}, "1ms", "20ms")...)
+		each("job latency", b.Runs, (*bench).jobLatency, riverSettings([]int{100}, []int{4, 16}, "1ms", "5ms")...)
+		each("workflows", b.Runs, (*bench).workflows, "dbos 4 connections", "dbos 8 connections", "dbos 16 connections", "dbos 32 connections", "dbos 64 connections")
+		return all
+	}
 	each("relay", b.Runs, (*bench).relay, orderflow, bare, throughput)
-	each("consumer", b.Runs, (*bench).consumer, orderflow, throughput)
-	each("latency", b.Runs, (*bench).latency, orderflow, latency)
+	each("consumer", b.Runs, (*bench).consumer, orderflow, throughput, shared)
+	each("latency", b.Runs, (*bench).latency, orderflow, latency, bare)
 	each("pipeline quorum", b.Runs, (*bench).pipeline, orderflow, balanced)
 	each("pipeline classic", b.Runs, (*bench).pipeline, orderflow, balanced)
-	each("email", b.Runs, (*bench).email, orderflow, bare)
-	each("jobs", b.Runs, (*bench).jobs, orderflow, riverThroughput)
+	each("slow mail", b.Runs, (*bench).slowMail, orderflow, bare)
+	each("jobs", b.Runs, (*bench).jobs, orderflow, riverThroughput, shared)
 	each("job latency", b.Runs, (*bench).jobLatency, orderflow, riverLatency)
-	each("strict order", b.Runs, (*bench).strictOrder, inOrder, orderflow)
+	each("strict order", b.Runs, (*bench).strictOrder, inOrder, shared)
+	each("workflows", b.Runs, (*bench).workflows, orderflow, dbos)
 	each("under load", max(min(b.Runs, 1), b.LongRuns), (*bench).latencyUnderLoad, orderflow, latency)
 
 	each("relay", b.LongRuns, (*bench).relay, defaults, oldSnapshot)
@@ -63,7 +69,8 @@ func (b *bench) measures() (all []measure) {
 	each("latency", b.LongRuns, (*bench).latency, defaults)
 	each("pipeline quorum", b.LongRuns, (*bench).pipeline, reconciling, throughput)
 	each("pipeline classic", b.LongRuns, (*bench).pipeline, throughput)
-	each("jobs", b.LongRuns, (*bench).jobs, undeferred, riverLatency)
+	each("jobs", b.LongRuns, (*bench).jobs, limited)
+	each("workflows", b.LongRuns, (*bench).workflows, besideSleepers)
 	return append(all,
 		measure{"idle", b.LongRuns, (*bench).idle},
 		measure{"recovery", b.LongRuns, (*bench).recovery},
@@ -73,8 +80,19 @@ func (b *bench) measures() (all []measure) {
 		measure{"growth/1M", b.LongRuns, func(b *bench) { b.growth("1M", 1_000_000) }})
 }
 
+func riverSettings(workers, connections []int, rests ...string) (all []contender) {
+	for _, w := range workers {
+		for _, c := range connections {
+			for _, rest := range rests {
+				all = append(all, contender(fmt.Sprintf("river %d workers, %d connections, %s rest", w, c, rest)))
+			}
+		}
+	}
+	return all
+}
+
 func main() {
-	b := &bench{delays: map[contender][]float64{}}
+	b := &bench{}
 	kong.Parse(b)
 	if b.Long {
 		b.LongRuns = cmp.Or(b.LongRuns, 3)
@@ -142,8 +160,10 @@ func (b *bench) build() {
 	}
 	build("..", "orderflow", "./services/...")
 	build(".", "orderflow", "./worker")
-	build(".", "river", "./river")
-	check(os.Symlink("river", filepath.Join(b.dir, "river", "worker")))
+	for _, peer := range []string{"river", "dbos"} {
+		build(".", peer, "./"+peer)
+		check(os.Symlink(peer, filepath.Join(b.dir, peer, "worker")))
+	}
 	build(".", "watermill", "./peer")
 	for _, role := range []string{"order", "summary", "notification"} {
 		check(os.Symlink("peer", filepath.Join(b.dir, "watermill", role)))

@@ -2,24 +2,17 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"io"
-	"net/http"
-	"net/smtp"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"golang.org/x/sync/errgroup"
 
-	"example.com/orderflow/bench/wire"
-	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/pkg/events"
 )
 
 const (
-	pipelineOrders = 3000
-	emails         = 1200
+	pipelineOrders  = 3000
+	ownTransactions = 5000
 )
 
 // backlog gives each contender a few seconds of work.
@@ -61,12 +54,16 @@ func (t *trial) drainOutbox(n int) (perSecond float64) {
 }
 
 func (b *bench) consumer(name string, c contender) {
-	t, n := b.newTrial(c, "quorum"), backlog(c, 20_000, 5000, 1200)
+	t, n := b.newTrial(c, "quorum"), backlog(c, 20_000, ownTransactions, 1200)
 	defer t.end()
-	t.prepare("summary")
+	service := "summary" // which shares transactions
+	if c == orderflow {
+		service, n = "worker", ownTransactions
+	}
+	t.prepare(service)
 	t.publish("", events.SummaryQueue, n)
 	if c != bare {
-		b.results.add(name, string(c), "messages/s", t.drainSummaries(n))
+		b.results.add(name, string(c), "messages/s", t.drainSummaries(service, n))
 		return
 	}
 	check(t.ch.Qos(256, 0, false))
@@ -79,10 +76,10 @@ func (b *bench) consumer(name string, c contender) {
 	b.results.add(name, string(c), "messages/s", float64(n)/time.Since(began).Seconds())
 }
 
-func (t *trial) drainSummaries(n int) (perSecond float64) {
-	check(t.Service("summary").Launch())
-	perSecond = t.await(n, func() int { return min(n, t.count("summary", "SELECT coalesce(max(position), 0) FROM summaries")) })
-	t.await(n, func() int { return t.count("summary", "SELECT count(*) FROM history") })
+func (t *trial) drainSummaries(service string, n int) (perSecond float64) {
+	check(t.Service(service).Launch())
+	perSecond = t.await(n, func() int { return min(n, t.count(service, "SELECT coalesce(max(position), 0) FROM summaries")) })
+	t.await(n, func() int { return t.count(service, "SELECT count(*) FROM history") })
 	return perSecond
 }
 
@@ -114,56 +111,4 @@ func (t *trial) runPipeline(n int) (perSecond float64) {
 		})
 	}
 	return float64(n) / time.Since(began).Seconds()
-}
-
-// email gives the bare client the sender's own email, and as many connections.
-func (b *bench) email(name string, c contender) {
-	mailpit := b.servers.Endpoints.Mailpit + "/api/v1"
-	t := b.newTrial(c, "quorum", "SMTP_URL="+b.servers.Endpoints.SMTP)
-	defer t.end()
-	received := func() int {
-		var info struct{ Total int }
-		check(stack.Call(b.ctx, http.MethodGet, mailpit+"/messages?limit=1", &info))
-		time.Sleep(4 * pollEvery)
-		return info.Total
-	}
-	send := func(n int) float64 {
-		check(stack.Call(b.ctx, http.MethodDelete, mailpit+"/messages", nil))
-		t.prepare("notification")
-		must(t.dbs["notification"].Exec(b.ctx, fillJobs, n, "email", `{"message_id":"%1$s","order":`+strings.Replace(wire.Event, "%s", "%1$s", 1)+"}", wire.Traceparent))
-		must(t.dbs["notification"].Exec(b.ctx, `INSERT INTO notifications (id, order_id, due_at, message_id, correlation_id, traceparent)
-			SELECT id, aggregate_id, 'infinity', id, id, '' FROM messaging_jobs`))
-		check(t.Service("notification").Launch())
-		return t.await(n, received)
-	}
-	if c != bare {
-		b.results.add(name, string(c), "emails/s", send(emails))
-		return
-	}
-	send(1)
-	response, err := http.Get(mailpit + "/message/latest/raw")
-	check(err)
-	defer func() { _ = response.Body.Close() }()
-	raw := must(io.ReadAll(response.Body))
-	check(stack.Call(b.ctx, http.MethodDelete, mailpit+"/messages", nil))
-	var group errgroup.Group
-	for range 4 {
-		client := must(smtp.Dial(strings.TrimPrefix(b.servers.Endpoints.SMTP, "smtp://")))
-		group.Go(func() error {
-			for range emails / 4 {
-				_, _ = client.Mail("orders@example.com"), client.Rcpt("ada@example.com")
-				w, err := client.Data()
-				if err != nil {
-					return fmt.Errorf("bare client: %w", err)
-				}
-				_, _ = w.Write(raw)
-				if err := w.Close(); err != nil {
-					return err
-				}
-			}
-			return client.Quit()
-		})
-	}
-	b.results.add(name, string(c), "emails/s", t.await(emails, received))
-	check(group.Wait())
 }

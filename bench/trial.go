@@ -1,23 +1,17 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	amqp "github.com/rabbitmq/amqp091-go"
-	"golang.org/x/sync/errgroup"
 
 	"example.com/orderflow/bench/wire"
 	"example.com/orderflow/dev/stack"
@@ -29,7 +23,6 @@ const (
 	pollEvery  = 20 * time.Millisecond
 	stallLimit = time.Minute
 	inFlight   = 1000
-	clients    = 32
 )
 
 type contender string
@@ -44,10 +37,15 @@ const (
 	balanced    contender = "watermill balanced"
 	latency     contender = "watermill latency"
 
-	undeferred      contender = "orderflow without Deferred"
-	inOrder         contender = "orderflow in strict order"
-	riverThroughput contender = "river throughput"
-	riverLatency    contender = "river latency"
+	shared         contender = "orderflow shared"
+	inOrder        contender = "orderflow shared in strict order"
+	limited        contender = "orderflow under a limit"
+	besideSleepers contender = "orderflow beside a million sleeping"
+
+	// These are the best of what --sweep tries.
+	riverThroughput contender = "river 500 workers, 16 connections, 20ms rest"
+	riverLatency    contender = "river 100 workers, 16 connections, 1ms rest"
+	dbos            contender = "dbos 16 connections"
 )
 
 // family is its first word, and variant the rest.
@@ -169,9 +167,8 @@ func (t *trial) publish(exchange, key string, n int) (perSecond float64) {
 	return t.publishVersions(exchange, key, n, 1)
 }
 
-func (t *trial) publishVersions(exchange, key string, orders, versions int) (perSecond float64) {
-	n := orders * versions
-	messages := make([]amqp.Publishing, n)
+func newMessages(orders, versions int) []amqp.Publishing {
+	messages := make([]amqp.Publishing, orders*versions)
 	for i := range messages {
 		id := wire.NewID()
 		order := cmp.Or(messages[i%orders].MessageId, id)
@@ -184,6 +181,11 @@ func (t *trial) publishVersions(exchange, key string, orders, versions int) (per
 			messages[i].Headers[name] = value
 		}
 	}
+	return messages
+}
+
+func (t *trial) publishVersions(exchange, key string, orders, versions int) (perSecond float64) {
+	n, messages := orders*versions, newMessages(orders, versions)
 	ch := must(t.conn.Channel())
 	check(ch.Confirm(false))
 	confirms, began := make([]*amqp.DeferredConfirmation, n), time.Now()
@@ -198,38 +200,12 @@ func (t *trial) publishVersions(exchange, key string, orders, versions int) (per
 	return float64(n) / time.Since(began).Seconds()
 }
 
-func (t *trial) post(n int, interval time.Duration) {
-	t.load("order", "/orders", wire.Request, n, interval)
-}
-
-// load makes n requests. With an interval, request i is due at i intervals, however slow the earlier ones
-// were. It writes to the socket itself, to take as little of the machine as it can.
-func (t *trial) load(service, path, body string, n int, interval time.Duration) {
-	request := fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: bench\r\nContent-Length: %d\r\n\r\n%s", path, len(body), body)
-	addr, began := strings.TrimPrefix(t.Service(service).URL, "http://"), time.Now()
-	var next atomic.Int64
-	var group errgroup.Group
-	for range clients {
-		conn := must(net.Dial("tcp", addr))
-		group.Go(func() error {
-			defer func() { _ = conn.Close() }()
-			for reader := bufio.NewReader(conn); ; {
-				i := next.Add(1)
-				if i > int64(n) {
-					return nil
-				}
-				time.Sleep(time.Until(began.Add(time.Duration(i) * interval)))
-				_, _ = conn.Write(request)
-				response, err := http.ReadResponse(reader, nil)
-				if err != nil {
-					return err
-				}
-				_, _ = io.Copy(io.Discard, response.Body)
-				if _ = response.Body.Close(); response.StatusCode != http.StatusCreated {
-					return fmt.Errorf("POST %s: %s", path, response.Status)
-				}
-			}
-		})
+// settle leaves the databases as if their rows had been written over days.
+func (t *trial) settle() {
+	for _, db := range t.dbs {
+		must(db.Exec(t.b.ctx, "VACUUM ANALYZE"))
 	}
-	check(group.Wait())
+	admin := must(pgx.Connect(t.b.ctx, t.Endpoints.Postgres))
+	must(admin.Exec(t.b.ctx, "CHECKPOINT"))
+	check(admin.Close(t.b.ctx))
 }

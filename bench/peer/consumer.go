@@ -49,8 +49,7 @@ func (anyHeaders) Unmarshal(delivery amqp091.Delivery) (*message.Message, error)
 }
 
 // recordEmail is one row, where Orderflow writes a notification and a job.
-const recordEmail = `INSERT INTO notifications (id, order_id, content, message_id, correlation_id, traceparent)
-	VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (order_id) DO NOTHING`
+const recordEmail = "INSERT INTO notifications (id, order_id, due_at, message_id) VALUES ($1, $2, 'infinity', $3) ON CONFLICT (order_id) DO NOTHING"
 
 func (p peer) consume(ctx context.Context) {
 	must(p.pool.Exec(ctx, `CREATE TABLE IF NOT EXISTS inbox (message_id text COLLATE "C" PRIMARY KEY, processed_at timestamptz DEFAULT now())`))
@@ -59,13 +58,11 @@ func (p peer) consume(ctx context.Context) {
 	var arguments func(*message.Message, events.Order) []any
 	if p.role == "summary" {
 		subscription, statement = events.Subscriptions()[0], must(wire.Statement("summary", "summaries", "applyEvent"))
-		arguments = func(m *message.Message, o events.Order) []any {
-			return []any{o.ID, string(o.Status), o.Version, o.Currency, o.TotalAmount, o.Items[0].Quantity, m.UUID}
-		}
+		arguments = func(m *message.Message, o events.Order) []any { return wire.SummaryOf(m.UUID, o) }
 	} else {
 		subscription, statement = events.Subscriptions()[1], recordEmail
 		arguments = func(m *message.Message, o events.Order) []any {
-			return []any{uuid.Must(uuid.NewV7()), o.ID, []byte(m.Payload), m.UUID, m.UUID, m.Metadata["traceparent"]}
+			return []any{uuid.Must(uuid.NewV7()), o.ID, m.UUID}
 		}
 	}
 	subscriber := must(amqp.NewSubscriber(p.amqpConfig(subscription), watermill.NopLogger{}))

@@ -5,6 +5,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log"
@@ -21,6 +22,8 @@ import (
 	order "example.com/orderflow/db/migrations/order"
 	summary "example.com/orderflow/db/migrations/summary"
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/pkg/jobs"
+	"example.com/orderflow/pkg/messaging"
 )
 
 // tuning leaves Watermill's default in place of each zero.
@@ -46,6 +49,7 @@ func main() {
 		"latency":    {tables: 1, batch: 500, channels: 1, poll: 2 * time.Millisecond, handlers: 16, prefetch: 64},
 	}[os.Getenv("VARIANT")]}
 	url := os.Getenv("DATABASE_URL")
+	check(errors.Join(messaging.Migrate(ctx, url), jobs.Migrate(ctx, url))) // the services' own migrations refer to these tables
 	check(postgres.Migrate(ctx, url, p.role, map[string]fs.FS{"order": order.Files, "summary": summary.Files, "notification": notification.Files}[p.role]))
 	p.pool = must(pgxpool.New(ctx, fmt.Sprint(url, "&pool_max_conns=", p.tables+16)))
 	p.router = must(message.NewRouter(message.RouterConfig{}, watermill.NopLogger{}))

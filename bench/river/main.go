@@ -23,12 +23,6 @@ type write struct{ N string }
 
 func (write) Kind() string { return "write" }
 
-// tuning is what River's documents name for speed: more workers, and less of a rest between fetches.
-type tuning struct {
-	workers, connections int
-	cooldown             time.Duration
-}
-
 func main() {
 	if err := run(context.Background()); err != nil {
 		log.Fatal(err)
@@ -36,11 +30,13 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	tuned := map[string]tuning{
-		"throughput": {workers: 2000, connections: 16, cooldown: 20 * time.Millisecond},
-		"latency":    {workers: 100, connections: 16, cooldown: river.FetchCooldownMin},
-	}[os.Getenv("VARIANT")]
-	pool, err := pgxpool.New(ctx, fmt.Sprint(os.Getenv("DATABASE_URL"), "&pool_max_conns=", tuned.connections))
+	// These are what River's documents name for speed: more workers, and less of a rest between fetches.
+	var maxWorkers, connections, restMillis int
+	if _, err := fmt.Sscanf(os.Getenv("VARIANT"), "%d workers, %d connections, %dms rest", &maxWorkers, &connections, &restMillis); err != nil {
+		return err
+	}
+	rest := time.Duration(restMillis) * time.Millisecond
+	pool, err := pgxpool.New(ctx, fmt.Sprint(os.Getenv("DATABASE_URL"), "&pool_max_conns=", connections))
 	if err != nil {
 		return err
 	}
@@ -64,8 +60,8 @@ func run(ctx context.Context) error {
 		})
 	}))
 	client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{
-		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: tuned.workers}},
-		FetchCooldown: tuned.cooldown, FetchPollInterval: tuned.cooldown,
+		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxWorkers}},
+		FetchCooldown: rest, FetchPollInterval: rest,
 	})
 	if err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	"regexp"
 
 	"github.com/google/uuid"
+
+	"example.com/orderflow/pkg/events"
 )
 
 // What a job writes as it completes, and what the transaction that adds it writes.
@@ -27,4 +29,9 @@ func Statement(service, file, name string) (string, error) {
 		return "", fmt.Errorf("%s has no statement %s: %w", service, name, err)
 	}
 	return string(found[1]), nil
+}
+
+// SummaryOf returns the arguments of the summary's statement.
+func SummaryOf(messageID string, o events.Order) []any {
+	return []any{o.ID, string(o.Status), o.Version, o.Currency, o.TotalAmount, o.Items[0].Quantity, o.UpdatedAt, messageID}
 }

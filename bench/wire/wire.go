@@ -12,6 +12,9 @@ const Event = `{"id":"%s","reference":"PO-1001","status":"created","version":1,"
 	`"shipping_address":"12 Mill Lane, Leeds","currency":"GBP","items":[{"sku":"85123A","name":"Tea light holder","quantity":6,"unit_amount":255}],` +
 	`"total_amount":1530,"created_at":"2026-01-01T09:00:00.123Z","updated_at":"2026-01-01T09:00:00.123Z"}`
 
+// Steps is how many calls a workflow makes.
+const Steps = 3
+
 // Traceparent stands for any.
 const Traceparent = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 
