@@ -13,16 +13,22 @@ ON CONFLICT DO NOTHING;
 
 DROP TABLE idempotency_keys;
 
--- During a rolling deploy, replicas of the previous release use the same keys through this view. They look a key up by
--- erased_key as well as by itself, and insert that hash if they have found it.
+-- During a rolling deploy, replicas of the previous release use the same keys through this view. They look a key up as it
+-- was sent, and only its hash is stored, so the column has a type whose "=" compares a hash with a key.
+CREATE DOMAIN hashed_key AS text COLLATE "C";
+CREATE FUNCTION is_hash_of(hashed_key, text) RETURNS boolean LANGUAGE sql STABLE AS 'SELECT $1::text IN ($2, erased_key($2))';
+CREATE FUNCTION is_hash_of(hashed_key, hashed_key) RETURNS boolean LANGUAGE sql STABLE AS 'SELECT is_hash_of($1, $2::text)';
+CREATE OPERATOR = (LEFTARG = hashed_key, RIGHTARG = text, FUNCTION = is_hash_of);
+CREATE OPERATOR = (LEFTARG = hashed_key, RIGHTARG = hashed_key, FUNCTION = is_hash_of);
+
 CREATE VIEW idempotency_keys AS
-SELECT key, fingerprint AS request_hash, answer AS response, ages_from AS created_at FROM messaging_request_keys;
+SELECT key::hashed_key AS key, fingerprint AS request_hash, answer AS response, ages_from AS created_at FROM messaging_request_keys;
 
 CREATE FUNCTION write_idempotency_key() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     IF TG_OP = 'UPDATE' THEN
-        UPDATE messaging_request_keys SET answer = NEW.response WHERE key = OLD.key AND answer = OLD.response;
-    ELSIF EXISTS (SELECT FROM messaging_request_keys WHERE key = NEW.key) THEN
+        UPDATE messaging_request_keys SET answer = NEW.response WHERE key = OLD.key::text AND answer = OLD.response;
+    ELSIF EXISTS (SELECT FROM messaging_request_keys WHERE key = erased_key(NEW.key)) THEN -- under any caller
         RAISE unique_violation;
     ELSE
         INSERT INTO messaging_request_keys (key, caller, anyones, fingerprint, answer, aggregate_id, ages_from)
