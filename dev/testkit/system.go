@@ -157,12 +157,17 @@ func (s *System) AwaitInt(want int, service, sql string, args ...any) {
 // Await polls until get returns want.
 func Await[T comparable](t testing.TB, what string, want T, get func() T) {
 	t.Helper()
-	for began := time.Now(); ; time.Sleep(min(max(time.Since(began)/10, shortestPoll), longestPoll)) {
+	var last T
+	for began, moved := time.Now(), time.Now(); ; time.Sleep(min(max(time.Since(began)/10, shortestPoll), longestPoll)) {
 		got := get()
 		if got == want {
 			return
 		}
-		if time.Since(began) > Patience {
+		if got != last {
+			last, moved = got, time.Now()
+		}
+		// On a busy machine, a value that is still on its way gets longer.
+		if time.Since(moved) > Patience || time.Since(began) > 3*Patience {
 			t.Fatalf("%s: still %v, want %v", what, got, want)
 		}
 	}

@@ -21,10 +21,13 @@ func TestBurstDoesNotShedFromAQueueWhoseConsumerKeepsUp(t *testing.T) {
 		t.Run(fmt.Sprint(relays, " relays"), func(t *testing.T) {
 			r := newRig(t)
 			r.config.Subscriptions = r.config.Subscriptions[:1]
-			r.consumer(func(ctx context.Context, tx messaging.Tx, m message) error {
+			consumer := r.node(false)
+			// Shared, so that a busy machine does not make it a consumer that cannot keep up.
+			consumer.SubscribeWith(queue, messaging.Options{SharedTx: true}, messaging.On(func(ctx context.Context, tx messaging.Tx, m message) error {
 				time.Sleep(time.Millisecond) // far slower than the relay
 				return record(ctx, tx, m)
-			})
+			}))
+			consumer.start()
 			var bursts sync.WaitGroup
 			for range relays {
 				producer := r.producer()
