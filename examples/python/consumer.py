@@ -26,7 +26,7 @@ def handle(message_id, body):
 
 def on_message(channel, delivery, properties, body):
     try:
-        if properties.type == "order.created":  # an operator can send any event to any queue
+        if properties.type in ("order.created", None):  # an operator can send any event to any queue
             handle(properties.message_id, body)
     except (psycopg2.OperationalError, psycopg2.InterfaceError):
         time.sleep(1)
