@@ -66,7 +66,7 @@ lint: ## Run the compiler, go vet, golangci-lint, actionlint and sqlc diff
 generate: ## Regenerate the sqlc code
 	go tool sqlc generate
 
-bench: ## Measure against Watermill, River and the bare broker, in ten minutes; pass flags in ARGS
+bench: ## Measure against Watermill, River, DBOS and the bare broker, in eight minutes; pass flags in ARGS
 	@$(DEVCTL) install
 	cd bench && go run . $(ARGS)
 
