@@ -144,6 +144,7 @@ func TestAttentionNamesTheServerThatIsDownAndTheBacklogBehindIt(t *testing.T) {
 
 	database.Down()
 	assert.Contains(t, ctl(s, "attention"), "The PostgreSQL database of ops does not answer")
+	assert.Contains(t, testkit.Do(t, "GET", s.Service("ops").AdminURL+"/metrics", "").Body, `ops_attention{kind="database_down",of="ops"} 1`)
 	page := testkit.Do(t, "GET", s.Service("ops").URL+"/stuck", "", asAdmin, asBrowser).Body
 	assert.Contains(t, page, "The database is unavailable")
 	assert.Contains(t, page, `id="live"`)

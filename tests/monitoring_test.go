@@ -66,8 +66,8 @@ func TestShippedMonitoringWorksAgainstARealPrometheus(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal([]byte(read(t, monitoring+"grafana/orderflow.json")), &dashboard))
 	queries := regexp.MustCompile(`(messaging|jobs|ops|notification)_\w+`).FindAllString(read(t, monitoring+"alerts.yml"), -1)
-	// These gauges exist only while there is a held event, an open event or a restore.
-	queries = slices.DeleteFunc(queries, regexp.MustCompile(`_(held_oldest|open_events|restore_open)`).MatchString)
+	// These gauges exist only while there is a held event, an open event, a restore or something that needs a person.
+	queries = slices.DeleteFunc(queries, regexp.MustCompile(`_(held_oldest|open_events|restore_open|attention)`).MatchString)
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
 			queries = append(queries, strings.ReplaceAll(target.Expr, "$__rate_interval", "1m"))
@@ -85,5 +85,8 @@ func TestShippedMonitoringWorksAgainstARealPrometheus(t *testing.T) {
 	testkit.Await(t, "an alert", true, func() bool {
 		firing := url.QueryEscape(`ALERTS{alertname="DatabaseDown", alertstate="firing", service="order"}`)
 		return strings.Contains(testkit.Do(t, "GET", "http://"+addr+"/api/v1/query?query="+firing, "").Body, `"value":[`)
+	})
+	testkit.Await(t, "what needs a person", true, func() bool {
+		return strings.Contains(testkit.Do(t, "GET", "http://"+addr+"/api/v1/query?query=ops_attention", "").Body, `"value":[`)
 	})
 }

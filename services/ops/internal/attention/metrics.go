@@ -6,6 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/services/ops/internal/deadletters"
 	"example.com/orderflow/services/ops/internal/queues"
 )
@@ -48,6 +49,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
 	status, list, err := c.watch.Look(ctx)
+	if postgres.Unavailable(err) {
+		gauge(c.concerns, new(1), databaseDown, "ops") // as List says
+	}
 	if err != nil {
 		return
 	}
