@@ -118,6 +118,9 @@ func TestSchedulesAndReplaceHoldAcrossReplicas(t *testing.T) {
 		tick := func(due time.Time) jobs.Job { return call{fmt.Sprint("t", due.UnixMilli()/200)} }
 		require.NoError(t, runner.Schedule("tick", "@every 200ms", tick, jobs.EachMissed()))
 	}
+	// Five times have been missed, so one transaction adds several runs.
+	r.Exec(db, `INSERT INTO messaging_job_schedules (name, spec, declared_at, added_through, next_due)
+		VALUES ('tick', '@every 200ms', now(), now() - interval '1 second', now())`)
 	var adding sync.WaitGroup
 	replicas := []*replica{r.replica(kind), r.replica(kind), r.replica(kind)}
 	for _, p := range replicas {
@@ -132,6 +135,7 @@ func TestSchedulesAndReplaceHoldAcrossReplicas(t *testing.T) {
 	replicas[1].add("r-last", jobs.Key("k"), jobs.Replace())
 	r.AwaitInt(1, db, effects+" WHERE name = 'r-last'")
 	r.AwaitInt(1, db, "SELECT (count(*) >= 10)::int FROM effects WHERE name LIKE 't%'")
+	assert.Zero(t, r.Int(db, "SELECT count(*) FROM messaging_jobs WHERE key LIKE 'tick@%' AND schedule IS NULL"))
 	assert.Equal(t, "r-last", r.Text(db, "SELECT name FROM effects WHERE name LIKE 'r%' ORDER BY at DESC LIMIT 1"))
 	assert.Zero(t, r.Int(db, `SELECT count(*) FROM (
 		SELECT substr(name, 2)::bigint - lag(substr(name, 2)::bigint) OVER (ORDER BY at) AS step FROM effects WHERE name LIKE 't%') a WHERE step <> 1`))

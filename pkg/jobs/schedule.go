@@ -160,7 +160,9 @@ func (c *crew) addRun(ctx context.Context, tx *transaction.Loan, s *scheduled, d
 	if job == nil {
 		return errors.New("the schedule's function returned nil")
 	}
-	if err := Add(ctx, c.wrap(tx), job, ID(id), Key(s.name+"@"+due.UTC().Format(time.RFC3339Nano))); err != nil {
+	// Asking for the result writes the row now. Held back, it would be merged with later runs, and miss its joining.
+	key := Key(s.name + "@" + due.UTC().Format(time.RFC3339Nano))
+	if err := Add(ctx, c.wrap(tx), job, ID(id), key, Report(new(Addition))); err != nil {
 		return err
 	}
 	return store.New(transaction.Eager{Loan: tx}).JoinSchedule(ctx, store.JoinScheduleParams{Name: s.name, ID: id, Due: due})
