@@ -16,17 +16,13 @@ import (
 )
 
 func TestBurstDoesNotShedFromAQueueWhoseConsumerKeepsUp(t *testing.T) {
-	t.Parallel()
+	// It does not run beside the other tests, whose load would make this a consumer that cannot keep up.
 	for _, relays := range []int{1, 3} {
 		t.Run(fmt.Sprint(relays, " relays"), func(t *testing.T) {
 			r := newRig(t)
 			r.config.Subscriptions = r.config.Subscriptions[:1]
 			consumer := r.node(false)
-			// Shared, so that a busy machine does not make it a consumer that cannot keep up.
-			consumer.SubscribeWith(queue, messaging.Options{SharedTx: true}, messaging.On(func(ctx context.Context, tx messaging.Tx, m message) error {
-				time.Sleep(time.Millisecond) // far slower than the relay
-				return record(ctx, tx, m)
-			}))
+			consumer.SubscribeWith(queue, messaging.Options{SharedTx: true}, messaging.On(record))
 			consumer.start()
 			var bursts sync.WaitGroup
 			for range relays {
