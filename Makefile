@@ -1,7 +1,10 @@
 # Non-empty where a Docker engine answers and Compose is installed. `make run DOCKER=` does without.
 DOCKER ?= $(shell docker info >/dev/null 2>&1 && scripts/compose version >/dev/null 2>&1 && echo yes)
 DEVCTL = go run ./cmd/devctl
-GOTEST = go test -race -count=1 -p 4 -parallel 8 -timeout 20m
+# With -o, a test program whose code has not changed is not linked again. make lint runs go vet.
+GOTEST = GORACE=atexit_sleep_ms=0 go test -race -count=1 -vet=off -ldflags=-w -timeout 20m -o $(CURDIR)/bin/test/
+# The slowest come first.
+TESTED = ./tests ./pkg/messaging ./pkg/jobs $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
 # The tests that only the faults tag builds.
 FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' | grep -v '^TestStarter' | paste -sd '|' -)
 KUBERNETES = kube-apiserver etcd kubectl
@@ -20,8 +23,8 @@ build: ## Build every program into bin/
 
 test: ## Run the tests against real servers, with the race detector
 	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
-	$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers sh -c \
-		'go -C tests/outside test -race -count=1 . & $(GOTEST) ./tests ./pkg/messaging ./... && wait $$!'
+	@$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers sh -c \
+		'(cd tests/outside && $(GOTEST) .) & $(GOTEST) -p 3 -parallel 6 $(TESTED) && wait $$!'
 
 test-starter: ## Run devctl init, new and upgrade, the tutorial and the Python consumer (needs Debian's python3-pika and python3-psycopg2)
 	@$(DEVCTL) install

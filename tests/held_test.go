@@ -32,7 +32,6 @@ const (
 func withLedger(t *testing.T, env ...string) *testkit.System {
 	s := newSystem(t, env...)
 	s.Exec("ledger", "CREATE TABLE seen (seq serial, version int)")
-	require.NoError(t, messaging.Migrate(t.Context(), s.DatabaseURL("ledger")))
 	bus, err := messaging.New(s.DB("ledger"), messaging.Config{
 		Name: "ledger", URL: s.AMQPURL(), Logger: slog.New(slog.DiscardHandler),
 		Subscriptions: []messaging.Subscription{{Queue: ledgerQueue, Exchange: events.OrderExchange, Pattern: "order.#"}},

@@ -31,9 +31,9 @@ func migrateBefore(s *testkit.System, owner string, all fs.FS, name string) {
 		require.NoError(s.T, err)
 		earlier[file] = &fstest.MapFile{Data: content}
 	}
-	s.Template = ""
+	s.Template = nil
 	s.DB(owner)
-	require.NoError(s.T, postgres.Migrate(s.T.Context(), s.DatabaseURL(owner), owner, earlier))
+	require.NoError(s.T, postgres.Migrate(s.T.Context(), s.DatabaseURL(owner), postgres.History{Owner: owner, Files: earlier}))
 }
 
 func TestGobLettersBecomeTheDocumentedJSON(t *testing.T) {

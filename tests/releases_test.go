@@ -42,7 +42,7 @@ func isFormatOne() bool { return strings.HasPrefix(os.Getenv("RELEASE"), "6eae41
 
 // startReleased starts a released service, or starts it again with further settings.
 func (u *upgrade) startReleased(name string, env ...string) *stack.Service {
-	u.Template = "" // so that the release makes its own tables
+	u.Template = nil // so that the release makes its own tables
 	service := u.Prepare(name, releasedReplica, env...)
 	service.Path = releasedBinary(u.T, name)
 	service.Stop()

@@ -143,7 +143,7 @@ func TestUnfitDatabaseStopsTheServiceAndIsNamed(t *testing.T) {
 
 func TestCheckListsEveryProblemAndChangesNothing(t *testing.T) {
 	s := newSystem(t)
-	s.Template = ""
+	s.Template = nil
 	notification := s.Prepare("notification", 0)
 	output, err := subcommand(t, notification, "check")
 	require.NoError(t, err, output)

@@ -51,7 +51,7 @@ func TestOrdersPlacedBeforeAnyConsumerHasRunAreHandled(t *testing.T) {
 
 func TestReplicasStartTogetherAndOnANewerSchema(t *testing.T) {
 	s := newSystem(t)
-	s.Template = ""
+	s.Template = nil
 	for i := range 3 {
 		require.NoError(t, s.Prepare("summary", i).Launch())
 	}
@@ -74,7 +74,7 @@ func TestFailedMigrationLeavesTheDatabaseOpen(t *testing.T) {
 
 func TestConnectionLostDuringMigrationIsWaitedOut(t *testing.T) {
 	s := newSystem(t)
-	s.Template = ""
+	s.Template = nil
 	database := testkit.Proxy(t, s.DatabaseURL("summary"))
 	require.NoError(t, database.Slow(10*time.Millisecond))
 	service := s.Prepare("summary", 0, "DATABASE_URL="+database.URL)

@@ -23,7 +23,6 @@ import (
 func TestWhatNoServiceClaimsIsShownAndRemovedWithOneCommand(t *testing.T) {
 	s := newSystem(t)
 	s.DB("ledger")
-	require.NoError(t, messaging.Migrate(t.Context(), s.DatabaseURL("ledger")))
 	var current atomic.Pointer[messaging.Bus]
 	admin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		current.Load().AdminHandler(stack.AdminToken).ServeHTTP(w, r)

@@ -50,7 +50,8 @@ func main() {
 	}[os.Getenv("VARIANT")]}
 	url := os.Getenv("DATABASE_URL")
 	check(errors.Join(messaging.Migrate(ctx, url), jobs.Migrate(ctx, url))) // the services' own migrations refer to these tables
-	check(postgres.Migrate(ctx, url, p.role, map[string]fs.FS{"order": order.Files, "summary": summary.Files, "notification": notification.Files}[p.role]))
+	files := map[string]fs.FS{"order": order.Files, "summary": summary.Files, "notification": notification.Files}
+	check(postgres.Migrate(ctx, url, postgres.History{Owner: p.role, Files: files[p.role]}))
 	p.pool = must(pgxpool.New(ctx, fmt.Sprint(url, "&pool_max_conns=", p.tables+16)))
 	p.router = must(message.NewRouter(message.RouterConfig{}, watermill.NopLogger{}))
 	if p.role == "order" {

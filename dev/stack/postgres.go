@@ -111,6 +111,10 @@ func execSQL(ctx context.Context, url string, statements ...string) error {
 		return err
 	}
 	defer func() { _ = conn.Close(ctx) }()
+	return execEach(ctx, conn, statements)
+}
+
+func execEach(ctx context.Context, conn *pgx.Conn, statements []string) error {
 	for _, statement := range statements {
 		// A role or database that already exists is the normal case on every run but the first.
 		if _, err := conn.Exec(ctx, statement); err != nil && !postgres.HasCode(err, pgerrcode.DuplicateObject, pgerrcode.DuplicateDatabase) {

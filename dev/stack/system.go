@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -26,8 +27,10 @@ type System struct {
 	Endpoints Endpoints
 	// Name starts the name of each database and role.
 	Name string
-	// Template, if set, is the database that each new one is a copy of, and the role that owns its tables.
-	Template string
+	// Template, if set, names the database that a service's is a copy of. A role of the same name owns its tables.
+	Template func(service string) string
+	// Superuser, if set, is a pool on Endpoints.Postgres. It spares Provision and Drop a connection of their own.
+	Superuser *pgxpool.Pool
 	// VHost is created if it is set. Otherwise the default one is used.
 	VHost string
 	// Bin holds the binaries, and Logs receives their output.
@@ -41,6 +44,7 @@ type System struct {
 
 	replicas []*Service
 	ports    Ports
+	hasVHost bool
 }
 
 // Service is one replica.
@@ -58,10 +62,10 @@ func (s *System) Provision(ctx context.Context, services ...string) error {
 			continue
 		}
 		var inRole, template string
-		if s.Template != "" {
-			inRole, template = " IN ROLE "+s.Template, " TEMPLATE "+s.Template
+		if s.Template != nil {
+			inRole, template = " IN ROLE "+s.Template(service), " TEMPLATE "+s.Template(service)
 		}
-		if err := execSQL(ctx, s.Endpoints.Postgres,
+		if err := s.asSuperuser(ctx,
 			// The password is no secret, and hashing it 4,096 times for each connection is much of a test's work.
 			"SELECT set_config(name, '1', false) FROM pg_settings WHERE name = 'scram_iterations'",
 			fmt.Sprintf("CREATE ROLE %[1]s LOGIN PASSWORD '%[1]s'", s.Database(service))+inRole,
@@ -71,10 +75,19 @@ func (s *System) Provision(ctx context.Context, services ...string) error {
 			return err
 		}
 	}
-	if s.VHost == "" {
+	if s.VHost == "" || s.hasVHost {
 		return nil
 	}
-	return Call(ctx, http.MethodPut, s.Endpoints.Management+"/api/vhosts/"+s.VHost, nil)
+	err := Call(ctx, http.MethodPut, s.Endpoints.Management+"/api/vhosts/"+s.VHost, nil)
+	s.hasVHost = err == nil
+	return err
+}
+
+func (s *System) asSuperuser(ctx context.Context, statements ...string) error {
+	if s.Superuser == nil {
+		return execSQL(ctx, s.Endpoints.Postgres, statements...)
+	}
+	return s.Superuser.AcquireFunc(ctx, func(conn *pgxpool.Conn) error { return execEach(ctx, conn.Conn(), statements) })
 }
 
 // Drop deletes what Provision created.
@@ -84,7 +97,7 @@ func (s *System) Drop(ctx context.Context, services ...string) error {
 		statements = append(statements, "DROP DATABASE IF EXISTS "+s.Database(service)+" WITH (FORCE)", "DROP DATABASE IF EXISTS "+s.Database(service)+"_backup",
 			"DROP ROLE IF EXISTS "+s.Database(service))
 	}
-	return errors.Join(execSQL(ctx, s.Endpoints.Postgres, statements...), Call(ctx, http.MethodDelete, s.Endpoints.Management+"/api/vhosts/"+s.VHost, nil))
+	return errors.Join(s.asSuperuser(ctx, statements...), Call(ctx, http.MethodDelete, s.Endpoints.Management+"/api/vhosts/"+s.VHost, nil))
 }
 
 // Database names a service's database, and its role too.

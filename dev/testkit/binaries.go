@@ -64,7 +64,8 @@ func build(name, path string) error {
 	}
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-ldflags=-w", "-o", path, source)
+	// go build would link the program every time. go run keeps it in the build cache, and cp takes the place of running it.
+	cmd := exec.Command("go", "run", fmt.Sprint("-race=", race), "-exec", "cp", source, path)
 	cmd.Dir = m.Root
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build %s: %w\n%s", name, err, output)

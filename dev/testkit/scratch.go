@@ -22,7 +22,7 @@ func NewScratch() *Scratch {
 		log.Fatal(err)
 	}
 	name := uniqueName()
-	system := &stack.System{Endpoints: endpoints, Name: name, VHost: name}
+	system := &stack.System{Endpoints: endpoints, Name: name, VHost: name, Superuser: shared.superuser}
 	if err := system.Provision(context.Background(), scratchService); err != nil {
 		log.Fatal(err)
 	}

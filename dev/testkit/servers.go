@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
 	"example.com/orderflow/dev/stack"
@@ -22,7 +23,8 @@ var shared struct {
 	dir       string
 	once      sync.Once
 	endpoints stack.Endpoints
-	template  string
+	superuser *pgxpool.Pool
+	templates templates
 	stop      func()
 	err       error
 	builds    sync.Map
@@ -36,6 +38,9 @@ func Main(m *testing.M) {
 	}
 	shared.stop = func() {}
 	code := m.Run()
+	if shared.superuser != nil {
+		shared.superuser.Close()
+	}
 	shared.stop()
 	_ = os.RemoveAll(shared.dir)
 	os.Exit(code)
@@ -45,13 +50,19 @@ func sharedEndpoints() (stack.Endpoints, error) {
 	if shared.dir == "" {
 		return stack.Endpoints{}, errors.New("the package needs: func TestMain(m *testing.M) { testkit.Main(m) }")
 	}
-	shared.once.Do(func() {
-		ctx := context.Background()
-		if shared.endpoints, shared.stop, shared.err = start(ctx); shared.err == nil {
-			shared.template, shared.err = makeTemplate(ctx, shared.endpoints)
-		}
-	})
+	shared.once.Do(func() { shared.err = share(context.Background()) })
 	return shared.endpoints, shared.err
+}
+
+func share(ctx context.Context) (err error) {
+	if shared.endpoints, shared.stop, err = start(ctx); err != nil {
+		return err
+	}
+	if shared.superuser, err = pgxpool.New(ctx, shared.endpoints.Postgres); err != nil {
+		return err
+	}
+	shared.templates, err = makeTemplates(ctx, shared.endpoints)
+	return err
 }
 
 // start uses servers named by URL, else containers if Docker answers, else private processes. Call stop even
@@ -96,7 +107,10 @@ func StartServers(ctx context.Context) (env []string, stop func(), err error) {
 
 // settingsForTests lets many tests run whole systems at once. These servers are never crashed, so nothing has to reach the disk.
 func settingsForTests() []string {
-	return []string{"max_connections=600", "fsync=off", "full_page_writes=off", "wal_init_zero=off", "wal_level=minimal", "max_wal_senders=0"}
+	return []string{
+		"max_connections=600", "fsync=off", "full_page_writes=off", "wal_init_zero=off", "wal_level=minimal", "max_wal_senders=0",
+		"autovacuum=off", // which would visit each of hundreds of databases that live for seconds
+	}
 }
 
 func named(mail bool) (_ stack.Endpoints, err error) {

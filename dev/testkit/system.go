@@ -35,7 +35,7 @@ func NewSystem(t testing.TB, env ...string) *System {
 	endpoints, err := sharedEndpoints()
 	require.NoError(t, err)
 	s := NewSystemOn(t, endpoints, env...)
-	s.Template = shared.template
+	s.Template, s.Superuser = shared.templates.of, shared.superuser
 	s.Env = append([]string{"DATABASE_STORAGE_IS_DURABLE=true"}, s.Env...) // or each service would warn that fsync is off
 	t.Cleanup(func() {
 		s.close()

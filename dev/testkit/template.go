@@ -5,28 +5,51 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io/fs"
-	"maps"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	jobsschema "example.com/orderflow/db/migrations/jobs"
 	messagingschema "example.com/orderflow/db/migrations/messaging"
+	opsschema "example.com/orderflow/db/migrations/ops"
 	workflowschema "example.com/orderflow/db/migrations/workflow"
 	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/internal/postgres"
 )
 
-// makeTemplate returns the name of a database that has the library's tables, and of the role that owns them. Copying it
-// is quicker than migrating. The name is a hash of the migrations, so a server that outlives a change makes a new one.
-func makeTemplate(ctx context.Context, endpoints stack.Endpoints) (string, error) {
-	schemas := map[string]fs.FS{"messaging": messagingschema.Files, "messaging_jobs": jobsschema.Files, "messaging_workflows": workflowschema.Files}
-	owners := slices.Sorted(maps.Keys(schemas))
+// templates are databases that have been migrated, because copying one is quicker than migrating.
+type templates struct {
+	// library has the library's tables, and ops has the ops service's too.
+	library, ops string
+}
+
+func (t templates) of(service string) string {
+	if service == "ops" {
+		return t.ops
+	}
+	return t.library
+}
+
+func makeTemplates(ctx context.Context, endpoints stack.Endpoints) (t templates, err error) {
+	library := []postgres.History{
+		{Owner: "messaging", Files: messagingschema.Files},
+		{Owner: "messaging_jobs", Files: jobsschema.Files},
+		{Owner: "messaging_workflows", Files: workflowschema.Files},
+	}
+	if t.library, err = makeTemplate(ctx, endpoints, library); err != nil {
+		return t, err
+	}
+	t.ops, err = makeTemplate(ctx, endpoints, append(library, postgres.History{Owner: "ops", Files: opsschema.Files}))
+	return t, err
+}
+
+// makeTemplate returns the name of a database, which is also that of the role that owns its tables. The name is a hash
+// of the migrations, so a server that outlives a change makes a new one.
+func makeTemplate(ctx context.Context, endpoints stack.Endpoints, histories []postgres.History) (string, error) {
 	hash := sha256.New()
-	for _, owner := range owners {
-		names, _ := fs.Glob(schemas[owner], "*.sql")
+	for _, history := range histories {
+		names, _ := fs.Glob(history.Files, "*.sql")
 		for _, name := range names {
-			content, _ := fs.ReadFile(schemas[owner], name) // which cannot fail for an embedded file
+			content, _ := fs.ReadFile(history.Files, name) // which cannot fail for an embedded file
 			hash.Write(content)
 		}
 	}
@@ -49,10 +72,8 @@ func makeTemplate(ctx context.Context, endpoints stack.Endpoints) (string, error
 	if err := system.Provision(ctx, suffix); err != nil {
 		return "", err
 	}
-	for _, owner := range owners {
-		if err := postgres.Migrate(ctx, system.DatabaseURL(suffix), owner, schemas[owner]); err != nil {
-			return "", err
-		}
+	if err := postgres.Migrate(ctx, system.DatabaseURL(suffix), histories...); err != nil {
+		return "", err
 	}
 	_, err = conn.Exec(ctx, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS false")
 	return name, err

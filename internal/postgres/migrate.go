@@ -20,13 +20,15 @@ import (
 // ErrBehind means that some migrations have not been applied.
 var ErrBehind = errors.New("the database is not migrated")
 
-// Migrate applies the files that the table <owner>_migrations does not record yet. Replicas may call
+// History is one owner's migrations. The table <owner>_migrations records how far they have been applied.
+type History struct {
+	Owner string
+	Files fs.FS
+}
+
+// Migrate applies the files that are not recorded yet, one history after another. Replicas may call
 // it together, and a database that is ahead of the files is left alone. It logs what it waits for.
-func Migrate(ctx context.Context, url, owner string, files fs.FS) error {
-	source, err := iofs.New(files, ".")
-	if err != nil {
-		return fmt.Errorf("read %s migrations: %w", owner, err)
-	}
+func Migrate(ctx context.Context, url string, histories ...History) error {
 	conn, err := Connect(ctx, url)
 	if err != nil {
 		return outageUnlessRefused(err)
@@ -39,32 +41,43 @@ func Migrate(ctx context.Context, url, owner string, files fs.FS) error {
 	if err := server.Unfit(); err != nil {
 		return err
 	}
+	for _, h := range histories {
+		if err := h.apply(&driver{ctx: ctx, conn: conn, server: server, owner: h.Owner}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
-	d := &driver{ctx: ctx, conn: conn, server: server, owner: owner}
+func (h History) apply(d *driver) error {
+	source, err := iofs.New(h.Files, ".")
+	if err != nil {
+		return fmt.Errorf("read %s migrations: %w", h.Owner, err)
+	}
 	m, err := migrate.NewWithInstance("embedded", source, "postgres", d)
 	if err != nil {
 		return err
 	}
 	// Up reports ErrNotExist when the recorded version has no file here: a newer release has run.
 	if err := m.Up(); err != nil && !errors.Is(err, migrate.ErrNoChange) && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("migrate %s: %w", owner, err)
+		return fmt.Errorf("migrate %s: %w", h.Owner, err)
 	}
 	return nil
 }
 
 // CheckMigrated wraps ErrBehind if Migrate would have something to do.
-func CheckMigrated(ctx context.Context, db store.DBTX, owner string, files fs.FS) error {
-	source, err := iofs.New(files, ".")
+func CheckMigrated(ctx context.Context, db store.DBTX, h History) error {
+	source, err := iofs.New(h.Files, ".")
 	if err != nil {
-		return fmt.Errorf("read %s migrations: %w", owner, err)
+		return fmt.Errorf("read %s migrations: %w", h.Owner, err)
 	}
 	latest := database.NilVersion
 	for version, err := source.First(); err == nil; version, err = source.Next(version) {
 		latest = int(version)
 	}
-	applied, _, err := readVersion(ctx, db, pgx.Identifier{historyTable(owner)})
+	applied, _, err := readVersion(ctx, db, pgx.Identifier{historyTable(h.Owner)})
 	if err == nil && applied < latest {
-		return fmt.Errorf("%w: %s is at version %d of %d", ErrBehind, owner, max(applied, 0), latest)
+		return fmt.Errorf("%w: %s is at version %d of %d", ErrBehind, h.Owner, max(applied, 0), latest)
 	}
 	return err
 }

@@ -26,7 +26,7 @@ func migrate(s *testkit.System, migrations ...string) error {
 	for i, sql := range append([]string{"CREATE TABLE things (n int)"}, migrations...) {
 		files[fmt.Sprintf("%d_step.up.sql", i+1)] = &fstest.MapFile{Data: []byte(sql)}
 	}
-	return postgres.Migrate(s.T.Context(), s.DatabaseURL(db), db, files)
+	return postgres.Migrate(s.T.Context(), s.DatabaseURL(db), postgres.History{Owner: db, Files: files})
 }
 
 // start returns a migrated database with short limits of its own, and a function that waits for a line in the log.

@@ -2,7 +2,6 @@ package jobs_test
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"os"
 	"sync"
@@ -78,9 +77,7 @@ func newRig(t *testing.T) *rig {
 func startRig(t testing.TB) *rig {
 	s := testkit.NewSystem(t)
 	s.Exec(db, "CREATE TABLE effects (name text, at timestamptz DEFAULT clock_timestamp())")
-	url := s.DatabaseURL(db)
-	require.NoError(t, errors.Join(messaging.Migrate(t.Context(), url), jobs.Migrate(t.Context(), url)))
-	return &rig{System: s, databaseURL: url}
+	return &rig{System: s, databaseURL: s.DatabaseURL(db)}
 }
 
 func quiet() *slog.Logger { return slog.New(slog.DiscardHandler) }

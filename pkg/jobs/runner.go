@@ -69,7 +69,7 @@ type registration struct {
 
 // Migrate creates or upgrades the messaging_job* tables, as messaging.Migrate does its own.
 func Migrate(ctx context.Context, databaseURL string) error {
-	return postgres.Migrate(ctx, databaseURL, "messaging_jobs", migrations.Files)
+	return postgres.Migrate(ctx, databaseURL, postgres.History{Owner: "messaging_jobs", Files: migrations.Files})
 }
 
 // New returns a Runner on the bus's pool. The bus needs no broker, unless the jobs enqueue events. While it runs jobs it

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -45,7 +46,7 @@ type bridgeEnd = bridge.End[Tx]
 // Migrate creates or upgrades the messaging_* tables, which have a migration history of their own.
 // Replicas may call it together. It logs what it waits for to slog.Default.
 func Migrate(ctx context.Context, databaseURL string) error {
-	return postgres.Migrate(ctx, databaseURL, "messaging", migrations.Files)
+	return postgres.Migrate(ctx, databaseURL, postgres.History{Owner: "messaging", Files: migrations.Files})
 }
 
 // New checks the configuration. It connects to nothing, so it works while the servers are down.
@@ -140,4 +141,32 @@ func (b *Bus) Ready() error {
 		problems = append(problems, c.ready())
 	}
 	return errors.Join(problems...)
+}
+
+const (
+	queryTimeout = transaction.QueryTimeout
+	// drainGrace is how long work in progress may go on after Run's context ends.
+	drainGrace = 5 * time.Second
+
+	// noQueue is the queue of a transaction that is not a consumer's.
+	noQueue = ""
+)
+
+// database is the service's database, with what its transactions need to know of the bus.
+type database struct {
+	*transaction.DB
+	metrics *telemetry.Metrics
+	// exchange is empty for a service that does not publish.
+	exchange string
+	sendsTo  []string
+	// doorbell tells the relay that rows are waiting.
+	doorbell *pacing.Doorbell
+}
+
+// queries runs each of the library's statements as a transaction of its own.
+func (db *database) queries() *store.Queries { return store.New(postgres.ReadCommitted{Pool: db.Pool}) }
+
+// queriesIn runs the library's own statements in tx. One with no result is sent with the next, or with the commit.
+func queriesIn(tx *transaction.Tx) *store.Queries {
+	return store.New(transaction.Eager{Loan: tx.Lend()})
 }

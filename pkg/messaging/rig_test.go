@@ -70,7 +70,6 @@ func newRig(t *testing.T) *rig {
 func startRig(t testing.TB) *rig {
 	s := testkit.NewSystem(t)
 	s.Exec(db, "CREATE TABLE effects (seq serial, message_id text, parcel text, step int, attempt int)")
-	require.NoError(t, messaging.Migrate(t.Context(), s.DatabaseURL(db)))
 	return &rig{System: s, databaseURL: s.DatabaseURL(db), config: rigConfig(s.AMQPURL())}
 }
 

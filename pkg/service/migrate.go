@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 
@@ -21,16 +20,14 @@ import (
 	"example.com/orderflow/pkg/loop"
 )
 
-// history is one owner's migrations.
-type history struct {
-	owner string
-	files fs.FS
-}
-
-func (s Spec) histories() []history {
-	all := []history{{"messaging", messagingmigrations.Files}, {"messaging_jobs", jobsmigrations.Files}, {"messaging_workflows", workflowmigrations.Files}}
+func (s Spec) histories() []postgres.History {
+	all := []postgres.History{
+		{Owner: "messaging", Files: messagingmigrations.Files},
+		{Owner: "messaging_jobs", Files: jobsmigrations.Files},
+		{Owner: "messaging_workflows", Files: workflowmigrations.Files},
+	}
 	if s.Migrations != nil {
-		all = append(all, history{s.Name, s.Migrations})
+		all = append(all, postgres.History{Owner: s.Name, Files: s.Migrations})
 	}
 	return all
 }
@@ -55,14 +52,7 @@ func migrateOnly(ctx context.Context, spec Spec) error {
 
 func migrate(ctx context.Context, spec Spec, s settings) error {
 	setting, url := s.migrationURL()
-	return awaitDatabase(ctx, setting, func() error {
-		for _, h := range spec.histories() {
-			if err := postgres.Migrate(ctx, url, h.owner, h.files); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return awaitDatabase(ctx, setting, func() error { return postgres.Migrate(ctx, url, spec.histories()...) })
 }
 
 // prepareDatabase returns once the service can work with its database.
@@ -91,7 +81,7 @@ func (a *App) prepareDatabase(ctx context.Context, spec Spec, s settings) error 
 
 func checkMigrated(ctx context.Context, spec Spec, pool *pgxpool.Pool) error {
 	for _, h := range spec.histories() {
-		err := postgres.CheckMigrated(ctx, pool, h.owner, h.files)
+		err := postgres.CheckMigrated(ctx, pool, h)
 		if errors.Is(err, postgres.ErrBehind) {
 			return fmt.Errorf("%w; run \"%s migrate\" on this database", err, spec.Name)
 		}

@@ -43,7 +43,7 @@ type Host struct {
 
 // Migrate creates or upgrades the messaging_workflow* tables, as messaging.Migrate does its own.
 func Migrate(ctx context.Context, databaseURL string) error {
-	return postgres.Migrate(ctx, databaseURL, "messaging_workflows", migrations.Files)
+	return postgres.Migrate(ctx, databaseURL, postgres.History{Owner: "messaging_workflows", Files: migrations.Files})
 }
 
 // NewHost returns a Host on the pool of the bus and the runner. It connects to nothing.

@@ -14,10 +14,10 @@ import (
 	"example.com/orderflow/pkg/service"
 	"example.com/orderflow/services/ops/internal/console"
 	"example.com/orderflow/services/ops/internal/database"
-	"example.com/orderflow/services/ops/internal/httpapi"
 	"example.com/orderflow/services/ops/internal/login"
 	"example.com/orderflow/services/ops/internal/queues"
 	"example.com/orderflow/services/ops/internal/reconcile"
+	"example.com/orderflow/services/ops/internal/restapi"
 	"example.com/orderflow/services/ops/internal/services"
 )
 
@@ -82,7 +82,7 @@ func (s *settings) setup(app *service.App) error {
 	}
 
 	all := &services.Directory{Services: listed, Broker: broker, DB: db}
-	parts := httpapi.NewParts(app, all, reconcile.Config{Interval: s.ReconcileInterval, Grace: s.ReconcileGrace, Management: management})
+	parts := restapi.NewParts(app, all, reconcile.Config{Interval: s.ReconcileInterval, Grace: s.ReconcileGrace, Management: management})
 	app.Metrics.MustRegister(parts.Attention.Collector())
 
 	jobs := append(parts.DeadLetters.Jobs(), parts.Reconciler.Jobs()...)
@@ -90,8 +90,8 @@ func (s *settings) setup(app *service.App) error {
 		job.Log = app.Log
 		app.Go(job.Run)
 	}
-	app.Router.Use(httpapi.Protect)
-	httpapi.Mount(app.Router.With(httpapi.Admit(gate, httpapi.RefuseProgram)), parts)
+	app.Router.Use(restapi.Protect)
+	restapi.Mount(app.Router.With(restapi.Admit(gate, restapi.RefuseProgram)), parts)
 	console.Mount(app.Router, parts, gate)
 	return nil
 }

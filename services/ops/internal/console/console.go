@@ -9,31 +9,31 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"example.com/orderflow/pkg/web"
-	"example.com/orderflow/services/ops/internal/httpapi"
 	"example.com/orderflow/services/ops/internal/login"
+	"example.com/orderflow/services/ops/internal/restapi"
 )
 
 //go:embed pages static
 var files embed.FS
 
 type console struct {
-	httpapi.Parts
+	restapi.Parts
 	gate *login.Gate
 }
 
 // Mount adds the pages. Every form that succeeds is answered with a redirect, so that reloading repeats nothing.
-func Mount(open chi.Router, parts httpapi.Parts, gate *login.Gate) {
+func Mount(open chi.Router, parts restapi.Parts, gate *login.Gate) {
 	c := console{parts, gate}
 	static, _ := fs.Sub(files, "static")
 	open.Get("/static/*", http.StripPrefix("/static", http.FileServerFS(static)).ServeHTTP)
 	open.Get("/login", page("login", askLogin))
-	open.With(httpapi.Within(httpapi.ReadTimeout)).Post("/login", c.logIn)
-	open.With(httpapi.Within(httpapi.ReadTimeout)).Post("/logout", c.logOut)
+	open.With(restapi.Within(restapi.ReadTimeout)).Post("/login", c.logIn)
+	open.With(restapi.Within(restapi.ReadTimeout)).Post("/logout", c.logOut)
 	open.NotFound(c.noSuchPage(http.StatusNotFound))
 	open.MethodNotAllowed(c.noSuchPage(http.StatusMethodNotAllowed))
 
-	router := open.With(httpapi.Admit(gate, refuse))
-	read, bulk := router.With(httpapi.Within(httpapi.ReadTimeout)), router.With(httpapi.Within(httpapi.BulkTimeout))
+	router := open.With(restapi.Admit(gate, refuse))
+	read, bulk := router.With(restapi.Within(restapi.ReadTimeout)), router.With(restapi.Within(restapi.BulkTimeout))
 	read.Get("/", page("home", c.home))
 	read.Get("/trace", page("trace", c.trace))
 	read.Get("/dead-letters", page("letters", c.letters))
@@ -44,7 +44,7 @@ func Mount(open chi.Router, parts httpapi.Parts, gate *login.Gate) {
 	read.Get("/workflows/show", page("workflow", c.workflow))
 	read.Get("/audit", page("audit", c.audit))
 	read.Get("/audit/{id}", page("entry", c.entry))
-	read.Get("/operations/{id}", page("operation", httpapi.WithID(c.Operations.Get)))
+	read.Get("/operations/{id}", page("operation", restapi.WithID(c.Operations.Get)))
 
 	read.Post("/dead-letters/{id}/reveal", form(c.reveal))
 	read.Post("/operations/{id}/confirm", form(c.confirm))
@@ -74,7 +74,7 @@ func (c console) noSuchPage(status int) http.HandlerFunc {
 			web.WriteProblem(w, web.Refuse(status, "There is no route for %s at this address.", r.Method))
 			return
 		}
-		httpapi.Admit(c.gate, refuse)(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		restapi.Admit(c.gate, refuse)(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			showProblem(w, r, web.Refuse(status, "The console has no page at %s. Check the address, or choose a page from the menu.", r.URL.Path))
 		})).ServeHTTP(w, r)
 	}

@@ -12,10 +12,10 @@ import (
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/console"
 	"example.com/orderflow/services/ops/internal/held"
-	"example.com/orderflow/services/ops/internal/httpapi"
 	"example.com/orderflow/services/ops/internal/jobs"
 	"example.com/orderflow/services/ops/internal/login"
 	"example.com/orderflow/services/ops/internal/opstest"
+	"example.com/orderflow/services/ops/internal/restapi"
 	"example.com/orderflow/services/ops/internal/stuck"
 )
 
@@ -27,7 +27,7 @@ func TestJobsErrorStaysTextOnThePage(t *testing.T) {
 	gate, err := login.New(login.Settings{Users: "ada:secret"}, "token", o.Directory.DB)
 	require.NoError(t, err)
 	router := web.NewRouter()
-	parts := httpapi.Parts{Stuck: &stuck.Desk{Directory: o.Directory}, Held: &held.Desk{Directory: o.Directory}, Jobs: &jobs.Desk{Directory: o.Directory}}
+	parts := restapi.Parts{Stuck: &stuck.Desk{Directory: o.Directory}, Held: &held.Desk{Directory: o.Directory}, Jobs: &jobs.Desk{Directory: o.Directory}}
 	console.Mount(router, parts, gate)
 
 	request, answer := httptest.NewRequest(http.MethodGet, "/stuck", nil), httptest.NewRecorder()

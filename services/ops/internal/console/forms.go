@@ -10,8 +10,8 @@ import (
 
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
-	"example.com/orderflow/services/ops/internal/httpapi"
 	"example.com/orderflow/services/ops/internal/operations"
+	"example.com/orderflow/services/ops/internal/restapi"
 	"example.com/orderflow/services/ops/internal/services"
 )
 
@@ -41,7 +41,7 @@ func preview[R opsapi.Request](c console, action operations.Action[R], read func
 		if err != nil {
 			return "", err
 		}
-		op, err := operations.Start(r.Context(), c.Operations, httpapi.Person(r).Name, action, request)
+		op, err := operations.Start(r.Context(), c.Operations, restapi.Person(r).Name, action, request)
 		return "/operations/" + op.ID, err
 	})
 }
@@ -51,11 +51,11 @@ func needsReason() error {
 }
 
 func (c console) confirm(r *http.Request) (string, error) {
-	how := opsapi.Intent{Preview: chi.URLParam(r, "id"), Reason: httpapi.Field(r, "reason"), Force: r.PostFormValue("force") != ""}
+	how := opsapi.Intent{Preview: chi.URLParam(r, "id"), Reason: restapi.Field(r, "reason"), Force: r.PostFormValue("force") != ""}
 	if how.Reason == "" {
 		return "", needsReason()
 	}
-	op, err := c.Operations.Confirm(r.Context(), httpapi.Person(r).Name, how)
+	op, err := c.Operations.Confirm(r.Context(), restapi.Person(r).Name, how)
 	if err == nil {
 		_, _ = c.Operations.Await(r.Context(), op.ID, confirmPatience) // its page says how it stands
 	}
@@ -67,10 +67,10 @@ func (c console) reveal(r *http.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if httpapi.Field(r, "reason") == "" {
+	if restapi.Field(r, "reason") == "" {
 		return "", needsReason()
 	}
-	entry, err := c.DeadLetters.Reveal(r.Context(), httpapi.Actor(r, httpapi.Field(r, "reason")), id)
+	entry, err := c.DeadLetters.Reveal(r.Context(), restapi.Actor(r, restapi.Field(r, "reason")), id)
 	return fmt.Sprint("/dead-letters/", chi.URLParam(r, "id"), "?revealed=", entry), err
 }
 
@@ -84,12 +84,12 @@ func ticked(r *http.Request) ([]string, error) {
 
 func readLetters(r *http.Request, how opsapi.Intent) (opsapi.Selection, error) {
 	ids, err := ticked(r)
-	return opsapi.Selection{IDs: ids, Filter: httpapi.Filter(r), All: r.Form.Has("all"), Intent: how}, err
+	return opsapi.Selection{IDs: ids, Filter: restapi.Filter(r), All: r.Form.Has("all"), Intent: how}, err
 }
 
 func readStuck(r *http.Request, how opsapi.Intent) (opsapi.StuckSelection, error) {
 	ids, err := ticked(r)
-	return opsapi.StuckSelection{IDs: ids, StuckFilter: httpapi.StuckFilter(r), All: r.Form.Has("all"), Intent: how}, err
+	return opsapi.StuckSelection{IDs: ids, StuckFilter: restapi.StuckFilter(r), All: r.Form.Has("all"), Intent: how}, err
 }
 
 func readJobs(r *http.Request, how opsapi.Intent) (opsapi.JobSelection, error) {

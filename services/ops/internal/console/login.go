@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/orderflow/pkg/web"
-	"example.com/orderflow/services/ops/internal/httpapi"
+	"example.com/orderflow/services/ops/internal/restapi"
 	"example.com/orderflow/services/ops/internal/services"
 )
 
@@ -20,7 +20,7 @@ func isBrowser(r *http.Request) bool { return strings.Contains(r.Header.Get("Acc
 func refuse(w http.ResponseWriter, r *http.Request, problem *web.Problem) {
 	switch {
 	case !isBrowser(r):
-		httpapi.RefuseProgram(w, r, problem)
+		restapi.RefuseProgram(w, r, problem)
 	case problem.Status != http.StatusUnauthorized:
 		showProblem(w, r, problem)
 	case r.Method == http.MethodGet:
@@ -47,7 +47,7 @@ func (c console) logIn(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, onThisSite(form.Next), http.StatusSeeOther)
 		return
 	}
-	problem := httpapi.ExplainLogin(w, r, err)
+	problem := restapi.ExplainLogin(w, r, err)
 	form.Problem = problem.Detail
 	show(w, r, parse("login"), view[loginForm]{Page: "login", Data: form, Problem: problem})
 }

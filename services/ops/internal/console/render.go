@@ -13,9 +13,9 @@ import (
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/deadletters"
-	"example.com/orderflow/services/ops/internal/httpapi"
 	"example.com/orderflow/services/ops/internal/jobs"
 	"example.com/orderflow/services/ops/internal/login"
+	"example.com/orderflow/services/ops/internal/restapi"
 	"example.com/orderflow/services/ops/internal/services"
 )
 
@@ -67,7 +67,7 @@ func parse(name string) *template.Template {
 }
 
 func show[T any](w http.ResponseWriter, r *http.Request, pages *template.Template, v view[T]) {
-	v.Person, v.Query = httpapi.Person(r), r.URL.Query()
+	v.Person, v.Query = restapi.Person(r), r.URL.Query()
 	status := http.StatusOK
 	if v.Problem != nil {
 		status = v.Problem.Status

@@ -13,7 +13,7 @@ import (
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
-	"example.com/orderflow/services/ops/internal/httpapi"
+	"example.com/orderflow/services/ops/internal/restapi"
 )
 
 // revealLasts is how long the address of a revealed letter goes on showing it.
@@ -31,7 +31,7 @@ type run struct {
 }
 
 func (c console) trace(r *http.Request) (p tracePage, err error) {
-	p.Trace, err = httpapi.WithID(c.Tracer.Trace)(r)
+	p.Trace, err = restapi.WithID(c.Tracer.Trace)(r)
 	journeys := p.Journeys()
 	for _, journey := range journeys {
 		if last := len(p.Runs) - 1; last >= 0 && p.Runs[last].Routine && journey.Routine {
@@ -54,8 +54,8 @@ type lettersPage struct {
 }
 
 func (c console) letters(r *http.Request) (p lettersPage, err error) {
-	state := httpapi.Field(r, "state")
-	p.Query, p.Filter, p.AllParked = r.URL.Query(), httpapi.Filter(r), state == "" || strings.EqualFold(state, opsapi.Parked)
+	state := restapi.Field(r, "state")
+	p.Query, p.Filter, p.AllParked = r.URL.Query(), restapi.Filter(r), state == "" || strings.EqualFold(state, opsapi.Parked)
 	filtered := p.Filter != opsapi.Filter{} || !p.AllParked || r.FormValue("cursor") != ""
 	if p.LetterList, err = c.ListLetters(r); err != nil || filtered {
 		return p, err
@@ -67,13 +67,13 @@ func (c console) letters(r *http.Request) (p lettersPage, err error) {
 
 // letter is masked, unless the address names the audit entry of a recent reveal of it by this operator.
 func (c console) letter(r *http.Request) (opsapi.LetterDetail, error) {
-	masked, err := httpapi.WithID(c.DeadLetters.Show)(r)
+	masked, err := restapi.WithID(c.DeadLetters.Show)(r)
 	entryID, _ := strconv.ParseInt(r.FormValue("revealed"), 10, 64)
 	if err != nil || entryID == 0 {
 		return masked, err
 	}
 	proof, err := c.Audit.Get(r.Context(), entryID)
-	isTheirs := proof.Action == "reveal" && proof.Actor == httpapi.Person(r).Name && slices.Contains(proof.LetterIds, masked.ID)
+	isTheirs := proof.Action == "reveal" && proof.Actor == restapi.Person(r).Name && slices.Contains(proof.LetterIds, masked.ID)
 	if err != nil || !isTheirs || time.Since(proof.At) > revealLasts {
 		return masked, nil
 	}
@@ -89,7 +89,7 @@ type stuckPage struct {
 }
 
 func (c console) stuck(r *http.Request) (p stuckPage, err error) {
-	p.Query, p.Filter = r.URL.Query(), httpapi.StuckFilter(r)
+	p.Query, p.Filter = r.URL.Query(), restapi.StuckFilter(r)
 	if p.StuckList, err = c.ListStuck(r); err != nil {
 		return p, err
 	}

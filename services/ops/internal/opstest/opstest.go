@@ -13,10 +13,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	migrations "example.com/orderflow/db/migrations/ops"
 	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/services/ops/internal/database"
@@ -48,7 +46,6 @@ func New(t *testing.T) *Ops {
 	t.Cleanup(server.Close)
 
 	db := database.New(o.DB("ops"))
-	require.NoError(t, postgres.Migrate(t.Context(), o.DatabaseURL("ops"), "ops", migrations.Files))
 	listed, err := services.Parse("billing="+server.URL, "token")
 	require.NoError(t, err)
 	broker, err := queues.New(messaging.Config{Name: "ops", URL: o.AMQPURL()})

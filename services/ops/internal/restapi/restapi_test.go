@@ -1,4 +1,4 @@
-package httpapi_test
+package restapi_test
 
 import (
 	"net/http"
@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/orderflow/dev/testkit"
-	"example.com/orderflow/services/ops/internal/httpapi"
 	"example.com/orderflow/services/ops/internal/login"
 	"example.com/orderflow/services/ops/internal/opstest"
+	"example.com/orderflow/services/ops/internal/restapi"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -20,7 +20,7 @@ func TestViewerMayOnlyLookAndNoOtherSiteMayAct(t *testing.T) {
 	settings := login.Settings{Users: "ada:secret", Viewers: "bob:secret"}
 	gate, err := login.New(settings, "token", opstest.New(t).Directory.DB)
 	require.NoError(t, err)
-	handler := httpapi.Protect(httpapi.Admit(gate, httpapi.RefuseProgram)(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
+	handler := restapi.Protect(restapi.Admit(gate, restapi.RefuseProgram)(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
 	status := func(method, name, site string) int {
 		request, answer := httptest.NewRequest(method, "/", nil), httptest.NewRecorder()
 		request.SetBasicAuth(name, "secret")

@@ -1,5 +1,5 @@
-// Package httpapi is the ops API, which orderctl calls.
-package httpapi
+// Package restapi is the ops API, which orderctl calls.
+package restapi
 
 import (
 	"cmp"
