@@ -63,7 +63,7 @@ func (s *System) Provision(ctx context.Context, services ...string) error {
 		}
 		var inRole, template string
 		if s.Template != nil {
-			inRole, template = " IN ROLE "+s.Template(service), " TEMPLATE "+s.Template(service)
+			inRole, template = " IN ROLE "+s.Template(service), " STRATEGY FILE_COPY TEMPLATE "+s.Template(service)
 		}
 		if err := s.asSuperuser(ctx,
 			// The password is no secret, and hashing it 4,096 times for each connection is much of a test's work.
