@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/google/uuid"
@@ -74,6 +75,7 @@ func (b *bench) newTrial(c contender, topology string, env ...string) *trial {
 	if c == bare {
 		t.Bin = filepath.Join(b.dir, "orderflow") // only to declare the topology
 	}
+	syscall.Sync() // or this trial's commits would wait for the disk to take what the last one wrote
 	check(t.Provision(b.ctx))
 	t.conn = must(amqp.Dial(t.AMQPURL()))
 	t.ch = must(t.conn.Channel())

@@ -7,13 +7,15 @@ import (
 )
 
 // Substitute is asked at the commit for a statement to send in the place of a held-back one. It may decline with nil.
-// Otherwise ended is called as soon as the commit has answered.
-type Substitute func() (statement *pgx.QueuedQuery, ended func(committed bool))
+// Otherwise ended is called as soon as the commit has answered. alone says that the transaction has had no offer for
+// another statement like it.
+type Substitute func(alone bool) (statement *pgx.QueuedQuery, ended func(committed bool))
 
 // offer is a substitute, and the statement that it is for.
 type offer struct {
 	statement  *pgx.QueuedQuery
 	substitute Substitute
+	alone      bool
 }
 
 // OfferSubstitute offers one for the statement that was held back last. The offer lapses if that statement is sent before the
@@ -21,25 +23,37 @@ type offer struct {
 func (t *Tx) OfferSubstitute(substitute Substitute) {
 	t.queueing.Lock()
 	defer t.queueing.Unlock()
-	if len(t.queued) == 0 || t.offer != nil && slices.Contains(t.queued, t.offer.statement) {
+	if len(t.queued) == 0 {
 		return
 	}
 	last := t.queued[len(t.queued)-1]
-	if first := slices.IndexFunc(t.queued, func(s *pgx.QueuedQuery) bool { return markOf(s) == markOf(last) }); t.queued[first] == last {
-		t.offer = &offer{statement: last, substitute: substitute}
-	}
-}
-
-// takeOffer makes the substitution among the statements that go with the commit.
-func (t *Tx) takeOffer(statements []*pgx.QueuedQuery) (ended func(committed bool)) {
-	t.queueing.Lock()
-	o := t.offer
-	t.queueing.Unlock()
-	if o != nil && slices.Contains(statements, o.statement) {
-		if statement, ended := o.substitute(); statement != nil {
-			statements[slices.Index(statements, o.statement)] = statement
-			return ended
+	isAlike := func(statement *pgx.QueuedQuery) bool { return markOf(statement) == markOf(last) }
+	alone := true
+	for i := range t.offers {
+		if isAlike(t.offers[i].statement) {
+			t.offers[i].alone, alone = false, false
 		}
 	}
-	return func(bool) {}
+	if first := slices.IndexFunc(t.queued, isAlike); t.queued[first] != last {
+		return
+	}
+	t.offers = slices.DeleteFunc(t.offers, func(lapsed offer) bool { return isAlike(lapsed.statement) })
+	t.offers = append(t.offers, offer{statement: last, substitute: substitute, alone: alone})
+}
+
+// takeOffers makes the substitutions among the statements that go with the commit. It returns their ended functions.
+func (t *Tx) takeOffers(statements []*pgx.QueuedQuery) (endings []func(committed bool)) {
+	t.queueing.Lock()
+	offers := t.offers
+	t.queueing.Unlock()
+	for _, o := range offers {
+		place := slices.Index(statements, o.statement)
+		if place < 0 {
+			continue
+		}
+		if statement, ended := o.substitute(o.alone); statement != nil {
+			statements[place], endings = statement, append(endings, ended)
+		}
+	}
+	return endings
 }

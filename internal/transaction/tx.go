@@ -85,7 +85,7 @@ type Tx struct {
 	// Statements can be held back at any time, even from inside another call.
 	queueing sync.Mutex
 	queued   []*pgx.QueuedQuery
-	offer    *offer
+	offers   []offer
 	// hooks are the user's functions to call after the commit, and signals the library's own.
 	hooks, signals []func()
 
@@ -187,8 +187,12 @@ func (t *Tx) Commit(ctx context.Context) (err error) {
 
 	statements := t.dequeue()
 	t.failed = ErrFinished
-	ended, returned := t.takeOffer(statements), false
-	defer func() { ended(returned && err == nil) }() // encoding an argument can panic
+	endings, returned := t.takeOffers(statements), false
+	defer func() { // encoding an argument can panic
+		for _, ended := range endings {
+			ended(returned && err == nil)
+		}
+	}()
 	err, returned = t.commit(ctx, statements), true
 	return err
 }

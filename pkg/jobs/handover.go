@@ -42,7 +42,7 @@ func (a addition) announceDue(tx *transaction.Tx) {
 	var handedOver atomic.Bool
 	w := localWorker(tx, a.Kind)
 	if w != nil && a.isHeldBack() {
-		tx.OfferSubstitute(func() (*pgx.QueuedQuery, func(bool)) { return w.reserve(a.AddParams, &handedOver) })
+		tx.OfferSubstitute(func(bool) (*pgx.QueuedQuery, func(bool)) { return w.reserve(a.AddParams, &handedOver) })
 	}
 	tx.OnCommit(func() {
 		if handedOver.Load() {

@@ -19,6 +19,7 @@ import (
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/admin"
 	"example.com/orderflow/pkg/messaging/internal/commits"
+	"example.com/orderflow/pkg/messaging/internal/handover"
 	"example.com/orderflow/pkg/messaging/internal/pacing"
 	"example.com/orderflow/pkg/messaging/internal/starts"
 	"example.com/orderflow/pkg/messaging/internal/store"
@@ -33,7 +34,6 @@ type Bus struct {
 	dialer    *broker.Dialer
 	publisher *publisher // nil for a service that publishes nothing
 	consumers []*consumer
-	commits   *commits.Watch
 	starts    *starts.Watch
 	erasers   []Eraser
 	jobs      adminapi.Jobs
@@ -64,6 +64,7 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 		}
 	}
 	metrics := telemetry.NewMetrics(config.Metrics)
+	doorbell := pacing.NewDoorbell()
 	db := &database{
 		DB: transaction.NewDB(pool, transaction.Config{
 			Log: config.Logger, Timeout: config.HandlerTimeout, Seal: "messaging_refuse_commit", OnCollision: metrics.Collisions.Inc,
@@ -72,17 +73,18 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 		metrics:  metrics,
 		exchange: config.Exchange,
 		sendsTo:  config.SendsTo,
-		doorbell: pacing.NewDoorbell(),
+		doorbell: doorbell,
+		desk:     handover.NewDesk(doorbell),
+		commits:  commits.NewWatch(pool, doorbell.Ring),
 	}
 	dialer.OnError = db.metrics.BrokerError
 
 	gate := guard.NewGate()
 	b := &Bus{
-		config:  config,
-		db:      db,
-		dialer:  dialer,
-		commits: commits.NewWatch(pool, db.doorbell.Ring),
-		starts:  starts.NewWatch(postgres.ReadCommitted{Pool: pool}, gate),
+		config: config,
+		db:     db,
+		dialer: dialer,
+		starts: starts.NewWatch(postgres.ReadCommitted{Pool: pool}, gate),
 	}
 	b.bridgeEnd = bridge.NewEnd(bridge.Parts[Tx]{
 		DB:        db.DB,
@@ -122,7 +124,7 @@ func (b *Bus) Run(ctx context.Context) {
 	start := func(run func(context.Context)) { running.Go(func() { run(ctx) }) }
 	if b.publisher != nil {
 		start(b.publisher.run)
-		start(b.commits.Job(b.db.Log).Run)
+		start(b.db.commits.Job(b.db.Log).Run)
 	}
 	for _, c := range b.consumers {
 		start(c.run)
@@ -161,6 +163,10 @@ type database struct {
 	sendsTo  []string
 	// doorbell tells the relay that rows are waiting.
 	doorbell *pacing.Doorbell
+	// desk passes it events in memory.
+	desk *handover.Desk
+	// commits watches the transactions of EnqueueTx and EnqueueSQL.
+	commits *commits.Watch
 }
 
 // queries runs each of the library's statements as a transaction of its own.

@@ -41,7 +41,7 @@ func Enqueue(ctx context.Context, tx Tx, event Event) error {
 	if err := store.Merging(tx.Deferred()).Enqueue(ctx, row); err != nil {
 		return fmt.Errorf("enqueue %s: %w", row.Type, err)
 	}
-	transaction.Of(tx).OnCommit(db.doorbell.Ring) // which wakes the relay
+	announce(transaction.Of(tx), db, row) // so that the commit wakes the relay
 	return nil
 }
 
@@ -151,6 +151,6 @@ func (b *Bus) enqueueIn(ctx context.Context, tx store.DBTX, event Event) error {
 	if err != nil {
 		return fmt.Errorf("enqueue %s: %w", row.Type, err)
 	}
-	b.commits.Add(transactionID)
+	b.db.commits.Add(transactionID)
 	return nil
 }

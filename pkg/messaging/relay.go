@@ -23,6 +23,9 @@ type relay struct {
 	sender  *broker.Sender
 	service string
 	observe *telemetry.Relay
+	flow    pacing.Flow
+	// unmarked belongs to handover.go.
+	unmarked unmarked
 }
 
 // step relays one batch, in one transaction.
@@ -37,7 +40,9 @@ func (r *relay) step(ctx context.Context, batch *pacing.Batch) error {
 	if err != nil || len(rows) == 0 {
 		return err
 	}
-	results := r.publish(ctx, rows, batch) // and wait for the broker's confirms
+	r.publishHandedOver(ctx)        // which may have been written before these
+	results := r.publish(ctx, rows) // and wait for the broker's confirms
+	batch.Sent()
 	if err := r.mark(ctx, tx, rows, results); err != nil {
 		return err
 	}
@@ -63,14 +68,13 @@ func (r *relay) claim(ctx context.Context, tx *transaction.Tx, batch *pacing.Bat
 }
 
 // publish returns the broker's answer to each row: nil once a queue has taken it.
-func (r *relay) publish(ctx context.Context, rows []store.ClaimOutboxRow, batch *pacing.Batch) []error {
+func (r *relay) publish(ctx context.Context, rows []store.ClaimOutboxRow) []error {
 	messages := make([]broker.Outgoing, len(rows))
 	for i, row := range rows {
 		messages[i] = broker.Outgoing{Message: store.Envelope(r.service, row), Exchange: row.Exchange, RoutingKey: row.Type}
 	}
 	began := time.Now()
 	results := r.sender.Send(ctx, messages)
-	batch.Sent()
 	r.observe.Published(ctx, rows, messages, results, began)
 	return results
 }

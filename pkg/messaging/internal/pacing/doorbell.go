@@ -21,5 +21,8 @@ func (d *Doorbell) Ring() {
 	d.Signal.Notify()
 }
 
-// Answer reports whether it has been rung since the last answer.
-func (d *Doorbell) Answer() bool { return d.rung.Swap(false) }
+// Answer says that the relay is about to look at the table.
+func (d *Doorbell) Answer() { d.rung.Store(false) }
+
+// IsRinging reports whether it has been rung since the last answer.
+func (d *Doorbell) IsRinging() bool { return d.rung.Load() }

@@ -137,6 +137,8 @@ func (p *Pacer) sent(rows int, full bool, err error) {
 	case p.measured:
 		p.allowance = p.fullAllowance()
 	default:
-		p.allowance -= rows
+		p.spend(rows)
 	}
 }
+
+func (p *Pacer) spend(rows int) { p.allowance = max(p.allowance-rows, 0) }

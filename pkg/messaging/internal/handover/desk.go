@@ -1,0 +1,106 @@
+// Package handover passes events from the commits that write them to the relay, in memory.
+//
+// Such an event's row is written as reserved, so that no relay claims it for a second. If anything goes wrong, nothing
+// needs undoing: the reservation ends, and the row is claimed like any other.
+package handover
+
+import (
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/orderflow/pkg/messaging/internal/pacing"
+	"example.com/orderflow/pkg/messaging/internal/store"
+)
+
+const (
+	// Lease is how long a row is reserved.
+	Lease = time.Second
+	// freshFor leaves the rest of the lease for the broker's confirm and the mark.
+	freshFor = Lease / 2
+	// maxInHand sends a burst to the table, from which it goes in batches.
+	maxInHand = 4
+	// maxBody bounds the memory that sent events take until they are marked.
+	maxBody = 64 << 10
+)
+
+// Desk is where commits leave their events. It takes none until the relay opens it.
+type Desk struct {
+	doorbell *pacing.Doorbell
+
+	mu sync.Mutex
+	// places is how many more events it will take.
+	places int
+	// inHand counts the events that are committing, and those that wait.
+	inHand  int
+	waiting []event
+}
+
+type event struct {
+	row      store.ClaimOutboxRow
+	reserved time.Time
+}
+
+// NewDesk returns a closed one.
+func NewDesk(doorbell *pacing.Doorbell) *Desk { return &Desk{doorbell: doorbell} }
+
+// Open lets it take that many events.
+func (d *Desk) Open(places int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.places = places
+}
+
+// Close does not affect the events that already have a place.
+func (d *Desk) Close() { d.Open(0) }
+
+// Reserve returns the statement that writes the row as reserved, or nil if the event must go by the table. Call ended
+// when the commit has answered. It reports whether the desk has the event.
+func (d *Desk) Reserve(row store.EnqueueParams) (statement *pgx.QueuedQuery, ended func(committed bool) (taken bool)) {
+	if len(row.Body) > maxBody || !d.takePlace() {
+		return nil, nil
+	}
+	reserved := time.Now()
+	var answer store.EnqueueAndReserveRow
+	return store.EnqueueAndReserve(row, Lease, &answer), func(committed bool) bool {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if !committed || !answer.Reserved {
+			d.inHand--
+			return false
+		}
+		d.waiting = append(d.waiting, event{row: row.AsClaimed(answer.CreatedAt), reserved: reserved})
+		d.doorbell.Signal.Notify()
+		return true
+	}
+}
+
+func (d *Desk) takePlace() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	wouldOvertake := d.doorbell.IsRinging()
+	if wouldOvertake || d.places == 0 || d.inHand == maxInHand {
+		return false
+	}
+	d.places--
+	d.inHand++
+	return true
+}
+
+// Take returns the events that wait, in the order of their commits. It leaves to the table any that have waited so long
+// that another relay may claim them before they are marked.
+func (d *Desk) Take() (rows []store.ClaimOutboxRow) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, e := range d.waiting {
+		if time.Since(e.reserved) < freshFor {
+			rows = append(rows, e.row)
+		} else {
+			time.AfterFunc(Lease, d.doorbell.Ring)
+		}
+	}
+	d.inHand -= len(d.waiting)
+	d.waiting = nil
+	return rows
+}
