@@ -13,7 +13,9 @@ type Substitute func(alone bool) (statement *pgx.QueuedQuery, ended func(committ
 
 // offer is a substitute, and the statement that it is for.
 type offer struct {
-	statement  *pgx.QueuedQuery
+	statement *pgx.QueuedQuery
+	// mark is kept apart, because pgx takes it off a statement that it sends.
+	mark       mark
 	substitute Substitute
 	alone      bool
 }
@@ -30,15 +32,15 @@ func (t *Tx) OfferSubstitute(substitute Substitute) {
 	isAlike := func(statement *pgx.QueuedQuery) bool { return markOf(statement) == markOf(last) }
 	alone := true
 	for i := range t.offers {
-		if isAlike(t.offers[i].statement) {
+		if t.offers[i].mark == markOf(last) {
 			t.offers[i].alone, alone = false, false
 		}
 	}
 	if first := slices.IndexFunc(t.queued, isAlike); t.queued[first] != last {
 		return
 	}
-	t.offers = slices.DeleteFunc(t.offers, func(lapsed offer) bool { return isAlike(lapsed.statement) })
-	t.offers = append(t.offers, offer{statement: last, substitute: substitute, alone: alone})
+	t.offers = slices.DeleteFunc(t.offers, func(lapsed offer) bool { return lapsed.mark == markOf(last) })
+	t.offers = append(t.offers, offer{statement: last, mark: markOf(last), substitute: substitute, alone: alone})
 }
 
 // takeOffers makes the substitutions among the statements that go with the commit. It returns their ended functions.
