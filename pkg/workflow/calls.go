@@ -29,8 +29,10 @@ func Do[C Call](call func(context.Context, jobs.Attempt[C]) (Message, error), op
 	return Caller{kind: func(h *Host, d *machine.Definition) jobs.AnyKind {
 		do := func(ctx context.Context, a jobs.Attempt[C]) error {
 			id, kind := a.Job.AggregateID(), a.Job.JobKind()
-			if wanted, err := h.waitsFor(ctx, d, id, kind, a.ID); !wanted {
-				return err
+			if mayHaveBeenParked := a.Number > 1; mayHaveBeenParked {
+				if wanted, err := h.waitsFor(ctx, d, id, kind, a.ID); !wanted {
+					return err
+				}
 			}
 			answer, err := call(ctx, a)
 			if err != nil {
