@@ -63,6 +63,6 @@ func (c *crew) look(ctx context.Context) (rest time.Duration, err error) {
 		c.mayRelease.Notify()
 	}
 	c.leases.abort(found["aborted"])
-	c.pauses.found(found["paused"], found["refusing"], began)
+	c.pauses.found(found["paused"], found["holding"], found["refusing"], began)
 	return rest, nil
 }

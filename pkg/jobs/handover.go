@@ -51,6 +51,9 @@ func (a addition) announceDue(tx *transaction.Tx) {
 		if w != nil {
 			w.slots.NoteDue() // so that no later job is handed over ahead of it
 		}
+		if w != nil && w.pauses.holdsAll(a.Destination) {
+			return // a claim would only read past all of that destination's jobs, and the clock finds this one
+		}
 		tx.Listeners().Tell(dueTopic + a.Kind)
 	})
 }

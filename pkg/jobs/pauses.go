@@ -26,15 +26,17 @@ type pauses struct {
 
 	mu     sync.Mutex
 	paused []string
+	// holding has those of them that let no job start but their probe.
+	holding []string
 	// troubled has the destinations that are paused or have refused jobs, with when that was last known.
 	troubled map[string]time.Time
 }
 
 // found is told of each look that the clock takes.
-func (p *pauses) found(paused, refusing []string, lookBegan time.Time) {
+func (p *pauses) found(paused, holding, refusing []string, lookBegan time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.paused = paused
+	p.paused, p.holding = paused, holding
 	maps.DeleteFunc(p.troubled, func(_ string, known time.Time) bool { return known.Before(lookBegan) })
 	for _, destination := range slices.Concat(paused, refusing) {
 		p.troubled[destination] = lookBegan
@@ -54,6 +56,12 @@ func (p *pauses) isTroubled(destination string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return !p.troubled[destination].IsZero()
+}
+
+func (p *pauses) holdsAll(destination string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Contains(p.holding, destination)
 }
 
 func (p *pauses) destinations() []string {

@@ -189,6 +189,8 @@ SELECT 'aborted', a.id::text, 0 FROM messaging_jobs a WHERE a.aborted AND a.stat
 UNION ALL
 SELECT 'paused', p.destination, 0 FROM messaging_job_pauses p
 UNION ALL
+SELECT 'holding', p.destination, 0 FROM messaging_job_pauses p WHERE p.holds_all AND NOT p.resumed
+UNION ALL
 SELECT 'refusing', r.destination, 0 FROM messaging_job_refusals r WHERE r.jobs > 0;
 
 -- name: Announce :exec
