@@ -24,7 +24,7 @@ build: ## Build every program into bin/
 test: ## Run the tests against real servers, with the race detector
 	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
 	@$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers sh -c \
-		'(cd tests/outside && $(GOTEST) -o ../../bin/test/outside/ .) & $(GOTEST) -o bin/test/ -p 3 -parallel 6 $(TESTED) && wait $$!'
+		'$(GOTEST) -o bin/test/ -p 3 -parallel 6 $(TESTED) && cd tests/outside && $(GOTEST) -o ../../bin/test/outside/ .'
 
 test-starter: ## Run devctl init, new and upgrade, the tutorial and the Python consumer (needs Debian's python3-pika and python3-psycopg2)
 	@$(DEVCTL) install
@@ -57,14 +57,14 @@ smoke: ## Check the Compose system (needs Docker)
 	@$(DEVCTL) install chromium
 	scripts/smoke
 
-lint: ## Run the compiler, go vet, golangci-lint, actionlint and sqlc diff
+lint: ## Run sqlc diff, the compiler, go vet, golangci-lint and actionlint
 	@$(DEVCTL) install golangci-lint actionlint
+	go tool sqlc diff
 	go build ./...
 	go vet -tags faults,releases ./...
 	lint=$$($(DEVCTL) which golangci-lint) && "$$lint" run && for module in bench tests/outside tests/idp; do \
 		(cd $$module && go vet ./... && "$$lint" run) || exit; done
 	"$$($(DEVCTL) which actionlint)"
-	go tool sqlc diff
 
 generate: ## Regenerate the sqlc code
 	go tool sqlc generate
