@@ -59,3 +59,22 @@ func ExampleBus_Check() {
 	fmt.Println(app.bus.Check(ctx))
 	// Output: <nil>
 }
+
+// An entry for the operators' audit log commits with the change that it explains.
+func ExampleAudit() {
+	ctx, app := startBilling()
+	defer app.close()
+	writeOff := func(reason string) error {
+		return app.bus.InTx(ctx, func(tx messaging.Tx) error {
+			if _, err := tx.Exec(ctx, "DELETE FROM invoices WHERE number = 'A-1'"); err != nil {
+				return err
+			}
+			return messaging.Audit(ctx, tx, messaging.AuditEntry{Actor: "finance", Action: "write off", AggregateID: "A-1", Reason: reason})
+		})
+	}
+	fmt.Println(writeOff(""))
+	fmt.Println(writeOff("The customer has closed down."))
+	// Output:
+	// messaging: an audit entry's reason must be text of 1 to 1000 bytes
+	// <nil>
+}
