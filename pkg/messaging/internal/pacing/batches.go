@@ -24,7 +24,7 @@ const (
 	// After a batch of busyRows or more the relay pauses, for gatherPerRow each and gatherTime at most. Under load that
 	// makes fewer, larger batches for the database, the broker and the consumers. One row at a time never waits.
 	busyRows     = 4
-	gatherPerRow = 2 * time.Millisecond
+	gatherPerRow = 500 * time.Microsecond
 	gatherTime   = 60 * time.Millisecond
 )
 
