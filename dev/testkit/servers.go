@@ -109,7 +109,8 @@ func StartServers(ctx context.Context) (env []string, stop func(), err error) {
 func settingsForTests() []string {
 	return []string{
 		"max_connections=600", "fsync=off", "full_page_writes=off", "wal_init_zero=off", "wal_level=minimal", "max_wal_senders=0",
-		"autovacuum=off", // which would visit each of hundreds of databases that live for seconds
+		"shared_preload_libraries=plpgsql",   // which each of thousands of connections would otherwise load
+		"track_counts=off", "autovacuum=off", // which would visit each of hundreds of databases that live for seconds
 	}
 }
 
