@@ -29,7 +29,8 @@ func pipe(t *testing.T, script string, args ...string) {
 func TestWritesResumeWhenTheOldPrimaryStaysUpReadOnly(t *testing.T) {
 	servers, s := ownServers(t, stack.Options{})
 	promoted := testkit.NewSystem(t)
-	s.Name = promoted.Name // so that both servers know one login
+	s.Name = promoted.Name  // so that both servers know one login
+	promoted.Template = nil // so that the dump makes every table
 	promoted.DB("order")
 	both, _ := url.Parse(s.DatabaseURL("order"))
 	next, _ := url.Parse(promoted.DatabaseURL("order"))

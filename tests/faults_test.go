@@ -92,7 +92,7 @@ func TestBlackHoledConnectionsAreGivenUpAndTheirLocksExpire(t *testing.T) {
 	ordertest.Place(s, 1)
 	converge(s, 1)
 	require.NoError(t, broker.BlackHole())
-	ordertest.Place(s, 1)
+	s.Exec("order", "UPDATE messaging_outbox SET published_seq = NULL, published_at = NULL") // a new event would go from memory, with no lock
 	s.AwaitInt(1, "order", "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle in transaction' AND backend_xid IS NOT NULL")
 	require.NoError(t, database.BlackHole())
 

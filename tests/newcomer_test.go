@@ -65,5 +65,6 @@ func TestGeneratedServiceWorksInARenamedRepositoryOnExistingData(t *testing.T) {
 		expect 'parcel-post: handled' 'bin/orderctl trace $id'
 		expect 'tracker: handled' 'bin/orderctl trace $id'
 		expect 'tracker: done' 'bin/orderctl trace $id'
-		expect 'messaging_publish_confirms_total 1' 'curl -s localhost:9088/metrics'`, strings.TrimSpace(id))
+		. ./.env
+		expect 'messaging_publish_confirms_total 1' 'curl -s localhost:$PARCEL_POST_ADMIN_PORT/metrics'`, strings.TrimSpace(id))
 }
