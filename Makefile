@@ -69,7 +69,7 @@ lint: ## Run sqlc diff, the compiler, go vet, golangci-lint and actionlint
 generate: ## Regenerate the sqlc code
 	go tool sqlc generate
 
-bench: ## Measure against Watermill, River, DBOS and the bare broker, in eight minutes; pass flags in ARGS
+bench: ## Measure against Watermill, River, DBOS and the bare broker, in seven minutes; pass flags in ARGS
 	@$(DEVCTL) install
 	cd bench && go run . $(ARGS)
 
