@@ -66,7 +66,7 @@ func Search[D any, W comparable](model Model[D, W]) Report {
 		if problem := s.judge(s.nodes[at].moment); problem != "" {
 			return s.report(at, problem)
 		}
-		for m := range s.moves(s.nodes[at].moment) {
+		for _, m := range s.moves(s.nodes[at].moment) {
 			s.visit(at, m)
 		}
 		if s.problem != "" {
@@ -159,7 +159,7 @@ func (s *search[D, W]) report(at int, problem string) Report {
 	}
 	report := Report{States: len(s.nodes), Problem: problem}
 	for _, at := range slices.Backward(path) {
-		for m := range s.moves(s.nodes[s.nodes[at].parent].moment) {
+		for _, m := range s.moves(s.nodes[s.nodes[at].parent].moment) {
 			if m.to != s.nodes[at].moment {
 				continue
 			}

@@ -141,8 +141,8 @@ func (t *Turn[W]) SendInOrder(message workflow.Message) {
 	t.replies = append(t.replies, reply{message, true})
 }
 
-// outcomes runs the party's function once for each combination of answers to Maybe.
-func (p Party[W]) outcomes(world W, input any, unknown bool) iter.Seq2[*Turn[W], workflow.Message] {
+// turns runs the party's function once for each combination of answers to Maybe.
+func (p Party[W]) turns(world W, input any, unknown bool) iter.Seq2[*Turn[W], workflow.Message] {
 	return func(yield func(*Turn[W], workflow.Message) bool) {
 		for choices := []bool{}; ; {
 			own := world

@@ -3,7 +3,6 @@ package workflowtest
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"maps"
 	"reflect"
 	"slices"
@@ -23,7 +22,15 @@ type moment[W comparable] struct {
 
 type list string
 
-func (l list) with(n rune) list { return list(slices.Sorted(slices.Values(append([]rune(l), n)))) }
+// with keeps the list sorted.
+func (l list) with(n rune) list {
+	for at, other := range l {
+		if other > n {
+			return l[:at] + list(n) + l[at:]
+		}
+	}
+	return l + list(n)
+}
 
 func (l list) without(n rune) list { return list(strings.Replace(string(l), string(n), "", 1)) }
 
@@ -33,20 +40,13 @@ type move[W comparable] struct {
 	tell func() (story, code string)
 }
 
-// moves yields everything that can happen at a moment.
-func (s *search[D, W]) moves(m moment[W]) iter.Seq[move[W]] {
-	return func(yield func(move[W]) bool) {
-		var all []move[W]
-		all = append(all, s.arrivals(m)...)
-		all = append(all, s.receipts(m)...)
-		for _, n := range m.calls {
-			all = append(all, s.callMoves(m, n)...)
-		}
-		all = append(all, s.timers(m)...)
-		all = append(all, s.actions(m)...)
-		all = append(all, s.outsiders(m)...)
-		slices.Values(all)(yield)
+// moves lists everything that can happen at a moment.
+func (s *search[D, W]) moves(m moment[W]) []move[W] {
+	var ofCalls []move[W]
+	for _, n := range m.calls {
+		ofCalls = append(ofCalls, s.callMoves(m, n)...)
 	}
+	return slices.Concat(s.arrivals(m), s.receipts(m), ofCalls, s.timers(m), s.actions(m), s.outsiders(m))
 }
 
 // deliver returns the move, if any, in which the workflow takes a message.
@@ -104,14 +104,11 @@ func (s *search[D, W]) arrivals(m moment[W]) (moves []move[W]) {
 }
 
 // after returns the moment that a party's turn leads to.
-func (s *search[D, W]) after(m moment[W], t *Turn[W]) moment[W] {
-	m.world = *t.World
-	for _, r := range t.replies {
-		if n := s.intern(r.message, "", ""); r.inOrder {
-			m.ordered += list(n)
-		} else {
-			m.inbound = m.inbound.with(n)
-		}
+func (m moment[W]) after(o outcome[W]) moment[W] {
+	m.world = *o.World
+	m.ordered += o.ordered
+	for _, n := range o.inbound {
+		m.inbound = m.inbound.with(n)
 	}
 	return m
 }
@@ -130,8 +127,8 @@ func (s *search[D, W]) receipts(m moment[W]) (moves []move[W]) {
 	for _, n := range m.outbound {
 		rest, event := m, s.things[n]
 		rest.outbound = m.outbound.without(n)
-		for t := range s.parties(receiver, event.Name)[0].outcomes(m.world, event.value, false) {
-			moves = append(moves, move[W]{s.after(rest, t), func() (string, string) { return t.tell(event.Name + " is carried out"), "" }})
+		for _, t := range s.outcomes(situation[W]{party: s.parties(receiver, event.Name)[0], world: m.world, input: n}) {
+			moves = append(moves, move[W]{rest.after(t), func() (string, string) { return t.tell(event.Name + " is carried out"), "" }})
 		}
 	}
 	return moves
@@ -146,9 +143,9 @@ func (s *search[D, W]) callMoves(m moment[W], n rune) (moves []move[W]) {
 			return fmt.Sprintf("The answer %s arrives.", s.things[c.answer].Name), fmt.Sprintf("s.Answer(%q, %s)", kind, s.code(c.answer))
 		})
 	}
-	for t, answer := range s.parties(answerer, kind)[0].outcomes(m.world, s.things[c.call].value, c.unknown) {
-		answered, lost := s.after(rest, t), s.after(rest, t)
-		answered.calls = answered.calls.with(s.internCall(callState{call: c.call, answer: s.intern(answer, machine.FromAnswer, kind)}))
+	for _, t := range s.outcomes(situation[W]{party: s.parties(answerer, kind)[0], world: m.world, input: c.call, unknown: c.unknown}) {
+		answered, lost := rest.after(t), rest.after(t)
+		answered.calls = answered.calls.with(s.internCall(callState{call: c.call, answer: t.answer}))
 		lost.calls = lost.calls.with(s.internCall(callState{call: c.call, unknown: true}))
 		moves = append(moves,
 			move[W]{answered, func() (string, string) { return t.tell("The call " + kind + " is made"), "" }},
@@ -177,12 +174,13 @@ func (s *search[D, W]) actions(m moment[W]) (moves []move[W]) {
 	for _, name := range review.Actions {
 		operators := s.parties(operator, name)
 		if operators == nil {
-			operators = []Party[W]{Operator[W](reflect.Zero(s.definition.TypeOf(name)).Interface(), nil)}
+			s.addOperator(name)
+			operators = s.parties(operator, name)
 		}
 		for _, party := range operators {
 			n := s.intern(party.action, machine.FromOperator, "")
-			for t := range party.outcomes(m.world, nil, false) {
-				moves = append(moves, s.deliver(s.after(m, t), n, func() (string, string) {
+			for _, t := range s.outcomes(situation[W]{party: party, world: m.world}) {
+				moves = append(moves, s.deliver(m.after(t), n, func() (string, string) {
 					return t.tell("An operator takes the action " + name), "s.Act(" + s.code(n) + ")"
 				})...)
 			}
@@ -191,13 +189,18 @@ func (s *search[D, W]) actions(m moment[W]) (moves []move[W]) {
 	return moves
 }
 
+// addOperator adds one who takes the action with its zero value.
+func (s *search[D, W]) addOperator(action string) {
+	s.everyone = append(s.everyone, new(Operator[W](reflect.Zero(s.definition.TypeOf(action)).Interface(), nil)))
+}
+
 func (s *search[D, W]) outsiders(m moment[W]) (moves []move[W]) {
-	for _, party := range s.Parties {
+	for _, party := range s.everyone {
 		if party.role != outsider {
 			continue
 		}
-		for t := range party.outcomes(m.world, nil, false) {
-			moves = append(moves, move[W]{s.after(m, t), func() (string, string) { return t.tell("Meanwhile " + party.name), "" }})
+		for _, t := range s.outcomes(situation[W]{party: party, world: m.world}) {
+			moves = append(moves, move[W]{m.after(t), func() (string, string) { return t.tell("Meanwhile " + party.name), "" }})
 		}
 	}
 	return moves

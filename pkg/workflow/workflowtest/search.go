@@ -15,10 +15,12 @@ import (
 	"example.com/orderflow/pkg/workflow/internal/machine"
 )
 
-// search numbers each different message and instance once, and remembers each step. Most moments share them.
+// search numbers each different message and instance once, and remembers each step and each turn. Most moments share them.
 type search[D any, W comparable] struct {
 	Model[D, W]
 	definition *machine.Definition
+	// everyone has the model's parties, and an operator for each action that has none there.
+	everyone []*Party[W]
 	// always and atRest are the invariants' names, in order.
 	always, atRest []string
 
@@ -36,6 +38,7 @@ type search[D any, W comparable] struct {
 	callIndex     map[callState]rune
 	instanceIndex map[string]int
 	steps         map[[2]int]transition
+	turns         map[situation[W]][]outcome[W]
 }
 
 // thing is a message for the workflow, or an event or a call from it.
@@ -62,17 +65,35 @@ type transition struct {
 	entries       []machine.Entry
 }
 
+// situation is all that a party's turn depends on.
+type situation[W comparable] struct {
+	party   *Party[W]
+	world   W
+	input   rune
+	unknown bool
+}
+
+// outcome is one way in which a turn can go, with its messages numbered.
+type outcome[W comparable] struct {
+	*Turn[W]
+	inbound, ordered list
+	answer           rune
+}
+
 func newSearch[D any, W comparable](model Model[D, W]) *search[D, W] {
 	return &search[D, W]{
 		Model: model, definition: machine.Of(model.Definition),
 		always: slices.Sorted(maps.Keys(model.Always)), atRest: slices.Sorted(maps.Keys(model.AtRest)),
 		things: make([]thing, 1), callStates: make([]callState, 1), instances: make([]instance[D], 1),
 		index: map[moment[W]]int{}, thingIndex: map[string]rune{}, callIndex: map[callState]rune{},
-		instanceIndex: map[string]int{}, steps: map[[2]int]transition{},
+		instanceIndex: map[string]int{}, steps: map[[2]int]transition{}, turns: map[situation[W]][]outcome[W]{},
 	}
 }
 
 func (s *search[D, W]) begin() {
+	for _, party := range s.Parties {
+		s.everyone = append(s.everyone, &party)
+	}
 	first := moment[W]{world: s.World, ordered: list(s.intern(s.Start, "", ""))}
 	s.nodes, s.index[first] = []node[W]{{moment: first}}, 0
 }
@@ -81,8 +102,8 @@ func (s *search[D, W]) fail(format string, args ...any) {
 	s.problem = cmp.Or(s.problem, fmt.Sprintf(format, args...))
 }
 
-func (s *search[D, W]) parties(r role, name string) (found []Party[W]) {
-	for _, party := range s.Parties {
+func (s *search[D, W]) parties(r role, name string) (found []*Party[W]) {
+	for _, party := range s.everyone {
 		if party.role == r && party.name == name {
 			found = append(found, party)
 		}
@@ -145,9 +166,7 @@ func (s *search[D, W]) step(from int, message rune) transition {
 		return known
 	}
 	result, err := s.definition.Step(s.instances[from].Instance, machine.Input{ID: s.ID, Message: s.things[message].Message, Now: began()})
-	_, byRule := errors.AsType[machine.Refusal](err)
-	hasRule := slices.ContainsFunc(s.definition.RulesIn(s.instances[from].State), func(r machine.Rule) bool { return r.Name() == s.things[message].Name })
-	if err != nil && (!byRule || !hasRule) {
+	if err != nil && !s.isRefusedByItsRule(from, message, err) {
 		s.fail("After this run, %s cannot be delivered: %v", s.things[message].Name, err)
 	}
 	t := transition{refused: err != nil, instance: s.internInstance(result.Instance), entries: result.Entries}
@@ -170,6 +189,35 @@ func (s *search[D, W]) step(from int, message rune) transition {
 	}
 	s.steps[key] = t
 	return t
+}
+
+func (s *search[D, W]) isRefusedByItsRule(from int, message rune, err error) bool {
+	_, refused := errors.AsType[machine.Refusal](err)
+	isItsRule := func(r machine.Rule) bool { return r.Name() == s.things[message].Name }
+	return refused && slices.ContainsFunc(s.definition.RulesIn(s.instances[from].State), isItsRule)
+}
+
+func (s *search[D, W]) outcomes(in situation[W]) []outcome[W] {
+	all, seen := s.turns[in]
+	if seen {
+		return all
+	}
+	for t, answer := range in.party.turns(in.world, s.things[in.input].value, in.unknown) {
+		o := outcome[W]{Turn: t}
+		for _, r := range t.replies {
+			if n := s.intern(r.message, "", ""); r.inOrder {
+				o.ordered += list(n)
+			} else {
+				o.inbound = o.inbound.with(n)
+			}
+		}
+		if in.party.role == answerer {
+			o.answer = s.intern(answer, machine.FromAnswer, in.party.name)
+		}
+		all = append(all, o)
+	}
+	s.turns[in] = all
+	return all
 }
 
 // code writes a message as Go code in the package of the workflow's data.

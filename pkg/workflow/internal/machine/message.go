@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"sync"
 
 	"github.com/stoewer/go-strcase"
 
@@ -49,8 +50,16 @@ func NameOf(message any) string {
 	case nil:
 		return "nil"
 	}
-	return strcase.KebabCase(reflect.Indirect(reflect.ValueOf(message)).Type().Name())
+	messageType := reflect.Indirect(reflect.ValueOf(message)).Type()
+	name, known := typeNames.Load(messageType)
+	if !known {
+		name, _ = typeNames.LoadOrStore(messageType, strcase.KebabCase(messageType.Name()))
+	}
+	return name.(string)
 }
+
+// typeNames remembers the name of each type, because every step looks through its state's rules by name.
+var typeNames sync.Map
 
 // Encode returns a message from the source.
 func Encode(value any, source Source) (Message, error) {
