@@ -41,13 +41,14 @@ func newEpmd(dir string, port int) (*Process, error) {
 
 func nodeName(i int) string { return fmt.Sprintf("rabbit%d@localhost", i+1) }
 
-func newRabbit(dir string, epmd *Process, i, nodes int, ports RabbitPorts, free *Ports) (*Rabbit, error) {
+func newRabbit(dir string, epmd *Process, i int, options Options, free *Ports) (*Rabbit, error) {
 	path, err := Find("rabbitmq-server")
 	if err != nil {
 		return nil, err
 	}
 	name := fmt.Sprintf("rabbitmq%d", i+1)
 	home := filepath.Join(dir, name)
+	ports := options.Rabbit
 	ports = RabbitPorts{cmp.Or(ports.AMQP, free.Next()), cmp.Or(ports.Management, free.Next()), cmp.Or(ports.Metrics, free.Next())}
 	r := &Rabbit{Ports: ports, Node: nodeName(i), Data: filepath.Join(home, "data"), Config: filepath.Join(home, "rabbitmq.conf")}
 	r.Process = Process{
@@ -73,9 +74,13 @@ func newRabbit(dir string, epmd *Process, i, nodes int, ports RabbitPorts, free 
 		"default_user = orderflow", "default_pass = orderflow",
 		"max_message_size = 16777216", // the default from RabbitMQ 4 on
 	}
-	if nodes > 1 {
+	if options.Frugal {
+		config = append(config, "log.console.level = warning", "log.default.level = warning")
+		r.Env = append(r.Env, "ERL_FLAGS=+S 1 +SDio 2")
+	}
+	if options.RabbitNodes > 1 {
 		config = append(config, "cluster_formation.peer_discovery_backend = classic_config")
-		for peer := range nodes {
+		for peer := range options.RabbitNodes {
 			config = append(config, fmt.Sprintf("cluster_formation.classic_config.nodes.%d = %s", peer+1, nodeName(peer)))
 		}
 	}

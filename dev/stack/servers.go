@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -32,6 +33,8 @@ type Options struct {
 	RabbitNodes int
 	// NoMail leaves Mailpit out.
 	NoMail bool
+	// Frugal has RabbitMQ run on one core and log only warnings, which leaves more of a small machine to the tests.
+	Frugal bool
 }
 
 // Servers are private copies of those that the services need, listening on loopback only.
@@ -58,7 +61,7 @@ func NewServers(dir string, options Options) (s *Servers, err error) {
 		return nil, err
 	}
 	for i := range max(options.RabbitNodes, 1) {
-		node, err := newRabbit(dir, s.epmd, i, options.RabbitNodes, options.Rabbit, &s.ports)
+		node, err := newRabbit(dir, s.epmd, i, options, &s.ports)
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +120,21 @@ func (s *Servers) Discard() {
 
 // TempDir makes a folder for throwaway servers, which the account that PostgreSQL runs under can enter.
 func TempDir(purpose string) (string, error) {
-	dir, err := os.MkdirTemp("", "orderflow-"+purpose+"-")
+	return tempDirIn("", purpose)
+}
+
+// MemoryDir is like TempDir, but in memory if the machine has room there. Files are then made and deleted much faster.
+func MemoryDir(purpose string) (string, error) {
+	const memory, enough = "/dev/shm", 3 << 30
+	var room syscall.Statfs_t
+	if syscall.Statfs(memory, &room) != nil || room.Bavail*uint64(room.Bsize) < enough {
+		return TempDir(purpose)
+	}
+	return tempDirIn(memory, purpose)
+}
+
+func tempDirIn(parent, purpose string) (string, error) {
+	dir, err := os.MkdirTemp(parent, "orderflow-"+purpose+"-")
 	if err != nil {
 		return "", err
 	}

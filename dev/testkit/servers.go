@@ -80,12 +80,12 @@ func start(ctx context.Context) (_ stack.Endpoints, stop func(), err error) {
 	if os.Getenv("TEST_SERVERS") != "local" && exec.Command("docker", "info").Run() == nil {
 		return startContainers(ctx, m.Mail)
 	}
-	dir, err := stack.TempDir("test")
+	dir, err := stack.MemoryDir("test")
 	if err != nil {
 		return stack.Endpoints{}, nothing, err
 	}
 	remove := func() { _ = os.RemoveAll(dir) }
-	servers, err := stack.NewServers(dir, stack.Options{NoMail: !m.Mail, PostgresSettings: settingsForTests()})
+	servers, err := stack.NewServers(dir, stack.Options{NoMail: !m.Mail, Frugal: true, PostgresSettings: settingsForTests()})
 	if err != nil {
 		return stack.Endpoints{}, remove, err
 	}

@@ -260,13 +260,16 @@ func TestRestartsSpendNoAttempts(t *testing.T) {
 		r.consumer(record).stop()
 		r.send(numbered(200)...)
 		// More restarts than a quorum queue's default delivery limit, each with the whole backlog prefetched.
+		pool := r.newPool()
 		for range 22 {
 			started := make(chan struct{}, 200)
-			consumer := r.consumer(func(ctx context.Context, tx messaging.Tx, m message) error {
+			consumer := r.nodeOn(pool, false)
+			consumer.Subscribe(queue, messaging.On(func(ctx context.Context, tx messaging.Tx, m message) error {
 				started <- struct{}{}
 				time.Sleep(100 * time.Millisecond)
 				return record(ctx, tx, m)
-			})
+			}))
+			consumer.start()
 			<-started
 			consumer.stop()
 		}

@@ -105,10 +105,17 @@ type node struct {
 	stop    func()
 }
 
-func (r *rig) node(publishes bool) *node {
+func (r *rig) newPool() *pgxpool.Pool {
 	pool, err := pgxpool.New(context.Background(), r.databaseURL+"&pool_max_conns=8")
 	require.NoError(r.T, err)
 	r.T.Cleanup(pool.Close)
+	return pool
+}
+
+func (r *rig) node(publishes bool) *node { return r.nodeOn(r.newPool(), publishes) }
+
+func (r *rig) nodeOn(pool *pgxpool.Pool, publishes bool) *node {
+	var err error
 	n := &node{t: r.T, metrics: prometheus.NewRegistry()}
 	config := r.config
 	if config.Metrics = n.metrics; publishes {
