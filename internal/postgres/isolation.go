@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/jackc/pgx/v5"
@@ -43,12 +44,7 @@ func (r ReadCommitted) send(ctx context.Context, sql string, args []any) pgx.Bat
 
 // Exec is as in pgx.
 func (r ReadCommitted) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	results := r.send(ctx, sql, args)
-	tag, err := results.Exec()
-	if closeErr := results.Close(); err == nil {
-		err = closeErr
-	}
-	return tag, err
+	return LastTag(r.send(ctx, sql, args))
 }
 
 // Query is as in pgx.
@@ -58,7 +54,18 @@ func (r ReadCommitted) Query(ctx context.Context, sql string, args ...any) (pgx.
 
 // QueryRow is as in pgx.
 func (r ReadCommitted) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	rows, err := r.Query(ctx, sql, args...)
+	return LastRow(r.send(ctx, sql, args))
+}
+
+// LastTag returns the result of a batch's last statement, and closes the batch.
+func LastTag(results pgx.BatchResults) (pgconn.CommandTag, error) {
+	tag, err := results.Exec()
+	return tag, cmp.Or(err, results.Close())
+}
+
+// LastRow returns the first row of a batch's last statement. Scanning it closes the batch.
+func LastRow(results pgx.BatchResults) pgx.Row {
+	rows, err := LastRows(results)
 	return firstRow{rows, err}
 }
 

@@ -9,6 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"example.com/orderflow/internal/postgres"
 )
 
 // ErrFinished is the answer to any use of a loan that has ended. It is also a pgx.ErrTxClosed.
@@ -103,9 +105,18 @@ func withConn[T any](ctx context.Context, l *Loan, f func(context.Context, *pgx.
 
 // Exec is as in pgx.
 func (l *Loan) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	return withConn(ctx, l, func(ctx context.Context, conn *pgx.Conn) (pgconn.CommandTag, error) {
-		return conn.Exec(ctx, sql, args...)
-	})
+	ctx = l.within(ctx)
+	if err := l.enter(); err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	defer l.leave()
+	if l.tx.canOpenWith(args) {
+		return postgres.LastTag(l.tx.openWith(ctx, sql, args))
+	}
+	if err := l.tx.flush(ctx); err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	return l.tx.conn.Exec(ctx, sql, args...)
 }
 
 // Query is as in pgx.
@@ -119,13 +130,18 @@ func (l *Loan) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, er
 
 // QueryRow is as in pgx.
 func (l *Loan) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	row, err := withConn(ctx, l, func(ctx context.Context, conn *pgx.Conn) (pgx.Row, error) {
-		return conn.QueryRow(ctx, sql, args...), nil
-	})
-	if err != nil {
+	ctx = l.within(ctx)
+	if err := l.enter(); err != nil {
 		return failedRows{err}
 	}
-	return row
+	defer l.leave()
+	if l.tx.canOpenWith(args) {
+		return postgres.LastRow(l.tx.openWith(ctx, sql, args))
+	}
+	if err := l.tx.flush(ctx); err != nil {
+		return failedRows{err}
+	}
+	return l.tx.conn.QueryRow(ctx, sql, args...)
 }
 
 // SendBatch is as in pgx.

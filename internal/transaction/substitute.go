@@ -29,15 +29,16 @@ func (t *Tx) OfferSubstitute(substitute Substitute) {
 		return
 	}
 	last := t.queued[len(t.queued)-1]
-	isAlike := func(statement *pgx.QueuedQuery) bool { return markOf(statement) == markOf(last) }
 	alone := true
 	for i := range t.offers {
 		if t.offers[i].mark == markOf(last) {
 			t.offers[i].alone, alone = false, false
 		}
 	}
-	if first := slices.IndexFunc(t.queued, isAlike); t.queued[first] != last {
-		return
+	for _, earlier := range slices.Backward(t.queued[:len(t.queued)-1]) { // backward, or many statements would cost their square
+		if markOf(earlier) == markOf(last) {
+			return
+		}
 	}
 	t.offers = slices.DeleteFunc(t.offers, func(lapsed offer) bool { return lapsed.mark == markOf(last) })
 	t.offers = append(t.offers, offer{statement: last, mark: markOf(last), substitute: substitute, alone: alone})

@@ -1,8 +1,10 @@
 package messaging_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"testing"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/messaging"
 )
 
@@ -101,6 +104,54 @@ func TestDeferredExecIsNeverTakenForNoRows(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+// The first statement travels with the BEGIN where it can.
+func TestFirstStatementActsAsAnyOther(t *testing.T) {
+	r := newRig(t)
+	bus, ctx := r.node(true), t.Context()
+	for name, first := range map[string]func(tx messaging.Tx) error{
+		"exec": func(tx messaging.Tx) error { return execOne(ctx, tx, insertStep, 1) },
+		"row":  func(tx messaging.Tx) error { return tx.QueryRow(ctx, insertStep+" RETURNING step", 1).Scan(new(int)) },
+		"in a mode": func(tx messaging.Tx) error {
+			return execOne(ctx, tx, insertStep, pgx.QueryExecModeSimpleProtocol, 1)
+		},
+		"several": func(tx messaging.Tx) error { return execOne(ctx, tx, "SELECT; INSERT INTO effects (step) VALUES (1)") },
+		"after an event": func(tx messaging.Tx) error {
+			return errors.Join(messaging.Enqueue(ctx, tx, scanned{Parcel: "p"}), execOne(ctx, tx, insertStep, 1))
+		},
+		"in a new table": func(tx messaging.Tx) error {
+			_, err := tx.Deferred().Exec(ctx, "CREATE TABLE fresh (n int)")
+			return errors.Join(err, execOne(ctx, tx, "INSERT INTO fresh VALUES ($1)", 1))
+		},
+	} {
+		assert.Equal(t, assert.AnError, bus.InTx(ctx, func(tx messaging.Tx) error { return cmp.Or(first(tx), assert.AnError) }), name)
+	}
+
+	for cause, first := range map[string][]any{
+		"does not exist": {"INSERT INTO nowhere VALUES ($1)", 1}, "division by zero": {"SELECT 1 / $1::int", 0},
+	} {
+		err := bus.InTx(ctx, func(tx messaging.Tx) error {
+			assert.ErrorContains(t, execOne(ctx, tx, first[0].(string), first[1]), cause)
+			assert.Error(t, execOne(ctx, tx, insertStep, 1))
+			return nil
+		})
+		assert.Error(t, err, cause)
+	}
+	err := bus.InTx(ctx, func(tx messaging.Tx) error { return execOne(ctx, tx, insertStep, struct{}{}) })
+	require.ErrorContains(t, err, "encode")
+	assert.False(t, postgres.Unavailable(err))
+	require.ErrorIs(t, bus.InTx(ctx, func(tx messaging.Tx) error { return tx.QueryRow(ctx, "SELECT WHERE $1", false).Scan() }), pgx.ErrNoRows)
+	assert.Equal(t, []int{0, 0}, []int{r.Int(db, effects), r.Int(db, "SELECT count(*) FROM messaging_outbox")})
+}
+
+// execOne fails unless the statement writes one row.
+func execOne(ctx context.Context, tx messaging.Tx, sql string, args ...any) error {
+	tag, err := tx.Exec(ctx, sql, args...)
+	if err == nil && tag.RowsAffected() != 1 {
+		return fmt.Errorf("it answered %q", tag)
+	}
+	return err
 }
 
 func TestPgxTxMakesSavepointsAndCannotBeEnded(t *testing.T) {
