@@ -33,9 +33,7 @@ type worker struct {
 }
 
 func (w *worker) step(ctx context.Context) (more bool, err error) {
-	if w.slots.Crowded() {
-		loop.Sleep(ctx, gatherTime)
-	}
+	w.slots.Gather(ctx, gatherTime)
 	claim, err := w.startDue(ctx)
 	w.slots.Claimed(err == nil && !claim.More)
 	if claim.NextStart > 0 {

@@ -2,10 +2,14 @@
 package slots
 
 import (
+	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/google/uuid"
+
+	"example.com/orderflow/pkg/loop"
 )
 
 const (
@@ -38,6 +42,7 @@ type Slots struct {
 	// unlimited is the destination that stands for "none was named".
 	unlimited string
 	freed     func()
+	halfFree  loop.Signal
 
 	jobs    sync.WaitGroup
 	mu      sync.Mutex
@@ -54,7 +59,7 @@ type Slots struct {
 // New returns empty slots. freed is called when a job ends whose slot another may be waiting for.
 func New(total, perDestination int, unlimited string, freed func()) *Slots {
 	reserve := max(min(total/4, total-perDestination), 0)
-	return &Slots{total: total, perDestination: perDestination, reserve: reserve, unlimited: unlimited, freed: freed, at: map[string]int{}}
+	return &Slots{total: total, perDestination: perDestination, reserve: reserve, unlimited: unlimited, freed: freed, halfFree: loop.NewSignal(), at: map[string]int{}}
 }
 
 // Room is what one claim may take.
@@ -102,11 +107,20 @@ func (s *Slots) NoteDue() {
 	s.caughtUp, s.newlyDue = false, true
 }
 
-// Crowded reports that less than a quarter of the slots are free.
-func (s *Slots) Crowded() bool {
+// Gather waits for half of the slots to be free, if less than a quarter are. It gives up after patience.
+func (s *Slots) Gather(ctx context.Context, patience time.Duration) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.total-len(s.running) < s.total/4
+	crowded := s.total-len(s.running) < s.total/4
+	s.halfFree.Take()
+	s.mu.Unlock()
+	if !crowded {
+		return
+	}
+	select {
+	case <-s.halfFree:
+	case <-time.After(patience):
+	case <-ctx.Done():
+	}
 }
 
 // Running lists the jobs in the slots.
@@ -157,6 +171,9 @@ func (s *Slots) free(job Job) (wanted bool) {
 	s.bytes -= job.weight()
 	if s.at[job.Destination]--; s.at[job.Destination] <= 0 {
 		delete(s.at, job.Destination)
+	}
+	if len(s.running) <= s.total/2 {
+		s.halfFree.Notify()
 	}
 	return s.wanted
 }
