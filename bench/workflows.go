@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	workflowCount = 1200
+	workflowCount = 4000
 	sleepers      = 1_000_000
 )
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -79,6 +80,7 @@ func (s *sharer) withdraw(m member) bool {
 }
 
 func (s *sharer) run() {
+	runtime.Gosched() // so that goroutines which woke together commit together
 	for group := s.nextGroup(); group != nil; group = s.nextGroup() {
 		err := s.commitGroup(group)
 		for _, m := range group {

@@ -52,6 +52,8 @@ type locked struct {
 	now time.Time
 	// jobIDs has the job of each timer and call that the workflow waits for. Any other job's message is stale.
 	jobIDs map[string]string
+	// savesOnce lets its row be saved in one statement with other workflows'.
+	savesOnce bool
 }
 
 func timerKey(name string) string { return "timer " + name }
@@ -129,6 +131,9 @@ func (w *locked) step(ctx context.Context, l letter) error {
 		return w.refusal(err)
 	}
 	w.instance = result.Instance
+	if l.Source == machine.FromTimer {
+		delete(w.jobIDs, timerKey(l.Name)) // its job has run, so there is nothing to cancel
+	}
 	return cmp.Or(w.record(ctx, result.Entries, l.by), w.start(ctx, result.Effects))
 }
 
@@ -160,7 +165,7 @@ func (w *locked) record(ctx context.Context, entries []machine.Entry, by string)
 			Kind: w.Kind, ID: w.ID, Number: w.Steps, MessageID: entry.MessageID, State: entry.State, What: describe(entry, w.State, by),
 			Quotes: entry.Quotes || by != "",
 		}
-		if err := store.New(w.tx.Deferred()).AddStep(ctx, line); err != nil {
+		if err := store.MergingSteps(w.tx.Deferred()).AddStep(ctx, line); err != nil {
 			return err
 		}
 		w.State, by = entry.State, ""
@@ -202,20 +207,26 @@ func (w *locked) start(ctx context.Context, effects machine.Effects) (err error)
 		}
 	}
 	for _, call := range effects.Calls {
-		err = cmp.Or(err, w.addJob(ctx, callKey(call.JobKind()), call, 0))
+		err = cmp.Or(err, jobs.Add(ctx, w.tx, call, jobs.ID(w.newJobID(callKey(call.JobKind())))))
 	}
 	for name, timer := range w.instance.Timers {
 		if slices.Contains(effects.Timers, name) {
-			err = cmp.Or(err, w.addJob(ctx, timerKey(name), wakeUp{Kind: w.Kind, ID: w.ID, Timer: name}, timer.Due.Sub(w.now)))
+			err = cmp.Or(err, w.addTimer(ctx, name, timer.Due))
 		}
 	}
 	return err
 }
 
-func (w *locked) addJob(ctx context.Context, key string, job jobs.Job, delay time.Duration) error {
+// addTimer gives the job a key, by which it can be cancelled.
+func (w *locked) addTimer(ctx context.Context, name string, due time.Time) error {
+	id := w.newJobID(timerKey(name))
+	return jobs.Add(ctx, w.tx, wakeUp{Kind: w.Kind, ID: w.ID, Timer: name}, jobs.ID(id), jobs.Key(id.String()), jobs.After(due.Sub(w.now)))
+}
+
+func (w *locked) newJobID(key string) uuid.UUID {
 	id := uuid.Must(uuid.NewV7())
 	w.jobIDs[key] = id.String()
-	return jobs.Add(ctx, w.tx, job, jobs.ID(id), jobs.Key(id.String()), jobs.After(delay))
+	return id
 }
 
 func (w *locked) save(ctx context.Context) error {
@@ -227,7 +238,11 @@ func (w *locked) save(ctx context.Context) error {
 	review := w.instance.WhyInReview()
 	// A message whose workflow never starts is kept for as long as a finished workflow is.
 	neverStarted := w.instance.State == "" && review == ""
-	return store.New(w.tx.Deferred()).Save(ctx, store.SaveParams{
+	queries := store.New(w.tx.Deferred())
+	if w.savesOnce {
+		queries = store.MergingSaves(w.tx.Deferred())
+	}
+	return queries.Save(ctx, store.SaveParams{
 		Kind: w.Kind, ID: w.ID, State: w.instance.State, Review: review, Steps: w.Steps, Instance: instance, Jobs: string(jobIDs),
 		Finished: w.definition.Finished(w.instance) || neverStarted,
 	})

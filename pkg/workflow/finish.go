@@ -2,35 +2,31 @@ package workflow
 
 import (
 	"context"
-	"time"
 
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/workflow/internal/machine"
 	"example.com/orderflow/pkg/workflow/internal/store"
 )
 
-// peekTime keeps a step from waiting for a pool that is exhausted. Its job has a connection of its own.
-const peekTime = time.Second
-
 // delivering returns the Finish of a job that brings a workflow its messages.
 //
 // A rule runs no SQL, so such jobs can share a commit, as long as they have nothing to read in it. So the workflow is read
 // first, with no lock, and the commit checks that it has not changed. If it has, the step runs again under a lock.
 func (h *Host) delivering(ctx context.Context, d *machine.Definition, id string, letters ...letter) func(messaging.Tx) error {
-	peeking, cancel := context.WithTimeout(ctx, peekTime)
-	defer cancel()
-	seen, err := h.queries.Peek(peeking, store.PeekParams{Kind: d.Kind, ID: id})
-	isFresh := err == nil
+	seen, isFresh := h.peeker.peek(d.Kind, id)
+	if isOneStep := len(letters) == 1 && string(seen.MessagingWorkflow.Waiting) == "[]"; !isOneStep {
+		isFresh = false
+	}
 	return func(tx messaging.Tx) error {
 		if !isFresh {
 			return h.deliver(ctx, tx, d, id, letters...)
 		}
 		isFresh = false
 		unchanged := store.LockUnchangedParams{Kind: d.Kind, ID: id, Version: seen.Version}
-		if err := store.New(tx.Deferred()).LockUnchanged(ctx, unchanged); err != nil {
+		if err := store.MergingLocks(tx.Deferred()).LockUnchanged(ctx, unchanged); err != nil {
 			return err
 		}
-		w := &locked{MessagingWorkflow: seen.MessagingWorkflow, host: h, definition: d, tx: tx, now: seen.Now}
+		w := &locked{MessagingWorkflow: seen.MessagingWorkflow, host: h, definition: d, tx: tx, now: seen.Now, savesOnce: true}
 		return w.take(ctx, letters)
 	}
 }

@@ -37,6 +37,7 @@ type Host struct {
 	bus     *messaging.Bus
 	runner  *jobs.Runner
 	queries *store.Queries
+	peeker  *peeker
 	kinds   map[string]*machine.Definition
 	steps   *prometheus.CounterVec
 }
@@ -55,6 +56,7 @@ func NewHost(pool *pgxpool.Pool, bus *messaging.Bus, runner *jobs.Runner, config
 		bus:     bus,
 		runner:  runner,
 		queries: store.New(postgres.ReadCommitted{Pool: pool}),
+		peeker:  &peeker{queries: store.New(postgres.ReadCommitted{Pool: pool, ByIndex: true})},
 		kinds:   map[string]*machine.Definition{},
 	}
 }

@@ -57,6 +57,42 @@ func TestStepThatWasWorkedOutFromAnOldRowRunsAgain(t *testing.T) {
 	assert.Len(t, r.get("a").History, 4)
 }
 
+func TestStepsThatShareACommitAreEachSaved(t *testing.T) {
+	type dayPassed struct{}
+	r := start(newSystem(t), workflow.Define[counted]("count",
+		workflow.StartOn(func(w *tally, _ InvoiceIssued) {
+			w.Data.Email = w.ID
+			w.SetTimer(weekPassed{}, week)
+			if strings.HasPrefix(w.ID, "two") {
+				w.SetTimer(dayPassed{}, week)
+			}
+			w.GoTo(owing)
+		}, owing),
+		workflow.In(owing,
+			workflow.On(func(w *tally, _ weekPassed) { w.Data.Count += 100 }),
+			workflow.On(func(w *tally, _ dayPassed) { w.Data.Count++ }),
+			workflow.On(func(w *tally, _ writeOff) { w.GoTo(writtenOff) }, writtenOff),
+		),
+		workflow.Final(writtenOff),
+	))
+	const workflows = 12
+	// With two timers, both steps of a workflow are worked out from the same row.
+	for timers, count := range map[string]int{"one": 100, "two": 101} {
+		for i := range workflows {
+			r.begin(fmt.Sprint(timers, i))
+		}
+		r.Exec(db, "UPDATE messaging_jobs SET due_at = now()")
+		r.AwaitInt(0, db, "SELECT count(*) FROM messaging_jobs WHERE state <> 'done'")
+		for i := range workflows {
+			id := fmt.Sprint(timers, i)
+			assert.Equal(t, counted{Count: count, Email: id}, r.get(id).Data)
+			assert.Len(t, r.get(id).History, 2+count%100)
+		}
+	}
+	commits := r.Int(db, "SELECT count(DISTINCT xmin::text) FROM messaging_workflows WHERE id LIKE 'one%'")
+	assert.Less(t, commits, workflows, "no commit was shared")
+}
+
 func TestRuleThatFailsChangesNothingAndHoldsUpNoOther(t *testing.T) {
 	r := start(newSystem(t), counting())
 	for what, cause := range map[string]string{"panic": "a bug", "stray": "does not list", "grow": "the limit is 4194304", "refuse": "Not now."} {
