@@ -8,7 +8,7 @@ import (
 )
 
 func colourOf(s *series) string {
-	return map[bool]string{true: "#2c5ce0", false: "#8593ad"}[contender(s.Of).family() == string(orderflow)]
+	return map[bool]string{true: "#2c5ce0", false: "#8593ad"}[strings.Contains(s.Of, string(orderflow))]
 }
 
 // label leaves out a peer's settings.

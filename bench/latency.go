@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	amqp "github.com/rabbitmq/amqp091-go"
 
+	"example.com/orderflow/bench/wire"
 	"example.com/orderflow/pkg/events"
 )
 
@@ -32,8 +34,8 @@ func (b *bench) latency(name string, c contender) {
 	var delays []float64
 	switch c {
 	case bare:
-		t.prepare("order")
-		delays = t.brokerDelays(fewSamples)
+		t.prepare("order", "summary")
+		delays = t.bareDelays(samples)
 	case defaults:
 		t.up("order", "summary", "notification")
 		delays = t.delaysAt(steadyRate, fewSamples)
@@ -70,30 +72,42 @@ func (t *trial) delaysAt(rate, n int) (delays []float64) {
 	exchanges := t.post(warmUp+n, time.Second/time.Duration(rate))
 	t.await(before+warmUp+n, func() int { return t.count("summary", "SELECT count(*) FROM history") })
 	for _, e := range exchanges[warmUp:] {
-		var handled time.Time
-		const committed = "SELECT pg_xact_commit_timestamp(xmin) FROM summaries WHERE order_id = $1"
-		check(t.dbs["summary"].QueryRow(t.b.ctx, committed, e.orderID()).Scan(&handled))
-		delays = append(delays, handled.Sub(e.due).Seconds()*1000)
+		delays = append(delays, t.delayOf(e.orderID(), e.due))
 	}
 	return delays
 }
 
-// brokerDelays is the least that any contender could take: from a publish to its delivery, with no HTTP and no database.
-func (t *trial) brokerDelays(n int) (delays []float64) {
+func (t *trial) delayOf(order string, due time.Time) (ms float64) {
+	var handled time.Time
+	const committed = "SELECT pg_xact_commit_timestamp(xmin) FROM summaries WHERE order_id = $1"
+	check(t.dbs["summary"].QueryRow(t.b.ctx, committed, order).Scan(&handled))
+	return handled.Sub(due).Seconds() * 1000
+}
+
+// bareDelays is the least that any contender could take. One goroutine commits the order, publishes its event, receives
+// that and commits the summary. There is no HTTP, no outbox, no inbox and no notification.
+func (t *trial) bareDelays(n int) (delays []float64) {
+	insert, apply := must(wire.Statement("order", "orders", "insertOrder")), must(wire.Statement("summary", "summaries", "applyEvent"))
 	receiver := must(amqp.Dial(t.AMQPURL()))
 	defer func() { _ = receiver.Close() }()
 	ch := must(receiver.Channel())
 	summaries := must(ch.Consume(events.SummaryQueue, "", false, false, false, false, nil))
 	notifications := must(ch.Consume(events.NotificationQueue, "", false, false, false, false, nil))
 	check(t.ch.Confirm(false))
-	began := time.Now()
-	for i, message := range newMessages(warmUp+n, 1) {
-		due := began.Add(time.Duration(i+1) * time.Second / steadyRate)
-		sleepUntil(due)
+	messages, began := newMessages(warmUp+n, 1), time.Now()
+	dueAt := func(i int) time.Time { return began.Add(time.Duration(i+1) * time.Second / steadyRate) }
+	for i, message := range messages {
+		var order events.Order
+		check(json.Unmarshal(message.Body, &order))
+		sleepUntil(dueAt(i))
+		must(t.dbs["order"].Exec(t.b.ctx, insert, wire.RowOf(order)...))
 		check(t.ch.Publish(events.OrderExchange, "order.created", true, false, message))
 		summary := <-summaries
-		delays = append(delays, time.Since(due).Seconds()*1000)
+		must(t.dbs["summary"].Exec(t.b.ctx, apply, wire.SummaryOf(message.MessageId, order)...))
 		check(errors.Join(summary.Ack(false), (<-notifications).Ack(false)))
+	}
+	for i, message := range messages {
+		delays = append(delays, t.delayOf(message.MessageId, dueAt(i)))
 	}
 	return delays[warmUp:]
 }

@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"regexp"
 
 	"github.com/alecthomas/kong"
@@ -55,7 +53,7 @@ func (b *bench) measures() (all []measure) {
 	each("relay", b.Runs, (*bench).relay, orderflow, bare, throughput)
 	each("consumer", b.Runs, (*bench).consumer, orderflow, throughput, shared)
 	each("latency", b.Runs, (*bench).latency, orderflow, latency, bare)
-	each("pipeline quorum", b.Runs, (*bench).pipeline, orderflow, balanced)
+	each("pipeline quorum", b.Runs, (*bench).pipeline, orderflow, balanced, unshared)
 	each("pipeline classic", b.Runs, (*bench).pipeline, orderflow, balanced)
 	each("slow mail", b.Runs, (*bench).slowMail, orderflow, bare)
 	each("jobs", b.Runs, (*bench).jobs, orderflow, riverThroughput, shared)
@@ -150,22 +148,4 @@ func (b *bench) run() (err error) {
 	}
 	fmt.Print(b.results.table())
 	return nil
-}
-
-func (b *bench) build() {
-	build := func(dir, out, packages string) {
-		cmd := exec.CommandContext(b.ctx, "go", "build", "-o", filepath.Join(b.dir, out)+"/", packages)
-		cmd.Dir, cmd.Stderr = dir, os.Stderr
-		check(cmd.Run())
-	}
-	build("..", "orderflow", "./services/...")
-	build(".", "orderflow", "./worker")
-	for _, peer := range []string{"river", "dbos"} {
-		build(".", peer, "./"+peer)
-		check(os.Symlink(peer, filepath.Join(b.dir, peer, "worker")))
-	}
-	build(".", "watermill", "./peer")
-	for _, role := range []string{"order", "summary", "notification"} {
-		check(os.Symlink("peer", filepath.Join(b.dir, "watermill", role)))
-	}
 }

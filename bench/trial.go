@@ -38,6 +38,8 @@ const (
 	balanced    contender = "watermill balanced"
 	latency     contender = "watermill latency"
 
+	// unshared is the three services, built without their requests for shared transactions.
+	unshared       contender = "unshared orderflow"
 	shared         contender = "orderflow shared"
 	inOrder        contender = "orderflow shared in strict order"
 	limited        contender = "orderflow under a limit"

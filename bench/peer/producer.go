@@ -59,8 +59,7 @@ func (p peer) produce() {
 		event := message.NewMessage(uuid.Must(uuid.NewV7()).String(), must(json.Marshal(o)))
 		event.Metadata = wire.Headers(event.UUID, o.ID)
 		check(pgx.BeginFunc(r.Context(), p.pool, func(tx pgx.Tx) error {
-			must(tx.Exec(r.Context(), insert, id, o.Reference, o.Status, o.Version, o.Customer.Email, o.Customer.Name,
-				o.ShippingAddress, o.Currency, o.Items, o.TotalAmount, o.CreatedAt, o.UpdatedAt))
+			must(tx.Exec(r.Context(), insert, wire.RowOf(o)...))
 			outbox := must(sql.NewPublisher(sql.TxFromPgx(tx), sql.PublisherConfig{SchemaAdapter: schema}, watermill.NopLogger{}))
 			return outbox.Publish(fmt.Sprint("outbox", rand.IntN(p.tables)), event)
 		}))

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,12 +24,20 @@ func NewID() string { return uuid.Must(uuid.NewV7()).String() }
 
 // Statement reads the SQL that a real service runs out of sqlc's output, so the two cannot drift apart.
 func Statement(service, file, name string) (string, error) {
-	source, err := os.ReadFile(filepath.Join(os.Getenv("CHECKOUT"), "services", service, "internal", "store", file+".sql.go"))
+	source, err := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("CHECKOUT"), ".."), "services", service, "internal", "store", file+".sql.go"))
 	found := regexp.MustCompile("const " + name + " = `([^`]*)`").FindSubmatch(source)
 	if found == nil {
 		return "", fmt.Errorf("%s has no statement %s: %w", service, name, err)
 	}
 	return string(found[1]), nil
+}
+
+// RowOf returns the arguments of the statement that inserts an order.
+func RowOf(o events.Order) []any {
+	return []any{
+		o.ID, o.Reference, o.Status, o.Version, o.Customer.Email, o.Customer.Name,
+		o.ShippingAddress, o.Currency, o.Items, o.TotalAmount, o.CreatedAt, o.UpdatedAt,
+	}
 }
 
 // SummaryOf returns the arguments of the summary's statement.
