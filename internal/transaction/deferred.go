@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -65,6 +66,11 @@ type Eager struct{ *Loan }
 
 // Exec is deferred.
 func (e Eager) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	for i, argument := range args {
+		if ids, ok := argument.([]uuid.UUID); ok {
+			args[i] = plainIDs(ids)
+		}
+	}
 	return e.Defer(ctx, sql, args, nil)
 }
 

@@ -83,3 +83,12 @@ func plain(argument any) reflect.Value {
 	}
 	return reflect.ValueOf(argument)
 }
+
+// plainIDs is plain for a list.
+func plainIDs(ids []uuid.UUID) [][16]byte {
+	raw := make([][16]byte, len(ids))
+	for i, id := range ids {
+		raw[i] = id
+	}
+	return raw
+}

@@ -58,7 +58,9 @@ func (r *relay) publishHandedOver(ctx context.Context) {
 	if len(rows) == 0 {
 		return
 	}
-	results := r.publish(ctx, rows)
+	messages, began := r.envelopes(rows), time.Now()
+	results := r.sender.Send(ctx, messages)
+	r.observe.Published(ctx, rows, messages, results, began)
 	r.flow.SentAside(len(rows))
 	if len(r.unmarked.rows) == 0 {
 		r.unmarked.due = time.Now().Add(markDelay)

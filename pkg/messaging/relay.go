@@ -40,9 +40,14 @@ func (r *relay) step(ctx context.Context, batch *pacing.Batch) error {
 	if err != nil || len(rows) == 0 {
 		return err
 	}
-	r.publishHandedOver(ctx)        // which may have been written before these
-	results := r.publish(ctx, rows) // and wait for the broker's confirms
+	messages := r.envelopes(rows)
+	batch.Claimed(rows)      // waits until the batch before has been sent, which keeps the order written
+	r.publishHandedOver(ctx) // which may have been written before these
+
+	began := time.Now()
+	results := r.sender.Send(ctx, messages) // nil for each that the broker confirms, once a queue has taken it
 	batch.Sent()
+	r.observe.Published(ctx, rows, messages, results, began)
 	if err := r.mark(ctx, tx, rows, results); err != nil {
 		return err
 	}
@@ -63,20 +68,15 @@ func (r *relay) claim(ctx context.Context, tx *transaction.Tx, batch *pacing.Bat
 	if err != nil {
 		return nil, fmt.Errorf("claim outbox rows: %w", err)
 	}
-	batch.Claimed(rows) // waits until the batch before has been sent, which keeps the order written
 	return rows, nil
 }
 
-// publish returns the broker's answer to each row: nil once a queue has taken it.
-func (r *relay) publish(ctx context.Context, rows []store.ClaimOutboxRow) []error {
+func (r *relay) envelopes(rows []store.ClaimOutboxRow) []broker.Outgoing {
 	messages := make([]broker.Outgoing, len(rows))
 	for i, row := range rows {
 		messages[i] = broker.Outgoing{Message: store.Envelope(r.service, row), Exchange: row.Exchange, RoutingKey: row.Type}
 	}
-	began := time.Now()
-	results := r.sender.Send(ctx, messages)
-	r.observe.Published(ctx, rows, messages, results, began)
-	return results
+	return messages
 }
 
 // mark records each answer. A row that failed is tried again after a growing wait, and later rows pass it
