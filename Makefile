@@ -66,8 +66,9 @@ lint: ## Run sqlc diff, the compiler, go vet, golangci-lint and actionlint
 		(cd $$module && go vet ./... && "$$lint" run) || exit; done
 	"$$($(DEVCTL) which actionlint)"
 
-generate: ## Regenerate the sqlc code
+generate: ## Regenerate the sqlc code, and the schemas in api/ops.yaml and api/admin.yaml
 	go tool sqlc generate
+	go run ./dev/openapi
 
 bench: ## Measure against Watermill, River, DBOS and the bare broker, in seven minutes; pass flags in ARGS
 	@$(DEVCTL) install

@@ -246,7 +246,7 @@ paths:
     post:
       operationId: searchWorkflows
       summary: Find the workflows that have one of the ids.
-      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ids: {type: array, items: {type: string}}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowSearch"}}}}
       responses:
         "200": {description: The result., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/WorkflowDetail"}}}}}
         default: {$ref: "#/components/responses/Problem"}
@@ -349,103 +349,6 @@ components:
         database: {type: string}
         broker: {type: string}
         consumer: {type: string, description: A consumer that holds messages and finishes none.}
-    Status:
-      type: object
-      required: [now, subscriptions, handled_per_second, inbox_retention_seconds]
-      properties:
-        public_fields: {type: object, additionalProperties: {type: array, items: {type: string}}}
-        now: {type: string, format: date-time}
-        outbox: {$ref: "#/components/schemas/Outbox"}
-        subscriptions: {type: array, items: {$ref: "#/components/schemas/Subscription"}}
-        handled_per_second: {type: number}
-        inbox_retention_seconds: {type: number}
-        inbox_forgets_through: {type: string, format: date-time, description: The newest inbox row that has been pruned or soon may be.}
-    Outbox:
-      type: object
-      required: [exchange, pending, parked, oldest_pending_seconds, head, published_per_second]
-      properties:
-        pruned_through: {type: integer, format: int64}
-        retention_seconds: {type: number}
-        offers_state: {type: boolean}
-        exchange: {type: string}
-        pending: {type: integer, format: int64}
-        parked: {type: integer, format: int64}
-        oldest_pending_seconds: {type: number}
-        head: {type: integer, format: int64}
-        published_per_second: {type: number}
-        problem: {type: string}
-        sends_to: {type: array, items: {type: string}}
-    Subscription:
-      type: object
-      required: [queue, exchange, pattern, since, consumes, max_length]
-      properties:
-        refillable: {type: boolean}
-        handled_per_second: {type: number}
-        place: {$ref: "#/components/schemas/Place"}
-        queue: {type: string}
-        exchange: {type: string}
-        pattern: {type: string}
-        since: {type: string, format: date-time}
-        consumes: {type: boolean}
-        max_length: {type: integer, format: int64}
-        in_order: {type: boolean}
-        held: {type: integer, format: int64}
-        retry_queues: {type: array, items: {type: string}}
-    OutboxRows: {type: array, items: {$ref: "#/components/schemas/OutboxRow"}}
-    OutboxRow:
-      type: object
-      required: [position, message_id, exchange, type, aggregate_id, correlation_id, causation_id, created_at, attempts]
-      properties:
-        position: {type: integer, format: int64}
-        message_id: {type: string}
-        exchange: {type: string}
-        type: {type: string}
-        aggregate_id: {type: string}
-        correlation_id: {type: string}
-        causation_id: {type: string}
-        created_at: {type: string, format: date-time}
-        attempts: {type: integer, format: int64}
-        last_error: {type: string}
-        parked_at: {type: string, format: date-time}
-        published_at: {type: string, format: date-time}
-        seq: {type: integer, format: int64}
-    InboxSearch:
-      type: object
-      required: [message_ids]
-      properties:
-        message_ids: {type: array, items: {type: string}}
-        aggregate_id: {type: string}
-    InboxRow:
-      type: object
-      required: [message_id, queue, type, aggregate_id, status, attempts, duplicates, first_seen_at, updated_at]
-      properties:
-        discarded_at: {type: string, format: date-time}
-        discarded_by: {type: string}
-        message_id: {type: string}
-        queue: {type: string}
-        type: {type: string}
-        aggregate_id: {type: string}
-        status: {type: string, enum: [processed, retrying, dead_lettered, held]}
-        attempts: {type: integer, format: int64}
-        duplicates: {type: integer, format: int64}
-        last_error: {type: string}
-        first_seen_at: {type: string, format: date-time}
-        updated_at: {type: string, format: date-time}
-        retry_at: {type: string, format: date-time}
-        passed_over: {type: string}
-        processed_at: {type: string, format: date-time}
-    Resend:
-      type: object
-      required: [queue, message_ids]
-      properties:
-        queue: {type: string}
-        message_ids: {type: array, items: {type: string}}
-    Resent:
-      type: object
-      required: [sent, gone]
-      properties:
-        sent: {type: array, items: {type: string}}
-        gone: {type: array, items: {type: string}}
     Problem:
       description: An RFC 9457 problem detail.
       type: object
@@ -455,300 +358,480 @@ components:
         title: {type: string}
         status: {type: integer}
         detail: {type: string}
-    Held:
-      type: object
-      required: [queue, aggregate_id, waits_for, first_held, events, since]
+    # make generate writes the rest, from the Go types in internal/opsapi and internal/adminapi.
+    AuditEntry:
+      description: AuditEntry is one that a service has written, and that ops has not yet collected.
       properties:
-        queue: {type: string}
+        action: {type: string}
+        actor: {type: string}
         aggregate_id: {type: string}
-        waits_for: {type: integer, format: int64}
-        first_held: {type: integer, format: int64}
-        events: {type: integer, format: int64}
-        since: {type: string, format: date-time}
-    HeldPage:
-      type: object
-      required: [items, next_cursor]
-      properties:
-        items: {type: array, items: {$ref: "#/components/schemas/Held"}}
-        next_cursor: {type: string, nullable: true}
-    Skip:
-      type: object
-      required: [queue, aggregate_id, from, through]
-      properties:
-        queue: {type: string}
-        aggregate_id: {type: string}
-        from: {type: integer, format: int64}
-        through: {type: integer, format: int64}
-    JobsStatus:
-      type: object
-      required: [kinds, pauses]
-      properties:
-        kinds: {type: array, items: {$ref: "#/components/schemas/JobKind"}}
-        pauses: {type: array, items: {$ref: "#/components/schemas/Pause"}}
-        schedules: {type: array, items: {$ref: "#/components/schemas/Schedule"}}
-    JobKind:
-      type: object
-      required: [kind, known, due, retrying, paused, parked, unknown, oldest_due_seconds]
-      properties:
-        kind: {type: string}
-        known: {type: boolean}
-        due: {type: integer, format: int64}
-        retrying: {type: integer, format: int64}
-        paused: {type: integer, format: int64}
-        parked: {type: integer, format: int64}
-        unknown: {type: integer, format: int64}
-        oldest_due_seconds: {type: number}
-        queued: {type: integer, format: int64}
-        failing: {$ref: "#/components/schemas/Trouble"}
-        stuck: {$ref: "#/components/schemas/Trouble"}
-    Pause:
-      description: A destination that is down, or else what an operator has paused, which has a kind.
-      type: object
-      required: [destination, reason, since]
-      properties:
-        destination: {type: string}
+        at: {format: date-time, type: string}
+        id: {format: uuid, type: string}
         reason: {type: string}
-        since: {type: string, format: date-time}
-        kind: {type: string}
-        by: {type: string}
-        jobs: {type: integer, format: int64}
-    JobSearch:
+      required: [id, at, actor, action, aggregate_id, reason]
       type: object
-      required: [ids]
-      properties:
-        ids: {type: array, items: {type: string}}
-    Job:
-      type: object
-      required: [id, kind, destination, state, attempts, unknown, orphaned, error, aggregate_id, correlation_id, causation_id, created_at, first_due_at, due_at]
-      properties:
-        id: {type: string}
-        kind: {type: string}
-        destination: {type: string}
-        state: {type: string}
-        attempts: {type: integer, format: int64}
-        unknown: {type: boolean}
-        orphaned: {type: boolean}
-        error: {type: string}
-        aggregate_id: {type: string}
-        correlation_id: {type: string}
-        causation_id: {type: string}
-        created_at: {type: string, format: date-time}
-        first_due_at: {type: string, format: date-time}
-        due_at: {type: string, format: date-time}
-        ended_at: {type: string, format: date-time}
-        ledger: {type: array, items: {$ref: "#/components/schemas/JobAttempt"}}
-        put_off: {type: boolean}
-    JobAttempt:
-      type: object
-      required: [number, started_at, outcome, error]
-      properties:
-        number: {type: integer, format: int64}
-        started_at: {type: string, format: date-time}
-        finished_at: {type: string, format: date-time}
-        outcome: {type: string}
-        error: {type: string}
-    JobPage:
-      type: object
-      required: [items, next_cursor]
-      properties:
-        items: {type: array, items: {$ref: "#/components/schemas/Job"}}
-        next_cursor: {type: string, nullable: true}
-    Place:
-      type: object
-      required: [received]
-      properties:
-        received: {type: string, format: date-time}
-        holds_from: {type: string, format: date-time}
-    MoveBookmark:
-      type: object
-      required: [expected]
-      properties:
-        expected: {type: integer, format: int64}
-        accept: {type: boolean}
     Bookmark:
-      type: object
+      description: Bookmark is a number in a service's database, by which ops notices that the database has gone back in time.
+      properties:
+        at: {format: date-time, type: string}
+        behind: {description: 'Behind means that it was not moved. At and Head then say when it last was, and how far the outbox had got.', type: boolean}
+        head: {format: int64, type: integer}
+        number: {format: int64, type: integer}
       required: [number]
+      type: object
+    CollectAudit:
+      description: CollectAudit asks for the next batch of entries, and names those that ops has stored, which the service then deletes.
       properties:
-        number: {type: integer, format: int64}
-        behind: {type: boolean}
-        at: {type: string, format: date-time}
-        head: {type: integer, format: int64}
-    Keep:
+        stored: {items: {format: uuid, type: string}, type: array}
+      required: [stored]
       type: object
-      required: [from]
-      properties:
-        from: {type: string, format: date-time}
-    Subject:
-      type: object
-      required: [subject]
-      properties: {subject: {type: string, description: An email address.}}
-    Holdings:
-      type: object
-      required: [aggregate_ids, fields]
-      properties: {aggregate_ids: {type: array, items: {type: string}}, fields: {type: array, items: {type: string}}}
-    Erase:
-      type: object
-      required: [subject]
-      properties:
-        subject: {type: string}
-        aggregate_ids: {type: array, items: {type: string}}
-        fields: {type: array, items: {type: string}}
-        dry_run: {type: boolean}
-    Erased:
-      type: object
-      required: [rows]
-      properties: {rows: {type: object, additionalProperties: {type: integer}}}
-    MessageIDs:
-      type: object
-      required: [message_ids]
-      properties:
-        message_ids: {type: array, items: {type: string}}
-    Discards:
-      type: object
-      required: [queue, messages]
-      properties:
-        queue: {type: string}
-        messages: {type: array, items: {$ref: "#/components/schemas/Discard"}}
     Discard:
-      type: object
-      required: [message_id, at, by]
+      description: Discard is one of them.
       properties:
+        aggregate_id: {type: string}
+        at: {format: date-time, type: string}
+        by: {type: string}
         message_id: {type: string}
         type: {type: string}
-        aggregate_id: {type: string}
-        at: {type: string, format: date-time}
-        by: {type: string}
-    SendState:
+      required: [message_id, type, aggregate_id, at, by]
       type: object
-      required: [queue, patterns, limit]
+    Discards:
+      description: Discards tells a subscriber of messages that an operator has given up.
       properties:
+        messages: {items: {$ref: '#/components/schemas/Discard'}, type: array}
         queue: {type: string}
-        patterns: {type: array, items: {type: string}}
-        after: {type: string}
-        aggregate_id: {type: string}
-        limit: {type: integer, format: int64}
+      required: [queue, messages]
+      type: object
+    Erase:
+      description: Erase has a service erase what all services together hold.
+      properties:
+        aggregate_ids: {items: {type: string}, type: array}
         dry_run: {type: boolean}
-    StateSent:
+        fields: {description: Fields lists the paths that hold personal data in the service's events and jobs., items: {type: string}, type: array}
+        subject: {type: string}
+      required: [subject, aggregate_ids, fields, dry_run]
       type: object
-      required: [sent]
+    Erased:
+      description: Erased counts the rows that changed, by what they are.
       properties:
-        sent: {type: array, items: {type: string}}
-        next: {type: string}
-    Workflow:
+        rows: {additionalProperties: {format: int64, type: integer}, type: object}
+      required: [rows]
       type: object
-      required: [kind, id, state, updated_at]
-      properties: &workflow
-        service: {type: string}
-        kind: {type: string}
-        id: {type: string}
-        state: {type: string, description: Empty until the workflow starts.}
-        review: {type: string, description: Why it waits for a person.}
-        updated_at: {type: string, format: date-time}
-    WorkflowDetail:
-      type: object
-      required: [kind, id, state, updated_at, finished, waits_for, calls, timers, actions, history]
-      properties:
-        <<: *workflow
-        finished: {type: boolean}
-        waits_for: {type: array, items: {type: string}}
-        calls: {type: array, items: {type: string}}
-        timers: {type: array, items: {type: object, properties: {name: {type: string}, due: {type: string, format: date-time}}}}
-        actions:
-          type: array
-          items:
-            type: object
-            properties:
-              name: {type: string}
-              fields: {type: array, items: {type: object, properties: {name: {type: string}, type: {type: string, enum: [text, number, boolean]}, required: {type: boolean}}}}
-        history: {type: array, items: {type: object, properties: {at: {type: string, format: date-time}, message_id: {type: string}, state: {type: string}, what: {type: string}}}}
-        headline: {type: string}
-        states: {type: array, items: {type: string}}
-        moves: {type: array, items: {$ref: "#/components/schemas/WorkflowMove"}}
-    WorkflowAct:
-      type: object
-      required: [kind, id, action, reason]
-      properties:
-        kind: {type: string}
-        id: {type: string}
-        action: {type: string}
-        fields: {type: object, additionalProperties: {type: string}}
-        reason: {type: string}
-        by: {type: string, description: Ops fills this in.}
-        operation: {type: string}
-        dry_run: {type: boolean}
-    WorkflowList:
-      type: object
-      required: [items, next_cursor]
-      properties:
-        items: {type: array, items: {$ref: "#/components/schemas/Workflow"}}
-        next_cursor: {type: string, nullable: true}
-    Trouble:
-      description: Some jobs of one kind, with the last error of the oldest.
-      type: object
-      required: [jobs, since, error]
-      properties:
-        jobs: {type: integer, format: int64}
-        since: {type: string, format: date-time}
-        error: {type: string}
-    WorkflowMove:
-      type: object
-      required: [from, to, messages]
-      properties:
-        from: {type: string}
-        to: {type: string}
-        messages: {type: array, items: {type: string}}
-    Schedule:
-      type: object
-      required: [name, spec, next_due, late_seconds, removed, waiting]
-      properties:
-        name: {type: string}
-        spec: {type: string}
-        next_due: {type: string, format: date-time}
-        late_seconds: {type: number}
-        removed: {type: boolean}
-        waiting: {type: integer, format: int64}
-        last_job: {type: string}
-        last_state: {type: string}
-        service: {type: string}
-    JobFilter:
-      type: object
-      properties:
-        kind: {type: string}
-        state: {type: string}
-        destination: {type: string}
-        key: {type: string}
-        headers: {type: object, additionalProperties: {type: string}}
-    JobList:
-      type: object
-      required: [items, next_cursor, total]
-      properties:
-        items: {type: array, items: {$ref: "#/components/schemas/Job"}}
-        next_cursor: {type: string, nullable: true}
-        total: {type: integer, format: int64}
     Headline:
-      type: object
-      required: [text]
+      description: Headline is how an aggregate stands, in its owner's words. It is empty for an aggregate that the service does not own.
       properties:
         text: {type: string}
-    CollectAudit:
+      required: [text]
       type: object
+    Held:
+      description: Held is an aggregate whose events an ordered subscriber is holding.
       properties:
-        stored: {type: array, items: {type: string}}
-    AuditEntry:
-      type: object
-      required: [id, at, actor, action, aggregate_id, reason]
-      properties:
-        id: {type: string}
-        at: {type: string, format: date-time}
-        actor: {type: string}
-        action: {type: string}
         aggregate_id: {type: string}
-        reason: {type: string}
-    WorkflowCount:
+        events: {format: int64, type: integer}
+        first_held: {format: int64, type: integer}
+        queue: {type: string}
+        since: {format: date-time, type: string}
+        waits_for: {description: 'WaitsFor is the number of the next event, and FirstHeld the lowest that is held.', format: int64, type: integer}
+      required: [queue, aggregate_id, waits_for, first_held, events, since]
       type: object
-      required: [kind, state, unfinished, in_review]
+    HeldPage:
       properties:
+        items: {items: {$ref: '#/components/schemas/Held'}, type: array}
+        next_cursor: {nullable: true, type: string}
+      required: [items, next_cursor]
+      type: object
+    Holdings:
+      description: Holdings is what one service knows to be a subject's.
+      properties:
+        aggregate_ids: {items: {type: string}, type: array}
+        fields: {description: Fields lists the paths that hold personal data in the service's events and jobs., items: {type: string}, type: array}
+      required: [aggregate_ids, fields]
+      type: object
+    InboxRow:
+      description: InboxRow is what one queue's consumer knows of one message.
+      properties:
+        aggregate_id: {type: string}
+        attempts: {format: int32, type: integer}
+        discarded_at: {format: date-time, type: string}
+        discarded_by: {type: string}
+        duplicates: {format: int32, type: integer}
+        first_seen_at: {format: date-time, type: string}
+        last_error: {type: string}
+        message_id: {type: string}
+        passed_over: {description: 'PassedOver says why a processed message ran no handler, if it did not.', type: string}
+        processed_at: {format: date-time, type: string}
+        queue: {type: string}
+        retry_at: {format: date-time, type: string}
+        status: {enum: [processed, retrying, dead_lettered, held], type: string}
+        type: {type: string}
+        updated_at: {format: date-time, type: string}
+      required: [message_id, queue, type, aggregate_id, status, attempts, duplicates, first_seen_at, updated_at]
+      type: object
+    InboxSearch:
+      description: InboxSearch asks for the rows of some messages, and of one aggregate if it is set.
+      properties:
+        aggregate_id: {type: string}
+        message_ids: {items: {type: string}, type: array}
+      required: [message_ids]
+      type: object
+    Job:
+      description: Job is a job without its key and arguments.
+      properties:
+        aggregate_id: {type: string}
+        attempts: {format: int32, type: integer}
+        causation_id: {type: string}
+        correlation_id: {type: string}
+        created_at: {format: date-time, type: string}
+        destination: {type: string}
+        due_at: {format: date-time, type: string}
+        ended_at: {format: date-time, type: string}
+        error: {type: string}
+        first_due_at: {format: date-time, type: string}
+        id: {type: string}
+        kind: {type: string}
+        ledger: {description: 'Ledger holds the last 20 attempts, in a search only.', items: {$ref: '#/components/schemas/JobAttempt'}, type: array}
+        orphaned: {description: Orphaned means that no running replica handles its kind., type: boolean}
+        put_off: {description: PutOff means that it has been asked to wait for longer than its kind allows., type: boolean}
+        state: {type: string}
+        unknown: {type: boolean}
+      required: [id, kind, destination, state, attempts, unknown, orphaned, error, aggregate_id, correlation_id, causation_id, created_at, first_due_at, due_at]
+      type: object
+    JobAttempt:
+      description: JobAttempt is a row of the ledger.
+      properties:
+        error: {type: string}
+        finished_at: {format: date-time, type: string}
+        number: {format: int32, type: integer}
+        outcome: {type: string}
+        started_at: {format: date-time, type: string}
+      required: [number, started_at, outcome, error]
+      type: object
+    JobFilter:
+      description: JobFilter picks jobs that have not ended. A field that is empty matches all. Letter case does not matter.
+      properties:
+        destination: {type: string}
+        headers: {additionalProperties: {type: string}, type: object}
+        key: {type: string}
         kind: {type: string}
         state: {type: string}
-        unfinished: {type: integer, format: int64}
-        in_review: {type: integer, format: int64}
+      type: object
+    JobKind:
+      description: JobKind counts one kind's unfinished jobs, up to 10,000 of each standing. Timers that are not yet due are left out.
+      properties:
+        due: {format: int64, type: integer}
+        failing: {$ref: '#/components/schemas/Trouble'}
+        kind: {type: string}
+        known: {description: Known is false if no running replica handles the kind., type: boolean}
+        oldest_due_seconds: {format: double, type: number}
+        parked: {format: int64, type: integer}
+        paused: {format: int64, type: integer}
+        queued: {description: 'Queued jobs are due, and wait for a limit or for the end of an operator''s pause.', format: int64, type: integer}
+        retrying: {format: int64, type: integer}
+        stuck: {$ref: '#/components/schemas/Trouble'}
+        unknown: {description: Unknown counts those of the above with an attempt whose outcome is unknown., format: int64, type: integer}
+      required: [kind, known, due, queued, retrying, paused, parked, unknown, oldest_due_seconds]
+      type: object
+    JobList:
+      description: JobList is a page of jobs, with how many match in all.
+      properties:
+        items: {items: {$ref: '#/components/schemas/Job'}, type: array}
+        next_cursor: {nullable: true, type: string}
+        total: {format: int64, type: integer}
+      required: [items, next_cursor, total]
+      type: object
+    JobPage:
+      properties:
+        items: {items: {$ref: '#/components/schemas/Job'}, type: array}
+        next_cursor: {nullable: true, type: string}
+      required: [items, next_cursor]
+      type: object
+    JobSearch:
+      description: JobSearch asks for the jobs that have one of the ids as their own, their aggregate's or their cause's.
+      properties:
+        ids: {items: {type: string}, type: array}
+      required: [ids]
+      type: object
+    JobsStatus:
+      description: JobsStatus is one service's jobs, in numbers.
+      properties:
+        kinds: {items: {$ref: '#/components/schemas/JobKind'}, type: array}
+        pauses: {items: {$ref: '#/components/schemas/Pause'}, type: array}
+        schedules: {items: {$ref: '#/components/schemas/Schedule'}, type: array}
+      required: [kinds, pauses]
+      type: object
+    Keep:
+      description: Keep asks a producer not to prune what it has published since From.
+      properties:
+        from: {format: date-time, type: string}
+      required: [from]
+      type: object
+    MessageIDs:
+      description: MessageIDs is a list of them, as a request or an answer.
+      properties:
+        message_ids: {items: {type: string}, type: array}
+      required: [message_ids]
+      type: object
+    MoveBookmark:
+      description: MoveBookmark asks a service to count its bookmark up, unless it is lower than Expected and Accept is not set.
+      properties:
+        accept: {type: boolean}
+        expected: {format: int64, type: integer}
+      required: [expected]
+      type: object
+    Outbox:
+      description: OutboxStatus is present for a service that publishes.
+      properties:
+        exchange: {type: string}
+        head: {format: int64, type: integer}
+        offers_state: {type: boolean}
+        oldest_pending_seconds: {format: double, type: number}
+        parked: {format: int64, type: integer}
+        pending: {format: int64, type: integer}
+        problem: {description: 'Problem says why the relay cannot publish, if it cannot.', type: string}
+        pruned_through: {description: PrunedThrough is the highest Seq that has been pruned., format: int64, type: integer}
+        published_per_second: {format: double, type: number}
+        retention_seconds: {format: double, type: number}
+        sends_to: {description: SendsTo lists the other services' exchanges that it sends commands to., items: {type: string}, type: array}
+      required: [exchange, pending, parked, oldest_pending_seconds, head, published_per_second]
+      type: object
+    OutboxRow:
+      description: OutboxRow is an event without its body.
+      properties:
+        aggregate_id: {type: string}
+        attempts: {format: int32, type: integer}
+        causation_id: {type: string}
+        correlation_id: {type: string}
+        created_at: {format: date-time, type: string}
+        exchange: {type: string}
+        last_error: {type: string}
+        message_id: {type: string}
+        parked_at: {format: date-time, type: string}
+        position: {format: int64, type: integer}
+        published_at: {format: date-time, type: string}
+        seq: {description: Seq rises in the order that rows were marked published. It is 0 until then., format: int64, type: integer}
+        type: {type: string}
+      required: [position, message_id, exchange, type, aggregate_id, correlation_id, causation_id, created_at, attempts]
+      type: object
+    OutboxRows:
+      items:
+        $ref: '#/components/schemas/OutboxRow'
+      type: array
+    Pause:
+      description: Pause is a destination that is down, or else something that an operator has paused. That has a Kind and says By whom, and its Destination is empty if the whole kind is paused.
+      properties:
+        by: {type: string}
+        destination: {type: string}
+        jobs: {description: 'Jobs counts those that wait for it, up to 10,000.', format: int64, type: integer}
+        kind: {type: string}
+        reason: {type: string}
+        since: {format: date-time, type: string}
+      required: [destination, reason, since]
+      type: object
+    Place:
+      description: Place is where a queue's consumers have got to, by the times at which events were written. A queue is first in, first out, so an event that was sent before Received has left it, and one sent before HoldsFrom is in nobody's hands.
+      properties:
+        holds_from: {description: HoldsFrom is absent while no replica holds anything., format: date-time, type: string}
+        received: {format: date-time, type: string}
+      required: [received]
+      type: object
+    Resend:
+      description: Resend asks a producer to send published events to one queue again.
+      properties:
+        message_ids: {items: {type: string}, type: array}
+        queue: {type: string}
+      required: [queue, message_ids]
+      type: object
+    Resent:
+      description: Resent lists the events that the broker confirmed, and those that the outbox no longer holds.
+      properties:
+        gone: {items: {type: string}, type: array}
+        sent: {items: {type: string}, type: array}
+      required: [sent, gone]
+      type: object
+    Schedule:
+      description: Schedule is one schedule, as the database has it.
+      properties:
+        last_job: {type: string}
+        last_state: {type: string}
+        late_seconds: {description: 'LateSeconds is how long the oldest due time has waited for its job to be added, or for earlier jobs to end.', format: double, type: number}
+        name: {type: string}
+        next_due: {format: date-time, type: string}
+        removed: {description: Removed means that no running replica declares it., type: boolean}
+        spec: {type: string}
+        waiting: {description: Waiting counts the jobs that wait for earlier ones., format: int64, type: integer}
+      required: [name, spec, next_due, late_seconds, removed, waiting]
+      type: object
+    SendState:
+      description: SendState asks a producer to send the current state of a batch of aggregates to one queue.
+      properties:
+        after: {description: 'After is the Next of the batch before. AggregateID, if set, asks for that one alone.', type: string}
+        aggregate_id: {type: string}
+        dry_run: {type: boolean}
+        limit: {type: integer}
+        patterns: {description: Patterns are the queue's on the producer's exchange. A state whose type matches none is left out., items: {type: string}, type: array}
+        queue: {type: string}
+      required: [queue, patterns, limit]
+      type: object
+    Skip:
+      description: Skip gives up on the numbers From to Through of an aggregate. It does nothing unless From is the next.
+      properties:
+        aggregate_id: {type: string}
+        from: {format: int64, type: integer}
+        queue: {type: string}
+        through: {format: int64, type: integer}
+      required: [queue, aggregate_id, from, through]
+      type: object
+    StateSent:
+      description: StateSent lists the ids under which the states went. Next is empty at the end.
+      properties:
+        next: {type: string}
+        sent: {items: {type: string}, type: array}
+      required: [sent]
+      type: object
+    Status:
+      description: Status is one service's view of itself.
+      properties:
+        handled_per_second: {format: double, type: number}
+        inbox_forgets_through: {description: 'InboxForgetsThrough is the newest inbox row that has been pruned, or is in the last tenth of its retention.', format: date-time, type: string}
+        inbox_retention_seconds: {format: double, type: number}
+        now: {description: 'Now is the clock of the service''s database, which stamps its rows.', format: date-time, type: string}
+        outbox: {$ref: '#/components/schemas/Outbox'}
+        public_fields: {additionalProperties: {items: {type: string}, type: array}, description: 'PublicFields lists, by event type, the paths in a body that hold no personal data.', type: object}
+        subscriptions: {items: {$ref: '#/components/schemas/Subscription'}, type: array}
+      required: [now, subscriptions, handled_per_second, inbox_retention_seconds]
+      type: object
+    Subject:
+      description: Subject is the person whose data is to go, by their email address.
+      properties:
+        subject: {description: Subject is an email address., type: string}
+      required: [subject]
+      type: object
+    Subscription:
+      description: Subscription is a binding that the service publishes to or consumes from.
+      properties:
+        consumes: {type: boolean}
+        exchange: {type: string}
+        handled_per_second: {format: double, type: number}
+        held: {format: int64, type: integer}
+        in_order: {type: boolean}
+        max_length: {description: 'MaxLength is where the queue overflows, or 0 if it has no cap.', type: integer}
+        pattern: {type: string}
+        place: {$ref: '#/components/schemas/Place'}
+        queue: {type: string}
+        refillable: {type: boolean}
+        retry_queues: {description: The rest is known to the consumer only., items: {type: string}, type: array}
+        since: {format: date-time, type: string}
+      required: [queue, exchange, pattern, since, consumes, max_length]
+      type: object
+    Trouble:
+      description: Trouble is some jobs of one kind, with the last error of the oldest.
+      properties:
+        error: {type: string}
+        jobs: {format: int64, type: integer}
+        since: {format: date-time, type: string}
+      required: [jobs, since, error]
+      type: object
+    Workflow:
+      description: Workflow is one workflow in a list. State is empty if messages are waiting for it to start.
+      properties:
+        id: {type: string}
+        kind: {type: string}
+        review: {description: Review says why it waits for a person., type: string}
+        service: {description: Service is filled in by ops., type: string}
+        state: {description: State is empty until the workflow starts., type: string}
+        updated_at: {format: date-time, type: string}
+      required: [kind, id, state, updated_at]
+      type: object
+    WorkflowAct:
+      description: WorkflowAct takes an action.
+      properties:
+        action: {type: string}
+        by: {description: By is filled in by ops., type: string}
+        dry_run: {description: DryRun only checks that the action would be taken., type: boolean}
+        fields: {additionalProperties: {type: string}, type: object}
+        id: {type: string}
+        kind: {type: string}
+        operation: {description: 'Operation is written in the history as the message''s id, which shows whether the action was taken.', type: string}
+        reason: {type: string}
+      required: [kind, id, action, reason]
+      type: object
+    WorkflowAction:
+      description: WorkflowAction is something that an operator can do about a review.
+      properties:
+        fields: {items: {$ref: '#/components/schemas/WorkflowField'}, type: array}
+        name: {type: string}
+      required: [name, fields]
+      type: object
+    WorkflowCount:
+      description: WorkflowCount is how many workflows of a kind are in a state, and have not finished.
+      properties:
+        in_review: {format: int64, type: integer}
+        kind: {type: string}
+        state: {type: string}
+        unfinished: {format: int64, type: integer}
+      required: [kind, state, unfinished, in_review]
+      type: object
+    WorkflowDetail:
+      description: WorkflowDetail is a workflow's story, and what can happen to it next.
+      properties:
+        actions: {items: {$ref: '#/components/schemas/WorkflowAction'}, type: array}
+        calls: {items: {type: string}, type: array}
+        finished: {type: boolean}
+        headline: {description: 'Headline is how it stands in its own words, if its definition has any.', type: string}
+        history: {items: {$ref: '#/components/schemas/WorkflowStep'}, type: array}
+        id: {type: string}
+        kind: {type: string}
+        moves: {items: {$ref: '#/components/schemas/WorkflowMove'}, type: array}
+        review: {description: Review says why it waits for a person., type: string}
+        service: {description: Service is filled in by ops., type: string}
+        state: {description: State is empty until the workflow starts., type: string}
+        states: {description: States and Moves are its definition's diagram., items: {type: string}, type: array}
+        timers: {items: {$ref: '#/components/schemas/WorkflowTimer'}, type: array}
+        updated_at: {format: date-time, type: string}
+        waits_for: {description: WaitsFor names the messages that can change its state., items: {type: string}, type: array}
+      required: [kind, id, state, updated_at, finished, waits_for, calls, timers, actions, history]
+      type: object
+    WorkflowField:
+      description: WorkflowField is something that an operator fills in. Type is text, number or boolean.
+      properties:
+        name: {type: string}
+        required: {type: boolean}
+        type: {enum: [text, number, boolean], type: string}
+      required: [name, type, required]
+      type: object
+    WorkflowList:
+      properties:
+        items: {items: {$ref: '#/components/schemas/Workflow'}, type: array}
+        next_cursor: {nullable: true, type: string}
+      required: [items, next_cursor]
+      type: object
+    WorkflowMove:
+      description: WorkflowMove is an arrow of a diagram. From is empty for a start.
+      properties:
+        from: {type: string}
+        messages: {items: {type: string}, type: array}
+        to: {type: string}
+      required: [from, to, messages]
+      type: object
+    WorkflowSearch:
+      description: WorkflowSearch asks for the workflows, of any kind, that have one of the ids.
+      properties:
+        ids: {items: {type: string}, type: array}
+      required: [ids]
+      type: object
+    WorkflowStep:
+      description: WorkflowStep is one line of history.
+      properties:
+        at: {format: date-time, type: string}
+        message_id: {type: string}
+        state: {type: string}
+        what: {type: string}
+      required: [at, state, what]
+      type: object
+    WorkflowTimer:
+      description: WorkflowTimer is a timer that is set.
+      properties:
+        due: {format: date-time, type: string}
+        name: {type: string}
+      required: [name, due]
+      type: object

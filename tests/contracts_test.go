@@ -66,8 +66,9 @@ func TestAPIsMatchTheirDocuments(t *testing.T) {
 		"/api/dead-letters?state=all", "/api/reconcile {}", `/api/resend {"queue":"order-notification-queue","all":true}`, "/api/stuck", `/api/stuck/discard {"all":true,"dry_run":true}`, "/api/held", "/api/stuck/"+email+"/retry {}", "/api/audit", `/api/erase {"email":"ada@example.com","dry_run":true}`)
 	call(s.Service("ops").URL, asAdmin, "/api/attention", "/api/operations", "/api/operations/"+s.Text("ops", "SELECT max(id::text) FROM operations"), "/api/schedules",
 		`/api/jobs/pause {"kind":"email","reason":"r"}`, "/api/status", `/api/jobs/run-now {"ids":["`+email+`"],"dry_run":true}`, "/api/jobs?kind=email", "/api/attention")
-	call(s.Service("notification").AdminURL, asOps, "/jobs/list {}", "/jobs/status", "/workflows/counts", "/messaging/audit/collect {}")
-	call(s.Service("order").AdminURL, asOps, "/messaging/headline?id="+order.ID, `/messaging/erasure/find {"subject":"ada@example.com"}`, `/messaging/erasure {"subject":"ada@example.com"}`)
+	call(s.Service("notification").AdminURL, asOps, "/jobs/list {}", "/jobs/status", "/workflows/counts", `/messaging/audit/collect {"stored":[]}`)
+	call(s.Service("order").AdminURL, asOps, "/messaging/headline?id="+order.ID, `/messaging/erasure/find {"subject":"ada@example.com"}`,
+		`/messaging/erasure {"subject":"ada@example.com","aggregate_ids":[],"fields":[],"dry_run":false}`)
 }
 
 func TestPublishedMessagesMatchAsyncAPI(t *testing.T) {

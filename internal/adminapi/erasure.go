@@ -2,6 +2,7 @@ package adminapi
 
 // Subject is the person whose data is to go, by their email address.
 type Subject struct {
+	// Subject is an email address.
 	Subject string `json:"subject"`
 }
 

@@ -89,7 +89,7 @@ type InboxRow struct {
 	Queue       string     `json:"queue"`
 	Type        string     `json:"type"`
 	AggregateID string     `json:"aggregate_id"`
-	Status      string     `json:"status"`
+	Status      string     `json:"status" enum:"processed retrying dead_lettered held"`
 	Attempts    int32      `json:"attempts"`
 	Duplicates  int32      `json:"duplicates"`
 	LastError   string     `json:"last_error,omitempty"`

@@ -9,10 +9,12 @@ import (
 // Workflow is one workflow in a list. State is empty if messages are waiting for it to start.
 type Workflow struct {
 	// Service is filled in by ops.
-	Service   string    `json:"service,omitempty"`
-	Kind      string    `json:"kind"`
-	ID        string    `json:"id"`
-	State     string    `json:"state"`
+	Service string `json:"service,omitempty"`
+	Kind    string `json:"kind"`
+	ID      string `json:"id"`
+	// State is empty until the workflow starts.
+	State string `json:"state"`
+	// Review says why it waits for a person.
 	Review    string    `json:"review,omitempty"`
 	UpdatedAt time.Time `json:"updated_at"`
 }
@@ -64,7 +66,7 @@ type WorkflowAction struct {
 // WorkflowField is something that an operator fills in. Type is text, number or boolean.
 type WorkflowField struct {
 	Name     string `json:"name"`
-	Type     string `json:"type"`
+	Type     string `json:"type" enum:"text number boolean"`
 	Required bool   `json:"required"`
 }
 
@@ -88,7 +90,8 @@ type WorkflowAct struct {
 	Action string            `json:"action"`
 	Fields map[string]string `json:"fields,omitempty"`
 	Reason string            `json:"reason"`
-	By     string            `json:"by,omitempty"`
+	// By is filled in by ops.
+	By string `json:"by,omitempty"`
 	// Operation is written in the history as the message's id, which shows whether the action was taken.
 	Operation string `json:"operation,omitempty"`
 	// DryRun only checks that the action would be taken.

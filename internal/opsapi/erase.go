@@ -2,7 +2,7 @@ package opsapi
 
 // Erase asks for one person's data to be taken out of every service.
 type Erase struct {
-	Email string `json:"email"`
+	Email string `json:"email,omitempty"`
 	Intent
 }
 

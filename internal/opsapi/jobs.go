@@ -14,7 +14,7 @@ type Jobs struct {
 	adminapi.JobsStatus
 }
 
-// Job is a job in a list.
+// Job is a job in a list. Its state is waiting, timed, running, retrying, paused or parked.
 type Job struct {
 	Service string `json:"service"`
 	adminapi.Job

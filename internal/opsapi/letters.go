@@ -21,11 +21,11 @@ type Letter struct {
 	AggregateID   string     `json:"aggregate_id"`
 	CorrelationID string     `json:"correlation_id"`
 	Queue         string     `json:"queue"`
-	Reason        string     `json:"reason"`
+	Reason        string     `json:"reason" enum:"failed unreadable overflowed expired unroutable"`
 	Error         string     `json:"error"`
 	Attempts      int32      `json:"attempts"`
 	WrittenAt     time.Time  `json:"written_at"`
-	State         string     `json:"state"`
+	State         string     `json:"state" enum:"parked replayed discarded"`
 	Arrivals      int32      `json:"arrivals"`
 	ParkedAt      time.Time  `json:"parked_at"`
 	ResolvedAt    *time.Time `json:"resolved_at,omitempty"`
@@ -98,7 +98,7 @@ type Filter struct {
 }
 
 // Selection asks for a replay or a discard: of some letters or message ids, of the parked letters that
-// match a filter, or of all parked letters.
+// match a filter, or of all parked letters. A preview stands for exactly what its dry run showed.
 type Selection struct {
 	IDs []string `json:"ids,omitempty"`
 	Filter

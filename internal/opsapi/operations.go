@@ -44,7 +44,7 @@ type Operation struct {
 	Actor  string    `json:"actor"`
 	Reason string    `json:"reason,omitempty"`
 	At     time.Time `json:"at"`
-	State  string    `json:"state"`
+	State  string    `json:"state" enum:"preview running done"`
 	DryRun bool      `json:"dry_run"`
 	// Preview is the id again, for a preview that has something to confirm.
 	Preview string `json:"preview,omitempty"`
@@ -68,7 +68,7 @@ type Report struct {
 	Problem *Problem `json:"problem,omitempty"`
 }
 
-// Problem is an HTTP status and its detail.
+// Problem says why an operation stopped short, as an HTTP status and its detail.
 type Problem struct {
 	Status int    `json:"status"`
 	Detail string `json:"detail"`

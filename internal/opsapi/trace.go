@@ -80,7 +80,7 @@ type Step struct {
 type Verdict struct {
 	Subscriber string `json:"subscriber"`
 	Queue      string `json:"queue"`
-	State      string `json:"state"`
+	State      string `json:"state" enum:"never_published unroutable waiting retrying dead_lettered handled duplicate_ignored discarded not_subscribed unknown held passed_over running paused parked done cancelled skipped timed finished"`
 	Text       string `json:"text"`
 }
 

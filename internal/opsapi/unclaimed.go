@@ -30,7 +30,7 @@ type UnclaimedList struct {
 
 // Remove asks for what is unclaimed of one queue to be removed.
 type Remove struct {
-	Queue string `json:"queue"`
+	Queue string `json:"queue,omitempty"`
 	Intent
 }
 
