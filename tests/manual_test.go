@@ -60,9 +60,18 @@ func TestEveryTestThatTheManualNamesExists(t *testing.T) {
 	}
 }
 
-func TestEveryExportedNameIsInTheManual(t *testing.T) {
+func TestEveryExportedNameIsInTheManualAndEveryFunctionInAnExample(t *testing.T) {
 	everything := strings.Join(slices.Collect(maps.Values(manual(t))), "\n")
 	code := strings.Join(matches("(?s)(```.*?```|`.*?`)", everything), "\n")
+	var examples string
+	for _, pattern := range []string{"../pkg/*/example*_test.go", "../pkg/*/*/example*_test.go"} {
+		files, err := filepath.Glob(pattern)
+		require.NoError(t, err)
+		for _, file := range files {
+			examples += read(t, file)
+		}
+	}
+	calledByOthers := []string{"String", "Error", "LogValue", "MarshalText", "UnmarshalText", "JobKind", "MessageName"}
 	for _, library := range []string{
 		"messaging", "messaging/messagingtest", "jobs", "jobs/jobstest", "workflow", "workflow/workflowtest", "web", "web/idempotent", "web/webhook", "loop", "service",
 	} {
@@ -71,6 +80,10 @@ func TestEveryExportedNameIsInTheManual(t *testing.T) {
 		for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "_test.go") }) {
 			for _, name := range matches(`(?m)^(?:func|type|var|const) ([A-Z]\w*)`, read(t, file)) {
 				assert.True(t, regexp.MustCompile(`\b`+name+`\b`).MatchString(code), "%s exports %s", file, name)
+			}
+			for _, name := range matches(`(?m)^func (?:\(\w* ?\*?[A-Z][^)]*\) )?([A-Z]\w*)`, read(t, file)) {
+				isShown := regexp.MustCompile(`\.` + name + `[([)]`).MatchString(examples)
+				assert.True(t, isShown || slices.Contains(calledByOthers, name), "no example calls %s, of %s", name, file)
 			}
 		}
 	}

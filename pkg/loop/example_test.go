@@ -43,6 +43,15 @@ func ExampleSignal() {
 	// Output: 2
 }
 
+// Several notices count as one.
+func ExampleSignal_Take() {
+	wake := loop.NewSignal()
+	wake.Notify()
+	wake.Notify()
+	fmt.Println(wake.Take(), wake.Take())
+	// Output: true false
+}
+
 // Work that has begun gets a little longer when a shutdown starts.
 func ExampleLinger() {
 	ctx, shutDown := context.WithCancel(context.Background())

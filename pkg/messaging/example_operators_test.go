@@ -2,6 +2,7 @@ package messaging_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -77,4 +78,52 @@ func ExampleAudit() {
 	// Output:
 	// messaging: an audit entry's reason must be text of 1 to 1000 bytes
 	// <nil>
+}
+
+// Scrub takes the person out of a document that the service keeps in a table of its own.
+func ExampleErasure_Scrub() {
+	_, app := startBilling()
+	defer app.close()
+	app.bus.AddEraser(messaging.Eraser{Erase: func(_ context.Context, _ messaging.Tx, e messaging.Erasure) (int64, error) {
+		scrubbed := e.Scrub([]byte(`{"name":"Ada","total":5}`))
+		fmt.Println(string(scrubbed) == `{"name":"`+messaging.Erased+`","total":5}`)
+		return 0, nil
+	}})
+	app.askAsOps("/messaging/erasure", `{"subject": "ada@example.com", "fields": ["name"]}`)
+	// Output: true
+}
+
+// A trace can open with a few words on how its aggregate stands.
+func ExampleBus_OfferHeadline() {
+	_, app := startBilling()
+	defer app.close()
+	app.bus.OfferHeadline(func(_ context.Context, number string) (string, error) { return number + " is unpaid", nil })
+	request, answer := httptest.NewRequest(http.MethodGet, "/messaging/headline?id=A-1", nil), httptest.NewRecorder()
+	request.Header.Set("Authorization", "Bearer token")
+	app.bus.AdminHandler("token").ServeHTTP(answer, request)
+	fmt.Print(answer.Body)
+	// Output: {"text":"A-1 is unpaid"}
+}
+
+// Where the broker's administrators make the queues, give them the definitions to import.
+func ExampleBus_WriteDefinitions() {
+	bus, err := messaging.New(nil, messaging.Config{
+		Name: "ledger", URL: "amqp://ledger@broker", Topology: messaging.Topology{Quorum: true, Provisioned: true}, InboxRetention: messaging.Forever,
+		Subscriptions: []messaging.Subscription{{Queue: "ledger", Exchange: "invoice", Pattern: "invoice.*"}},
+	})
+	check(err)
+	var definitions strings.Builder
+	check(bus.WriteDefinitions(&definitions))
+	fmt.Println(strings.Contains(definitions.String(), `"invoice.*"`))
+	// Output: true
+}
+
+// A readiness probe asks the bus, which is not ready before it runs.
+func ExampleBus_Ready() {
+	_, app := startBilling()
+	defer app.close()
+	app.bus.Subscribe(ledgerQueue, messaging.On(app.printAndStop))
+	err := app.bus.Ready()
+	fmt.Println("ready:", err == nil, "stalled:", errors.Is(err, messaging.ErrStalled))
+	// Output: ready: false stalled: false
 }

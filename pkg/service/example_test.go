@@ -33,6 +33,9 @@ func ExampleMain() {
 		db := service.ReadCommitted(app.Pool)
 		app.Go(loop.Job{Name: "tidying", Log: app.Log, Every: time.Hour, Step: func(ctx context.Context) (more bool, err error) {
 			_, err = db.Exec(ctx, "DELETE FROM drafts WHERE saved_at < now() - interval '30 days'")
+			if service.Unavailable(err) {
+				return false, nil // the next hour will do
+			}
 			return false, err
 		}}.Run)
 
@@ -40,6 +43,23 @@ func ExampleMain() {
 			_, err := os.Stat(settings.Archive)
 			return err
 		})
+		return nil
+	})
+}
+
+// A second bus, on another broker, counts towards /readyz only if you say so.
+func ExampleApp_NeedsBroker() {
+	service.Main(service.Spec{Name: "billing", Port: 8090}, func(app *service.App) error {
+		partner, err := messaging.New(app.Pool, messaging.Config{
+			Name: "billing", URL: os.Getenv("PARTNER_AMQP_URL"),
+			Subscriptions: []messaging.Subscription{{Queue: "billing", Exchange: "invoice", Pattern: "#"}},
+		})
+		if err != nil {
+			return err
+		}
+		partner.Subscribe("billing", messaging.On(func(context.Context, messaging.Tx, messaging.Message[InvoiceIssued]) error { return nil }))
+		app.Go(partner.Run)
+		app.NeedsBroker(partner.Ready)
 		return nil
 	})
 }

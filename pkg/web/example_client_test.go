@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 
 	"example.com/orderflow/pkg/web"
@@ -69,4 +71,33 @@ func ExampleBody() {
 	body, err := web.Body(httptest.NewRequest(http.MethodPost, "/", savedWithAMark))
 	fmt.Println(string(body), err)
 	// Output: {} <nil>
+}
+
+// Open is for an answer that is not JSON. RawBody reads a request byte for byte.
+func ExampleClient_Open() {
+	echo := httptest.NewServer(web.Handle(func(w http.ResponseWriter, r *http.Request) error {
+		body, err := web.RawBody(r)
+		if err == nil {
+			_, err = w.Write(body)
+		}
+		return err
+	}))
+	defer echo.Close()
+	response, err := web.Client{BaseURL: echo.URL}.Open(context.Background(), http.MethodPost, "/", []byte("A-1,1530"))
+	if errors.Is(err, web.ErrRepeated) {
+		fmt.Println("it may have arrived all the same")
+	}
+	if err != nil {
+		return
+	}
+	defer func() { _ = response.Body.Close() }()
+	_, _ = io.Copy(os.Stdout, response.Body)
+	// Output: A-1,1530
+}
+
+// Your own authentication names the caller, which keeps each caller's idempotency keys apart.
+func ExampleWithCaller() {
+	request := web.WithCaller(httptest.NewRequest(http.MethodGet, "/", nil), "acme")
+	fmt.Println(web.Caller(request))
+	// Output: acme
 }

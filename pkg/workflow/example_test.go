@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/stretchr/testify/assert"
 
 	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/jobs"
@@ -87,6 +88,13 @@ func TestMonthOfSilenceGoesToAPerson(t *testing.T) {
 	s.ExpectReview("unpaid after three reminders")
 	s.Act(writeOff{ApprovedBy: "finance"})
 	s.ExpectState(writtenOff)
+}
+
+func TestEachWeekBringsOneReminder(t *testing.T) {
+	s := workflowtest.NewScript(t, dunning(), "A-1")
+	s.Send(InvoiceIssued{Invoice{"A-1"}, 1530})
+	s.Fire("week-passed")
+	assert.Equal(t, debt{Amount: 1530, Reminders: 1}, s.Data())
 }
 
 type customer struct{ HasPaid bool }

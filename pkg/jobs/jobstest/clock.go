@@ -4,7 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/orderflow/internal/postgres"
 )
 
 // clockSQL puts functions that read one row ahead of PostgreSQL's own in the search path. A column's default was bound to
@@ -28,6 +31,9 @@ $$`
 
 func installClock(ctx context.Context, pool *pgxpool.Pool) error {
 	_, err := pool.Exec(ctx, clockSQL)
+	if postgres.HasCode(err, pgerrcode.DuplicateSchema) { // an earlier harness has installed it
+		return nil
+	}
 	pool.Reset() // only a new connection has the database's new settings
 	return err
 }

@@ -64,6 +64,30 @@ func Example_schedule() {
 	// 2027-03-28T09:00:00+01:00
 }
 
+// Three days pass while nothing runs. Each still gets its report, and one finds nothing to do.
+func Example_missed() {
+	ctx, servers := context.Background(), testkit.NewScratch()
+	defer servers.Drop()
+	pool := must(pgxpool.New(ctx, servers.DatabaseURL))
+	defer pool.Close()
+	friday := time.Date(2027, time.March, 26, 12, 0, 0, 0, time.UTC)
+	for _, startedAt := range []time.Time{friday, friday.AddDate(0, 0, 3)} {
+		h := must(jobstest.New(ctx, pool, must(messaging.New(pool, messaging.Config{Name: "example"})), startedAt))
+		h.Runner.Handle(jobs.Do(func(ctx context.Context, a jobs.Attempt[Report]) error {
+			if a.Job.Day.Weekday() == time.Sunday {
+				return a.Skip(ctx, "the shop is closed", nil)
+			}
+			fmt.Println(a.Job.Day.Weekday())
+			return nil
+		}))
+		check(h.Runner.Schedule("daily-report", "@daily", func(due time.Time) jobs.Job { return Report{Day: due} }, jobs.EachMissed()))
+		check(h.RunDue(ctx))
+	}
+	// Output:
+	// Saturday
+	// Monday
+}
+
 type Sync struct{ Tenant, Version string }
 
 func (Sync) JobKind() string { return "sync" }

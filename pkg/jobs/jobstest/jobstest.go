@@ -27,7 +27,8 @@ type Harness struct {
 
 // New migrates the jobs' tables, and stops the database's clock at start. From then on now() in that database, and in the
 // defaults of the tables that it has, gives the harness's time. So give each test a database of its own, and migrate your own
-// tables first. The bus may be that of a messagingtest.Harness.
+// tables first. The bus may be that of a messagingtest.Harness. A second harness on the same database, with a later start,
+// acts as a restart after some time away.
 func New(ctx context.Context, pool *pgxpool.Pool, bus *messaging.Bus, start time.Time) (*Harness, error) {
 	if err := jobs.Migrate(ctx, pool.Config().ConnString()); err != nil {
 		return nil, err

@@ -81,3 +81,27 @@ func ExampleHarness_Enqueued() {
 	// <nil>
 	// invoice.issued map[tenant:acme] {"Number":"A-1"}
 }
+
+// A handler can be made from a value, when its type is not known until the program runs.
+func ExampleNewSendingTo() {
+	ctx, servers := context.Background(), testkit.NewScratch()
+	defer servers.Drop()
+	pool := must(pgxpool.New(ctx, servers.DatabaseURL))
+	defer pool.Close()
+	askForPayment := messaging.OnLike(InvoiceIssued{}, func(ctx context.Context, tx messaging.Tx, m messaging.Message[messaging.Event]) error {
+		return messaging.Enqueue(ctx, tx, Collect{m.Event.AggregateID()})
+	})
+	h := must(messagingtest.NewSendingTo(ctx, pool, []string{"payment"}, askForPayment))
+	fmt.Println(h.Handle(ctx, InvoiceIssued{"A-1"}))
+	fmt.Println(must(messagingtest.Events[Collect](ctx, h)))
+	// Output:
+	// <nil>
+	// [{A-1}]
+}
+
+// Collect is a command to another service.
+type Collect struct{ Number string }
+
+func (Collect) EventType() string     { return "payment.collect" }
+func (Collect) Exchange() string      { return "payment" }
+func (c Collect) AggregateID() string { return c.Number }

@@ -95,3 +95,26 @@ func Example() {
 	// 201 {"account":"acme","amount":500}
 	// received account.credited 500
 }
+
+// A secret is stored as what Reveal returns, and shows nowhere else.
+func ExampleParseSecret() {
+	stored := webhook.NewSecret().Reveal()
+	secret, err := webhook.ParseSecret(stored)
+	check(err)
+	fmt.Println(secret.Reveal() == stored, strings.Contains(fmt.Sprint(secret), stored))
+	// Output: true false
+}
+
+// Check a customer's URL when they give it to you.
+func ExampleCheckURL() {
+	fmt.Println(webhook.CheckURL("https://example.com/hooks") == nil, webhook.CheckURL("example.com/hooks") == nil)
+	// Output: true false
+}
+
+// Verify is for a receiver that needs no transaction.
+func ExampleVerify() {
+	unsigned := httptest.NewRequest(http.MethodPost, "/hooks", strings.NewReader("{}"))
+	_, err := webhook.Verify(unsigned, []webhook.Secret{webhook.NewSecret()})
+	fmt.Println(web.HasStatus(err, http.StatusUnauthorized))
+	// Output: true
+}

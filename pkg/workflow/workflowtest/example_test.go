@@ -3,6 +3,7 @@ package workflowtest_test
 import (
 	"fmt"
 	"strings"
+	"testing"
 
 	"example.com/orderflow/pkg/workflow"
 	"example.com/orderflow/pkg/workflow/workflowtest"
@@ -108,4 +109,48 @@ func ExampleSearch() {
 	// requested arrives. Workflow: called charge; went to charging.
 	// The call charge is made, but its answer is lost.
 	// The call charge is given up on. Workflow: went to dropped.
+}
+
+// A script plays one run, with no servers.
+func TestPaidTripIsBooked(t *testing.T) {
+	s := workflowtest.NewScript(t, trips(), "T-1")
+	s.Send(requested{})
+	s.ExpectCalled(charge{"T-1"})
+	s.Answer("charge", charged{})
+	s.ExpectSent(bookSeat{"T-1"})
+	s.Send(seatBooked{})
+	s.ExpectState(booked)
+}
+
+func TestChargeWithNoAnswerGoesToAPerson(t *testing.T) {
+	s := workflowtest.NewScript(t, trips(), "T-1")
+	s.Send(requested{})
+	s.GiveUp("charge", "the provider is silent")
+	s.ExpectReview("may have been charged")
+	s.Act(refundedByHand{})
+	s.ExpectState(dropped)
+}
+
+// What is sent in order cannot overtake the start, or an earlier such message.
+func ExampleTurn_SendInOrder() {
+	type ticket struct{ Stamps string }
+	type stamp struct{ Letter string }
+	stamped := workflow.Define[ticket]("ticket",
+		workflow.StartOn(func(w *workflow.Run[ticket], _ requested) { w.GoTo(booked) }, booked),
+		workflow.Final(booked, workflow.On(func(w *workflow.Run[ticket], s stamp) { w.Data.Stamps += s.Letter })),
+	)
+	report := workflowtest.Search(workflowtest.Model[ticket, bool]{
+		Definition: stamped, ID: "T-1", Start: requested{},
+		Parties: []workflowtest.Party[bool]{workflowtest.Outsider("the clerk stamps it", func(t *workflowtest.Turn[bool]) {
+			t.OnlyIf(!*t.World)
+			*t.World = true
+			t.SendInOrder(stamp{"a"})
+			t.SendInOrder(stamp{"b"})
+		})},
+		Always: map[string]func(workflowtest.View[ticket, bool]) bool{
+			"a comes first": func(v workflowtest.View[ticket, bool]) bool { return !strings.HasPrefix(v.Data.Stamps, "b") },
+		},
+	})
+	fmt.Println(report)
+	// Output: Nothing is wrong in any of the 6 states.
 }
