@@ -8,10 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	jobsschema "example.com/orderflow/db/migrations/jobs"
-	messagingschema "example.com/orderflow/db/migrations/messaging"
 	opsschema "example.com/orderflow/db/migrations/ops"
-	workflowschema "example.com/orderflow/db/migrations/workflow"
 	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/internal/postgres"
 )
@@ -30,11 +27,7 @@ func (t templates) of(service string) string {
 }
 
 func makeTemplates(ctx context.Context, endpoints stack.Endpoints) (t templates, err error) {
-	library := []postgres.History{
-		{Owner: "messaging", Files: messagingschema.Files},
-		{Owner: "messaging_jobs", Files: jobsschema.Files},
-		{Owner: "messaging_workflows", Files: workflowschema.Files},
-	}
+	library := postgres.LibraryHistories()
 	if t.library, err = makeTemplate(ctx, endpoints, library); err != nil {
 		return t, err
 	}

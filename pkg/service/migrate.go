@@ -11,9 +11,6 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	jobsmigrations "example.com/orderflow/db/migrations/jobs"
-	messagingmigrations "example.com/orderflow/db/migrations/messaging"
-	workflowmigrations "example.com/orderflow/db/migrations/workflow"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/program"
 	"example.com/orderflow/internal/retry"
@@ -21,11 +18,7 @@ import (
 )
 
 func (s Spec) histories() []postgres.History {
-	all := []postgres.History{
-		{Owner: "messaging", Files: messagingmigrations.Files},
-		{Owner: "messaging_jobs", Files: jobsmigrations.Files},
-		{Owner: "messaging_workflows", Files: workflowmigrations.Files},
-	}
+	all := postgres.LibraryHistories()
 	if s.Migrations != nil {
 		all = append(all, postgres.History{Owner: s.Name, Files: s.Migrations})
 	}

@@ -68,10 +68,10 @@ func (f *Flow) Drain(ctx context.Context, step Step) (more bool, err error) {
 	}
 	err = cmp.Or(err, current.result())
 	f.probing = err != nil
-	f.calm = err == nil && !overlapped && !current.full() && current.rows < busyRows
+	f.calm = err == nil && !overlapped && current.isTrickle()
 
 	if f.Pacer != nil {
-		f.Pacer.sent(current.rows, current.full(), err)
+		f.Pacer.sent(current, err)
 	}
 	if !current.full() && current.rows >= busyRows {
 		loop.Sleep(ctx, min(time.Duration(current.rows)*gatherPerRow, gatherTime))
@@ -157,6 +157,8 @@ func (b *Batch) Claimed(rows []store.ClaimOutboxRow) {
 func (b *Batch) Sent() { b.sent.reach() }
 
 func (b *Batch) full() bool { return b.rows == b.limit || b.bytes >= MaxBytes }
+
+func (b *Batch) isTrickle() bool { return !b.full() && b.rows < busyRows }
 
 func (b *Batch) result() error {
 	b.done.await()

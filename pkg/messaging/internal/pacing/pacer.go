@@ -127,17 +127,17 @@ func (p *Pacer) backlogIsGrowing(ctx context.Context, tx *store.Queries) (bool, 
 
 // sent accounts for a batch. A burst is measured before each batch. A trickle gets an allowance from each
 // measurement, and is measured again when it has used that up.
-func (p *Pacer) sent(rows int, full bool, err error) {
-	if !full || err != nil { // a backlog that grows during an outage is no queue's doing
+func (p *Pacer) sent(batch *Batch, err error) {
+	if !batch.full() || err != nil { // a backlog that grows during an outage is no queue's doing
 		p.reviewed = time.Time{}
 	}
-	switch trickle := !full && rows < busyRows; {
-	case !trickle:
+	switch {
+	case !batch.isTrickle():
 		p.allowance = 0
 	case p.measured:
 		p.allowance = p.fullAllowance()
 	default:
-		p.spend(rows)
+		p.spend(batch.rows)
 	}
 }
 
