@@ -35,7 +35,7 @@ func (b *bench) latency(name string, c contender) {
 	switch c {
 	case bare:
 		t.prepare("order", "summary")
-		delays = t.bareDelays(samples)
+		delays = t.bareDelays(samples / 2)
 	case defaults:
 		t.up("order", "summary", "notification")
 		delays = t.delaysAt(steadyRate, fewSamples)

@@ -10,14 +10,18 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"slices"
 
 	"github.com/alecthomas/kong"
 
 	"example.com/orderflow/dev/stack"
 )
 
+// extraRounds are for the measures whose trials differ most from one to the next.
+const extraRounds = 2
+
 type bench struct {
-	Runs     int            `default:"3" help:"Runs of each headline measure."`
+	Runs     int            `default:"3" help:"Runs of each headline measure. The relay, the consumer and the pipelines get two more."`
 	Long     bool           `help:"Also the slower peers, growth, memory, recovery and idle. It takes about an hour."`
 	LongRuns int            `help:"Runs of each of those. The default with --long is 3."`
 	Sweep    bool           `help:"Try the settings of River and DBOS, in place of the usual measures."`
@@ -50,11 +54,13 @@ func (b *bench) measures() (all []measure) {
 		each("workflows", b.Runs, (*bench).workflows, "dbos 4 connections", "dbos 8 connections", "dbos 16 connections", "dbos 32 connections", "dbos 64 connections")
 		return all
 	}
-	each("relay", b.Runs, (*bench).relay, orderflow, bare, throughput)
-	each("consumer", b.Runs, (*bench).consumer, orderflow, throughput, shared)
+	noisy := b.Runs + extraRounds
+	each("relay", noisy, (*bench).relay, orderflow, bare, throughput)
+	each("consumer", noisy, (*bench).consumer, orderflow, throughput, shared)
 	each("latency", b.Runs, (*bench).latency, orderflow, latency, bare)
-	each("pipeline quorum", b.Runs, (*bench).pipeline, orderflow, balanced, unshared)
-	each("pipeline classic", b.Runs, (*bench).pipeline, orderflow, balanced)
+	each("pipeline quorum", noisy, (*bench).pipeline, orderflow, balanced)
+	each("pipeline quorum", b.Runs, (*bench).pipeline, unshared)
+	each("pipeline classic", noisy, (*bench).pipeline, orderflow, balanced)
 	each("slow mail", b.Runs, (*bench).slowMail, orderflow, bare)
 	each("jobs", b.Runs, (*bench).jobs, orderflow, riverThroughput, shared)
 	each("job latency", b.Runs, (*bench).jobLatency, orderflow, riverLatency)
@@ -138,8 +144,13 @@ func (b *bench) run() (err error) {
 	check(b.servers.Start(b.ctx))
 
 	// Each round runs every contender, so a slow spell of the machine falls on all of them.
-	for round := range max(b.Runs, b.LongRuns) {
-		for _, m := range b.measures() {
+	// Every other round goes backwards, so that none always follows the same trial.
+	for round := range max(b.Runs+extraRounds, b.LongRuns) {
+		measures := b.measures()
+		if round%2 == 1 {
+			slices.Reverse(measures)
+		}
+		for _, m := range measures {
 			if b.Only.MatchString(m.name) && round < m.runs {
 				m.run(b)
 				b.results.write(b.Out)

@@ -90,7 +90,11 @@ func (b *bench) pipeline(name string, c contender) {
 	}
 	t := b.newTrial(c, strings.TrimPrefix(name, "pipeline "), env...)
 	defer t.end()
-	b.results.add(name, string(c), "orders/s", t.runPipeline(pipelineOrders))
+	n := pipelineOrders
+	if c == orderflow || c == reconciling { // so that they run for as long as the others
+		n *= 3
+	}
+	b.results.add(name, string(c), "orders/s", t.runPipeline(n))
 }
 
 // runPipeline times n orders from the first request to the last commit of both consumers.
