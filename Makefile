@@ -70,7 +70,7 @@ generate: ## Regenerate the sqlc code, and the schemas in api/ops.yaml and api/a
 	go tool sqlc generate
 	go run ./dev/openapi
 
-bench: ## Measure against Watermill, River, DBOS and the bare broker, in seven minutes; pass flags in ARGS
+bench: ## Measure against Watermill, River, DBOS and the bare broker, in ten minutes; pass flags in ARGS
 	@$(DEVCTL) install
 	cd bench && go run . $(ARGS)
 

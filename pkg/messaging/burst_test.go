@@ -37,17 +37,25 @@ func TestBurstDoesNotShedFromAQueueWhoseConsumerKeepsUp(t *testing.T) {
 }
 
 func TestStuckConsumerDoesNotHoldOtherSubscribersBack(t *testing.T) {
-	r := newRig(t)
-	stuck := r.node(false)
-	stuck.SubscribeWith(other, messaging.Options{Timeout: time.Hour}, messaging.On(func(context.Context, messaging.Tx, message) error {
-		<-t.Context().Done()
-		return nil
-	}))
-	stuck.start()
-	r.consumer(record)
-	r.producer().emit(1000)
-	r.AwaitInt(1000, db, effects)
-	r.AwaitDepth(1000-256-300, "dlq") // all that neither its prefetch nor its queue holds
+	for name, c := range map[string]struct {
+		shared   bool
+		prefetch int
+	}{"own transactions": {false, 256}, "shared transactions": {true, 512}} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			stuck := r.node(false)
+			options := messaging.Options{Timeout: time.Hour, SharedTx: c.shared}
+			stuck.SubscribeWith(other, options, messaging.On(func(context.Context, messaging.Tx, message) error {
+				<-t.Context().Done()
+				return nil
+			}))
+			stuck.start()
+			r.consumer(record)
+			r.producer().emit(1000)
+			r.AwaitInt(1000, db, effects)
+			r.AwaitDepth(1000-c.prefetch-300, "dlq") // all that neither its prefetch nor its queue holds
+		})
+	}
 }
 
 type padded struct {

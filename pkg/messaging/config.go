@@ -29,7 +29,7 @@ type Config struct {
 
 	// RetryDelays holds the wait before each retry. The default is 0s, 10s, 1m.
 	RetryDelays []time.Duration
-	// Prefetch is how many unacked messages each consumer holds. The default is 256.
+	// Prefetch is how many unacked messages each consumer holds. The default is 256, or 512 for a queue with [Options.SharedTx].
 	Prefetch int
 	// HandlerTimeout ends each handler's context. The statements that it deferred get as long again.
 	// The default is 15 seconds.
@@ -92,7 +92,6 @@ func (c Config) withDefaults() Config {
 	}
 	c.Topology.MaxLength = cmp.Or(c.Topology.MaxLength, 300)
 	c.Topology.TTL = cmp.Or(c.Topology.TTL, day)
-	c.Prefetch = cmp.Or(c.Prefetch, 256)
 	c.PrefetchBytes = cmp.Or(c.PrefetchBytes, broker.DefaultPrefetchBytes)
 	c.HandlerTimeout = cmp.Or(c.HandlerTimeout, 15*time.Second)
 	c.OutboxRetention = cmp.Or(c.OutboxRetention, 7*day)

@@ -16,6 +16,9 @@ const (
 	defaultWorkers = 4
 	// defaultMaxBatch is for a queue with SharedTx.
 	defaultMaxBatch = 64
+	defaultPrefetch = 256
+	// sharedPrefetch lets each worker's next batch arrive while it runs this one.
+	sharedPrefetch = 2 * defaultWorkers * defaultMaxBatch
 )
 
 // Options are one queue's own settings. A field left at zero takes its default, or the one in Config.
@@ -77,6 +80,14 @@ func (o Options) withDefaults(timeout time.Duration, delays []time.Duration) Opt
 	return o
 }
 
+// prefetch is the default for a queue with these options.
+func (o Options) prefetch() int {
+	if o.SharedTx || o.MaxBatch > 1 {
+		return sharedPrefetch
+	}
+	return defaultPrefetch
+}
+
 func anyNegative(durations []time.Duration) bool {
 	return slices.ContainsFunc(durations, func(d time.Duration) bool { return d < 0 })
 }
@@ -135,7 +146,7 @@ func (b *Bus) newConsumer(queue string, options Options, handlers []Handler) (*c
 		dialer:   b.dialer,
 		service:  b.config.Name,
 		topology: topology,
-		prefetch: broker.Prefetch{Count: b.config.Prefetch, Bytes: b.config.PrefetchBytes},
+		prefetch: broker.Prefetch{Count: cmp.Or(b.config.Prefetch, options.prefetch()), Bytes: b.config.PrefetchBytes},
 	}
 	c.metrics = b.db.metrics.ForQueue(queue, c.stalled, c.oldest)
 	if options.InOrder {

@@ -61,7 +61,7 @@ func wire(ctx context.Context, spec Spec, s settings, setup func(*App) error) (*
 		s.DatabaseURL = noDatabase
 	}
 	s.AMQPURL = cmp.Or(s.AMQPURL, noBroker)
-	s.Prefetch, s.OutboxRetention, s.InboxRetention = 0, 0, 0
+	s.Prefetch, s.OutboxRetention, s.InboxRetention = nil, 0, 0
 	app, err := newApp(ctx, spec, s, os.Stderr)
 	if err == nil {
 		err = setup(app)

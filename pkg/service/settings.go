@@ -37,7 +37,7 @@ type settings struct {
 	QueueMaxLength       int           `env:"QUEUE_MAX_LENGTH" envDefault:"300"`
 	QueueTTL             time.Duration `env:"QUEUE_TTL" envDefault:"24h"`
 	RetryDelays          retryDelays   `env:"RETRY_DELAYS" envDefault:"0s,10s,1m"`
-	Prefetch             int           `env:"PREFETCH" envDefault:"256"`
+	Prefetch             *int          `env:"PREFETCH"`
 	PrefetchBytes        int           `env:"PREFETCH_BYTES" envDefault:"16777216"`
 	HandlerTimeout       time.Duration `env:"HANDLER_TIMEOUT" envDefault:"15s"`
 	OutboxRetention      retention     `env:"OUTBOX_RETENTION" envDefault:"168h"`
@@ -174,7 +174,7 @@ func (s settings) validate(spec Spec, reported string) error {
 	require(slices.Contains([]string{"classic", "quorum"}, s.Topology), "TOPOLOGY must be classic or quorum")
 	require(s.QueueMaxLength > 0, "QUEUE_MAX_LENGTH must be at least 1")
 	require(s.QueueTTL >= time.Millisecond, "QUEUE_TTL must be at least 1ms")
-	require(s.Prefetch > 0 && s.Prefetch <= math.MaxUint16, "PREFETCH must be from 1 to 65535")
+	require(s.Prefetch == nil || *s.Prefetch > 0 && *s.Prefetch <= math.MaxUint16, "PREFETCH must be from 1 to 65535")
 	require(s.PrefetchBytes > 0, "PREFETCH_BYTES must be at least 1")
 	require(s.HandlerTimeout > 0, "HANDLER_TIMEOUT must be above 0")
 	require(s.IdempotencyTTL > 0, "IDEMPOTENCY_TTL must be above 0")
@@ -195,6 +195,10 @@ func (s settings) migrationURL() (setting, url string) {
 }
 
 func (s settings) messaging(spec Spec) messaging.Config {
+	prefetch := 0 // each queue's own default
+	if s.Prefetch != nil {
+		prefetch = *s.Prefetch
+	}
 	return messaging.Config{
 		Name: spec.Name, URL: s.AMQPURL, Exchange: spec.Exchange, Subscriptions: spec.Subscriptions,
 		SendsTo: spec.SendsTo, OptionalEvents: spec.OptionalEvents, PublicFields: spec.PublicFields,
@@ -202,7 +206,7 @@ func (s settings) messaging(spec Spec) messaging.Config {
 			Quorum: s.Topology == "quorum", MaxLength: s.QueueMaxLength, TTL: s.QueueTTL, Provisioned: !s.DeclareTopology,
 		},
 		RetryDelays: s.RetryDelays, NoRetries: len(s.RetryDelays) == 0,
-		Prefetch: s.Prefetch, PrefetchBytes: s.PrefetchBytes, HandlerTimeout: s.HandlerTimeout,
+		Prefetch: prefetch, PrefetchBytes: s.PrefetchBytes, HandlerTimeout: s.HandlerTimeout,
 		OutboxRetention: time.Duration(s.OutboxRetention), InboxRetention: time.Duration(s.InboxRetention),
 	}
 }
