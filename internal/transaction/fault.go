@@ -48,13 +48,16 @@ func BlameOf(err error) Blame {
 type evidence struct {
 	codeRan        bool
 	connectionLost bool
+	// timeWentOnStatements is a timeout, most of which was spent waiting for the server. If a lock comes just before
+	// the deadline, no statement fails, so this is the only sign of it.
+	timeWentOnStatements bool
 	// finding is nil unless a probe watched.
 	finding *postgres.Finding
 }
 
 // weigh puts the blame on err. An error's code alone is never proof, since the user's code can cause any of them.
 func (e evidence) weigh(err error) error {
-	couldBeTheDatabase := e.connectionLost || postgres.Refusing(err) || postgres.GaveUpWaiting(err)
+	couldBeTheDatabase := e.connectionLost || e.timeWentOnStatements || postgres.Refusing(err) || postgres.GaveUpWaiting(err)
 	lockRefused := postgres.Locked(err)
 	switch {
 	case !e.codeRan:

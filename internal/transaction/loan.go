@@ -29,6 +29,9 @@ type Loan struct {
 	// call is the context of the call that has the loan, and outlive is as in Supervision.
 	call    context.Context
 	outlive time.Time
+	// entered is when the statement in progress began, and waited adds up the time of those that have ended.
+	entered time.Time
+	waited  atomic.Int64
 }
 
 // Borrower is a Loan, or whatever embeds one.
@@ -81,6 +84,7 @@ func (l *Loan) enter() error {
 	if !l.tx.inUse.TryLock() {
 		return errShared
 	}
+	l.entered = time.Now()
 	if l.Ended() { // between the first look and the lock
 		l.leave()
 		return ErrFinished
@@ -88,7 +92,10 @@ func (l *Loan) enter() error {
 	return nil
 }
 
-func (l *Loan) leave() { l.tx.inUse.Unlock() }
+func (l *Loan) leave() {
+	l.waited.Add(int64(time.Since(l.entered)))
+	l.tx.inUse.Unlock()
+}
 
 // withConn calls f once everything that was held back has been sent.
 func withConn[T any](ctx context.Context, l *Loan, f func(context.Context, *pgx.Conn) (T, error)) (result T, err error) {

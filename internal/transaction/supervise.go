@@ -130,6 +130,9 @@ func (tx *Supervised) close(err error) evidence {
 	}
 	tx.Close()
 	e := evidence{codeRan: !tx.firstCall.IsZero(), connectionLost: tx.lost}
+	if tx.loan != nil && errors.Is(err, context.DeadlineExceeded) {
+		e.timeWentOnStatements = time.Duration(tx.loan.waited.Load()) > tx.supervision.Timeout/2
+	}
 	if tx.probe != nil {
 		e.finding = new(tx.probe.Close())
 	}

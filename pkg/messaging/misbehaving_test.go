@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -264,6 +265,42 @@ func TestLockedRowsDoNotHoldUpOtherMessages(t *testing.T) {
 	r.AwaitInt(100, db, effects)
 	require.NoError(t, lock.Rollback(t.Context()))
 	r.AwaitInt(105, db, effects+" WHERE attempt = 1")
+}
+
+func TestLockThatComesTooLateCostsNoAttempt(t *testing.T) {
+	const timeout, lateLocks = 2 * time.Second, 2 // one for the first run, and one for the run that a probe watches
+	r := newRig(t)
+	r.config.HandlerTimeout, r.config.RetryDelays, r.config.NoRetries = timeout, nil, true
+	holder, err := r.DB(db).Acquire(t.Context())
+	require.NoError(t, err)
+	defer holder.Release()
+	_, err = holder.Exec(t.Context(), "SELECT pg_advisory_lock(generate_series(1, $1::int))", lateLocks)
+	require.NoError(t, err)
+
+	var runs atomic.Int32
+	waiting := make(chan int32, lateLocks)
+	r.consumer(func(ctx context.Context, tx messaging.Tx, m message) error {
+		if lock := runs.Add(1); lock <= lateLocks {
+			waiting <- lock
+			if err := tx.QueryRow(ctx, "SELECT 1 FROM pg_advisory_xact_lock($1)", lock).Scan(new(int)); err != nil {
+				return err
+			}
+			<-ctx.Done() // the time runs out between two statements
+		}
+		return record(ctx, tx, m)
+	})
+	r.send("a")
+	for range lateLocks {
+		select {
+		case lock := <-waiting:
+			time.Sleep(timeout * 9 / 10)
+			_, err = holder.Exec(t.Context(), "SELECT pg_advisory_unlock($1)", lock)
+			require.NoError(t, err)
+		case <-time.After(testkit.Patience):
+			require.Fail(t, "the handler did not run again")
+		}
+	}
+	r.AwaitInt(1, db, effects+" WHERE attempt = 1")
 }
 
 func TestAbandonedHandlerCannotWriteThroughAConnectionItKept(t *testing.T) {
