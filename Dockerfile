@@ -2,8 +2,9 @@ FROM golang:1.26 AS build
 ARG PACKAGES=./services/...
 WORKDIR /src
 COPY . .
+# GOGC gives the compiler more memory, which makes a first build quicker.
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 go build -tags timetzdata -trimpath -buildvcs=false -ldflags='-s -w' -o /out/ ${PACKAGES}
+    GOGC=200 CGO_ENABLED=0 go build -tags timetzdata -trimpath -buildvcs=false -ldflags='-s -w' -o /out/ ${PACKAGES}
 
 # The binary needs only the root certificates, so there is no base image to keep up to date.
 FROM scratch
