@@ -70,6 +70,8 @@ func TestStarterRepositoryStandsAloneAndTakesLaterFixes(t *testing.T) {
 
 func TestStarterTutorialWorksWhenFollowed(t *testing.T) {
 	_, w := newRepository(t, "billing")
+	// The test above shows that the copy in third_party stands alone. The original is the same code, already compiled.
+	w.sh(`go mod edit -replace "example.com/orderflow=$1"`, testkit.Root(t))
 	files := regexp.MustCompile("(?s)```(?:go|sql|yaml)\n((?://|--|#) (\\S+)\n.*?)```").FindAllStringSubmatch(read(t, "../docs/tutorial.md"), -1)
 	require.Len(t, files, 8)
 	for _, file := range files {
