@@ -36,11 +36,15 @@ func (r *results) add(measure, of, unit string, value float64) {
 	}
 	s := r.find(measure, of)
 	s.Runs = append(s.Runs, value)
-	sorted := slices.Sorted(slices.Values(s.Runs))
-	s.Median = (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+	s.Median = median(s.Runs)
 }
 
-// ratio compares medians, against the best of the rivals.
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+// ratio compares medians with the best of the rivals, over the rounds that both ran.
 type ratio struct {
 	Name   string  `json:"name"`
 	Value  float64 `json:"value"`
@@ -87,13 +91,14 @@ func (r results) ratios() (all []ratio) {
 }
 
 func newRatio(name string, target float64, ours, rival *series) ratio {
-	r := ratio{Name: name, Value: ours.Median / rival.Median, Target: target, AtMost: ours.Unit == "ms"}
+	common := min(len(ours.Runs), len(rival.Runs)) // the machine's speed differs from round to round
+	r := ratio{Name: name, Value: median(ours.Runs[:common]) / median(rival.Runs[:common]), Target: target, AtMost: ours.Unit == "ms"}
 	r.Met = r.Value >= target
 	if r.AtMost {
 		r.Met = r.Value <= target
 	}
 	var rounds []float64
-	for i := range min(len(ours.Runs), len(rival.Runs)) {
+	for i := range common {
 		rounds = append(rounds, ours.Runs[i]/rival.Runs[i])
 	}
 	r.Lowest, r.Highest = slices.Min(rounds), slices.Max(rounds)
