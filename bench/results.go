@@ -79,7 +79,7 @@ func (r results) ratios() (all []ratio) {
 	compare("Relay, to bare publishing", "relay", 0.9, orderflow, bare)
 	compare("Relay, to tuned Watermill", "relay", 1.5, orderflow, throughput)
 	compare("Jobs, to the best River", "jobs", 1.5, orderflow, riverThroughput)
-	compare("Shared jobs, to the same", "jobs", 1.5, shared, riverThroughput)
+	compare("Shared jobs, to the best River", "jobs", 1.5, shared, riverThroughput)
 	compare("Slow mail server, to a bare client", "slow mail", 0.9, orderflow, bare)
 	compare("Strict order, to the same subscriber without it", "strict order", 0.7, inOrder, shared)
 	compare("Workflows, to the best DBOS", "workflows", 2, orderflow, dbos)
