@@ -57,13 +57,13 @@ smoke: ## Check the Compose system (needs Docker)
 	@$(DEVCTL) install chromium
 	scripts/smoke
 
-lint: ## Run sqlc diff, the compiler, go vet, golangci-lint (which also vets the side modules) and actionlint
+lint: ## Run sqlc diff, the compiler, go vet, golangci-lint and actionlint
 	@$(DEVCTL) install golangci-lint actionlint
 	go tool sqlc diff
 	go build ./...
 	go vet -tags faults,releases ./...
 	lint=$$($(DEVCTL) which golangci-lint) && "$$lint" run && for module in bench tests/outside tests/idp; do \
-		(cd $$module && "$$lint" run) || exit; done
+		(cd $$module && go vet ./... && "$$lint" run) || exit; done
 	"$$($(DEVCTL) which actionlint)"
 
 generate: ## Regenerate the sqlc code, and the schemas in api/ops.yaml and api/admin.yaml
