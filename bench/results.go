@@ -73,7 +73,7 @@ func (r results) ratios() (all []ratio) {
 	compare("Job latency, to River fetching every 1 ms", "job latency", 0.6, orderflow, riverLatency)
 	compare("Own transaction, to tuned Watermill", "consumer", 1.3, orderflow, throughput)
 	compare("Consumer, to tuned Watermill, with shared transactions", "consumer", 4.5, shared, throughput)
-	compare("Own transactions from end to end, to the best Watermill", "pipeline quorum", 1, unshared, throughput, balanced)
+	compare("Unshared pipeline, to the best Watermill", "pipeline quorum", 1, unshared, throughput, balanced)
 	compare("Pipeline in quorum, to the best Watermill", "pipeline quorum", 3, orderflow, throughput, balanced)
 	compare("Pipeline in classic, to the best Watermill", "pipeline classic", 3, orderflow, throughput, balanced)
 	compare("Relay, to bare publishing", "relay", 0.9, orderflow, bare)
