@@ -2,9 +2,10 @@
 DOCKER ?= $(shell docker info >/dev/null 2>&1 && scripts/compose version >/dev/null 2>&1 && echo yes)
 DEVCTL = go run ./cmd/devctl
 # With -o, a test program whose code has not changed is not linked again. make lint runs go vet.
-GOTEST = GORACE=atexit_sleep_ms=0 go test -race -count=1 -vet=off -ldflags=-w -timeout 20m
+GOTEST = go test -race -count=1 -vet=off -ldflags=-w -timeout 20m
 # The slowest come first.
-TESTED = ./tests ./pkg/messaging ./pkg/jobs $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
+TESTED = ./tests ./pkg/messaging ./pkg/jobs ./examples/checkout/checkout ./services/order ./services/notification \
+	$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
 # The tests that only the faults tag builds.
 FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' | grep -v '^TestStarter' | paste -sd '|' -)
 KUBERNETES = kube-apiserver etcd kubectl
@@ -23,8 +24,8 @@ build: ## Build every program into bin/
 
 test: ## Run the tests against real servers, with the race detector
 	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
-	@$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers sh -c \
-		'$(GOTEST) -o bin/test/ -p 3 -parallel 6 $(TESTED) && cd tests/outside && $(GOTEST) -o ../../bin/test/outside/ .'
+	@$(if $(DOCKER),,TEST_SERVERS=local) scripts/crowded go run ./dev/withservers sh -c \
+		'$(GOTEST) -o bin/test/ -p 3 -parallel 4 $(TESTED) && cd tests/outside && $(GOTEST) -o ../../bin/test/outside/ .'
 
 test-starter: ## Run devctl init, new and upgrade, the tutorial and the Python consumer (needs Debian's python3-pika and python3-psycopg2)
 	@$(DEVCTL) install

@@ -46,7 +46,7 @@ func watchOnly(s *testkit.System, services ...string) {
 
 func orderctl(s *testkit.System, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.T.Context(), testkit.Binary(s.T, "orderctl"), args...)
-	cmd.Env = []string{"OPS_URL=" + s.Service("ops").URL, "OPS_USER=" + stack.OpsUser, "OPS_PASSWORD=" + stack.OpsPassword, "GORACE=atexit_sleep_ms=0"}
+	cmd.Env = []string{"OPS_URL=" + s.Service("ops").URL, "OPS_USER=" + stack.OpsUser, "OPS_PASSWORD=" + stack.OpsPassword, testkit.RaceSetting}
 	return cmd
 }
 

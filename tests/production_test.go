@@ -38,7 +38,7 @@ func leastPrivileges(s *testkit.System, t *testing.T, service string) (owner str
 	owner = loginTo(s.Endpoints.Postgres, name+"_owner", name)
 	// As on a managed service, the administrator is no superuser.
 	execAs(t, s.Endpoints.Postgres, "CREATE ROLE "+name+"_admin LOGIN CREATEROLE CREATEDB PASSWORD 'change-me'")
-	execAs(t, loginTo(s.Endpoints.Postgres, name+"_admin", "postgres"), strings.Split(asAdministrator, "\n")...)
+	execAs(t, loginTo(s.Endpoints.Postgres, name+"_admin", "postgres"), strings.Split(stack.CheapPasswords+"\n"+asAdministrator, "\n")...)
 	execAs(t, owner, "--"+asOwner)
 
 	may := regexp.MustCompile(`-p shop ` + service + ` +'(.*)' '(.*)' '(.*)'`).FindStringSubmatch(page)
@@ -78,7 +78,7 @@ func TestSystemRunsWithTheLeastPrivileges(t *testing.T) {
 	assert.Contains(t, output, "grant it write on order")
 	for service, owner := range owners {
 		migrate := exec.Command(s.Service(service).Path, "migrate")
-		migrate.Env = []string{"DATABASE_URL=" + owner}
+		migrate.Env = []string{"DATABASE_URL=" + owner, testkit.RaceSetting}
 		output, err := migrate.CombinedOutput()
 		require.NoError(t, err, string(output))
 	}

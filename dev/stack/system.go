@@ -22,6 +22,10 @@ const (
 	OpsPassword = "admin"
 )
 
+// CheapPasswords has the passwords that its session sets hashed once, on servers that allow it. They are no secret,
+// and hashing one 4,096 times for each connection would be much of a test's work.
+const CheapPasswords = "SELECT set_config(name, '1', false) FROM pg_settings WHERE name = 'scram_iterations'"
+
 // System is the services, wired to a set of servers.
 type System struct {
 	Endpoints Endpoints
@@ -66,8 +70,7 @@ func (s *System) Provision(ctx context.Context, services ...string) error {
 			inRole, template = " IN ROLE "+s.Template(service), " STRATEGY FILE_COPY TEMPLATE "+s.Template(service)
 		}
 		if err := s.asSuperuser(ctx,
-			// The password is no secret, and hashing it 4,096 times for each connection is much of a test's work.
-			"SELECT set_config(name, '1', false) FROM pg_settings WHERE name = 'scram_iterations'",
+			CheapPasswords,
 			fmt.Sprintf("CREATE ROLE %[1]s LOGIN PASSWORD '%[1]s'", s.Database(service))+inRole,
 			fmt.Sprintf("CREATE DATABASE %[1]s OWNER %[1]s", s.Database(service))+template,
 			fmt.Sprintf("REVOKE ALL ON DATABASE %s FROM PUBLIC", s.Database(service)),

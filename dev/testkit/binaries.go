@@ -21,6 +21,11 @@ import (
 // binSetting names a folder in which the tests of several packages share their binaries.
 const binSetting = "TEST_BIN"
 
+// RaceSetting belongs in the environment of each program that a test starts. The race detector then does not sleep for
+// a second at exit. It also keeps its shadow memory in huge pages and reuses them, which spares many page faults.
+// None of this changes what it detects.
+const RaceSetting = "GORACE=atexit_sleep_ms=0 no_huge_pages_for_shadow=0 clear_shadow_mmap_threshold=4194304"
+
 func binFolder() string { return cmp.Or(os.Getenv(binSetting), filepath.Join(shared.dir, "bin")) }
 
 // Root returns the top of the module that is being tested.

@@ -55,7 +55,7 @@ func NewSystemOn(t testing.TB, endpoints stack.Endpoints, env ...string) *System
 	name := uniqueName()
 	s := &System{T: t, pools: map[string]*pgxpool.Pool{}, System: &stack.System{
 		Endpoints: endpoints, Name: name, VHost: name, Programs: m.Services, Bin: binFolder(), Logs: t.TempDir(),
-		Env: append([]string{"GORACE=atexit_sleep_ms=0"}, env...),
+		Env: append([]string{RaceSetting}, env...),
 	}}
 	require.NoError(t, s.Provision(t.Context()))
 	t.Cleanup(func() {

@@ -37,7 +37,7 @@ func run(command []string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(bin) }()
-	env = append(env, "TEST_BIN="+bin)
+	env = append(env, "TEST_BIN="+bin, testkit.RaceSetting)
 
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), env...), os.Stdout, os.Stderr

@@ -114,7 +114,7 @@ func runDyingAdder(url string) {
 func TestKillBetweenAHandoverAndItsCallHasOneEffect(t *testing.T) {
 	r := newRig(t)
 	cmd := exec.CommandContext(t.Context(), os.Args[0])
-	cmd.Env = []string{dyingAdder + "=" + r.databaseURL, "GORACE=atexit_sleep_ms=0"}
+	cmd.Env = []string{dyingAdder + "=" + r.databaseURL, testkit.RaceSetting}
 	output, _ := cmd.CombinedOutput()
 	require.Equal(t, crashCode, cmd.ProcessState.ExitCode(), string(output))
 	key := r.Text(db, "SELECT key FROM messaging_jobs ORDER BY id DESC LIMIT 1")

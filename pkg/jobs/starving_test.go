@@ -196,7 +196,7 @@ func TestOnlyTheJobThatEndsTheProcessIsParked(t *testing.T) {
 	restarting.Go(func() {
 		for ctx.Err() == nil {
 			cmd := exec.CommandContext(ctx, os.Args[0])
-			cmd.Env = []string{crashingRunner + "=" + r.databaseURL, "GORACE=atexit_sleep_ms=0"}
+			cmd.Env = []string{crashingRunner + "=" + r.databaseURL, testkit.RaceSetting}
 			output, _ := cmd.CombinedOutput()
 			if ctx.Err() == nil && assert.Equal(t, crashCode, cmd.ProcessState.ExitCode(), string(output)) {
 				deaths++

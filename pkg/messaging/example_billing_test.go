@@ -22,8 +22,7 @@ type billing struct {
 
 func startBilling() (context.Context, *billing) {
 	ctx, stop := context.WithTimeout(context.Background(), testkit.Patience)
-	servers := testkit.NewScratch()
-	check(messaging.Migrate(ctx, servers.DatabaseURL))
+	servers := testkit.NewMigratedScratch()
 	pool, err := pgxpool.New(ctx, servers.DatabaseURL)
 	check(err)
 	_, err = pool.Exec(ctx, "CREATE TABLE invoices (number text PRIMARY KEY)")

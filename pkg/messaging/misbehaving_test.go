@@ -180,6 +180,7 @@ func TestHandlerThatEndsTheProcessHarmsOnlyItsOwnMessage(t *testing.T) {
 				cmd := exec.CommandContext(ctx, os.Args[0])
 				cmd.Env = []string{
 					fmt.Sprint(crashingConsumer, "=", r.config.Topology.Quorum), "DATABASE_URL=" + r.databaseURL, "AMQP_URL=" + r.AMQPURL(),
+					testkit.RaceSetting,
 				}
 				output, _ := cmd.CombinedOutput()
 				if ctx.Err() == nil && assert.Equal(t, crashCode, cmd.ProcessState.ExitCode(), string(output)) {

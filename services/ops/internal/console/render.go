@@ -62,8 +62,11 @@ func showProblem(w http.ResponseWriter, r *http.Request, problem *web.Problem) {
 	show(w, r, parse("problem"), view[typed]{Page: "problem", Data: form, Problem: problem})
 }
 
+// layout is what all the pages share. It is never executed, so it can always be cloned.
+var layout = template.Must(template.New("layout.html").Funcs(functions()).ParseFS(files, "pages/layout.html"))
+
 func parse(name string) *template.Template {
-	return template.Must(template.New("layout.html").Funcs(functions()).ParseFS(files, "pages/layout.html", "pages/"+name+".html"))
+	return template.Must(template.Must(layout.Clone()).ParseFS(files, "pages/"+name+".html"))
 }
 
 func show[T any](w http.ResponseWriter, r *http.Request, pages *template.Template, v view[T]) {
