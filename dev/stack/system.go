@@ -100,7 +100,11 @@ func (s *System) Drop(ctx context.Context, services ...string) error {
 		statements = append(statements, "DROP DATABASE IF EXISTS "+s.Database(service)+" WITH (FORCE)", "DROP DATABASE IF EXISTS "+s.Database(service)+"_backup",
 			"DROP ROLE IF EXISTS "+s.Database(service))
 	}
-	return errors.Join(s.asSuperuser(ctx, statements...), Call(ctx, http.MethodDelete, s.Endpoints.Management+"/api/vhosts/"+s.VHost, nil))
+	err := s.asSuperuser(ctx, statements...)
+	if s.VHost == "" {
+		return err
+	}
+	return errors.Join(err, Call(ctx, http.MethodDelete, s.Endpoints.Management+"/api/vhosts/"+s.VHost, nil))
 }
 
 // Database names a service's database, and its role too.

@@ -11,13 +11,8 @@ import (
 )
 
 // OnChannel runs f on a connection of its own to the test's virtual host, as a foreign program would.
-func (s *System) OnChannel(f func(*amqp.Channel) error) (err error) {
-	var conn *amqp.Connection
-	for url := range strings.SplitSeq(s.AMQPURL(), ",") {
-		if conn, err = amqp.Dial(url); err == nil {
-			break
-		}
-	}
+func (s *System) OnChannel(f func(*amqp.Channel) error) error {
+	conn, err := s.dial()
 	if err != nil {
 		return err
 	}
@@ -27,6 +22,15 @@ func (s *System) OnChannel(f func(*amqp.Channel) error) (err error) {
 		return err
 	}
 	return f(ch)
+}
+
+func (s *System) dial() (conn *amqp.Connection, err error) {
+	for url := range strings.SplitSeq(s.AMQPURL(), ",") {
+		if conn, err = amqp.Dial(url); err == nil {
+			break
+		}
+	}
+	return conn, err
 }
 
 // Publish sends messages by hand and waits for their confirms.
@@ -59,21 +63,54 @@ func Message(id string, event interface{ EventType() string }) amqp.Publishing {
 
 // Depth is the number of ready messages in a queue, or -1 if there is no such queue.
 func (s *System) Depth(queue string) int {
-	depth := -1
-	_ = s.OnChannel(func(ch *amqp.Channel) error {
-		q, err := ch.QueueDeclarePassive(queue, true, false, false, false, nil)
-		if err == nil {
-			depth = q.Messages
-		}
-		return err
-	})
-	return depth
+	g := gauge{system: s}
+	defer g.close()
+	return g.depth(queue)
 }
 
 // AwaitDepth waits until a queue has that many ready messages.
 func (s *System) AwaitDepth(want int, queue string) {
 	s.T.Helper()
-	Await(s.T, "depth of "+queue, want, func() int { return s.Depth(queue) })
+	g := gauge{system: s}
+	defer g.close()
+	Await(s.T, "depth of "+queue, want, func() int { return g.depth(queue) })
+}
+
+// gauge measures queues on one connection, for as long as that works.
+type gauge struct {
+	system  *System
+	conn    *amqp.Connection
+	channel *amqp.Channel
+}
+
+func (g *gauge) depth(queue string) int {
+	if g.conn == nil && g.open() != nil {
+		g.close()
+		return -1
+	}
+	q, err := g.channel.QueueDeclarePassive(queue, true, false, false, false, nil)
+	if err != nil {
+		g.close()
+		return -1
+	}
+	return q.Messages
+}
+
+func (g *gauge) open() error {
+	conn, err := g.system.dial()
+	if err != nil {
+		return err
+	}
+	g.conn = conn
+	g.channel, err = conn.Channel()
+	return err
+}
+
+func (g *gauge) close() {
+	if g.conn != nil {
+		_ = g.conn.Close()
+		g.conn = nil
+	}
 }
 
 // Take waits until a queue holds exactly n messages, and removes them.

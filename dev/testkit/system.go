@@ -32,9 +32,16 @@ type System struct {
 // NewSystem makes a system on the package's servers. Each of env is a NAME=value for every service. Its databases
 // start with the library's own tables. For empty ones, clear Template before the first is made.
 func NewSystem(t testing.TB, env ...string) *System {
+	s := NewSystemWithoutBroker(t, env...)
+	s.addVHost()
+	return s
+}
+
+// NewSystemWithoutBroker is NewSystem without the virtual host, for a test that needs only databases.
+func NewSystemWithoutBroker(t testing.TB, env ...string) *System {
 	endpoints, err := sharedEndpoints()
 	require.NoError(t, err)
-	s := NewSystemOn(t, endpoints, env...)
+	s := newSystem(t, endpoints, env)
 	s.Template, s.Superuser = shared.templates.of, shared.superuser
 	s.Env = append([]string{"DATABASE_STORAGE_IS_DURABLE=true"}, s.Env...) // or each service would warn that fsync is off
 	t.Cleanup(func() {
@@ -50,14 +57,23 @@ func NewSystem(t testing.TB, env ...string) *System {
 
 // NewSystemOn makes a system on servers of the test's own.
 func NewSystemOn(t testing.TB, endpoints stack.Endpoints, env ...string) *System {
+	s := newSystem(t, endpoints, env)
+	s.addVHost()
+	return s
+}
+
+func (s *System) addVHost() {
+	s.VHost = s.Name
+	require.NoError(s.T, s.Provision(s.T.Context()))
+}
+
+func newSystem(t testing.TB, endpoints stack.Endpoints, env []string) *System {
 	m, err := stack.Manifest()
 	require.NoError(t, err)
-	name := uniqueName()
 	s := &System{T: t, pools: map[string]*pgxpool.Pool{}, System: &stack.System{
-		Endpoints: endpoints, Name: name, VHost: name, Programs: m.Services, Bin: binFolder(), Logs: t.TempDir(),
+		Endpoints: endpoints, Name: uniqueName(), Programs: m.Services, Bin: binFolder(), Logs: t.TempDir(),
 		Env: append([]string{RaceSetting}, env...),
 	}}
-	require.NoError(t, s.Provision(t.Context()))
 	t.Cleanup(func() {
 		s.close()
 		for _, replica := range s.Replicas() {

@@ -31,7 +31,7 @@ func migrate(s *testkit.System, migrations ...string) error {
 
 // start returns a migrated database with short limits of its own, and a function that waits for a line in the log.
 func start(t *testing.T) (*testkit.System, func(string)) {
-	s := testkit.NewSystem(t)
+	s := testkit.NewSystemWithoutBroker(t)
 	for _, limit := range []string{"lock_timeout", "statement_timeout"} {
 		s.Exec(db, fmt.Sprintf("ALTER DATABASE %s SET %s = '1s'", s.DB(db).Config().ConnConfig.Database, limit))
 	}

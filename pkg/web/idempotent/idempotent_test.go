@@ -25,7 +25,7 @@ type credit struct {
 // start serves a route that stores a credit and answers with its number. It returns a function that posts to it.
 func start(t *testing.T) (*testkit.System, func(body string, headers ...string) testkit.Response) {
 	t.Parallel()
-	s := testkit.NewSystem(t)
+	s := testkit.NewSystemWithoutBroker(t)
 	s.Exec("app", "CREATE TABLE credits (id serial, amount bigint)")
 	bus, err := messaging.New(s.DB("app"), messaging.Config{Name: "app"})
 	require.NoError(t, err)

@@ -46,7 +46,7 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	pool := testkit.NewSystem(t).DB("app")
+	pool := testkit.NewSystemWithoutBroker(t).DB("app")
 	bus, err := messaging.New(pool, messaging.Config{Name: "app"})
 	require.NoError(t, err)
 	h, err := jobstest.New(t.Context(), pool, bus, time.Now())

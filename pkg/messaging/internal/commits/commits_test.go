@@ -12,7 +12,7 @@ import (
 func TestMain(m *testing.M) { testkit.Main(m) }
 
 func TestEndOfATransactionIsNoticedOnceAndNotBefore(t *testing.T) {
-	ctx, pool := t.Context(), testkit.NewSystem(t).DB("app")
+	ctx, pool := t.Context(), testkit.NewSystemWithoutBroker(t).DB("app")
 	ends := 0
 	w := NewWatch(pool, func() { ends++ })
 	tx, err := pool.Begin(ctx)
