@@ -1,4 +1,4 @@
-// Package bridge lets packages jobs and messagingtest use the parts of a messaging.Bus that are not public.
+// Package bridge lets the other packages of this module use the parts of a messaging.Bus that are not public.
 package bridge
 
 import (

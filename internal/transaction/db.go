@@ -42,13 +42,14 @@ type Config struct {
 type DB struct {
 	Config
 	Pool       *pgxpool.Pool
+	Pruner     postgres.Pruner
 	poolConfig *pgxpool.Config
 	sharer     *sharer
 }
 
 // NewDB connects to nothing.
 func NewDB(pool *pgxpool.Pool, config Config) *DB {
-	db := &DB{Config: config, Pool: pool}
+	db := &DB{Config: config, Pool: pool, Pruner: postgres.NewPruner()}
 	if pool != nil {
 		db.poolConfig = pool.Config()
 	}

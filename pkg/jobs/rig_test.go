@@ -75,7 +75,7 @@ func newRig(t *testing.T) *rig {
 }
 
 func startRig(t testing.TB) *rig {
-	s := testkit.NewSystem(t)
+	s := testkit.NewSystemWithoutBroker(t)
 	s.Exec(db, "CREATE TABLE effects (name text, at timestamptz DEFAULT clock_timestamp())")
 	return &rig{System: s, databaseURL: s.DatabaseURL(db)}
 }
@@ -98,7 +98,13 @@ type replica struct {
 }
 
 func (r *rig) replica(kinds ...jobs.AnyKind) *replica {
-	pool, err := pgxpool.New(context.Background(), r.databaseURL)
+	config, err := pgxpool.ParseConfig(r.databaseURL)
+	require.NoError(r.T, err)
+	return r.replicaOn(config, kinds...)
+}
+
+func (r *rig) replicaOn(config *pgxpool.Config, kinds ...jobs.AnyKind) *replica {
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	require.NoError(r.T, err)
 	r.T.Cleanup(pool.Close)
 	bus := r.newBus(pool)

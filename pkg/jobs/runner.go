@@ -139,7 +139,7 @@ func (r *Runner) Run(ctx context.Context) {
 		job.Log = r.config.Logger
 		running.Go(func() { job.Run(ctx) })
 	}
-	start(ctx, loop.Job{Name: "pruning jobs", Every: postgres.PruneEvery, Step: r.pruning().Step})
+	start(ctx, loop.Job{Name: "pruning jobs", Every: postgres.PruneEvery, Step: r.parts.DB.Pruner.Step(r.pruning())})
 	if len(r.kinds) == 0 && len(r.schedules) == 0 {
 		return
 	}
@@ -152,7 +152,7 @@ func (r *Runner) Run(ctx context.Context) {
 	start(renewing, loop.Job{Name: "renewing leases", Every: renewEvery, Step: c.leases.renew})
 
 	start(ctx, loop.Job{Name: "watching for due jobs", Step: c.watchClock})
-	start(ctx, loop.Job{Name: "releasing jobs that follow others", Every: time.Hour, Wake: c.mayRelease, Step: c.releaseFollowers})
+	running.Go(func() { r.runWhenWoken(ctx, "releasing jobs that follow others", c.mayRelease, c.releaseFollowers) })
 	start(ctx, loop.Job{Name: "tending pauses", Every: time.Hour, Wake: c.pauses.wake, Step: c.pauses.step})
 	start(ctx, loop.Job{Name: "announcing job kinds", Every: inspect.AnnounceEvery, Step: func(ctx context.Context) (bool, error) {
 		return false, r.announce(ctx, c.connections.queries)
@@ -165,12 +165,22 @@ func (r *Runner) Run(ctx context.Context) {
 	var working sync.WaitGroup
 	for _, w := range c.workers {
 		working.Go(func() {
-			loop.Job{Name: "running jobs", Log: r.config.Logger, Every: time.Hour, Wake: w.wake, Step: w.step}.Run(ctx)
+			r.runWhenWoken(ctx, "running jobs", w.wake, w.step)
 			w.slots.Close()
 		})
 	}
 	<-ctx.Done()
 	working.Wait()
+}
+
+// runWhenWoken takes no step before the first wake, which watchClock gives at once if there is work. So a runner that
+// starts with nothing to do does not open a connection for each of its kinds.
+func (r *Runner) runWhenWoken(ctx context.Context, name string, wake loop.Signal, step func(context.Context) (bool, error)) {
+	select {
+	case <-ctx.Done():
+	case <-wake:
+		loop.Job{Name: name, Log: r.config.Logger, Every: time.Hour, Wake: wake, Step: step}.Run(ctx)
+	}
 }
 
 // RunDue carries out every job that is due, including those that schedules and other jobs add meanwhile, and then returns.

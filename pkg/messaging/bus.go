@@ -130,7 +130,7 @@ func (b *Bus) Run(ctx context.Context) {
 		start(c.run)
 	}
 	expired := store.Pruning(b.db.queries(), b.config.OutboxRetention, b.config.InboxRetention)
-	start(loop.Job{Name: "pruning", Log: b.db.Log, Every: postgres.PruneEvery, Step: expired.Step}.Run)
+	start(loop.Job{Name: "pruning", Log: b.db.Log, Every: postgres.PruneEvery, Step: b.db.Pruner.Step(expired)}.Run)
 	running.Wait()
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	migrations "example.com/orderflow/db/migrations/workflow"
+	"example.com/orderflow/internal/bridge"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/loop"
@@ -94,5 +95,6 @@ func (h *Host) Run(ctx context.Context) {
 			return h.queries.Prune(ctx, store.PruneParams{Kind: kind, Retention: cmp.Or(d.Retention, h.config.Retention), MaxRows: limit})
 		}
 	}
-	loop.Job{Name: "pruning workflows", Log: h.config.Logger, Every: postgres.PruneEvery, Step: expired.Step}.Run(ctx)
+	pruner := bridge.PartsOf[messaging.Tx](h.bus).DB.Pruner
+	loop.Job{Name: "pruning workflows", Log: h.config.Logger, Every: postgres.PruneEvery, Step: pruner.Step(expired)}.Run(ctx)
 }

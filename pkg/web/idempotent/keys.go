@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/orderflow/internal/bridge"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging"
@@ -45,7 +46,8 @@ func (k *Keys) Run(ctx context.Context) {
 	expired := postgres.Pruning{"idempotency keys": func(ctx context.Context, limit int32) (int64, error) {
 		return k.queries.Prune(ctx, store.PruneParams{Ttl: k.ttl, MaxRows: limit})
 	}}
-	loop.Job{Name: "pruning idempotency keys", Log: k.log, Every: postgres.PruneEvery, Step: expired.Step}.Run(ctx)
+	pruner := bridge.PartsOf[messaging.Tx](k.bus).DB.Pruner
+	loop.Job{Name: "pruning idempotency keys", Log: k.log, Every: postgres.PruneEvery, Step: pruner.Step(expired)}.Run(ctx)
 }
 
 func hashOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

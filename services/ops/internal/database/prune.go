@@ -13,7 +13,7 @@ import (
 const worthFolding = 100
 
 // Pruning deletes old rows. It never touches a letter that is still parked.
-func (db DB) Pruning(letters, audit time.Duration) loop.Job {
+func (db DB) Pruning(pruner postgres.Pruner, letters, audit time.Duration) loop.Job {
 	expired := postgres.Pruning{
 		"the parking lot": func(ctx context.Context, limit int32) (int64, error) {
 			return db.PruneLetters(ctx, store.PruneLettersParams{Retention: letters, MaxRows: limit})
@@ -25,5 +25,5 @@ func (db DB) Pruning(letters, audit time.Duration) loop.Job {
 		"operations":        func(ctx context.Context, _ int32) (int64, error) { return db.PruneOperations(ctx) },
 		"sessions":          func(ctx context.Context, _ int32) (int64, error) { return db.PruneSessions(ctx) },
 	}
-	return loop.Job{Name: "pruning", Every: postgres.PruneEvery, Step: expired.Step}
+	return loop.Job{Name: "pruning", Every: postgres.PruneEvery, Step: pruner.Step(expired)}
 }
