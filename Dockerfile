@@ -2,9 +2,9 @@ FROM golang:1.26 AS build
 ARG PACKAGES=./services/...
 WORKDIR /src
 COPY . .
-# GOGC gives the compiler more memory, which makes a first build quicker.
+# A first build is quicker because the compiler gets more memory, and writes no debugging information for the linker to drop.
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    GOGC=200 CGO_ENABLED=0 go build -tags timetzdata -trimpath -buildvcs=false -ldflags='-s -w' -o /out/ ${PACKAGES}
+    GOGC=200 CGO_ENABLED=0 go build -tags timetzdata -trimpath -buildvcs=false -gcflags=all=-dwarf=false -ldflags='-s -w' -o /out/ ${PACKAGES}
 
 # The binary needs only the root certificates, so there is no base image to keep up to date.
 FROM scratch
