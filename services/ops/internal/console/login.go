@@ -49,7 +49,7 @@ func (c console) logIn(w http.ResponseWriter, r *http.Request) {
 	}
 	problem := restapi.ExplainLogin(w, r, err)
 	form.Problem = problem.Detail
-	show(w, r, parse("login"), view[loginForm]{Page: "login", Data: form, Problem: problem})
+	show(w, r, loginPage(), view[loginForm]{Page: "login", Data: form, Problem: problem})
 }
 
 // onThisSite keeps a link to the login page from leading somewhere else afterwards.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"example.com/orderflow/internal/opsapi"
@@ -59,14 +60,21 @@ func showProblem(w http.ResponseWriter, r *http.Request, problem *web.Problem) {
 			form.Hidden[name] = values
 		}
 	}
-	show(w, r, parse("problem"), view[typed]{Page: "problem", Data: form, Problem: problem})
+	show(w, r, problemPage(), view[typed]{Page: "problem", Data: form, Problem: problem})
 }
 
-// layout is what all the pages share. It is never executed, so it can always be cloned.
-var layout = template.Must(template.New("layout.html").Funcs(functions()).ParseFS(files, "pages/layout.html"))
+// Each of these is parsed once, when it is first needed.
+var (
+	// layout is what all the pages share. It is never executed, so it can always be cloned.
+	layout = sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("layout.html").Funcs(functions()).ParseFS(files, "pages/layout.html"))
+	})
+	problemPage = sync.OnceValue(func() *template.Template { return parse("problem") })
+	loginPage   = sync.OnceValue(func() *template.Template { return parse("login") })
+)
 
 func parse(name string) *template.Template {
-	return template.Must(template.Must(layout.Clone()).ParseFS(files, "pages/"+name+".html"))
+	return template.Must(template.Must(layout().Clone()).ParseFS(files, "pages/"+name+".html"))
 }
 
 func show[T any](w http.ResponseWriter, r *http.Request, pages *template.Template, v view[T]) {
