@@ -9,6 +9,9 @@ TESTED = ./tests ./pkg/messaging ./pkg/jobs ./examples/checkout/checkout ./servi
 # The tests that only the faults tag builds.
 FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' | grep -v '^TestStarter' | paste -sd '|' -)
 KUBERNETES = kube-apiserver etcd kubectl
+OTHER_MODULES = bench tests/outside tests/idp
+# Runs a command with local servers. Its tests use the programs that make build left in bin/.
+WITH_SERVERS_AND_BIN = TEST_SERVERS=local go run ./dev/withservers env TEST_BIN="$(CURDIR)/bin"
 
 .PHONY: help run build test test-starter test-faults test-kubernetes test-oldest test-releases chaos smoke lint generate bench dist
 
@@ -27,9 +30,9 @@ test: ## Run the tests against real servers, with the race detector
 	@$(if $(DOCKER),,TEST_SERVERS=local) scripts/crowded go run ./dev/withservers sh -c \
 		'$(GOTEST) -o bin/test/ -p 3 -parallel 4 $(TESTED) && cd tests/outside && $(GOTEST) -o ../../bin/test/outside/ .'
 
-test-starter: ## Run devctl init, new and upgrade, the tutorial and the Python consumer (needs Debian's python3-pika and python3-psycopg2)
-	@$(DEVCTL) install
-	TEST_SERVERS=local go run ./dev/withservers go test -tags faults -count=1 -parallel 4 -timeout 20m -run '^TestStarter' ./tests
+test-starter: build ## Run devctl init, new and upgrade, the tutorial and the Python consumer (needs Debian's python3-pika and python3-psycopg2)
+	@bin/devctl install
+	$(WITH_SERVERS_AND_BIN) go test -tags faults -count=1 -parallel 4 -timeout 20m -run '^TestStarter' ./tests
 
 test-faults: ## Run the slow tests: killed servers, the cluster, the browser, and the commands in the docs
 	@$(DEVCTL) install postgres rabbitmq-server mailpit pgbouncer promtool chromium golangci-lint oauth2-proxy $(KUBERNETES)
@@ -44,9 +47,9 @@ test-oldest: ## Run the messaging tests on Debian's PostgreSQL and RabbitMQ, whi
 		ln -s "$$($(DEVCTL) which mailpit)" "$$tools/bin" && \
 		ORDERFLOW_TOOLS=$$tools TEST_SERVERS=local go run ./dev/withservers go test -count=1 -parallel 6 ./pkg/messaging/...
 
-test-releases: ## Hold today's code to each release's stored data and documented programs (needs the git history)
-	@$(DEVCTL) install
-	TEST_SERVERS=local go run ./dev/withservers scripts/test-releases
+test-releases: build ## Hold today's code to each release's stored data and documented programs (needs the git history)
+	@bin/devctl install
+	$(WITH_SERVERS_AND_BIN) scripts/test-releases
 
 chaos: build ## Run a short seed of load and faults on each topology, and on the checkout
 	@bin/devctl install
@@ -61,10 +64,10 @@ smoke: ## Check the Compose system (needs Docker)
 lint: ## Run sqlc diff, the compiler, go vet, golangci-lint and actionlint
 	@$(DEVCTL) install golangci-lint actionlint
 	go tool sqlc diff
-	go build ./...
+	go list -export ./... >/dev/null # compiles every package, and leaves the linking to make build
 	go vet -tags faults,releases ./...
-	lint=$$($(DEVCTL) which golangci-lint) && "$$lint" run && for module in bench tests/outside tests/idp; do \
-		(cd $$module && go vet ./... && "$$lint" run) || exit; done
+	for module in $(OTHER_MODULES); do go vet -C $$module ./... || exit; done
+	scripts/lint-modules "$$($(DEVCTL) which golangci-lint)" . $(OTHER_MODULES)
 	"$$($(DEVCTL) which actionlint)"
 
 generate: ## Regenerate the sqlc code, and the schemas in api/ops.yaml and api/admin.yaml
