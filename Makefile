@@ -1,7 +1,8 @@
 # Non-empty where a Docker engine answers and Compose is installed. `make run DOCKER=` does without.
 DOCKER ?= $(shell docker info >/dev/null 2>&1 && scripts/compose version >/dev/null 2>&1 && echo yes)
 DEVCTL = go run ./cmd/devctl
-# With -o, a test program whose code has not changed is not linked again. make lint runs go vet.
+# With -o, a test program whose code has not changed is not linked again. The programs share a folder, so no two tested
+# packages may have the same name. make lint runs go vet.
 GOTEST = go test -race -count=1 -vet=off -ldflags=-w -timeout 20m
 # The slowest come first.
 TESTED = ./tests ./pkg/messaging ./pkg/jobs ./examples/checkout/checkout ./services/order ./services/notification \

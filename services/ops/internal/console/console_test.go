@@ -12,7 +12,7 @@ import (
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/console"
 	"example.com/orderflow/services/ops/internal/held"
-	"example.com/orderflow/services/ops/internal/jobs"
+	"example.com/orderflow/services/ops/internal/jobdesk"
 	"example.com/orderflow/services/ops/internal/login"
 	"example.com/orderflow/services/ops/internal/opstest"
 	"example.com/orderflow/services/ops/internal/restapi"
@@ -27,7 +27,7 @@ func TestJobsErrorStaysTextOnThePage(t *testing.T) {
 	gate, err := login.New(login.Settings{Users: "ada:secret"}, "token", o.Directory.DB)
 	require.NoError(t, err)
 	router := web.NewRouter()
-	parts := restapi.Parts{Stuck: &stuck.Desk{Directory: o.Directory}, Held: &held.Desk{Directory: o.Directory}, Jobs: &jobs.Desk{Directory: o.Directory}}
+	parts := restapi.Parts{Stuck: &stuck.Desk{Directory: o.Directory}, Held: &held.Desk{Directory: o.Directory}, Jobs: &jobdesk.Desk{Directory: o.Directory}}
 	console.Mount(router, parts, gate)
 
 	request, answer := httptest.NewRequest(http.MethodGet, "/stuck", nil), httptest.NewRecorder()

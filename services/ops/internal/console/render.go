@@ -14,7 +14,7 @@ import (
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/deadletters"
-	"example.com/orderflow/services/ops/internal/jobs"
+	"example.com/orderflow/services/ops/internal/jobdesk"
 	"example.com/orderflow/services/ops/internal/login"
 	"example.com/orderflow/services/ops/internal/restapi"
 	"example.com/orderflow/services/ops/internal/services"
@@ -131,7 +131,7 @@ func functions() template.FuncMap {
 		"heading":   heading,
 		"query":     with,
 		"reasons":   deadletters.Reasons,
-		"jobStates": jobs.States,
+		"jobStates": jobdesk.States,
 		"pause":     opsapi.DescribePause,
 		// A template takes any pointer for true, so these read the figures that may be unknown.
 		"count": opsapi.Figure[int],

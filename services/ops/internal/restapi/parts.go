@@ -7,7 +7,7 @@ import (
 	"example.com/orderflow/services/ops/internal/deadletters"
 	"example.com/orderflow/services/ops/internal/erase"
 	"example.com/orderflow/services/ops/internal/held"
-	"example.com/orderflow/services/ops/internal/jobs"
+	"example.com/orderflow/services/ops/internal/jobdesk"
 	"example.com/orderflow/services/ops/internal/operations"
 	"example.com/orderflow/services/ops/internal/overview"
 	"example.com/orderflow/services/ops/internal/reconcile"
@@ -26,7 +26,7 @@ type Parts struct {
 	DeadLetters *deadletters.Store
 	Reconciler  *reconcile.Reconciler
 	Stuck       *stuck.Desk
-	Jobs        *jobs.Desk
+	Jobs        *jobdesk.Desk
 	Held        *held.Desk
 	Unclaimed   *unclaimed.Desk
 	Erase       *erase.Desk
@@ -45,7 +45,7 @@ func NewParts(app *service.App, all *services.Directory, healing reconcile.Confi
 		DeadLetters: letters,
 		Reconciler:  reconciler,
 		Stuck:       &stuck.Desk{Directory: all},
-		Jobs:        &jobs.Desk{Directory: all},
+		Jobs:        &jobdesk.Desk{Directory: all},
 		Held:        &held.Desk{Directory: all, DeadLetters: letters, Reconciler: reconciler},
 		Unclaimed:   &unclaimed.Desk{Directory: all},
 		Erase:       &erase.Desk{Directory: all, DeadLetters: letters},

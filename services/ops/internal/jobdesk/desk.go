@@ -1,5 +1,5 @@
-// Package jobs lists the services' jobs and schedules, and steers them.
-package jobs
+// Package jobdesk lists the services' jobs and schedules, and steers them.
+package jobdesk
 
 import (
 	"context"
