@@ -8,7 +8,7 @@ GOTEST = go test -race -count=1 -vet=off -ldflags=-w -timeout 20m
 TESTED = ./tests ./pkg/messaging ./pkg/jobs ./examples/checkout/checkout ./services/order ./services/notification \
 	$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
 # The tests that only the faults tag builds.
-FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go | xargs sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' | grep -v '^TestStarter' | paste -sd '|' -)
+FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go tests/commitpath/*.go | xargs sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' | grep -v '^TestStarter' | paste -sd '|' -)
 KUBERNETES = kube-apiserver etcd kubectl
 OTHER_MODULES = bench tests/outside tests/idp
 # Runs a command with local servers. Its tests use the programs that make build left in bin/.
@@ -37,7 +37,7 @@ test-starter: build ## Run devctl init, new and upgrade, the tutorial and the Py
 
 test-faults: ## Run the slow tests: killed servers, the cluster, the browser, and the commands in the docs
 	@$(DEVCTL) install postgres rabbitmq-server mailpit pgbouncer promtool chromium golangci-lint oauth2-proxy $(KUBERNETES)
-	TEST_SERVERS=local go test -tags faults -count=1 -parallel 4 -timeout 40m -v -run '^($(FAULT_TESTS))$$' ./tests
+	TEST_SERVERS=local go test -tags faults -count=1 -parallel 4 -timeout 40m -v -run '^($(FAULT_TESTS))$$' ./tests ./tests/commitpath
 
 test-kubernetes: ## Apply deploy/kubernetes to a real API server, at the restricted pod security level
 	@$(DEVCTL) install $(KUBERNETES)

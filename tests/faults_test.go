@@ -4,10 +4,8 @@ package tests
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -190,29 +188,9 @@ func TestBrokerThatLosesItsDataIsRefilled(t *testing.T) {
 
 func TestSystemWorksBehindPgBouncer(t *testing.T) {
 	s := newSystem(t, quickHealing()...)
-	path, err := stack.Find("pgbouncer")
-	require.NoError(t, err)
-	var ports stack.Ports
-	defer ports.Release()
-	port := ports.Next()
-	bouncer := &stack.Process{Name: "pgbouncer", Path: path, LogFile: filepath.Join(s.Logs, "pgbouncer.log")}
-	home, err := bouncer.Home(filepath.Join(testkit.TempDir(t), "pgbouncer"))
-	require.NoError(t, err)
-
-	config := "[databases]\n"
 	for _, service := range []string{"order", "summary", "notification", "ops"} {
-		c := s.DB(service).Config().ConnConfig
-		config += fmt.Sprintf("%s = host=%s port=%d user=%s password=%s\n", c.Database, c.Host, c.Port, c.User, c.Password)
+		s.Prepare(service, 0, "DATABASE_URL="+testkit.PgBouncer(t, s.DatabaseURL(service), ""))
 	}
-	for _, service := range []string{"order", "summary", "notification", "ops"} {
-		s.Prepare(service, 0, fmt.Sprintf(
-			"DATABASE_URL=postgres://any@%s/%s?sslmode=disable&default_query_exec_mode=cache_describe", stack.Addr(port), s.DB(service).Config().ConnConfig.Database))
-	}
-	config += fmt.Sprintf("[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\ndefault_pool_size = 4\n", port)
-	bouncer.Args = []string{filepath.Join(home, "pgbouncer.ini")}
-	require.NoError(t, os.WriteFile(bouncer.Args[0], []byte(config), 0o644))
-	require.NoError(t, bouncer.Launch())
-	t.Cleanup(bouncer.Kill)
 
 	s.Up("order", "ops")
 	ordertest.Place(s, 350)

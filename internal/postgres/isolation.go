@@ -35,7 +35,11 @@ func (r ReadCommitted) send(ctx context.Context, sql string, args []any) pgx.Bat
 	}
 	settings := batch.Len()
 	batch.Queue(sql, args...)
-	results := r.Pool.SendBatch(ctx, batch)
+	conn, err := Acquire(ctx, r.Pool)
+	if err != nil {
+		return FailedBatch{err}
+	}
+	results := releasing{conn.SendBatch(ctx, batch), conn}
 	for range settings {
 		_, _ = results.Exec() // the results keep the first error
 	}

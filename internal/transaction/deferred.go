@@ -1,7 +1,6 @@
 package transaction
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -22,34 +21,40 @@ type Observer func(pgconn.CommandTag, error) error
 // Defer holds a statement back, and answers that the number of rows is unknown. A statement that sqlc
 // generated to return that number is sent at once instead, if the connection is free. The observer may be nil.
 func (l *Loan) Defer(ctx context.Context, sql string, args []any, observe Observer) (pgconn.CommandTag, error) {
-	var tag pgconn.CommandTag
-	statement := &pgx.QueuedQuery{SQL: sql, Arguments: args, Fn: func(results pgx.BatchResults) (err error) {
-		if tag, err = results.Exec(); observe != nil {
-			return observe(tag, err)
+	s := usersStatement(sql, args)
+	s.observe = observe
+	return l.deferStatement(ctx, s)
+}
+
+func (l *Loan) deferStatement(ctx context.Context, s statement) (tag pgconn.CommandTag, err error) {
+	counts := wantsCount(s.sql)
+	if observed := s; counts {
+		s.observe = func(answer pgconn.CommandTag, err error) error {
+			tag = answer
+			return observed.answered(answer, err)
 		}
-		return err
-	}}
-	if err := l.holdBack(statement); err != nil {
+	}
+	if err := l.holdBack(s); err != nil {
 		return pgconn.CommandTag{}, err
 	}
-	if !wantsCount(sql) || l.enter() != nil {
+	if !counts || l.enter() != nil {
 		return pgconn.NewCommandTag(unknownCount), nil
 	}
 	defer l.leave()
 	if l.tx.rowsAreOpen() {
 		return pgconn.NewCommandTag(unknownCount), nil
 	}
-	err := l.tx.flush(l.within(ctx))
+	err = l.tx.flush(l.within(ctx))
 	return tag, err
 }
 
-func (l *Loan) holdBack(statement *pgx.QueuedQuery) error {
+func (l *Loan) holdBack(s statement) error {
 	l.tx.queueing.Lock()
 	defer l.tx.queueing.Unlock()
 	if l.Ended() {
 		return ErrFinished
 	}
-	l.tx.queued = append(l.tx.queued, statement)
+	l.tx.queued = append(l.tx.queued, s)
 	return nil
 }
 
@@ -60,9 +65,11 @@ func wantsCount(sql string) bool {
 }
 
 // Eager is a loan for the library's own statements, in as few round trips as can be: Exec is deferred, and
-// Query travels with whatever is held back. A user's query cannot do that, since it may need a table that
-// a held-back statement is about to create.
+// a query travels with whatever is held back.
 type Eager struct{ *Loan }
+
+// EagerIn returns the loan that a user's Tx stands for.
+func EagerIn(b Borrower) Eager { return Eager{b.loan()} }
 
 // Exec is deferred.
 func (e Eager) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
@@ -71,25 +78,32 @@ func (e Eager) Exec(ctx context.Context, sql string, args ...any) (pgconn.Comman
 			args[i] = plainIDs(ids)
 		}
 	}
-	return e.Defer(ctx, sql, args, nil)
+	return e.deferStatement(ctx, statement{sql: sql, args: args})
+}
+
+// plainIDs spares pgx writing each UUID as text and reading it back.
+func plainIDs(ids []uuid.UUID) [][16]byte {
+	raw := make([][16]byte, len(ids))
+	for i, id := range ids {
+		raw[i] = id
+	}
+	return raw
 }
 
 // Query reports the failure of a held-back statement as its own.
 func (e Eager) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	return postgres.LastRows(e.send(ctx, sql, args))
+}
+
+// QueryRow is like Query.
+func (e Eager) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	return postgres.LastRow(e.send(ctx, sql, args))
+}
+
+func (e Eager) send(ctx context.Context, sql string, args []any) pgx.BatchResults {
 	if err := e.enter(); err != nil {
-		return failedRows{err}, err
+		return postgres.FailedBatch{Cause: err}
 	}
 	defer e.leave()
-	if err := cmp.Or(e.tx.connect(ctx), e.tx.usable()); err != nil {
-		return failedRows{err}, err
-	}
-
-	batch := e.tx.takeQueued()
-	heldBack := batch.Len()
-	batch.Queue(sql, args...)
-	results := e.tx.conn.SendBatch(ctx, batch)
-	for range heldBack {
-		_, _ = results.Exec() // the results keep the first error
-	}
-	return postgres.LastRows(results)
+	return e.tx.sendWithQueued(e.within(ctx), statement{sql: sql, args: args})
 }

@@ -28,26 +28,29 @@ type Loan struct {
 	ended atomic.Bool
 	// call is the context of the call that has the loan, and outlive is as in Supervision.
 	call    context.Context
-	outlive time.Time
+	outlive context.Context
 	// entered is when the statement in progress began, and waited adds up the time of those that have ended.
 	entered time.Time
 	waited  atomic.Int64
 }
 
 // Borrower is a Loan, or whatever embeds one.
-type Borrower interface{ transaction() *Tx }
+type Borrower interface{ loan() *Loan }
 
-func (l *Loan) transaction() *Tx { return l.tx }
+func (l *Loan) loan() *Loan { return l }
 
 // Of returns the transaction that has been borrowed.
-func Of(b Borrower) *Tx { return b.transaction() }
+func Of(b Borrower) *Tx { return b.loan().tx }
 
 // within returns the context that a statement runs under.
 func (l *Loan) within(ctx context.Context) context.Context {
-	if l.outlive.IsZero() {
+	if l.outlive == nil {
 		return ctx
 	}
-	if deadline, _ := ctx.Deadline(); deadline.Equal(l.outlive) {
+	deadline, _ := ctx.Deadline()
+	outlived, _ := l.outlive.Deadline()
+	cancelledByUser := ctx.Err() != nil && l.outlive.Err() == nil
+	if deadline.Equal(outlived) && !cancelledByUser {
 		return l.call
 	}
 	return ctx
@@ -97,14 +100,14 @@ func (l *Loan) leave() {
 	l.tx.inUse.Unlock()
 }
 
-// withConn calls f once everything that was held back has been sent.
-func withConn[T any](ctx context.Context, l *Loan, f func(context.Context, *pgx.Conn) (T, error)) (result T, err error) {
+// withConn calls f, which is to run these statements of the user's, once everything that was held back has been sent.
+func withConn[T any](ctx context.Context, l *Loan, f func(context.Context, *pgx.Conn) (T, error), runs ...statement) (result T, err error) {
 	ctx = l.within(ctx)
 	if err := l.enter(); err != nil {
 		return result, err
 	}
 	defer l.leave()
-	if err := l.tx.flush(ctx); err != nil {
+	if err := l.tx.makeWayFor(ctx, runs...); err != nil {
 		return result, err
 	}
 	return f(ctx, l.tx.conn)
@@ -117,10 +120,11 @@ func (l *Loan) Exec(ctx context.Context, sql string, args ...any) (pgconn.Comman
 		return pgconn.CommandTag{}, err
 	}
 	defer l.leave()
-	if l.tx.canOpenWith(args) {
-		return postgres.LastTag(l.tx.openWith(ctx, sql, args))
+	s := usersStatement(sql, args)
+	if l.tx.canOpenWith(s) {
+		return postgres.LastTag(l.tx.sendWithQueued(ctx, s))
 	}
-	if err := l.tx.flush(ctx); err != nil {
+	if err := l.tx.makeWayFor(ctx, s); err != nil {
 		return pgconn.CommandTag{}, err
 	}
 	return l.tx.conn.Exec(ctx, sql, args...)
@@ -128,9 +132,10 @@ func (l *Loan) Exec(ctx context.Context, sql string, args ...any) (pgconn.Comman
 
 // Query is as in pgx.
 func (l *Loan) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	rows, err := withConn(ctx, l, func(ctx context.Context, conn *pgx.Conn) (pgx.Rows, error) { return conn.Query(ctx, sql, args...) })
+	query := func(ctx context.Context, conn *pgx.Conn) (pgx.Rows, error) { return conn.Query(ctx, sql, args...) }
+	rows, err := withConn(ctx, l, query, usersStatement(sql, args))
 	if rows == nil {
-		return failedRows{err}, err
+		return postgres.FailedRows{Cause: err}, err
 	}
 	return rows, err
 }
@@ -139,25 +144,30 @@ func (l *Loan) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, er
 func (l *Loan) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	ctx = l.within(ctx)
 	if err := l.enter(); err != nil {
-		return failedRows{err}
+		return postgres.FailedRows{Cause: err}
 	}
 	defer l.leave()
-	if l.tx.canOpenWith(args) {
-		return postgres.LastRow(l.tx.openWith(ctx, sql, args))
+	s := usersStatement(sql, args)
+	if l.tx.canOpenWith(s) {
+		return postgres.LastRow(l.tx.sendWithQueued(ctx, s))
 	}
-	if err := l.tx.flush(ctx); err != nil {
-		return failedRows{err}
+	if err := l.tx.makeWayFor(ctx, s); err != nil {
+		return postgres.FailedRows{Cause: err}
 	}
 	return l.tx.conn.QueryRow(ctx, sql, args...)
 }
 
 // SendBatch is as in pgx.
 func (l *Loan) SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults {
+	statements := make([]statement, batch.Len())
+	for i, queued := range batch.QueuedQueries {
+		statements[i] = usersStatement(queued.SQL, queued.Arguments)
+	}
 	results, err := withConn(ctx, l, func(ctx context.Context, conn *pgx.Conn) (pgx.BatchResults, error) {
 		return conn.SendBatch(ctx, batch), nil
-	})
+	}, statements...)
 	if err != nil {
-		return failedBatch{err}
+		return postgres.FailedBatch{Cause: err}
 	}
 	return results
 }

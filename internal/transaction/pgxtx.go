@@ -51,7 +51,7 @@ func (b borrowed) Conn() *pgx.Conn {
 	defer b.leave()
 	ctx, cancel := context.WithTimeout(context.Background(), unboundedCallTimeout)
 	defer cancel()
-	_ = b.tx.flush(ctx) // a failure is kept, and fails the commit
+	_ = b.tx.makeWayFor(ctx) // a failure is kept, and fails the commit
 	return b.tx.conn
 }
 

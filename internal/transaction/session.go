@@ -2,42 +2,80 @@ package transaction
 
 import (
 	"context"
+	"regexp"
+	"strings"
 
-	"github.com/jackc/pgx/v5"
+	"example.com/orderflow/internal/postgres"
 )
 
-// A transaction of its own ends all that a handler does with SET LOCAL and the like. It does not end a plain SET, a
-// temporary table or a session's advisory lock, which would reach whoever takes the connection next. So the session
-// ends with the transaction too, whatever the handler did.
+// The end of a transaction undoes SET LOCAL and the like. It does not undo a plain SET, a temporary table or a session's
+// advisory lock, which would reach whoever takes the connection next. So a transaction that has run a user's statement
+// puts the session back as it found it. postgres.Session knows how, and this file tells it what the user has done.
 
-// queueDiscard adds the statements by which PostgreSQL defines DISCARD ALL, less the two that would drop pgx's
-// prepared statements. They share a round trip with the COMMIT, which also keeps a pooler on the same server connection.
-func queueDiscard(batch *pgx.Batch) {
-	for _, statement := range []string{
-		"CLOSE ALL", "SET SESSION AUTHORIZATION DEFAULT", "RESET ROLE", "RESET ALL", "UNLISTEN *",
-		"SELECT pg_catalog.pg_advisory_unlock_all()", "DISCARD TEMP", "DISCARD SEQUENCES",
-	} {
-		batch.Queue(statement)
-	}
+// use is what borrowers have done with the connection.
+type use struct {
+	// lent is set by a user's statement, until the session has been put back.
+	lent bool
+	// spoiled means that it cannot be put back, so the connection is closed.
+	spoiled bool
 }
 
-// renewSession leaves the connection as its pool made it. Its transaction must have ended.
-func (t *Tx) renewSession(ctx context.Context) error {
-	if !t.sessionDiscarded {
-		batch := &pgx.Batch{}
-		queueDiscard(batch)
-		if err := t.conn.SendBatch(ctx, batch).Close(); err != nil {
-			return err
+var (
+	// customSetting finds the name in SET app.tenant, in RESET and in set_config.
+	customSetting = regexp.MustCompile(`(?:\b(?:re)?set\s+(?:session\s+|local\s+)?|set_config"?\s*\(\s*')("?\w+"?(?:\."?\w+"?)+)`)
+	dottedName    = regexp.MustCompile(`^\w+(?:\.\w+)+$`)
+	// changesPrepared finds what no reset can undo without dropping pgx's own prepared statements.
+	changesPrepared = regexp.MustCompile(`(?m)(?:^|;|\*/)\s*(?:prepare|deallocate)\b`)
+	// changesSetUp finds what may undo, or add to, something that the pool has set up and that is not a setting.
+	changesSetUp = regexp.MustCompile(`(?m)(?:^|;|\*/)\s*(?:reset\s+all|discard|listen|unlisten|declare|close|(?:create|drop)\b)`)
+)
+
+// noteUse is called before each statement of a user's is sent.
+func (t *Tx) noteUse(ctx context.Context, s statement) error {
+	t.use.lent = true
+	if s.nature != standsAlone {
+		return nil
+	}
+	text := strings.ToLower(s.sql)
+	touchesSetUp := changesSetUp.MatchString(text) || takesSessionLock(text)
+	losesSettings := t.session.IsSetUp() && strings.Contains(text, "reset all")
+	if changesPrepared.MatchString(text) || losesSettings || touchesSetUp && t.session.HoldsObjects() {
+		t.use.spoiled = true
+	}
+	if !t.session.IsSetUp() || t.status() == statusFailed {
+		return nil
+	}
+	return t.session.Watch(ctx, t.conn, customSettingsIn(text, s.args))
+}
+
+func customSettingsIn(text string, args []any) (names []string) {
+	for _, match := range customSetting.FindAllStringSubmatch(text, -1) {
+		names = append(names, strings.ReplaceAll(match[1], `"`, ""))
+	}
+	if nameIsArgument := strings.Contains(strings.Join(strings.Fields(text), ""), "set_config($"); nameIsArgument {
+		for _, argument := range args {
+			if name, ok := argument.(string); ok && dottedName.MatchString(name) {
+				names = append(names, strings.ToLower(name))
+			}
 		}
 	}
-	config := t.db.poolConfig
-	if hook := config.ConnConfig.AfterConnect; hook != nil {
-		if err := hook(ctx, t.conn.PgConn()); err != nil {
-			return err
-		}
+	return names
+}
+
+// rollBack ends the transaction unless it has ended, and reports whether the connection is fit for others.
+func (t *Tx) rollBack(ctx context.Context) (fit bool) {
+	var err error
+	switch {
+	case t.conn.IsClosed():
+		return false
+	case t.use.lent:
+		err = t.session.RollBackAndReset(ctx, t.conn)
+	case t.status() != statusNone:
+		_, err = t.conn.Exec(ctx, "ROLLBACK")
 	}
-	if config.AfterConnect != nil {
-		return config.AfterConnect(ctx, t.conn)
+	t.lost = t.conn.IsClosed()
+	if postgres.Demoted(t.conn.PgConn()) {
+		t.db.Pool.Reset() // only new connections find the new primary
 	}
-	return nil
+	return err == nil && !t.use.spoiled && !t.session.IsOverfull()
 }

@@ -43,11 +43,11 @@ type sharer struct {
 }
 
 type member struct {
-	statements []*pgx.QueuedQuery
+	statements []statement
 	result     chan error
 }
 
-func (s *sharer) commit(ctx context.Context, statements []*pgx.QueuedQuery) error {
+func (s *sharer) commit(ctx context.Context, statements []statement) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (s *sharer) nextGroup() (group []member) {
 
 func (m member) size() (bytes int) {
 	for _, statement := range m.statements {
-		for _, argument := range statement.Arguments {
+		for _, argument := range statement.args {
 			if body, ok := argument.([]byte); ok {
 				bytes += len(body)
 			}
@@ -139,16 +139,13 @@ func (s *sharer) commitGroup(group []member) error {
 	return errGoAlone
 }
 
+// sendGroup sends each member's statements whole, after those of the member before.
 func (t *Tx) sendGroup(ctx context.Context, group []member) error {
-	var statements []*pgx.QueuedQuery
+	var statements []statement
 	for _, m := range group {
-		for _, statement := range m.statements {
-			statements = append(statements, new(*statement)) // pgx writes to it, and it may be needed again
-		}
+		statements = append(statements, m.statements...)
 	}
-	statements = merged(statements)
-
-	batch := t.takeQueued() // which begins it
+	batch := t.opening()
 	batch.Queue(limitLockWait)
 	batch.Queue(limitStatement)
 	// pgx prepares new statements ahead of their batch, and that can wait for a lock too.
@@ -158,9 +155,9 @@ func (t *Tx) sendGroup(ctx context.Context, group []member) error {
 		}
 		batch = &pgx.Batch{}
 	}
-	batch.QueuedQueries = append(batch.QueuedQueries, statements...)
-	t.queueCommit(batch)
-	err := t.conn.SendBatch(ctx, batch).Close()
+	queue(batch, statements)
+	t.use.lent = worstOf(statements) > ofLibrary
+	err := t.sendCommit(ctx, batch)
 	if err != nil {
 		delete(t.conn.PgConn().CustomData(), seenKey) // pgx forgets the statements of a batch that fails
 	}
@@ -168,7 +165,7 @@ func (t *Tx) sendGroup(ctx context.Context, group []member) error {
 }
 
 // noteNew reports whether the connection has not had some of these before.
-func (t *Tx) noteNew(statements []*pgx.QueuedQuery) (anyNew bool) {
+func (t *Tx) noteNew(statements []statement) (anyNew bool) {
 	data := t.conn.PgConn().CustomData()
 	seen, _ := data[seenKey].(map[string]bool)
 	if seen == nil || len(seen) > maxSeen {
@@ -176,8 +173,8 @@ func (t *Tx) noteNew(statements []*pgx.QueuedQuery) (anyNew bool) {
 		data[seenKey] = seen
 	}
 	for _, statement := range statements {
-		anyNew = anyNew || !seen[statement.SQL]
-		seen[statement.SQL] = true
+		anyNew = anyNew || !seen[statement.sql]
+		seen[statement.sql] = true
 	}
 	return anyNew
 }

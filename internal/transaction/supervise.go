@@ -18,9 +18,9 @@ type Supervision struct {
 	Probe bool
 	// Acquire is as in Options.
 	Acquire Acquire
-	// Outlive, if set, is the deadline of a context that the user's code has from elsewhere. A statement under that
+	// Outlive, if set, is a context with a deadline that the user's code has from elsewhere. A statement under that
 	// deadline gets Timeout instead.
-	Outlive time.Time
+	Outlive context.Context
 }
 
 // Supervised is a transaction in which whatever a user's code does comes back as an error, in bounded time, and from
@@ -72,7 +72,7 @@ func (db *DB) openSupervised(ctx context.Context, supervision Supervision) (*Sup
 		ctx, cancel = context.WithTimeout(ctx, QueryTimeout)
 		defer cancel()
 	}
-	tx, err := db.Open(ctx, Options{Timeout: supervision.Timeout, Acquire: supervision.Acquire, sealed: true, ownSession: true})
+	tx, err := db.Open(ctx, Options{Timeout: supervision.Timeout, Acquire: supervision.Acquire, sealed: true})
 	return &Supervised{Tx: tx, supervision: supervision}, err
 }
 

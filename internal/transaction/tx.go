@@ -1,22 +1,19 @@
 // Package transaction is the one transaction of producers, handlers and jobs. It saves round trips, and it survives
 // whatever a user's code does in it.
 //
-// Statements that need no answer are held back, and travel with the next one that does or with the commit.
+// Statements that need no answer are held back, and travel with the next one that does or with the commit. They reach
+// the server in the order written.
 // Code reaches the transaction only through a [Loan], which can be taken away again.
 package transaction
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/orderflow/internal/postgres"
@@ -36,10 +33,7 @@ const (
 	unseal    = "CLOSE messaging_seal"
 )
 
-var (
-	errIgnored = errors.New("the transaction was rolled back: a statement failed and its error was ignored")
-	errEnded   = errors.New("a handler must not run COMMIT or ROLLBACK: what it returns ends the transaction")
-)
+var errEnded = errors.New("a handler must not run COMMIT or ROLLBACK: what it returns ends the transaction")
 
 // Acquire supplies a connection, with a function to call once that has been given up.
 type Acquire func(context.Context) (conn *pgxpool.Conn, released func(), err error)
@@ -56,8 +50,6 @@ type Options struct {
 
 	// sealed refuses a COMMIT or ROLLBACK from a borrower, which would split its work from the library's.
 	sealed bool
-	// ownSession ends the connection's session state with the transaction.
-	ownSession bool
 }
 
 // Tx is a transaction on a connection of its own. Whoever opens it must close it.
@@ -66,11 +58,12 @@ type Tx struct {
 	db      *DB
 	// opened is the context that it was opened with.
 	opened context.Context
-	// released is nil unless Options.Acquire has supplied the connection.
+	// released is to be called once the connection has been given up.
 	released func()
-	// These two are nil until it takes a connection.
-	pooled *pgxpool.Conn
-	conn   *pgx.Conn
+	// These three are nil until it takes a connection.
+	session *postgres.Session
+	pooled  *pgxpool.Conn
+	conn    *pgx.Conn
 
 	// inUse is held for the length of each call, and guards the fields below. Nobody ever waits for it.
 	inUse sync.Mutex
@@ -79,13 +72,11 @@ type Tx struct {
 	savepoints int
 	// failed is the error of a held-back statement. Whoever happened to send it may have ignored that.
 	failed error
-	// sessionDiscarded is set if that was done together with the commit.
-	sessionDiscarded bool
+	use    use
 
 	// Statements can be held back at any time, even from inside another call.
 	queueing sync.Mutex
-	queued   []*pgx.QueuedQuery
-	offers   []offer
+	queued   []statement
 	// hooks are the user's functions to call after the commit, and signals the library's own.
 	hooks, signals []func()
 
@@ -107,44 +98,30 @@ func (db *DB) Open(ctx context.Context, options Options) (*Tx, error) {
 	return t, t.connect(ctx)
 }
 
-func (t *Tx) connect(ctx context.Context) (err error) {
+func (t *Tx) connect(ctx context.Context) error {
 	if t.conn != nil {
 		return nil
 	}
-	if t.options.Acquire != nil {
-		t.pooled, t.released, err = t.options.Acquire(ctx)
-	} else {
-		t.pooled, err = t.db.Pool.Acquire(ctx)
-	}
+	pooled, released, err := t.acquire(ctx)
 	if err != nil {
 		return fmt.Errorf("%w: %w", postgres.ErrUnavailable, err)
 	}
-	t.conn = t.pooled.Conn()
+	session, err := postgres.SessionOf(ctx, pooled.Conn(), t.db.poolConfig)
+	if err != nil {
+		pooled.Release()
+		released()
+		return fmt.Errorf("%w: %w", postgres.ErrUnavailable, err)
+	}
+	t.pooled, t.conn, t.session, t.released = pooled, pooled.Conn(), session, released
 	return nil
 }
 
-// takeQueued returns the held-back statements, after those that begin the transaction if they are the first.
-func (t *Tx) takeQueued() *pgx.Batch {
-	batch := &pgx.Batch{}
-	if !t.begun {
-		t.begun = true
-		batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
-		idleLimit := max(cmp.Or(t.options.Timeout, t.db.Timeout), QueryTimeout) + IdleMargin
-		batch.Queue(fmt.Sprint("SET LOCAL idle_in_transaction_session_timeout = ", min(idleLimit.Milliseconds(), math.MaxInt32)))
-		if t.options.sealed {
-			batch.Queue(seal + t.db.Seal + "()")
-		}
+func (t *Tx) acquire(ctx context.Context) (conn *pgxpool.Conn, released func(), err error) {
+	if t.options.Acquire != nil {
+		return t.options.Acquire(ctx)
 	}
-	batch.QueuedQueries = append(batch.QueuedQueries, merged(t.dequeue())...)
-	return batch
-}
-
-func (t *Tx) dequeue() []*pgx.QueuedQuery {
-	t.queueing.Lock()
-	defer t.queueing.Unlock()
-	queued := t.queued
-	t.queued = nil
-	return queued
+	conn, err = postgres.Acquire(ctx, t.db.Pool)
+	return conn, func() {}, err
 }
 
 // usable returns the reason why nothing more may be sent, if there is one.
@@ -154,97 +131,6 @@ func (t *Tx) usable() error {
 		t.failed = errEnded
 	}
 	return t.failed
-}
-
-// flush sends whatever is held back.
-func (t *Tx) flush(ctx context.Context) error {
-	if err := cmp.Or(t.connect(ctx), t.usable()); err != nil {
-		return err
-	}
-	batch := t.takeQueued()
-	if batch.Len() == 0 {
-		return nil
-	}
-	if t.options.sealed {
-		batch.Queue(checkSeal)
-	}
-	t.failed = t.conn.SendBatch(ctx, batch).Close()
-	return t.failed
-}
-
-// Commit sends whatever is held back, and commits in the same round trip.
-func (t *Tx) Commit(ctx context.Context) (err error) {
-	if !t.inUse.TryLock() {
-		return errShared
-	}
-	defer t.inUse.Unlock()
-	if err := t.usable(); err != nil {
-		return err
-	}
-	if t.status() == statusFailed {
-		return errIgnored
-	}
-
-	statements := t.dequeue()
-	t.failed = ErrFinished
-	endings, returned := t.takeOffers(statements), false
-	defer func() { // encoding an argument can panic
-		for _, ended := range endings {
-			ended(returned && err == nil)
-		}
-	}()
-	err, returned = t.commit(ctx, statements), true
-	return err
-}
-
-func (t *Tx) commit(ctx context.Context, statements []*pgx.QueuedQuery) error {
-	if mayShare := t.conn == nil; mayShare {
-		if err := t.db.sharer.commit(ctx, statements); !errors.Is(err, errGoAlone) {
-			return err
-		}
-	}
-	return t.commitAlone(ctx, merged(statements))
-}
-
-func (t *Tx) commitAlone(ctx context.Context, statements []*pgx.QueuedQuery) error {
-	if err := t.connect(ctx); err != nil {
-		return err
-	}
-	if t.begun || t.options.sealed {
-		return t.sendCommit(ctx, statements)
-	}
-	if len(statements) == 0 {
-		return nil
-	}
-	// With nothing sent yet there is no need for BEGIN: the server runs one batch as one transaction.
-	statements = slices.Insert(statements, 0, &pgx.QueuedQuery{SQL: postgres.SetReadCommitted})
-	return t.conn.SendBatch(ctx, &pgx.Batch{QueuedQueries: statements}).Close()
-}
-
-func (t *Tx) sendCommit(ctx context.Context, statements []*pgx.QueuedQuery) error {
-	batch := t.takeQueued()
-	batch.QueuedQueries = append(batch.QueuedQueries, statements...)
-	committed := false
-	t.queueCommit(batch).Exec(func(pgconn.CommandTag) error {
-		committed = true
-		return nil
-	})
-	if t.options.ownSession {
-		queueDiscard(batch)
-	}
-	err := t.conn.SendBatch(ctx, batch).Close()
-	t.sessionDiscarded = err == nil
-	if committed {
-		return nil
-	}
-	return err
-}
-
-func (t *Tx) queueCommit(batch *pgx.Batch) *pgx.QueuedQuery {
-	if t.options.sealed {
-		batch.Queue(unseal)
-	}
-	return batch.Queue("COMMIT")
 }
 
 // Close rolls back unless the transaction has committed, and gives up the connection. It may be repeated.
@@ -274,14 +160,8 @@ func (t *Tx) Close() {
 }
 
 func (t *Tx) rollBackAndRelease(ctx context.Context) {
-	if !t.conn.IsClosed() && t.status() != statusNone {
-		_, _ = t.conn.Exec(ctx, "ROLLBACK") // on failure the pool drops the connection, to the same effect
-	}
 	t.lost = t.conn.IsClosed()
-	if postgres.Demoted(t.conn.PgConn()) {
-		t.db.Pool.Reset() // only new connections find the new primary
-	}
-	if t.options.ownSession && !t.lost && t.renewSession(ctx) != nil {
+	if fit := t.rollBack(ctx); !fit {
 		_ = t.conn.Close(ctx)
 	}
 	t.pooled.Release()

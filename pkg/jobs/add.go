@@ -110,7 +110,7 @@ func (a addition) check(headers map[string]string) error {
 // run again and need its key, so the new one would be dropped as a duplicate.
 func takeOverOwnKey(ctx context.Context, tx messaging.Tx, a addition) error {
 	if finishing, _ := transaction.Of(tx).Value(finishingKey{}).(*lease); finishing.hasKey(a.Kind, a.Key) {
-		return store.New(tx.Deferred()).ReleaseKey(ctx, finishing.job.ID)
+		return store.New(transaction.EagerIn(tx)).ReleaseKey(ctx, finishing.job.ID)
 	}
 	if running, _ := ctx.Value(runningKey{}).(*lease); running.hasKey(a.Kind, a.Key) && a.report == nil && !a.replaces {
 		return messaging.Permanent(fmt.Errorf("jobs: a running %s job can add its own key again only in its Finish", a.Kind))
@@ -123,7 +123,7 @@ func (a addition) isHeldBack() bool { return a.report == nil && !a.replaces }
 
 func (a addition) insert(ctx context.Context, tx messaging.Tx) error {
 	if a.isHeldBack() {
-		return store.Merging(tx.Deferred()).Add(ctx, a.AddParams)
+		return store.New(transaction.EagerIn(tx)).Add(ctx, a.AddParams)
 	}
 	result, err := a.insertAtOnce(ctx, tx)
 	if err == nil && a.report != nil {
@@ -147,14 +147,14 @@ func (a addition) announce(tx messaging.Tx) {
 	isTimer := a.Delay > 0 || !a.NotBefore.IsZero()
 	switch {
 	case !isTimer:
-		a.announceDue(transaction.Of(tx))
+		transaction.Of(tx).Notify(dueTopic + a.Kind + "\x00" + a.Destination)
 	case a.Delay < soon && time.Until(a.NotBefore) < soon:
 		transaction.Of(tx).Notify(timerTopic)
 	}
 }
 
 const (
-	// dueTopic is followed by the job's kind.
+	// dueTopic is followed by the job's kind, a zero byte and its destination.
 	dueTopic   = "jobs: due: "
 	timerTopic = "jobs: timer"
 )

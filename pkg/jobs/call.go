@@ -93,7 +93,7 @@ func (w *worker) call(ctx context.Context, l *lease) (functions, error) {
 	}
 	ctx, cancel := guard.WithTimeout(ctx, w.options.Timeout)
 	defer cancel()
-	l.deadline, _ = ctx.Deadline()
+	l.calling = ctx
 
 	decoded := make(chan functions, 1)
 	err := guard.Run(ctx, func(ctx context.Context) error {

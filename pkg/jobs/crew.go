@@ -31,8 +31,6 @@ type crew struct {
 	rescheduled loop.Signal
 	// mayRelease starts a look for jobs that have nothing left to follow.
 	mayRelease loop.Signal
-	// running is the context of Run, for the jobs that commits hand over.
-	running context.Context
 }
 
 func (r *Runner) newCrew(connections *connections) *crew {

@@ -95,7 +95,7 @@ func (l *lease) tryToEnd(ctx context.Context, e ending, with userCode, suspect b
 	// The ending goes first, so that no role or setting which the user's code takes can get in its way.
 	steps := func(ctx context.Context, loan *transaction.Loan) error {
 		tx := l.worker.wrap(loan)
-		if err := store.MergingEnds(tx.Deferred()).EndAttempt(ctx, e.EndAttemptParams); err != nil {
+		if err := store.New(transaction.EagerIn(tx)).EndAttempt(ctx, e.EndAttemptParams); err != nil {
 			return err
 		}
 		return with(ctx, tx)
@@ -108,7 +108,7 @@ func (l *lease) tryToEnd(ctx context.Context, e ending, with userCode, suspect b
 		return l.endShared(ctx, timeout, steps)
 	}
 	supervision := transaction.Supervision{
-		Timeout: timeout, Probe: suspect, Acquire: l.worker.acquire, Outlive: l.deadline,
+		Timeout: timeout, Probe: suspect, Acquire: l.worker.acquire, Outlive: l.calling,
 	}
 	return l.worker.db.Supervise(ctx, supervision, func(tx *transaction.Supervised) error { return tx.Call(ctx, steps) })
 }
@@ -118,7 +118,7 @@ func (l *lease) endAlone(ctx context.Context, e ending) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	err := l.worker.connections.ownDB.Run(ctx, transaction.Options{Shared: true}, func(loan *transaction.Loan) error {
-		return store.MergingEnds(transaction.Eager{Loan: loan}).EndAttempt(ctx, e.EndAttemptParams)
+		return store.New(transaction.Eager{Loan: loan}).EndAttempt(ctx, e.EndAttemptParams)
 	})
 	return markOutage(err)
 }

@@ -32,8 +32,8 @@ type lease struct {
 	claimed time.Time
 	// started is called just before the user's function, which is the moment that a rate counts.
 	started func()
-	// deadline is that of the attempt's context.
-	deadline time.Time
+	// calling is the context of the call.
+	calling context.Context
 	// stop ends the attempt's context, and expiry calls it if the lease is not renewed in time.
 	stop   context.CancelCauseFunc
 	expiry *time.Timer

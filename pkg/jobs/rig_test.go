@@ -20,9 +20,6 @@ func TestMain(m *testing.M) {
 	if url := os.Getenv(crashingRunner); url != "" {
 		runCrashingRunner(url)
 	}
-	if url := os.Getenv(dyingAdder); url != "" {
-		runDyingAdder(url)
-	}
 	testkit.Main(m)
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -56,6 +57,8 @@ type Runner struct {
 	attempts  *prometheus.CounterVec
 	// rescheduled tells the clock that a job has a new due time.
 	rescheduled loop.Signal
+	// pauses are those of Run, once that has started.
+	pauses atomic.Pointer[pauses]
 }
 
 // registration is a kind that the runner handles.
@@ -125,8 +128,12 @@ func (r *Runner) added(topic string) {
 	if topic == timerTopic {
 		r.rescheduled.Notify()
 	}
-	if kind, isDue := strings.CutPrefix(topic, dueTopic); isDue {
-		r.kinds[kind].wake.Notify() // which does nothing for a kind that is not handled here
+	if job, isDue := strings.CutPrefix(topic, dueTopic); isDue {
+		kind, destination, _ := strings.Cut(job, "\x00")
+		// A claim for a destination that is down would only read past all of its jobs. The clock finds this one later.
+		if pauses := r.pauses.Load(); pauses == nil || !pauses.holdsAll(destination) {
+			r.kinds[kind].wake.Notify() // which does nothing for a kind that is not handled here
+		}
 	}
 }
 
@@ -161,12 +168,12 @@ func (r *Runner) Run(ctx context.Context) {
 		start(ctx, c.watch(s))
 	}
 
-	c.takeHandovers(ctx)
+	r.pauses.Store(c.pauses)
 	var working sync.WaitGroup
 	for _, w := range c.workers {
 		working.Go(func() {
 			r.runWhenWoken(ctx, "running jobs", w.wake, w.step)
-			w.slots.Close()
+			w.slots.Wait()
 		})
 	}
 	<-ctx.Done()

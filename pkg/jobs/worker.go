@@ -35,7 +35,6 @@ type worker struct {
 func (w *worker) step(ctx context.Context) (more bool, err error) {
 	w.slots.Gather(ctx, gatherTime)
 	claim, err := w.startDue(ctx)
-	w.slots.Claimed(err == nil && !claim.More)
 	if claim.NextStart > 0 {
 		if w.nextStart != nil {
 			w.nextStart.Stop()

@@ -19,7 +19,6 @@ import (
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/admin"
 	"example.com/orderflow/pkg/messaging/internal/commits"
-	"example.com/orderflow/pkg/messaging/internal/handover"
 	"example.com/orderflow/pkg/messaging/internal/pacing"
 	"example.com/orderflow/pkg/messaging/internal/starts"
 	"example.com/orderflow/pkg/messaging/internal/store"
@@ -74,7 +73,6 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 		exchange: config.Exchange,
 		sendsTo:  config.SendsTo,
 		doorbell: doorbell,
-		desk:     handover.NewDesk(doorbell),
 		commits:  commits.NewWatch(pool, doorbell.Ring),
 	}
 	dialer.OnError = db.metrics.BrokerError
@@ -110,9 +108,9 @@ func (b *Bus) InTx(ctx context.Context, f func(tx Tx) error) error {
 }
 
 // InSharedTx is like InTx, but lets concurrent callers share one commit, which is several times faster under load. A
-// caller shares only if all its statements are deferred, as those of Enqueue are. Callers who share see each other's
-// role and settings, so f must not change those. If a shared transaction fails or has to wait for a lock, each caller's
-// statements are sent again in a transaction of their own.
+// caller shares only if all its statements are deferred, as those of Enqueue are, and each of its own is an INSERT,
+// UPDATE, DELETE or MERGE. If a shared transaction fails or has to wait for a lock, each caller's statements are sent
+// again in a transaction of their own.
 func (b *Bus) InSharedTx(ctx context.Context, f func(tx Tx) error) error {
 	return b.db.Run(ctx, transaction.Options{Shared: true}, func(loan *transaction.Loan) error { return f(b.db.wrap(loan)) })
 }
@@ -163,8 +161,6 @@ type database struct {
 	sendsTo  []string
 	// doorbell tells the relay that rows are waiting.
 	doorbell *pacing.Doorbell
-	// desk passes it events in memory.
-	desk *handover.Desk
 	// commits watches the transactions of EnqueueTx and EnqueueSQL.
 	commits *commits.Watch
 }

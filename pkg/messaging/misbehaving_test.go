@@ -86,7 +86,7 @@ func misdeeds(t *testing.T) map[string]struct {
 		"killing its backend":        {run("SELECT pg_terminate_backend(pg_backend_pid())"), "terminating connection"},
 		"committing":                 {run("SELECT 1; COMMIT"), "must not commit"},
 		"rolling back":               {run("ROLLBACK"), "must not run COMMIT or ROLLBACK"},
-		"a deferred rollback":        {deferred(run("ROLLBACK")), "messaging_seal"},
+		"a deferred rollback":        {deferred(run("ROLLBACK")), "must not run COMMIT or ROLLBACK"},
 		"ignoring an error":          {ignoringErrors(raise("P0001")), "aborted|ignored"},
 		"ending its goroutine":       {func(context.Context, messaging.Tx) error { runtime.Goexit(); return nil }, "Goexit"},
 		"a nil pointer as its error": {func(context.Context, messaging.Tx) error { return (*pgconn.PgError)(nil) }, "nil pointer"},

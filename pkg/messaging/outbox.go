@@ -38,10 +38,10 @@ func Enqueue(ctx context.Context, tx Tx, event Event) error {
 	if err != nil {
 		return err
 	}
-	if err := store.Merging(tx.Deferred()).Enqueue(ctx, row); err != nil {
+	if err := store.New(transaction.EagerIn(tx)).Enqueue(ctx, row); err != nil {
 		return fmt.Errorf("enqueue %s: %w", row.Type, err)
 	}
-	announce(transaction.Of(tx), db, row) // so that the commit wakes the relay
+	transaction.Of(tx).OnCommit(db.doorbell.Ring) // which wakes the relay
 	return nil
 }
 

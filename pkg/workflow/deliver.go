@@ -16,6 +16,7 @@ import (
 
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/text"
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
@@ -52,9 +53,10 @@ type locked struct {
 	now time.Time
 	// jobIDs has the job of each timer and call that the workflow waits for. Any other job's message is stale.
 	jobIDs map[string]string
-	// savesOnce lets its row be saved in one statement with other workflows'.
-	savesOnce bool
 }
+
+// queries hold back the statements that need no answer.
+func (w *locked) queries() *store.Queries { return store.New(transaction.EagerIn(w.tx)) }
 
 func timerKey(name string) string { return "timer " + name }
 func callKey(kind string) string  { return "call " + kind }
@@ -94,7 +96,8 @@ func (h *Host) lock(ctx context.Context, tx messaging.Tx, d *machine.Definition,
 	if err := checkID(id); err != nil {
 		return nil, messaging.Permanent(err)
 	}
-	w, queries := &locked{host: h, definition: d, tx: tx}, store.New(tx)
+	w := &locked{host: h, definition: d, tx: tx}
+	queries := w.queries()
 	if isEventOrSignal := len(letters) > 0 && letters[0].Source == ""; isEventOrSignal {
 		row, err := queries.LockOrCreate(ctx, store.LockOrCreateParams{Kind: d.Kind, ID: id})
 		w.MessagingWorkflow, w.now = row.MessagingWorkflow, row.Now
@@ -165,7 +168,7 @@ func (w *locked) record(ctx context.Context, entries []machine.Entry, by string)
 			Kind: w.Kind, ID: w.ID, Number: w.Steps, MessageID: entry.MessageID, State: entry.State, What: describe(entry, w.State, by),
 			Quotes: entry.Quotes || by != "",
 		}
-		if err := store.MergingSteps(w.tx.Deferred()).AddStep(ctx, line); err != nil {
+		if err := w.queries().AddStep(ctx, line); err != nil {
 			return err
 		}
 		w.State, by = entry.State, ""
@@ -238,11 +241,7 @@ func (w *locked) save(ctx context.Context) error {
 	review := w.instance.WhyInReview()
 	// A message whose workflow never starts is kept for as long as a finished workflow is.
 	neverStarted := w.instance.State == "" && review == ""
-	queries := store.New(w.tx.Deferred())
-	if w.savesOnce {
-		queries = store.MergingSaves(w.tx.Deferred())
-	}
-	return queries.Save(ctx, store.SaveParams{
+	return w.queries().Save(ctx, store.SaveParams{
 		Kind: w.Kind, ID: w.ID, State: w.instance.State, Review: review, Steps: w.Steps, Instance: instance, Jobs: string(jobIDs),
 		Finished: w.definition.Finished(w.instance) || neverStarted,
 	})
@@ -268,7 +267,7 @@ func (w *locked) leaveAlone(ctx context.Context, waiting, letters []letter, caus
 	}
 	w.host.config.Logger.WarnContext(ctx, "a workflow cannot be run by this program", "workflow_kind", w.Kind, "aggregate_id", w.ID)
 	review := text.Bounded(fmt.Sprintf("Its messages wait for a release that can run it: %v.", cause), maxLine)
-	return store.New(w.tx.Deferred()).KeepWaiting(ctx, store.KeepWaitingParams{Kind: w.Kind, ID: w.ID, Waiting: encoded, Review: review})
+	return w.queries().KeepWaiting(ctx, store.KeepWaitingParams{Kind: w.Kind, ID: w.ID, Waiting: encoded, Review: review})
 }
 
 func checkID(id string) error {

@@ -22,11 +22,10 @@ func (h *Host) delivering(ctx context.Context, d *machine.Definition, id string,
 			return h.deliver(ctx, tx, d, id, letters...)
 		}
 		isFresh = false
-		unchanged := store.LockUnchangedParams{Kind: d.Kind, ID: id, Version: seen.Version}
-		if err := store.MergingLocks(tx.Deferred()).LockUnchanged(ctx, unchanged); err != nil {
+		w := &locked{MessagingWorkflow: seen.MessagingWorkflow, host: h, definition: d, tx: tx, now: seen.Now}
+		if err := w.queries().LockUnchanged(ctx, store.LockUnchangedParams{Kind: d.Kind, ID: id, Version: seen.Version}); err != nil {
 			return err
 		}
-		w := &locked{MessagingWorkflow: seen.MessagingWorkflow, host: h, definition: d, tx: tx, now: seen.Now, savesOnce: true}
 		return w.take(ctx, letters)
 	}
 }

@@ -6,25 +6,6 @@ SELECT sqlc.arg(id), sqlc.arg(kind), nullif(sqlc.arg(key)::text, ''), sqlc.arg(d
 FROM greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz) due
 ON CONFLICT DO NOTHING;
 
--- name: AddMany :exec
--- What several of Add are merged into. Its parameters are in the order in which sqlc has put those of Add.
-INSERT INTO messaging_jobs (id, kind, key, destination, args, state, due_at, first_due_at,
-                            aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
-SELECT n.id, n.kind, nullif(n.key, ''), n.destination, n.args, 'waiting',
-       greatest(statement_timestamp() + n.delay, n.not_before), greatest(statement_timestamp() + n.delay, n.not_before),
-       n.aggregate_id, n.correlation_id, n.causation_id, n.traceparent, n.tracestate, n.headers
-FROM (
-    SELECT unnest($1::uuid[]) AS id, unnest($2::text[]) AS kind, unnest($3::text[]) AS key, unnest($4::text[]) AS destination,
-           unnest($5::bytea[]) AS args,
-           unnest($6::text[]) AS aggregate_id, unnest($7::text[]) AS correlation_id, unnest($8::text[]) AS causation_id,
-           unnest($9::text[]) AS traceparent, unnest($10::text[]) AS tracestate, unnest($11::text[]) AS headers,
-           unnest($12::interval[]) AS delay, unnest($13::timestamptz[]) AS not_before
-) n
-ON CONFLICT DO NOTHING;
-
--- name: AddAndClaim :one
-SELECT messaging_add_and_claim_job($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12);
-
 -- name: ReleaseKey :exec
 UPDATE messaging_jobs SET key = NULL WHERE id = $1;
 
@@ -114,35 +95,6 @@ WITH ended AS (
     ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
 )
 SELECT messaging_refuse_lost_lease() WHERE NOT EXISTS (SELECT FROM ended);
-
--- name: EndAttempts :exec
--- What several of EndAttempt are merged into. Its parameters are in the order in which sqlc has put those of EndAttempt.
-WITH ended AS (
-    UPDATE messaging_jobs j
-    SET state = e.state, due_at = statement_timestamp() + e.delay, last_error = e.error,
-        spent = j.spent + e.spent::integer, acted = j.acted OR e.acted,
-        deaths = 0, crashes = 0,
-        not_before = statement_timestamp() + nullif(e.put_off, interval '0'),
-        refused_at = CASE WHEN e.refused THEN statement_timestamp() END,
-        unknown = e.state <> 'done' AND (j.unknown OR e.unknown),
-        args = CASE WHEN e.state <> 'done' THEN j.args END,
-        progress = CASE WHEN e.state <> 'done' THEN j.progress ELSE '' END,
-        headers = CASE WHEN e.state <> 'done' THEN j.headers ELSE '' END,
-        ended_at = CASE WHEN e.state = 'done' THEN statement_timestamp() END
-    FROM (
-        SELECT unnest($1::text[]) AS state, unnest($2::interval[]) AS delay, unnest($3::text[]) AS error, unnest($4::boolean[]) AS spent,
-               unnest($5::boolean[]) AS acted, unnest($6::interval[]) AS put_off, unnest($7::boolean[]) AS refused,
-               unnest($8::boolean[]) AS unknown, unnest($9::uuid[]) AS id, unnest($10::integer[]) AS attempt, unnest($11::text[]) AS outcome
-    ) e
-    -- The state is compared in a form that no partial index can serve, so that the rows are found by their ids.
-    WHERE j.id = ANY($9::uuid[]) AND j.id = e.id AND j.attempts = e.attempt AND j.state || '' = 'running'
-    RETURNING j.id, e.attempt, e.outcome, e.error
-), closed AS (
-    INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
-    SELECT ended.id, ended.attempt, statement_timestamp(), ended.outcome, ended.error FROM ended
-    ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
-)
-SELECT messaging_refuse_lost_lease() WHERE (SELECT count(*) FROM ended) < cardinality($9::uuid[]);
 
 -- name: Renew :many
 -- Returns the jobs that these attempts still own. It waits for no lock: nobody can claim a locked job either.

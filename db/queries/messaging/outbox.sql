@@ -3,31 +3,12 @@ INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggreg
                               traceparent, tracestate, headers, body)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11);
 
--- name: EnqueueMany :exec
--- What several of Enqueue are merged into. Its parameters are in the same order.
-INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
-                              traceparent, tracestate, headers, body)
-SELECT unnest($1::uuid[]), unnest($2::text[]), unnest($3::text[]), unnest($4::integer[]), unnest($5::text[]), unnest($6::text[]),
-       unnest($7::text[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]), unnest($11::bytea[]);
-
 -- name: EnqueueAndIdentify :one
 -- Enqueue, returning the id of the transaction.
 INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
                               traceparent, tracestate, headers, body)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 RETURNING pg_current_xact_id()::text::bigint;
-
--- name: EnqueueAndReserve :one
-SELECT messaging_enqueue_and_reserve($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) AS reserved, now()::timestamptz AS created_at;
-
--- name: LockReserved :many
-SELECT message_id FROM messaging_outbox
-WHERE message_id = ANY(@message_ids::uuid[]) AND attempts = 0
-FOR UPDATE SKIP LOCKED;
-
--- name: ReservedForSeconds :one
-SELECT coalesce(extract(epoch FROM max(next_attempt_at) - now()), 0)::float8 FROM messaging_outbox
-WHERE published_seq IS NULL AND attempts = 0 AND next_attempt_at > created_at AND next_attempt_at > now();
 
 -- name: AnyDue :one
 SELECT EXISTS (
@@ -47,8 +28,7 @@ SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('en
 SELECT true AS taken FROM pg_advisory_xact_lock('messaging_outbox'::regclass::oid::bigint);
 
 -- name: ClaimOutbox :many
--- Locks due rows in the order written, and returns as many as fit in max_bytes (at least one). It passes over an
--- aggregate that has a reserved row, which is on its way to the broker from some replica's memory.
+-- Locks due rows in the order written, and returns as many as fit in max_bytes (at least one).
 SELECT position, message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
        traceparent, tracestate, headers, body, created_at, attempts
 FROM (
@@ -56,10 +36,6 @@ FROM (
     FROM (
         SELECT o.* FROM messaging_outbox o
         WHERE o.published_seq IS NULL AND o.parked_at IS NULL AND o.next_attempt_at <= now() AND o.position > @after
-          AND o.aggregate_id <> ALL(ARRAY(
-              SELECT r.aggregate_id FROM messaging_outbox r
-              WHERE r.published_seq IS NULL AND r.attempts = 0 AND r.next_attempt_at > r.created_at AND r.next_attempt_at > now()
-          ))
         ORDER BY o.position
         LIMIT @max_rows
         FOR UPDATE SKIP LOCKED

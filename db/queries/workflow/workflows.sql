@@ -16,44 +16,17 @@ SELECT messaging_refuse_changed_workflow() WHERE NOT EXISTS (
     SELECT FROM messaging_workflows w WHERE w.kind = @kind AND w.id = @id AND w.xmin::text = sqlc.arg(version)::text FOR UPDATE
 );
 
--- name: LockManyUnchanged :exec
--- What several of LockUnchanged are merged into. It also refuses two of one workflow, since each would undo the other's step.
-SELECT messaging_refuse_changed_workflow() WHERE cardinality($2::text[]) > (
-    SELECT count(DISTINCT unchanged.ctid)
-    FROM (SELECT unnest($1::text[]) AS kind, unnest($2::text[]) AS id, unnest($3::text[]) AS version) seen, LATERAL (
-        SELECT w.ctid FROM messaging_workflows w WHERE w.kind = seen.kind AND w.id = seen.id AND w.xmin::text = seen.version FOR UPDATE
-    ) unchanged
-);
-
 -- name: Save :exec
 UPDATE messaging_workflows
 SET instance = @instance, jobs = sqlc.arg(jobs)::text::jsonb, waiting = '[]', steps = @steps, state = @state, review = @review,
     updated_at = now(), finished_at = CASE WHEN @finished::boolean THEN now() END
 WHERE kind = @kind AND id = @id;
 
--- name: SaveMany :exec
--- What several of Save are merged into. Its parameters are in the order in which sqlc has put those of Save.
--- Always an update. Written as an insert, it goes by the key however small the table was when it was planned.
-INSERT INTO messaging_workflows (instance, jobs, steps, state, review, finished_at, kind, id)
-SELECT s.instance, s.jobs::jsonb, s.steps, s.state, s.review, CASE WHEN s.finished THEN now() END, s.kind, s.id
-FROM (
-    SELECT unnest($1::bytea[]) AS instance, unnest($2::text[]) AS jobs, unnest($3::integer[]) AS steps, unnest($4::text[]) AS state,
-           unnest($5::text[]) AS review, unnest($6::boolean[]) AS finished, unnest($7::text[]) AS kind, unnest($8::text[]) AS id
-) s
-ON CONFLICT (kind, id) DO UPDATE
-SET instance = excluded.instance, jobs = excluded.jobs, waiting = '[]', steps = excluded.steps, state = excluded.state,
-    review = excluded.review, updated_at = now(), finished_at = excluded.finished_at;
-
 -- name: KeepWaiting :exec
 UPDATE messaging_workflows SET waiting = @waiting, review = @review, finished_at = NULL WHERE kind = @kind AND id = @id;
 
 -- name: AddStep :exec
 INSERT INTO messaging_workflow_steps (kind, id, number, message_id, state, what, quotes) VALUES ($1, $2, $3, $4, $5, $6, $7);
-
--- name: AddSteps :exec
--- What several of AddStep are merged into.
-INSERT INTO messaging_workflow_steps (kind, id, number, message_id, state, what, quotes)
-SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::integer[]), unnest($4::text[]), unnest($5::text[]), unnest($6::text[]), unnest($7::boolean[]);
 
 -- name: WaitsFor :one
 SELECT coalesce(jobs ->> sqlc.arg(key)::text = sqlc.arg(job)::text, false)::boolean FROM messaging_workflows WHERE kind = @kind AND id = @id;

@@ -48,10 +48,6 @@ FROM (
     FROM (
         SELECT o.message_id, o.position, o.exchange, o.type, o.schema_version, o.aggregate_id, o.correlation_id, o.causation_id, o.traceparent, o.tracestate, o.body, o.created_at, o.attempts, o.last_error, o.next_attempt_at, o.parked_at, o.published_at, o.published_seq, o.headers FROM messaging_outbox o
         WHERE o.published_seq IS NULL AND o.parked_at IS NULL AND o.next_attempt_at <= now() AND o.position > $1
-          AND o.aggregate_id <> ALL(ARRAY(
-              SELECT r.aggregate_id FROM messaging_outbox r
-              WHERE r.published_seq IS NULL AND r.attempts = 0 AND r.next_attempt_at > r.created_at AND r.next_attempt_at > now()
-          ))
         ORDER BY o.position
         LIMIT $2
         FOR UPDATE SKIP LOCKED
@@ -84,8 +80,7 @@ type ClaimOutboxRow struct {
 	Attempts      int32
 }
 
-// Locks due rows in the order written, and returns as many as fit in max_bytes (at least one). It passes over an
-// aggregate that has a reserved row, which is on its way to the broker from some replica's memory.
+// Locks due rows in the order written, and returns as many as fit in max_bytes (at least one).
 func (q *Queries) ClaimOutbox(ctx context.Context, arg ClaimOutboxParams) ([]ClaimOutboxRow, error) {
 	rows, err := q.db.Query(ctx, claimOutbox, arg.After, arg.MaxRows, arg.MaxBytes)
 	if err != nil {
@@ -199,89 +194,6 @@ func (q *Queries) EnqueueAndIdentify(ctx context.Context, arg EnqueueAndIdentify
 	return column_1, err
 }
 
-const enqueueAndReserve = `-- name: EnqueueAndReserve :one
-SELECT messaging_enqueue_and_reserve($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) AS reserved, now()::timestamptz AS created_at
-`
-
-type EnqueueAndReserveParams struct {
-	NewMessageID     uuid.UUID
-	NewExchange      string
-	NewType          string
-	NewSchemaVersion int32
-	NewAggregateID   string
-	NewCorrelationID string
-	NewCausationID   string
-	NewTraceparent   string
-	NewTracestate    string
-	NewHeaders       string
-	NewBody          []byte
-	Lease            time.Duration
-}
-
-type EnqueueAndReserveRow struct {
-	Reserved  bool
-	CreatedAt time.Time
-}
-
-func (q *Queries) EnqueueAndReserve(ctx context.Context, arg EnqueueAndReserveParams) (EnqueueAndReserveRow, error) {
-	row := q.db.QueryRow(ctx, enqueueAndReserve,
-		arg.NewMessageID,
-		arg.NewExchange,
-		arg.NewType,
-		arg.NewSchemaVersion,
-		arg.NewAggregateID,
-		arg.NewCorrelationID,
-		arg.NewCausationID,
-		arg.NewTraceparent,
-		arg.NewTracestate,
-		arg.NewHeaders,
-		arg.NewBody,
-		arg.Lease,
-	)
-	var i EnqueueAndReserveRow
-	err := row.Scan(&i.Reserved, &i.CreatedAt)
-	return i, err
-}
-
-const enqueueMany = `-- name: EnqueueMany :exec
-INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
-                              traceparent, tracestate, headers, body)
-SELECT unnest($1::uuid[]), unnest($2::text[]), unnest($3::text[]), unnest($4::integer[]), unnest($5::text[]), unnest($6::text[]),
-       unnest($7::text[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]), unnest($11::bytea[])
-`
-
-type EnqueueManyParams struct {
-	Column1  []uuid.UUID
-	Column2  []string
-	Column3  []string
-	Column4  []int32
-	Column5  []string
-	Column6  []string
-	Column7  []string
-	Column8  []string
-	Column9  []string
-	Column10 []string
-	Column11 [][]byte
-}
-
-// What several of Enqueue are merged into. Its parameters are in the same order.
-func (q *Queries) EnqueueMany(ctx context.Context, arg EnqueueManyParams) error {
-	_, err := q.db.Exec(ctx, enqueueMany,
-		arg.Column1,
-		arg.Column2,
-		arg.Column3,
-		arg.Column4,
-		arg.Column5,
-		arg.Column6,
-		arg.Column7,
-		arg.Column8,
-		arg.Column9,
-		arg.Column10,
-		arg.Column11,
-	)
-	return err
-}
-
 const lockPublishedSeq = `-- name: LockPublishedSeq :exec
 SELECT pg_advisory_xact_lock('messaging_published_seq'::regclass::oid::bigint)
 `
@@ -290,32 +202,6 @@ SELECT pg_advisory_xact_lock('messaging_published_seq'::regclass::oid::bigint)
 func (q *Queries) LockPublishedSeq(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, lockPublishedSeq)
 	return err
-}
-
-const lockReserved = `-- name: LockReserved :many
-SELECT message_id FROM messaging_outbox
-WHERE message_id = ANY($1::uuid[]) AND attempts = 0
-FOR UPDATE SKIP LOCKED
-`
-
-func (q *Queries) LockReserved(ctx context.Context, messageIds []uuid.UUID) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, lockReserved, messageIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []uuid.UUID
-	for rows.Next() {
-		var message_id uuid.UUID
-		if err := rows.Scan(&message_id); err != nil {
-			return nil, err
-		}
-		items = append(items, message_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const markPublished = `-- name: MarkPublished :exec
@@ -421,18 +307,6 @@ func (q *Queries) PruneOutbox(ctx context.Context, arg PruneOutboxParams) (int64
 	var count int64
 	err := row.Scan(&count)
 	return count, err
-}
-
-const reservedForSeconds = `-- name: ReservedForSeconds :one
-SELECT coalesce(extract(epoch FROM max(next_attempt_at) - now()), 0)::float8 FROM messaging_outbox
-WHERE published_seq IS NULL AND attempts = 0 AND next_attempt_at > created_at AND next_attempt_at > now()
-`
-
-func (q *Queries) ReservedForSeconds(ctx context.Context) (float64, error) {
-	row := q.db.QueryRow(ctx, reservedForSeconds)
-	var column_1 float64
-	err := row.Scan(&column_1)
-	return column_1, err
 }
 
 const takeRelayTurn = `-- name: TakeRelayTurn :many

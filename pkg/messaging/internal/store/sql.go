@@ -5,8 +5,6 @@ import (
 	"database/sql"
 
 	"github.com/jackc/pgx/v5"
-
-	"example.com/orderflow/internal/transaction"
 )
 
 // OverSQL lets the queries that return one row run in a database/sql transaction. No others can.
@@ -20,6 +18,3 @@ type overSQL struct {
 func (o overSQL) QueryRow(ctx context.Context, query string, args ...any) pgx.Row {
 	return o.tx.QueryRowContext(ctx, query, args...)
 }
-
-// Merging returns queries for Enqueue alone, several of which are sent as one statement.
-func Merging(tx DBTX) *Queries { return New(transaction.MergeInto(enqueueMany, tx)) }

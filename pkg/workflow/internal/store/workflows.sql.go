@@ -37,35 +37,6 @@ func (q *Queries) AddStep(ctx context.Context, arg AddStepParams) error {
 	return err
 }
 
-const addSteps = `-- name: AddSteps :exec
-INSERT INTO messaging_workflow_steps (kind, id, number, message_id, state, what, quotes)
-SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::integer[]), unnest($4::text[]), unnest($5::text[]), unnest($6::text[]), unnest($7::boolean[])
-`
-
-type AddStepsParams struct {
-	Column1 []string
-	Column2 []string
-	Column3 []int32
-	Column4 []string
-	Column5 []string
-	Column6 []string
-	Column7 []bool
-}
-
-// What several of AddStep are merged into.
-func (q *Queries) AddSteps(ctx context.Context, arg AddStepsParams) error {
-	_, err := q.db.Exec(ctx, addSteps,
-		arg.Column1,
-		arg.Column2,
-		arg.Column3,
-		arg.Column4,
-		arg.Column5,
-		arg.Column6,
-		arg.Column7,
-	)
-	return err
-}
-
 const allOf = `-- name: AllOf :many
 SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at FROM messaging_workflows WHERE id = ANY($1::text[]) ORDER BY kind, id
 `
@@ -413,27 +384,6 @@ func (q *Queries) LockAllOf(ctx context.Context, ids []string) ([]MessagingWorkf
 	return items, nil
 }
 
-const lockManyUnchanged = `-- name: LockManyUnchanged :exec
-SELECT messaging_refuse_changed_workflow() WHERE cardinality($2::text[]) > (
-    SELECT count(DISTINCT unchanged.ctid)
-    FROM (SELECT unnest($1::text[]) AS kind, unnest($2::text[]) AS id, unnest($3::text[]) AS version) seen, LATERAL (
-        SELECT w.ctid FROM messaging_workflows w WHERE w.kind = seen.kind AND w.id = seen.id AND w.xmin::text = seen.version FOR UPDATE
-    ) unchanged
-)
-`
-
-type LockManyUnchangedParams struct {
-	Column1 []string
-	Column2 []string
-	Column3 []string
-}
-
-// What several of LockUnchanged are merged into. It also refuses two of one workflow, since each would undo the other's step.
-func (q *Queries) LockManyUnchanged(ctx context.Context, arg LockManyUnchangedParams) error {
-	_, err := q.db.Exec(ctx, lockManyUnchanged, arg.Column1, arg.Column2, arg.Column3)
-	return err
-}
-
 const lockOrCreate = `-- name: LockOrCreate :one
 INSERT INTO messaging_workflows AS w (kind, id) VALUES ($1, $2)
 ON CONFLICT (kind, id) DO UPDATE SET steps = w.steps
@@ -619,45 +569,6 @@ func (q *Queries) Save(ctx context.Context, arg SaveParams) error {
 		arg.Finished,
 		arg.Kind,
 		arg.ID,
-	)
-	return err
-}
-
-const saveMany = `-- name: SaveMany :exec
-INSERT INTO messaging_workflows (instance, jobs, steps, state, review, finished_at, kind, id)
-SELECT s.instance, s.jobs::jsonb, s.steps, s.state, s.review, CASE WHEN s.finished THEN now() END, s.kind, s.id
-FROM (
-    SELECT unnest($1::bytea[]) AS instance, unnest($2::text[]) AS jobs, unnest($3::integer[]) AS steps, unnest($4::text[]) AS state,
-           unnest($5::text[]) AS review, unnest($6::boolean[]) AS finished, unnest($7::text[]) AS kind, unnest($8::text[]) AS id
-) s
-ON CONFLICT (kind, id) DO UPDATE
-SET instance = excluded.instance, jobs = excluded.jobs, waiting = '[]', steps = excluded.steps, state = excluded.state,
-    review = excluded.review, updated_at = now(), finished_at = excluded.finished_at
-`
-
-type SaveManyParams struct {
-	Column1 [][]byte
-	Column2 []string
-	Column3 []int32
-	Column4 []string
-	Column5 []string
-	Column6 []bool
-	Column7 []string
-	Column8 []string
-}
-
-// What several of Save are merged into. Its parameters are in the order in which sqlc has put those of Save.
-// Always an update. Written as an insert, it goes by the key however small the table was when it was planned.
-func (q *Queries) SaveMany(ctx context.Context, arg SaveManyParams) error {
-	_, err := q.db.Exec(ctx, saveMany,
-		arg.Column1,
-		arg.Column2,
-		arg.Column3,
-		arg.Column4,
-		arg.Column5,
-		arg.Column6,
-		arg.Column7,
-		arg.Column8,
 	)
 	return err
 }
