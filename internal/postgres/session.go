@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/orderflow/internal/postgres/internal/store"
@@ -120,7 +119,7 @@ func (s *Session) Watch(ctx context.Context, conn *pgx.Conn, names []string) err
 // QueueReset adds what puts the session back to a batch that has just ended a transaction.
 func (s *Session) QueueReset(batch *pgx.Batch) {
 	if s.IsSetUp() {
-		_ = store.New(intoBatch{batch: batch}).RestoreSettings(context.Background(), s.settings) // it only queues
+		_ = store.New(Queuing{Batch: batch}).RestoreSettings(context.Background(), s.settings) // it only queues
 	}
 	for _, reset := range s.resets {
 		batch.Queue(reset)
@@ -134,15 +133,4 @@ func (s *Session) RollBackAndReset(ctx context.Context, conn *pgx.Conn) error {
 		return err
 	}
 	return store.New(conn).RestoreSettings(ctx, s.settings) // for those that had committed before something failed
-}
-
-// intoBatch queues the statements that return nothing. It cannot run any other.
-type intoBatch struct {
-	store.DBTX
-	batch *pgx.Batch
-}
-
-func (b intoBatch) Exec(_ context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	b.batch.Queue(sql, args...)
-	return pgconn.CommandTag{}, nil
 }

@@ -36,7 +36,7 @@ func (t *Tx) Commit(ctx context.Context) error {
 		return nil
 	}
 	if mayShare := t.conn == nil && worstOf(statements) <= changesRows; mayShare {
-		if err := t.db.sharer.commit(ctx, statements); !errors.Is(err, errGoAlone) {
+		if err := t.db.sharer.commit(ctx, member{statements: statements, notices: t.pendingNotices()}); !errors.Is(err, errGoAlone) {
 			return err
 		}
 	}
@@ -47,29 +47,31 @@ func (t *Tx) Commit(ctx context.Context) error {
 	if t.status() == statusFailed {
 		return errIgnored
 	}
-	return t.sendCommit(ctx, batch)
+	return t.sendCommit(ctx, batch, t.pendingNotices())
 }
 
 // sendCommit ends the batch with COMMIT, and with the statements that put the session back. They share a round trip,
 // which also keeps a pooler on the same server connection.
-func (t *Tx) sendCommit(ctx context.Context, batch *pgx.Batch) error {
+func (t *Tx) sendCommit(ctx context.Context, batch *pgx.Batch, notices []notice) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	committed := false
+	defer func() { t.db.Listeners.tell(notices, committed) }() // even if encoding an argument panics
+	t.offerClaims(batch, notices)
 	if t.options.sealed {
 		batch.Queue(unseal)
 	}
-	committed := false
 	batch.Queue("COMMIT").Exec(func(pgconn.CommandTag) error {
 		committed = true
 		return nil
 	})
-	if t.use.lent {
+	if t.use.needsReset() {
 		t.session.QueueReset(batch)
 	}
 	err := t.awaitAnswer(ctx, batch)
 	if err == nil {
-		t.use.lent = false
+		t.use.worst = ofLibrary
 	}
 	if committed {
 		return nil

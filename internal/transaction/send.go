@@ -52,7 +52,7 @@ func (t *Tx) takeQueued(ctx context.Context) (*pgx.Batch, error) {
 		return nil, err
 	}
 	statements := t.dequeue()
-	t.use.lent = t.use.lent || worstOf(statements) > ofLibrary
+	t.use.note(worstOf(statements))
 	for at := firstAlone(statements); at >= 0; at = firstAlone(statements) {
 		if t.failed = t.sendAlone(ctx, statements[:at], statements[at]); t.failed != nil {
 			return nil, t.failed
@@ -104,7 +104,9 @@ func (t *Tx) makeWayFor(ctx context.Context, statements ...statement) error {
 	if err := t.flush(ctx); err != nil {
 		return err
 	}
-	t.use.lent = true
+	if unknown := len(statements) == 0; unknown {
+		t.use.note(standsAlone)
+	}
 	for _, s := range statements {
 		if err := t.noteUse(ctx, s); err != nil {
 			return err
@@ -126,7 +128,7 @@ func (t *Tx) sendWithQueued(ctx context.Context, s statement) pgx.BatchResults {
 	if err != nil {
 		return postgres.FailedBatch{Cause: err}
 	}
-	t.use.lent = t.use.lent || s.nature > ofLibrary
+	t.use.note(s.nature)
 	heldBack := slices.Clone(batch.QueuedQueries)
 	batch.Queue(s.sql, s.args...)
 	results := t.conn.SendBatch(ctx, batch)

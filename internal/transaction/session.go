@@ -14,11 +14,14 @@ import (
 
 // use is what borrowers have done with the connection.
 type use struct {
-	// lent is set by a user's statement, until the session has been put back.
-	lent bool
+	// worst is the nature of their least sociable statement, until the session has been put back.
+	worst nature
 	// spoiled means that it cannot be put back, so the connection is closed.
 	spoiled bool
 }
+
+func (u *use) note(n nature)    { u.worst = max(u.worst, n) }
+func (u *use) needsReset() bool { return u.worst > ofLibrary }
 
 var (
 	// customSetting finds the name in SET app.tenant, in RESET and in set_config.
@@ -32,7 +35,7 @@ var (
 
 // noteUse is called before each statement of a user's is sent.
 func (t *Tx) noteUse(ctx context.Context, s statement) error {
-	t.use.lent = true
+	t.use.note(s.nature)
 	if s.nature != standsAlone {
 		return nil
 	}
@@ -68,7 +71,7 @@ func (t *Tx) rollBack(ctx context.Context) (fit bool) {
 	switch {
 	case t.conn.IsClosed():
 		return false
-	case t.use.lent:
+	case t.use.needsReset():
 		err = t.session.RollBackAndReset(ctx, t.conn)
 	case t.status() != statusNone:
 		_, err = t.conn.Exec(ctx, "ROLLBACK")

@@ -44,14 +44,15 @@ type sharer struct {
 
 type member struct {
 	statements []statement
+	notices    []notice
 	result     chan error
 }
 
-func (s *sharer) commit(ctx context.Context, statements []statement) error {
+func (s *sharer) commit(ctx context.Context, m member) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	m := member{statements: statements, result: make(chan error, 1)}
+	m.result = make(chan error, 1)
 	s.mu.Lock()
 	s.waiting = append(s.waiting, m)
 	if s.running < commitsAtOnce {
@@ -142,8 +143,9 @@ func (s *sharer) commitGroup(group []member) error {
 // sendGroup sends each member's statements whole, after those of the member before.
 func (t *Tx) sendGroup(ctx context.Context, group []member) error {
 	var statements []statement
+	var notices []notice
 	for _, m := range group {
-		statements = append(statements, m.statements...)
+		statements, notices = append(statements, m.statements...), append(notices, m.notices...)
 	}
 	batch := t.opening()
 	batch.Queue(limitLockWait)
@@ -156,8 +158,8 @@ func (t *Tx) sendGroup(ctx context.Context, group []member) error {
 		batch = &pgx.Batch{}
 	}
 	queue(batch, statements)
-	t.use.lent = worstOf(statements) > ofLibrary
-	err := t.sendCommit(ctx, batch)
+	t.use.note(worstOf(statements))
+	err := t.sendCommit(ctx, batch, notices)
 	if err != nil {
 		delete(t.conn.PgConn().CustomData(), seenKey) // pgx forgets the statements of a batch that fails
 	}

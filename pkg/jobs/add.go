@@ -147,14 +147,10 @@ func (a addition) announce(tx messaging.Tx) {
 	isTimer := a.Delay > 0 || !a.NotBefore.IsZero()
 	switch {
 	case !isTimer:
-		transaction.Of(tx).Notify(dueTopic + a.Kind + "\x00" + a.Destination)
+		transaction.Of(tx).Notify(dueJob{id: a.ID, kind: a.Kind, destination: a.Destination}.topic())
 	case a.Delay < soon && time.Until(a.NotBefore) < soon:
 		transaction.Of(tx).Notify(timerTopic)
 	}
 }
 
-const (
-	// dueTopic is followed by the job's kind, a zero byte and its destination.
-	dueTopic   = "jobs: due: "
-	timerTopic = "jobs: timer"
-)
+const timerTopic = "jobs: timer"

@@ -31,6 +31,8 @@ type crew struct {
 	rescheduled loop.Signal
 	// mayRelease starts a look for jobs that have nothing left to follow.
 	mayRelease loop.Signal
+	// running is the context of Run, for the jobs that get a head start.
+	running context.Context
 }
 
 func (r *Runner) newCrew(connections *connections) *crew {

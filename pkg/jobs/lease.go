@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/google/uuid"
+
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/slots"
 	"example.com/orderflow/pkg/jobs/internal/store"
@@ -88,6 +90,18 @@ func (ls *leases) keep(ctx context.Context, l *lease) (_ context.Context, releas
 		l.expiry.Stop()
 		l.stop(nil)
 	}
+}
+
+// freshen renews a lease whose commit was slow, and reports false if it has been lost meanwhile.
+func (ls *leases) freshen(ctx context.Context, l *lease) bool {
+	if time.Since(l.claimed) < renewEvery {
+		return true
+	}
+	ctx, cancel := context.WithTimeout(ctx, renewEvery)
+	defer cancel()
+	l.claimed = time.Now()
+	owned, _ := ls.queries.Renew(ctx, store.RenewParams{Lease: leaseTime, Ids: []uuid.UUID{l.job.ID}, Attempts: []int32{l.job.Attempts}})
+	return len(owned) > 0
 }
 
 func (ls *leases) list() []*lease {

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -57,8 +56,8 @@ type Runner struct {
 	attempts  *prometheus.CounterVec
 	// rescheduled tells the clock that a job has a new due time.
 	rescheduled loop.Signal
-	// pauses are those of Run, once that has started.
-	pauses atomic.Pointer[pauses]
+	// crew is that of Run, while it runs.
+	crew atomic.Pointer[crew]
 }
 
 // registration is a kind that the runner handles.
@@ -95,7 +94,7 @@ func New(pool *pgxpool.Pool, bus *messaging.Bus, config Config) *Runner {
 	transactions := r.parts.DB.Config
 	transactions.Seal = "messaging_refuse_job_commit" // the bus's function is missing from a database that has only jobs
 	r.db = transaction.NewDB(r.parts.DB.Pool, transactions)
-	r.parts.DB.Listeners.Add(r.added)
+	r.parts.DB.Listeners.Add(transaction.Listener{Committed: r.added, Claim: r.claimAtCommit})
 	r.parts.ServeJobs(inspect.Jobs{
 		Queries: queries, Rescheduled: r.rescheduled.Notify, GiveUp: r.giveUp,
 		Declares: func(schedule string) bool { return r.schedules[schedule] != nil },
@@ -119,20 +118,6 @@ func (r *Runner) Handle(kinds ...AnyKind) {
 		r.kinds[name] = registration{name: name, kind: kind, options: options, wake: loop.NewSignal()}
 		for _, result := range []string{outcomeDone, outcomeFailed, outcomeUnknown, outcomeDeferred, outcomeDown, string(Parked)} {
 			r.attempts.WithLabelValues(name, result)
-		}
-	}
-}
-
-// added hears of each job that commits in this process and is due now or soon.
-func (r *Runner) added(topic string) {
-	if topic == timerTopic {
-		r.rescheduled.Notify()
-	}
-	if job, isDue := strings.CutPrefix(topic, dueTopic); isDue {
-		kind, destination, _ := strings.Cut(job, "\x00")
-		// A claim for a destination that is down would only read past all of its jobs. The clock finds this one later.
-		if pauses := r.pauses.Load(); pauses == nil || !pauses.holdsAll(destination) {
-			r.kinds[kind].wake.Notify() // which does nothing for a kind that is not handled here
 		}
 	}
 }
@@ -168,12 +153,14 @@ func (r *Runner) Run(ctx context.Context) {
 		start(ctx, c.watch(s))
 	}
 
-	r.pauses.Store(c.pauses)
+	c.running = ctx
+	r.crew.Store(c)
+	defer r.crew.Store(nil)
 	var working sync.WaitGroup
 	for _, w := range c.workers {
 		working.Go(func() {
 			r.runWhenWoken(ctx, "running jobs", w.wake, w.step)
-			w.slots.Wait()
+			w.slots.Close()
 		})
 	}
 	<-ctx.Done()

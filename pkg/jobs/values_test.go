@@ -15,12 +15,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/bridge"
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
@@ -166,12 +168,14 @@ func TestJobCanHandItsKeyOnAndADiscardedKeyIsFree(t *testing.T) {
 	r.AwaitInt(1, db, effects+" WHERE name = 'anew'")
 }
 
-// BenchmarkJobs measures how late a timer starts.
 func TestCommitOfATimerTellsTheClock(t *testing.T) {
 	r := newRig(t)
 	heard := make(chan string, 1)
 	p := r.replica()
-	bridge.PartsOf[messaging.Tx](p.bus).DB.Listeners.Add(func(topic string) { heard <- topic })
+	bridge.PartsOf[messaging.Tx](p.bus).DB.Listeners.Add(transaction.Listener{
+		Committed: func(topic string) { heard <- topic },
+		Claim:     func(string, *pgx.Batch) func(bool) { return nil },
+	})
 	p.add("soon", jobs.After(100*time.Millisecond))
 	assert.Len(t, heard, 1)
 }

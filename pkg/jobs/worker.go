@@ -35,6 +35,7 @@ type worker struct {
 func (w *worker) step(ctx context.Context) (more bool, err error) {
 	w.slots.Gather(ctx, gatherTime)
 	claim, err := w.startDue(ctx)
+	w.slots.Claimed(err == nil && !claim.More)
 	if claim.NextStart > 0 {
 		if w.nextStart != nil {
 			w.nextStart.Stop()
@@ -78,16 +79,22 @@ func (w *worker) startDue(ctx context.Context) (gate.Claim, error) {
 func (w *worker) claim(ctx context.Context, room slots.Room) (gate.Claim, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	params := store.ClaimParams{
-		Kind: w.name, MaxRows: int32(room.Jobs), Room: int32(room.Jobs), FreeBytes: int64(room.Bytes), SmallBytes: slots.SmallBytes,
-		Saturated: room.Saturated, RunningHere: w.slots.Running(), Lease: leaseTime,
-	}
-	if limits := w.options.limits(); limits.Any() || w.hasQueued.Load() {
-		return limits.Claim(ctx, w.connections.ownDB, params)
+	params := w.claimOf(room)
+	if w.needsGate() {
+		return w.options.limits().Claim(ctx, w.connections.ownDB, params)
 	}
 	claimed, err := w.connections.queries.Claim(ctx, params)
 	return gate.Claim{Jobs: claimed, More: len(claimed) == room.Jobs}, err
 }
+
+func (w *worker) claimOf(room slots.Room) store.ClaimParams {
+	return store.ClaimParams{
+		Kind: w.name, MaxRows: int32(room.Jobs), Room: int32(room.Jobs), FreeBytes: int64(room.Bytes), SmallBytes: slots.SmallBytes,
+		Saturated: room.Saturated, RunningHere: w.slots.Running(), Lease: leaseTime,
+	}
+}
+
+func (w *worker) needsGate() bool { return w.options.limits().Any() || w.hasQueued.Load() }
 
 // run is the work of one slot.
 func (w *worker) run(ctx context.Context, l *lease) {

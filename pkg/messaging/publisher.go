@@ -2,6 +2,7 @@ package messaging
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -47,12 +48,20 @@ func newPublisher(db *database, dialer *broker.Dialer, config Config) *publisher
 func (p *publisher) run(ctx context.Context) {
 	defer p.sender.Close()
 	loop.Job{Name: "relay", Log: p.db.Log, Every: relayPoll, Wake: p.db.doorbell.Signal, Step: p.publishDue}.Run(ctx)
+	if err := p.markLeftOpen(ctx); err != nil {
+		p.db.Log.WarnContext(ctx, "the last events were not marked, and will be sent again", "error", err)
+	}
 }
 
 func (p *publisher) publishDue(ctx context.Context) (more bool, err error) {
 	// Connect before claiming, so that an outage costs no row an attempt.
 	if err := p.connect(ctx); err != nil {
-		return false, err
+		return false, errors.Join(err, p.markLeftOpen(ctx))
+	}
+	if !p.db.doorbell.IsRinging() {
+		if err := p.markLeftOpen(ctx); err != nil {
+			return false, err
+		}
 	}
 	if due, err := p.anyDue(ctx); err != nil || !due {
 		return false, err

@@ -30,11 +30,13 @@ SELECT EXISTS (SELECT FROM cancelled) AS cancelled, EXISTS (SELECT FROM holder W
 -- running has outlived its lease, so its attempt is closed as unknown, unless the caller is still running it, as
 -- after an outage. One that is due while paused is out of time, and has its last try. Jobs with more than small_bytes
 -- of arguments are taken only until they fill free_bytes. A destination that is in_use gets its entry in rooms, and any other gets room.
+-- If wanted is not null, only the jobs with those ids are taken.
 WITH due AS (
     SELECT j.id, j.destination, j.due_at, j.state = 'running' AS died, j.state = 'running' AND j.alone_attempt = j.attempts AS crashed,
            CASE WHEN octet_length(j.args) > sqlc.arg(small_bytes)::integer THEN octet_length(j.args) ELSE 0 END AS weight
     FROM messaging_jobs j
-    WHERE j.kind = sqlc.arg(kind) AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
+    WHERE j.kind = sqlc.arg(kind) AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= statement_timestamp()
+      AND (sqlc.narg(wanted)::uuid[] IS NULL OR j.id = ANY(sqlc.narg(wanted)::uuid[]))
       AND j.destination <> ALL(sqlc.arg(saturated)::text[])
       AND (sqlc.arg(free_bytes)::bigint > 0 OR octet_length(j.args) <= sqlc.arg(small_bytes)::integer)
       AND (j.state <> 'running' OR j.id <> ALL(sqlc.arg(running_here)::uuid[]))
@@ -52,7 +54,7 @@ WITH due AS (
     FROM due
 ), claimed AS (
     UPDATE messaging_jobs j
-    SET state = 'running', attempts = j.attempts + 1, due_at = now() + sqlc.arg(lease)::interval,
+    SET state = 'running', attempts = j.attempts + 1, due_at = statement_timestamp() + sqlc.arg(lease)::interval,
         deaths = j.deaths + w.died::integer, crashes = j.crashes + w.crashed::integer, spent = j.spent + w.crashed::integer,
         acted = j.acted OR w.died, unknown = j.unknown OR w.died
     FROM weighed w WHERE j.id = w.id AND (w.weight = 0 OR w.weight_before < sqlc.arg(free_bytes)::bigint)
@@ -60,7 +62,7 @@ WITH due AS (
     RETURNING j.id, coalesce(j.key, j.shared_key) AS key, j.aborted, j.destination, j.args, j.attempts, j.spent, j.deaths, j.crashes, j.unknown, j.progress, j.last_error,
               j.aggregate_id, j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, w.died::boolean AS died,
               coalesce(j.not_before > now(), false)::boolean AS too_early, (j.refused_at IS NOT NULL)::boolean AS refused_before,
-              extract(epoch FROM now() - j.first_due_at)::float8 AS age_seconds,
+              extract(epoch FROM statement_timestamp() - j.first_due_at)::float8 AS age_seconds,
               EXISTS (SELECT FROM messaging_job_pauses p WHERE p.probe = j.id AND p.destination = j.destination) AS probing
 ), closed AS (
     INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
@@ -68,7 +70,7 @@ WITH due AS (
     FROM claimed WHERE died
     ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
 ), started AS (
-    INSERT INTO messaging_job_attempts (job_id, attempt) SELECT id, attempts FROM claimed
+    INSERT INTO messaging_job_attempts (job_id, attempt, started_at) SELECT id, attempts, statement_timestamp() FROM claimed
 )
 SELECT * FROM claimed;
 

@@ -28,14 +28,16 @@ SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('en
 SELECT true AS taken FROM pg_advisory_xact_lock('messaging_outbox'::regclass::oid::bigint);
 
 -- name: ClaimOutbox :many
--- Locks due rows in the order written, and returns as many as fit in max_bytes (at least one).
+-- Locks due rows in the order written, and returns as many as fit in max_bytes (at least one). It passes over those
+-- that its own transaction has sent.
 SELECT position, message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
        traceparent, tracestate, headers, body, created_at, attempts
 FROM (
     SELECT due.*, sum(length(due.body)) OVER (ORDER BY due.position ROWS UNBOUNDED PRECEDING) - length(due.body) AS bytes_before
     FROM (
         SELECT o.* FROM messaging_outbox o
-        WHERE o.published_seq IS NULL AND o.parked_at IS NULL AND o.next_attempt_at <= now() AND o.position > @after
+        WHERE o.published_seq IS NULL AND o.parked_at IS NULL AND o.next_attempt_at <= statement_timestamp() AND o.position > @after
+          AND o.message_id <> ALL(coalesce(@sent::uuid[], '{}'))
         ORDER BY o.position
         LIMIT @max_rows
         FOR UPDATE SKIP LOCKED

@@ -33,7 +33,7 @@ func (j Job) weight() int {
 	return j.Bytes
 }
 
-// Slots bounds a kind's running jobs. One goroutine asks for room, claims jobs and starts them.
+// Slots bounds a kind's running jobs. One goroutine asks for room, claims jobs and starts them. Any may call TryGo.
 type Slots struct {
 	total, perDestination int
 	// reserve is how many slots are kept for destinations that have no job running. Without it, a few destinations
@@ -51,6 +51,9 @@ type Slots struct {
 	bytes   int
 	// wanted is set when the last Room may have left due jobs behind.
 	wanted bool
+	// caughtUp means that no claim is under way, and that the last left nothing behind. newlyDue is set if a job has
+	// been added since the last began.
+	caughtUp, newlyDue bool
 }
 
 // New returns empty slots. freed is called when a job ends whose slot another may be waiting for.
@@ -68,10 +71,11 @@ type Room struct {
 	Bytes int
 }
 
-// Room says what may be claimed now.
+// Room says what may be claimed now. Call Claimed once those jobs have started.
 func (s *Slots) Room() Room {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.caughtUp, s.newlyDue = false, false
 	free := s.total - len(s.running)
 	room := Room{Jobs: min(free, s.perDestination), Saturated: []string{}, Bytes: largeBytes - s.bytes}
 	onlyReserveIsLeft := free <= s.reserve
@@ -87,6 +91,20 @@ func (s *Slots) Room() Room {
 	}
 	s.wanted = room.Jobs == 0 || len(room.Saturated) > 0 || room.Bytes <= 0
 	return room
+}
+
+// Claimed ends the claim that Room began, and says whether it found all that was due.
+func (s *Slots) Claimed(foundAll bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.caughtUp = foundAll && !s.wanted && !s.newlyDue
+}
+
+// NoteDue says that a job is waiting to be claimed.
+func (s *Slots) NoteDue() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.caughtUp, s.newlyDue = false, true
 }
 
 // Gather waits for half of the slots to be free, if less than a quarter are. It gives up after patience.
@@ -116,6 +134,22 @@ func (s *Slots) Running() []uuid.UUID {
 func (s *Slots) Go(job Job, run func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.start(job, run)
+}
+
+// TryGo is Go for a small job that no claim has found. It declines if that could overtake another, or pass a bound.
+func (s *Slots) TryGo(job Job, run func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	hasRoom := s.total-len(s.running) > s.reserve && s.at[job.Destination] < s.perDestination
+	if !s.caughtUp || !hasRoom || job.weight() > 0 {
+		return false
+	}
+	s.start(job, run)
+	return true
+}
+
+func (s *Slots) start(job Job, run func()) {
 	s.jobs.Go(func() {
 		run()
 		if wanted := s.free(job); wanted {
@@ -146,3 +180,9 @@ func (s *Slots) free(job Job) (wanted bool) {
 
 // Wait returns once every job has.
 func (s *Slots) Wait() { s.jobs.Wait() }
+
+// Close makes TryGo decline until the next claim, and then waits.
+func (s *Slots) Close() {
+	s.NoteDue()
+	s.Wait()
+}

@@ -111,17 +111,18 @@ WITH due AS (
     SELECT j.id, j.destination, j.due_at, j.state = 'running' AS died, j.state = 'running' AND j.alone_attempt = j.attempts AS crashed,
            CASE WHEN octet_length(j.args) > $1::integer THEN octet_length(j.args) ELSE 0 END AS weight
     FROM messaging_jobs j
-    WHERE j.kind = $2 AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
-      AND j.destination <> ALL($3::text[])
-      AND ($4::bigint > 0 OR octet_length(j.args) <= $1::integer)
-      AND (j.state <> 'running' OR j.id <> ALL($5::uuid[]))
+    WHERE j.kind = $2 AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= statement_timestamp()
+      AND ($3::uuid[] IS NULL OR j.id = ANY($3::uuid[]))
+      AND j.destination <> ALL($4::text[])
+      AND ($5::bigint > 0 OR octet_length(j.args) <= $1::integer)
+      AND (j.state <> 'running' OR j.id <> ALL($6::uuid[]))
       AND NOT EXISTS (SELECT FROM messaging_job_holds h WHERE h.kind = j.kind AND h.destination IN ('', j.destination))
       AND (j.state <> 'waiting' OR NOT EXISTS (
           SELECT FROM messaging_job_pauses p
           WHERE p.destination = j.destination AND NOT p.resumed AND p.probe IS DISTINCT FROM j.id
             AND (p.holds_all OR j.refused_at IS NOT NULL)
       ))
-    ORDER BY j.due_at LIMIT $6
+    ORDER BY j.due_at LIMIT $7
     FOR UPDATE SKIP LOCKED
 ), weighed AS (
     SELECT due.id, due.destination, due.due_at, due.died, due.crashed, due.weight, sum(due.weight) OVER (ORDER BY due.due_at ROWS UNBOUNDED PRECEDING) - due.weight AS weight_before,
@@ -129,15 +130,15 @@ WITH due AS (
     FROM due
 ), claimed AS (
     UPDATE messaging_jobs j
-    SET state = 'running', attempts = j.attempts + 1, due_at = now() + $7::interval,
+    SET state = 'running', attempts = j.attempts + 1, due_at = statement_timestamp() + $8::interval,
         deaths = j.deaths + w.died::integer, crashes = j.crashes + w.crashed::integer, spent = j.spent + w.crashed::integer,
         acted = j.acted OR w.died, unknown = j.unknown OR w.died
-    FROM weighed w WHERE j.id = w.id AND (w.weight = 0 OR w.weight_before < $4::bigint)
-      AND w.place <= coalesce(($8::integer[])[array_position($9::text[], w.destination)], $10::integer)
+    FROM weighed w WHERE j.id = w.id AND (w.weight = 0 OR w.weight_before < $5::bigint)
+      AND w.place <= coalesce(($9::integer[])[array_position($10::text[], w.destination)], $11::integer)
     RETURNING j.id, coalesce(j.key, j.shared_key) AS key, j.aborted, j.destination, j.args, j.attempts, j.spent, j.deaths, j.crashes, j.unknown, j.progress, j.last_error,
               j.aggregate_id, j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, w.died::boolean AS died,
               coalesce(j.not_before > now(), false)::boolean AS too_early, (j.refused_at IS NOT NULL)::boolean AS refused_before,
-              extract(epoch FROM now() - j.first_due_at)::float8 AS age_seconds,
+              extract(epoch FROM statement_timestamp() - j.first_due_at)::float8 AS age_seconds,
               EXISTS (SELECT FROM messaging_job_pauses p WHERE p.probe = j.id AND p.destination = j.destination) AS probing
 ), closed AS (
     INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
@@ -145,7 +146,7 @@ WITH due AS (
     FROM claimed WHERE died
     ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
 ), started AS (
-    INSERT INTO messaging_job_attempts (job_id, attempt) SELECT id, attempts FROM claimed
+    INSERT INTO messaging_job_attempts (job_id, attempt, started_at) SELECT id, attempts, statement_timestamp() FROM claimed
 )
 SELECT id, key, aborted, destination, args, attempts, spent, deaths, crashes, unknown, progress, last_error, aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers, died, too_early, refused_before, age_seconds, probing FROM claimed
 `
@@ -153,6 +154,7 @@ SELECT id, key, aborted, destination, args, attempts, spent, deaths, crashes, un
 type ClaimParams struct {
 	SmallBytes  int32
 	Kind        string
+	Wanted      []uuid.UUID
 	Saturated   []string
 	FreeBytes   int64
 	RunningHere []uuid.UUID
@@ -193,10 +195,12 @@ type ClaimRow struct {
 // running has outlived its lease, so its attempt is closed as unknown, unless the caller is still running it, as
 // after an outage. One that is due while paused is out of time, and has its last try. Jobs with more than small_bytes
 // of arguments are taken only until they fill free_bytes. A destination that is in_use gets its entry in rooms, and any other gets room.
+// If wanted is not null, only the jobs with those ids are taken.
 func (q *Queries) Claim(ctx context.Context, arg ClaimParams) ([]ClaimRow, error) {
 	rows, err := q.db.Query(ctx, claim,
 		arg.SmallBytes,
 		arg.Kind,
+		arg.Wanted,
 		arg.Saturated,
 		arg.FreeBytes,
 		arg.RunningHere,

@@ -134,6 +134,9 @@ func (b *Batch) Claimed(rows []store.ClaimOutboxRow) {
 // Sent lets the next step send.
 func (b *Batch) Sent() { b.sent.reach() }
 
+// IsAlone reports a few rows that follow no other batch.
+func (b *Batch) IsAlone() bool { return b.previous == nil && b.isTrickle() }
+
 func (b *Batch) full() bool { return b.rows == b.limit || b.bytes >= MaxBytes }
 
 func (b *Batch) isTrickle() bool { return !b.full() && b.rows < busyRows }

@@ -47,18 +47,20 @@ FROM (
     SELECT due.message_id, due.position, due.exchange, due.type, due.schema_version, due.aggregate_id, due.correlation_id, due.causation_id, due.traceparent, due.tracestate, due.body, due.created_at, due.attempts, due.last_error, due.next_attempt_at, due.parked_at, due.published_at, due.published_seq, due.headers, sum(length(due.body)) OVER (ORDER BY due.position ROWS UNBOUNDED PRECEDING) - length(due.body) AS bytes_before
     FROM (
         SELECT o.message_id, o.position, o.exchange, o.type, o.schema_version, o.aggregate_id, o.correlation_id, o.causation_id, o.traceparent, o.tracestate, o.body, o.created_at, o.attempts, o.last_error, o.next_attempt_at, o.parked_at, o.published_at, o.published_seq, o.headers FROM messaging_outbox o
-        WHERE o.published_seq IS NULL AND o.parked_at IS NULL AND o.next_attempt_at <= now() AND o.position > $1
+        WHERE o.published_seq IS NULL AND o.parked_at IS NULL AND o.next_attempt_at <= statement_timestamp() AND o.position > $1
+          AND o.message_id <> ALL(coalesce($2::uuid[], '{}'))
         ORDER BY o.position
-        LIMIT $2
+        LIMIT $3
         FOR UPDATE SKIP LOCKED
     ) due
 ) sized
-WHERE bytes_before < $3::bigint
+WHERE bytes_before < $4::bigint
 ORDER BY position
 `
 
 type ClaimOutboxParams struct {
 	After    int64
+	Sent     []uuid.UUID
 	MaxRows  int32
 	MaxBytes int64
 }
@@ -80,9 +82,15 @@ type ClaimOutboxRow struct {
 	Attempts      int32
 }
 
-// Locks due rows in the order written, and returns as many as fit in max_bytes (at least one).
+// Locks due rows in the order written, and returns as many as fit in max_bytes (at least one). It passes over those
+// that its own transaction has sent.
 func (q *Queries) ClaimOutbox(ctx context.Context, arg ClaimOutboxParams) ([]ClaimOutboxRow, error) {
-	rows, err := q.db.Query(ctx, claimOutbox, arg.After, arg.MaxRows, arg.MaxBytes)
+	rows, err := q.db.Query(ctx, claimOutbox,
+		arg.After,
+		arg.Sent,
+		arg.MaxRows,
+		arg.MaxBytes,
+	)
 	if err != nil {
 		return nil, err
 	}
