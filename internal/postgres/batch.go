@@ -32,5 +32,10 @@ func (q Queuing) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row 
 	return rows
 }
 
-// Last is the statement that was queued last.
-func (q Queuing) Last() *pgx.QueuedQuery { return q.Batch.QueuedQueries[q.Batch.Len()-1] }
+// ReadLast has the rows of the batch's last query read into rows, when they arrive.
+func ReadLast[Row any](batch *pgx.Batch, rows *[]Row) {
+	batch.QueuedQueries[batch.Len()-1].Query(func(answer pgx.Rows) (err error) {
+		*rows, err = pgx.CollectRows(answer, pgx.RowToStructByPos[Row])
+		return err
+	})
+}

@@ -52,13 +52,12 @@ func (t *Tx) Commit(ctx context.Context) error {
 
 // sendCommit ends the batch with COMMIT, and with the statements that put the session back. They share a round trip,
 // which also keeps a pooler on the same server connection.
-func (t *Tx) sendCommit(ctx context.Context, batch *pgx.Batch, notices []notice) error {
+func (t *Tx) sendCommit(ctx context.Context, batch *pgx.Batch, notices []Notice) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	committed := false
-	defer func() { t.db.Listeners.tell(notices, committed) }() // even if encoding an argument panics
-	t.offerClaims(batch, notices)
+	committed, tell := false, t.offerClaims(batch, notices)
+	defer func() { tell(committed) }() // even if encoding an argument panics
 	if t.options.sealed {
 		batch.Queue(unseal)
 	}

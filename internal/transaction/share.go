@@ -44,7 +44,7 @@ type sharer struct {
 
 type member struct {
 	statements []statement
-	notices    []notice
+	notices    []Notice
 	result     chan error
 }
 
@@ -143,7 +143,7 @@ func (s *sharer) commitGroup(group []member) error {
 // sendGroup sends each member's statements whole, after those of the member before.
 func (t *Tx) sendGroup(ctx context.Context, group []member) error {
 	var statements []statement
-	var notices []notice
+	var notices []Notice
 	for _, m := range group {
 		statements, notices = append(statements, m.statements...), append(notices, m.notices...)
 	}

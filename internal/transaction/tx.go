@@ -77,7 +77,7 @@ type Tx struct {
 	// Statements can be held back at any time, even from inside another call.
 	queueing sync.Mutex
 	queued   []statement
-	notices  []notice
+	notices  []Notice
 	// hooks are the user's functions to call after the commit, and signals the library's own.
 	hooks, signals []func()
 

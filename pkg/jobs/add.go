@@ -147,10 +147,8 @@ func (a addition) announce(tx messaging.Tx) {
 	isTimer := a.Delay > 0 || !a.NotBefore.IsZero()
 	switch {
 	case !isTimer:
-		transaction.Of(tx).Notify(dueJob{id: a.ID, kind: a.Kind, destination: a.Destination}.topic())
+		transaction.Of(tx).Notify(dueJob{id: a.ID, kind: a.Kind, destination: a.Destination})
 	case a.Delay < soon && time.Until(a.NotBefore) < soon:
-		transaction.Of(tx).Notify(timerTopic)
+		transaction.Of(tx).Notify(newTimer{})
 	}
 }
-
-const timerTopic = "jobs: timer"

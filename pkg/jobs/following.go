@@ -35,7 +35,7 @@ func (a addition) replace(ctx context.Context, tx messaging.Tx) (Addition, error
 			return Added, err
 		}
 		if added, err := queries.AddFollower(ctx, store.AddFollowerParams(a.AddParams)); err != nil || added > 0 {
-			transaction.Of(tx).Notify(timerTopic)
+			transaction.Of(tx).Notify(newTimer{})
 			return Added, err
 		}
 	}

@@ -2,13 +2,14 @@ package jobs
 
 import (
 	"context"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/slots"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/loop"
@@ -23,19 +24,11 @@ type dueJob struct {
 	kind, destination string
 }
 
-const dueTopic = "jobs: due"
+// newTimer is the notice of a job that is due soon.
+type newTimer struct{}
 
-func (j dueJob) topic() string {
-	return strings.Join([]string{dueTopic, j.id.String(), j.kind, j.destination}, "\x00")
-}
-
-func dueJobOf(topic string) (job dueJob, ok bool) {
-	parts := strings.Split(topic, "\x00")
-	if parts[0] != dueTopic {
-		return job, false
-	}
-	return dueJob{id: uuid.MustParse(parts[1]), kind: parts[2], destination: parts[3]}, true
-}
+func (dueJob) IsNotice()   {}
+func (newTimer) IsNotice() {}
 
 // workerFor is nil unless Run is carrying out jobs of that kind.
 func (r *Runner) workerFor(job dueJob) *worker {
@@ -46,15 +39,16 @@ func (r *Runner) workerFor(job dueJob) *worker {
 }
 
 // added hears of each job that commits in this process and is due now or soon.
-func (r *Runner) added(topic string) {
-	if topic == timerTopic {
+func (r *Runner) added(notice transaction.Notice) {
+	switch notice := notice.(type) {
+	case newTimer:
 		r.rescheduled.Notify()
-	}
-	job, isDue := dueJobOf(topic)
-	if w := r.workerFor(job); w != nil {
-		w.noteDue(job)
-	} else if isDue {
-		r.kinds[job.kind].wake.Notify() // for RunDue; it does nothing for a kind that is not handled here
+	case dueJob:
+		if w := r.workerFor(notice); w != nil {
+			w.noteDue(notice)
+		} else {
+			r.kinds[notice.kind].wake.Notify() // for RunDue; it does nothing for a kind that is not handled here
+		}
 	}
 }
 
@@ -67,10 +61,10 @@ func (w *worker) noteDue(job dueJob) {
 }
 
 // claimAtCommit declines unless the worker has a free slot, no backlog, and no limit to count the job against.
-func (r *Runner) claimAtCommit(topic string, batch *pgx.Batch) (ended func(committed bool)) {
-	job, _ := dueJobOf(topic)
+func (r *Runner) claimAtCommit(notices []transaction.Notice, batch *pgx.Batch) (ended func(committed bool)) {
+	job, isSole := transaction.Sole[dueJob](notices)
 	w := r.workerFor(job)
-	if w == nil || w.needsGate() || w.pauses.isTroubled(job.destination) || w.running.Err() != nil {
+	if !isSole || w == nil || w.needsGate() || w.pauses.isTroubled(job.destination) || w.running.Err() != nil {
 		return nil
 	}
 	outcome, began := make(chan []store.ClaimRow, 1), time.Now()
@@ -79,15 +73,11 @@ func (r *Runner) claimAtCommit(topic string, batch *pgx.Batch) (ended func(commi
 	}
 
 	var claimed []store.ClaimRow
-	queuing := postgres.Queuing{Batch: batch}
 	batch.Queue(postgres.PlanByIndex)
 	params := w.claimOf(slots.Room{Jobs: 1, Saturated: []string{}})
 	params.Wanted = []uuid.UUID{job.id}
-	_, _ = store.New(queuing).Claim(context.Background(), params)
-	queuing.Last().Query(func(rows pgx.Rows) (err error) {
-		claimed, err = pgx.CollectRows(rows, pgx.RowToStructByPos[store.ClaimRow])
-		return err
-	})
+	_, _ = store.New(postgres.Queuing{Batch: batch}).Claim(context.Background(), params)
+	postgres.ReadLast(batch, &claimed)
 	return func(committed bool) {
 		if !committed {
 			claimed = nil
@@ -95,6 +85,9 @@ func (r *Runner) claimAtCommit(topic string, batch *pgx.Batch) (ended func(commi
 		outcome <- claimed
 		if len(claimed) == 0 { // it may be large, or have committed by another way
 			w.noteDue(job)
+		}
+		if slices.Contains(notices, transaction.Notice(newTimer{})) {
+			r.rescheduled.Notify()
 		}
 	}
 }

@@ -170,11 +170,11 @@ func TestJobCanHandItsKeyOnAndADiscardedKeyIsFree(t *testing.T) {
 
 func TestCommitOfATimerTellsTheClock(t *testing.T) {
 	r := newRig(t)
-	heard := make(chan string, 1)
+	heard := make(chan transaction.Notice, 1)
 	p := r.replica()
 	bridge.PartsOf[messaging.Tx](p.bus).DB.Listeners.Add(transaction.Listener{
-		Committed: func(topic string) { heard <- topic },
-		Claim:     func(string, *pgx.Batch) func(bool) { return nil },
+		Committed: func(notice transaction.Notice) { heard <- notice },
+		Claim:     func([]transaction.Notice, *pgx.Batch) func(bool) { return nil },
 	})
 	p.add("soon", jobs.After(100*time.Millisecond))
 	assert.Len(t, heard, 1)

@@ -19,6 +19,7 @@ import (
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/admin"
 	"example.com/orderflow/pkg/messaging/internal/commits"
+	"example.com/orderflow/pkg/messaging/internal/handover"
 	"example.com/orderflow/pkg/messaging/internal/pacing"
 	"example.com/orderflow/pkg/messaging/internal/starts"
 	"example.com/orderflow/pkg/messaging/internal/store"
@@ -73,8 +74,10 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 		exchange: config.Exchange,
 		sendsTo:  config.SendsTo,
 		doorbell: doorbell,
+		desk:     handover.NewDesk(doorbell),
 		commits:  commits.NewWatch(pool, doorbell.Ring),
 	}
+	db.Listeners.Add(db.relayListener())
 	dialer.OnError = db.metrics.BrokerError
 
 	gate := guard.NewGate()
@@ -161,6 +164,8 @@ type database struct {
 	sendsTo  []string
 	// doorbell tells the relay that rows are waiting.
 	doorbell *pacing.Doorbell
+	// desk passes it events in memory.
+	desk *handover.Desk
 	// commits watches the transactions of EnqueueTx and EnqueueSQL.
 	commits *commits.Watch
 }

@@ -19,6 +19,7 @@ import (
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/retry"
 	"example.com/orderflow/internal/transaction"
+	"example.com/orderflow/pkg/messaging/internal/handover"
 	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/messaging/internal/telemetry"
 )
@@ -41,7 +42,7 @@ func Enqueue(ctx context.Context, tx Tx, event Event) error {
 	if err := store.New(transaction.EagerIn(tx)).Enqueue(ctx, row); err != nil {
 		return fmt.Errorf("enqueue %s: %w", row.Type, err)
 	}
-	transaction.Of(tx).OnCommit(db.doorbell.Ring) // which wakes the relay
+	transaction.Of(tx).Notify(handover.Written{ID: row.MessageID, Bytes: len(row.Body)}) // so that the commit wakes the relay
 	return nil
 }
 

@@ -10,12 +10,15 @@ import (
 	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/loop"
+	"example.com/orderflow/pkg/messaging/internal/handover"
 	"example.com/orderflow/pkg/messaging/internal/pacing"
 )
 
 const (
 	// relayPoll is the fallback for rows that no wake-up announces: retries, and those of a replica that died.
 	relayPoll = 2 * time.Second
+	// lastMarkTime is how long a relay that is stopping has for the events that were handed over.
+	lastMarkTime = time.Second
 	// stepTimeout allows for the wait for room in a capped queue, and then for the confirms.
 	stepTimeout = pacing.Patience + broker.ConfirmTimeout + transaction.IdleMargin
 )
@@ -48,20 +51,36 @@ func newPublisher(db *database, dialer *broker.Dialer, config Config) *publisher
 func (p *publisher) run(ctx context.Context) {
 	defer p.sender.Close()
 	loop.Job{Name: "relay", Log: p.db.Log, Every: relayPoll, Wake: p.db.doorbell.Signal, Step: p.publishDue}.Run(ctx)
-	if err := p.markLeftOpen(ctx); err != nil {
+
+	p.db.desk.Close()
+	ctx, stop := loop.Linger(ctx, lastMarkTime)
+	defer stop()
+	p.publishHandedOver(ctx)
+	if err := p.markHandedOver(ctx); err != nil {
 		p.db.Log.WarnContext(ctx, "the last events were not marked, and will be sent again", "error", err)
 	}
 }
 
 func (p *publisher) publishDue(ctx context.Context) (more bool, err error) {
-	// Connect before claiming, so that an outage costs no row an attempt.
-	if err := p.connect(ctx); err != nil {
-		return false, errors.Join(err, p.markLeftOpen(ctx))
-	}
-	if !p.db.doorbell.IsRinging() {
-		if err := p.markLeftOpen(ctx); err != nil {
-			return false, err
+	defer func() {
+		if err != nil {
+			p.db.desk.Close()
 		}
+	}()
+	// Connect before claiming, so that an outage costs no row an attempt.
+	notConnected := p.connect(ctx)
+	step, cancel := stepContext(ctx)
+	defer cancel()
+	if notConnected != nil {
+		return false, errors.Join(notConnected, p.markHandedOver(step))
+	}
+	p.publishHandedOver(step)
+	if p.unmarked.canWait() && !p.db.doorbell.IsRinging() {
+		return false, nil
+	}
+	// Mark before claiming, since a claim passes over the aggregate of a reserved row.
+	if err := p.markHandedOver(step); err != nil {
+		return false, err
 	}
 	if due, err := p.anyDue(ctx); err != nil || !due {
 		return false, err
@@ -70,6 +89,7 @@ func (p *publisher) publishDue(ctx context.Context) (more bool, err error) {
 }
 
 func (p *publisher) drain(ctx context.Context) error {
+	p.db.desk.Close() // so that no event overtakes those in the table
 	p.db.doorbell.Answer()
 	more, err := p.flow.Drain(ctx, func(ctx context.Context, batch *pacing.Batch) error {
 		ctx, cancel := stepContext(ctx)
@@ -82,6 +102,7 @@ func (p *publisher) drain(ctx context.Context) error {
 	if more {
 		p.db.doorbell.Ring()
 	}
+	p.db.desk.Open(p.flow.RoomAside())
 	return nil
 }
 
@@ -90,10 +111,22 @@ func (p *publisher) connect(ctx context.Context) error {
 		if err := register(ctx, p.db, p.sender.Topology.Bindings); err != nil {
 			return err
 		}
+		if err := p.outwaitReservations(ctx); err != nil {
+			return err
+		}
 		p.started = true
 	}
 	err := p.sender.Prepare(ctx)
 	p.health.Set(err)
+	return err
+}
+
+// outwaitReservations lets the rows that a crash has left reserved go first.
+func (p *publisher) outwaitReservations(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	seconds, err := p.db.queries().ReservedForSeconds(ctx)
+	loop.Sleep(ctx, min(time.Duration(seconds*float64(time.Second)), handover.Lease))
 	return err
 }
 

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
 
 	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/text"
+	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/messaging/internal/pacing"
 	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/messaging/internal/telemetry"
@@ -24,51 +24,47 @@ type relay struct {
 	service string
 	observe *telemetry.Relay
 	flow    pacing.Flow
-	// leftOpen belongs to unmarked.go.
-	leftOpen atomic.Pointer[unmarked]
+	// unmarked belongs to handover.go.
+	unmarked unmarked
 }
 
-// step relays one batch. Its rows are claimed and marked in one transaction.
+// step relays one batch, in one transaction.
 func (r *relay) step(ctx context.Context, batch *pacing.Batch) error {
-	sent, err := r.resume(ctx)
+	tx, err := r.db.Open(ctx, transaction.Options{Timeout: broker.ConfirmTimeout}) // open for as long as a confirm may take
 	if err != nil {
 		return err
 	}
-	rows, err := r.claim(ctx, sent, batch) // locked, so no other relay takes them
-	if err != nil {
-		return errors.Join(err, r.mark(ctx, sent))
-	}
-	if len(rows) > 0 {
-		sent.add(rows, r.send(ctx, batch, rows))
-	}
-	if batch.IsAlone() && sent.canWait() {
-		r.leaveOpen(sent)
-		return nil
-	}
-	return r.mark(ctx, sent)
-}
+	defer tx.Close() // rolls back, unless it has committed
 
-// send returns nil for each row that the broker confirms, which it does once a queue has taken it.
-func (r *relay) send(ctx context.Context, batch *pacing.Batch, rows []store.ClaimOutboxRow) []error {
+	rows, err := r.claim(ctx, tx, batch) // locked, so no other relay takes them
+	if err != nil || len(rows) == 0 {
+		return err
+	}
 	messages := r.envelopes(rows)
-	batch.Claimed(rows) // waits until the batch before has been sent, which keeps the order written
+	batch.Claimed(rows)      // waits until the batch before has been sent, which keeps the order written
+	r.publishHandedOver(ctx) // which may have been written before these
+
 	began := time.Now()
-	results := r.sender.Send(ctx, messages)
+	results := r.sender.Send(ctx, messages) // nil for each that the broker confirms, once a queue has taken it
 	batch.Sent()
 	r.observe.Published(ctx, rows, messages, results, began)
-	return results
+	if err := r.mark(ctx, tx, rows, results); err != nil {
+		return err
+	}
+	if err := tx.Commit(ctx); err != nil { // a crash before this sends them again, under the same ids
+		return fmt.Errorf("mark rows as published: %w", err)
+	}
+	return broker.LinkFailure(results) // so that an outage makes the relay back off
 }
 
 // claim locks the oldest pending rows. It skips those that another relay has locked, so replicas share the
 // work, and a relay that dies frees its rows with its connection.
-func (r *relay) claim(ctx context.Context, sent *unmarked, batch *pacing.Batch) ([]store.ClaimOutboxRow, error) {
-	queries := queriesIn(sent.tx)
-	bounds, err := batch.Bounds(ctx, queries) // how many rows, once the queues have room
+func (r *relay) claim(ctx context.Context, tx *transaction.Tx, batch *pacing.Batch) ([]store.ClaimOutboxRow, error) {
+	bounds, err := batch.Bounds(ctx, queriesIn(tx)) // how many rows, once the queues have room
 	if err != nil {
 		return nil, err
 	}
-	bounds.Sent = sent.ids()
-	rows, err := queries.ClaimOutbox(ctx, bounds)
+	rows, err := queriesIn(tx).ClaimOutbox(ctx, bounds)
 	if err != nil {
 		return nil, fmt.Errorf("claim outbox rows: %w", err)
 	}
@@ -83,24 +79,10 @@ func (r *relay) envelopes(rows []store.ClaimOutboxRow) []broker.Outgoing {
 	return messages
 }
 
-// mark commits the broker's answers. A crash before that sends the rows again, under the same ids.
-func (r *relay) mark(ctx context.Context, sent *unmarked) error {
-	defer sent.tx.Close() // rolls back, unless it has committed
-	if len(sent.rows) == 0 {
-		return nil
-	}
-	if err := recordAnswers(ctx, queriesIn(sent.tx), sent.rows, sent.results); err != nil {
-		return err
-	}
-	if err := sent.tx.Commit(ctx); err != nil {
-		return fmt.Errorf("mark rows as published: %w", err)
-	}
-	return broker.LinkFailure(sent.results) // so that an outage makes the relay back off
-}
-
-// recordAnswers has a row that failed tried again after a growing wait, and later rows pass it meanwhile. One that the
-// broker will never take is parked for an operator. These statements go with the commit.
-func recordAnswers(ctx context.Context, queries *store.Queries, rows []store.ClaimOutboxRow, results []error) error {
+// mark records each answer. A row that failed is tried again after a growing wait, and later rows pass it
+// meanwhile. One that the broker will never take is parked for an operator. These statements go with the commit.
+func (r *relay) mark(ctx context.Context, tx *transaction.Tx, rows []store.ClaimOutboxRow, results []error) error {
+	queries := queriesIn(tx)
 	var confirmed []uuid.UUID
 	for i, row := range rows {
 		if results[i] == nil {

@@ -54,6 +54,13 @@ func (w *Watch) Add(id int64) {
 	w.added.Notify()
 }
 
+// Watching reports whether any transaction has yet to be seen to end.
+func (w *Watch) Watching() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.open) > 0
+}
+
 // Job does the watching. It runs no query while nothing is watched.
 func (w *Watch) Job(log *slog.Logger) loop.Job {
 	return loop.Job{Name: "watching commits", Log: log, Every: maxAge, Wake: w.added, Step: w.step}
@@ -74,7 +81,7 @@ func (w *Watch) step(ctx context.Context) (more bool, err error) {
 		return false, fmt.Errorf("ask about open transactions: %w", err)
 	}
 	if len(ended) > 0 {
-		w.ended()
+		w.ended() // first, so that Watching is true until it has been called
 		w.remove(ended)
 	}
 	return true, nil

@@ -5,6 +5,7 @@ package pacing
 import (
 	"cmp"
 	"context"
+	"math"
 	"sync"
 	"time"
 
@@ -33,6 +34,8 @@ type Flow struct {
 	Pacer *Pacer
 	// probing follows a failure, so that a blocked broker is tried with one row and not flooded with copies.
 	probing bool
+	// calm means that the last drain found only a few rows, and sent them.
+	calm bool
 }
 
 // Step is one transaction of the relay. It calls the batch's Bounds, Claimed and Sent, in that order.
@@ -65,6 +68,7 @@ func (f *Flow) Drain(ctx context.Context, step Step) (more bool, err error) {
 	}
 	err = cmp.Or(err, current.result())
 	f.probing = err != nil
+	f.calm = err == nil && !overlapped && current.isTrickle()
 
 	if f.Pacer != nil {
 		f.Pacer.sent(current, err)
@@ -74,6 +78,24 @@ func (f *Flow) Drain(ctx context.Context, step Step) (more bool, err error) {
 	}
 	// After an overlap, rows may have committed late or fallen due behind the drain's position.
 	return current.full() || overlapped, err
+}
+
+// RoomAside is how many rows may be sent with no drain, before the next one.
+func (f *Flow) RoomAside() int {
+	switch {
+	case !f.calm:
+		return 0
+	case f.Pacer != nil:
+		return f.Pacer.allowance
+	}
+	return math.MaxInt
+}
+
+// SentAside accounts for such rows.
+func (f *Flow) SentAside(rows int) {
+	if f.Pacer != nil {
+		f.Pacer.spend(rows)
+	}
 }
 
 // start returns once the step has claimed its rows, or has failed to.
@@ -133,9 +155,6 @@ func (b *Batch) Claimed(rows []store.ClaimOutboxRow) {
 
 // Sent lets the next step send.
 func (b *Batch) Sent() { b.sent.reach() }
-
-// IsAlone reports a few rows that follow no other batch.
-func (b *Batch) IsAlone() bool { return b.previous == nil && b.isTrickle() }
 
 func (b *Batch) full() bool { return b.rows == b.limit || b.bytes >= MaxBytes }
 

@@ -137,6 +137,8 @@ func (p *Pacer) sent(batch *Batch, err error) {
 	case p.measured:
 		p.allowance = p.fullAllowance()
 	default:
-		p.allowance = max(p.allowance-batch.rows, 0)
+		p.spend(batch.rows)
 	}
 }
+
+func (p *Pacer) spend(rows int) { p.allowance = max(p.allowance-rows, 0) }
