@@ -12,8 +12,9 @@ import (
 
 // Parts are those parts. Tx is messaging.Tx, which this package cannot import.
 type Parts[Tx any] struct {
-	DB   *transaction.DB
-	Gate *guard.Gate
+	DB     *transaction.DB
+	Gate   *guard.Gate
+	Dialer *broker.Dialer
 	// Wrap makes the Tx that a user's function receives.
 	Wrap func(*transaction.Loan) Tx
 	// ServeJobs adds a runner's jobs to the bus's admin API.

@@ -26,7 +26,7 @@ func connect(t *testing.T) (*testkit.System, *broker.Conn, *broker.Sender) {
 	dialer, err := broker.NewDialer("amqp://127.0.0.1:1," + s.AMQPURL()) // the first node is down
 	require.NoError(t, err)
 	sender := &broker.Sender{Dialer: dialer, Topology: broker.Topology{
-		MaxLength: 300, TTL: time.Hour, Bindings: []broker.Binding{{Queue: queue, Exchange: "e", Pattern: "#"}},
+		Caps: map[string]broker.Cap{queue: {MaxLength: 300, TTL: time.Hour}}, Bindings: []broker.Binding{{Queue: queue, Exchange: "e", Pattern: "#"}},
 	}}
 	t.Cleanup(sender.Close)
 	require.NoError(t, sender.Prepare(t.Context()))

@@ -45,11 +45,12 @@ func (d *declarer) check(needs Needs) error {
 	if slices.ContainsFunc(needs.Topologies, func(t Topology) bool { return t.Provisioned }) {
 		problems = append(problems, d.verify(l))
 	} else {
-		for _, name := range names(l.exchanges) {
-			problems = append(problems, explainDeclare("exchange "+name, d.checkExchange(name, l.exchanges[name])))
-		}
-		for _, name := range names(l.queues) {
-			problems = append(problems, explainDeclare("queue "+name, d.checkQueue(name, l.queues[name])))
+		for _, o := range d.objectsOf(l) {
+			try := o.tryAccess
+			if exists := o.find() == nil; exists {
+				try = o.declare
+			}
+			problems = append(problems, o.explain(try()))
 		}
 	}
 	for _, queue := range needs.Reads {
@@ -61,23 +62,7 @@ func (d *declarer) check(needs Needs) error {
 	return errors.Join(problems...)
 }
 
-// The broker looks at permissions before arguments. So a request with a bad argument shows whether a good one
-// would be allowed, and has no effect.
-
-func (d *declarer) checkExchange(name string, args amqp.Table) error {
-	if d.findExchange(name) == nil {
-		return d.exchange(name, args)
-	}
-	return refusedAccess(d.exchange(name, amqp.Table{"alternate-exchange": int32(0)}))
-}
-
-func (d *declarer) checkQueue(name string, args amqp.Table) error {
-	if d.findQueue(name) == nil {
-		return d.fittingQueue(name, args)
-	}
-	return refusedAccess(d.queue(name, amqp.Table{"x-message-ttl": "only checking"}))
-}
-
+// checkRead has a bad argument, so it shows whether a good request would be allowed, and has no effect.
 func (d *declarer) checkRead(queue string) error {
 	return refusedAccess(d.do(func(ch *amqp.Channel) error {
 		_, err := ch.Consume(queue, "", false, false, false, false, amqp.Table{"x-priority": "only checking"})

@@ -8,6 +8,7 @@ import (
 	"net"
 	"reflect"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,11 +35,14 @@ type Dialer struct {
 	next atomic.Uint32
 	// OnError is told of each lost "connection" and each "channel" that the broker closed.
 	OnError func(scope string)
+	Terms   Terms
+	// foundCaps has the Cap of each queue that exists with one that was not asked for.
+	foundCaps sync.Map
 }
 
 // NewDialer takes one URL, or several separated by commas.
 func NewDialer(urls string) (*Dialer, error) {
-	d := &Dialer{OnError: func(string) {}}
+	d := &Dialer{OnError: func(string) {}, Terms: LibraryTerms()}
 	for url := range strings.SplitSeq(urls, ",") {
 		url = strings.TrimSpace(url)
 		// The parser's own error would repeat the URL, password and all.
@@ -52,6 +56,7 @@ func NewDialer(urls string) (*Dialer, error) {
 
 // Conn is one connection. Whoever dials it must close it.
 type Conn struct {
+	dialer  *Dialer
 	amqp    *amqp.Connection
 	socket  *socket
 	blocked atomic.Bool
@@ -82,7 +87,7 @@ func (d *Dialer) Dial(ctx context.Context, name string) (*Conn, error) {
 func (d *Dialer) dial(ctx context.Context, url, name string) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	c := &Conn{onError: d.OnError, untyped: map[string]bool{}}
+	c := &Conn{dialer: d, onError: d.OnError, untyped: map[string]bool{}}
 	properties := amqp.NewConnectionProperties()
 	properties.SetClientConnectionName(name)
 	disarm := func() bool { return false }
@@ -105,23 +110,13 @@ func (d *Dialer) dial(ctx context.Context, url, name string) (*Conn, error) {
 		if c.socket != nil {
 			c.abort()
 		}
-		return nil, explainDial(err)
+		return nil, d.Terms.explainDial(err)
 	}
 	allowLargeFrames(c.amqp)
 	blockings := c.amqp.NotifyBlocked(make(chan amqp.Blocking, 1))
 	closed := c.amqp.NotifyClose(make(chan *amqp.Error, 1))
 	go c.watch(blockings, closed)
 	return c, nil
-}
-
-func explainDial(err error) error {
-	switch {
-	case errors.Is(err, amqp.ErrCredentials):
-		return fmt.Errorf("%w: check the user and the password in AMQP_URL, and that it says amqps:// for a TLS port", err)
-	case errors.Is(err, amqp.ErrVhost), hasCode(err, amqp.NotAllowed):
-		return fmt.Errorf("%w: the virtual host in AMQP_URL must exist, and give its user permissions", err)
-	}
-	return err
 }
 
 // allowLargeFrames lets the client read headers that only just fitted a frame until the broker added

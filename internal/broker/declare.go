@@ -2,9 +2,6 @@ package broker
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
@@ -26,13 +23,14 @@ func (c *Conn) Declare(ctx context.Context, t Topology) error {
 
 // declarer expects refusals. Each closes its channel, so it opens another.
 type declarer struct {
+	Terms
 	conn *Conn
 	ch   *amqp.Channel
 }
 
 func (c *Conn) declaring(ctx context.Context, f func(*declarer) error) error {
 	return c.call(ctx, func() error {
-		d := &declarer{conn: c}
+		d := &declarer{Terms: c.dialer.Terms, conn: c}
 		err := f(d)
 		if d.ch != nil {
 			_ = d.ch.Close()
@@ -56,21 +54,59 @@ func (d *declarer) do(f func(*amqp.Channel) error) (err error) {
 	return err
 }
 
-func (d *declarer) create(l layout) error {
+// object is an exchange or a queue of a layout.
+type object struct {
+	find, declare func() error
+	// tryAccess shows whether declaring it would be allowed, and has no effect.
+	tryAccess func() error
+	explain   func(error) error
+}
+
+func (d *declarer) objectsOf(l layout) (objects []object) {
+	// The broker looks at permissions before arguments, so a request with a bad argument tries only the permission.
 	for _, name := range names(l.exchanges) {
-		if err := d.exchange(name, l.exchanges[name]); err != nil {
-			return explainDeclare("exchange "+name, err)
-		}
+		objects = append(objects, object{
+			find:      func() error { return d.findExchange(name) },
+			declare:   func() error { return d.exchange(name, l.exchanges[name]) },
+			tryAccess: func() error { return refusedAccess(d.exchange(name, amqp.Table{"alternate-exchange": int32(0)})) },
+			explain:   func(err error) error { return d.explainExchange(name, err) },
+		})
 	}
 	for _, name := range names(l.queues) {
-		if err := d.fittingQueue(name, l.queues[name]); err != nil {
-			return explainDeclare("queue "+name, err)
+		objects = append(objects, object{
+			find: func() error { return d.findQueue(name) },
+			declare: func() error {
+				if asked, isClassicWorkQueue := l.caps[name]; isClassicWorkQueue {
+					return d.workQueue(name, l.queues[name], asked)
+				}
+				return d.fittingQueue(name, l.queues[name])
+			},
+			tryAccess: func() error { return refusedAccess(d.queue(name, amqp.Table{messageTTL: "only checking"})) },
+			explain:   func(err error) error { return d.explainQueue(name, err) },
+		})
+	}
+	return objects
+}
+
+// create compares what exists before it makes anything, so that a refusal leaves someone else's broker as it was.
+func (d *declarer) create(l layout) error {
+	var missing []object
+	for _, o := range d.objectsOf(l) {
+		if o.find() != nil {
+			missing = append(missing, o)
+		} else if err := o.declare(); err != nil {
+			return o.explain(err)
+		}
+	}
+	for _, o := range missing {
+		if err := o.declare(); err != nil {
+			return o.explain(err)
 		}
 	}
 	for _, b := range l.bindings {
 		err := d.do(func(ch *amqp.Channel) error { return ch.QueueBind(b.Queue, b.Pattern, b.Exchange, false, nil) })
 		if err != nil {
-			return explainDeclare("the binding of "+b.Queue, err)
+			return d.explainDeclare("the binding of "+b.Queue, err)
 		}
 	}
 	return nil
@@ -153,34 +189,7 @@ func (d *declarer) verify(l layout) error {
 	if missing == nil {
 		return failure
 	}
-	return fmt.Errorf("DECLARE_TOPOLOGY is false, and the broker lacks %s; import what the definitions subcommand prints",
-		strings.Join(missing, ", "))
-}
-
-func explainDeclare(what string, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case hasCode(err, amqp.AccessRefused):
-		return fmt.Errorf("the user of AMQP_URL may not declare %s (%w): give it that permission, "+
-			"or import the definitions and set DECLARE_TOPOLOGY=false", what, err)
-	case hasCode(err, amqp.PreconditionFailed) && strings.Contains(err.Error(), "inequivalent"):
-		return fmt.Errorf("%s already exists with other settings (%w): give every service the TOPOLOGY, "+
-			"QUEUE_MAX_LENGTH and QUEUE_TTL it was made with, let it drain and delete it, "+
-			"or set DECLARE_TOPOLOGY=false to use it as it is", what, err)
-	}
-	return fmt.Errorf("declare %s: %w", what, err)
-}
-
-// ErrForbidden is wrapped where the broker's user lacks a permission.
-var ErrForbidden = errors.New("the user of AMQP_URL lacks a permission")
-
-// explainAccess names the permission behind a refusal, if that is what err is.
-func explainAccess(permission string, err error) error {
-	if hasCode(err, amqp.AccessRefused) {
-		return fmt.Errorf("%w: grant it %s (%w)", ErrForbidden, permission, err)
-	}
-	return err
+	return d.explainMissing(missing)
 }
 
 // Unbind removes a binding, if it is there.

@@ -31,9 +31,8 @@ type Topology struct {
 	Quorum bool
 	// Provisioned means that someone else makes it, and we only look.
 	Provisioned bool
-	// MaxLength and TTL apply to classic work queues.
-	MaxLength int
-	TTL       time.Duration
+	// Caps has the limits of the classic work queues that have any.
+	Caps      map[string]Cap
 	Exchanges []string
 	Bindings  []Binding
 	// Optional routes the event types that need no subscriber to a queue that keeps nothing. Without a
@@ -64,10 +63,12 @@ func (t Topology) RetryQueues() (queues []string) {
 type layout struct {
 	exchanges, queues map[string]amqp.Table
 	bindings          []Binding
+	// caps has an entry for each classic work queue.
+	caps map[string]Cap
 }
 
 func layoutOf(topologies ...Topology) layout {
-	l := layout{exchanges: map[string]amqp.Table{DeadLetterExchange: {}}, queues: map[string]amqp.Table{}}
+	l := layout{exchanges: map[string]amqp.Table{DeadLetterExchange: {}}, queues: map[string]amqp.Table{}, caps: map[string]Cap{}}
 	withAlternate := amqp.Table{"alternate-exchange": DeadLetterExchange}
 	for _, t := range topologies {
 		l.add(Binding{DeadLetterQueue, DeadLetterExchange, "#"}, t.deadLetterQueue())
@@ -76,7 +77,10 @@ func layoutOf(topologies ...Topology) layout {
 		}
 		for _, b := range t.Bindings {
 			l.exchanges[b.Exchange] = withAlternate
-			l.add(b, t.workQueue())
+			l.add(b, t.workQueue(b.Queue))
+			if !t.Quorum {
+				l.caps[b.Queue] = t.Caps[b.Queue]
+			}
 			for _, delay := range t.RetryDelays {
 				l.queues[RetryQueue(b.Queue, delay)] = t.retryQueue(b.Queue, delay)
 			}
@@ -104,17 +108,11 @@ func (t Topology) deadLetterQueue() amqp.Table {
 	return amqp.Table{queueType: "classic", queueMode: "lazy"}
 }
 
-func (t Topology) workQueue() amqp.Table {
+func (t Topology) workQueue(name string) amqp.Table {
 	if t.Quorum {
 		return replicated(amqp.Table{"x-dead-letter-exchange": DeadLetterExchange})
 	}
-	return amqp.Table{
-		queueType:                "classic",
-		"x-dead-letter-exchange": DeadLetterExchange,
-		"x-overflow":             "drop-head",
-		"x-max-length":           int64(t.MaxLength),
-		"x-message-ttl":          t.TTL.Milliseconds(),
-	}
+	return t.Caps[name].addTo(amqp.Table{queueType: "classic", "x-dead-letter-exchange": DeadLetterExchange})
 }
 
 // retryQueue expires into the default exchange, so that a retry reaches the queue that failed and no other.

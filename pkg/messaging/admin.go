@@ -30,10 +30,12 @@ func (b *Bus) AdminHandler(token string) http.Handler {
 }
 
 func (b *Bus) describe() admin.Service {
+	topology := b.config.topology(func(Subscription) bool { return true })
 	service := admin.Service{
 		Name:           b.config.Name,
 		DB:             b.db.DB,
-		Subscriptions:  b.config.topology(func(Subscription) bool { return true }).Bindings,
+		Subscriptions:  topology.Bindings,
+		MaxLength:      func(queue string) int { return b.dialer.MaxLength(topology, queue) },
 		InboxRetention: b.config.InboxRetention,
 		PublicFields:   b.config.PublicFields,
 		Consumers:      map[string]admin.Consumer{},
@@ -41,9 +43,6 @@ func (b *Bus) describe() admin.Service {
 		Headline:       b.headline,
 		Find:           b.findHoldings,
 		EraseOwn:       b.eraseOwnRows,
-	}
-	if !b.config.Topology.Quorum {
-		service.MaxLength = b.config.Topology.MaxLength
 	}
 	for _, c := range b.consumers {
 		service.Consumers[c.queue] = admin.Consumer{

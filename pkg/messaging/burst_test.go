@@ -20,6 +20,7 @@ func TestBurstDoesNotShedFromAQueueWhoseConsumerKeepsUp(t *testing.T) {
 	for _, relays := range []int{1, 3} {
 		t.Run(fmt.Sprint(relays, " relays"), func(t *testing.T) {
 			r := newRig(t)
+			r.capQueues()
 			r.config.Subscriptions = r.config.Subscriptions[:1]
 			consumer := r.node(false)
 			consumer.SubscribeWith(queue, messaging.Options{SharedTx: true}, messaging.On(record))
@@ -43,6 +44,7 @@ func TestStuckConsumerDoesNotHoldOtherSubscribersBack(t *testing.T) {
 	}{"own transactions": {false, 256}, "shared transactions": {true, 512}} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
+			r.capQueues()
 			stuck := r.node(false)
 			options := messaging.Options{Timeout: time.Hour, SharedTx: c.shared}
 			stuck.SubscribeWith(other, options, messaging.On(func(context.Context, messaging.Tx, message) error {

@@ -90,6 +90,7 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 	b.bridgeEnd = bridge.NewEnd(bridge.Parts[Tx]{
 		DB:        db.DB,
 		Gate:      gate,
+		Dialer:    dialer,
 		Wrap:      db.wrap,
 		ServeJobs: func(jobs adminapi.Jobs) { b.jobs = jobs },
 		Deliver: func(ctx context.Context, queue string, message *broker.Delivery) error {

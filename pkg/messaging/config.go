@@ -68,17 +68,23 @@ type Subscription struct {
 	Queue    string
 	Exchange string
 	Pattern  string
+	// MaxLength and TTL cap a classic queue, which then sheds its oldest messages to the dead-letter queue. Only the ops
+	// service brings those back. Without them, a queue keeps every message until it has been handled.
+	MaxLength int
+	TTL       time.Duration
+}
+
+func (s Subscription) binding() broker.Binding {
+	return broker.Binding{Queue: s.Queue, Exchange: s.Exchange, Pattern: s.Pattern}
 }
 
 // Topology picks the kind of queue. All services on a virtual host must agree on it.
 type Topology struct {
-	// Quorum selects replicated queues with no cap. Otherwise queues are classic, and shed their oldest
-	// messages to the dead-letter queue past MaxLength or TTL.
+	// Quorum selects replicated queues, which never have a cap. Otherwise queues are classic.
 	Quorum bool
-	// MaxLength defaults to 300.
+	// MaxLength and TTL, if set, take the place of those of every [Subscription].
 	MaxLength int
-	// TTL defaults to 24 hours.
-	TTL time.Duration
+	TTL       time.Duration
 	// Provisioned means that someone else makes the exchanges, queues and bindings, as from [Bus.WriteDefinitions].
 	// The bus then needs no configure permission, and waits for whatever is missing.
 	Provisioned bool
@@ -90,8 +96,6 @@ func (c Config) withDefaults() Config {
 	if len(c.RetryDelays) == 0 && !c.NoRetries {
 		c.RetryDelays = []time.Duration{0, 10 * time.Second, time.Minute}
 	}
-	c.Topology.MaxLength = cmp.Or(c.Topology.MaxLength, 300)
-	c.Topology.TTL = cmp.Or(c.Topology.TTL, day)
 	c.PrefetchBytes = cmp.Or(c.PrefetchBytes, broker.DefaultPrefetchBytes)
 	c.HandlerTimeout = cmp.Or(c.HandlerTimeout, 15*time.Second)
 	c.OutboxRetention = cmp.Or(c.OutboxRetention, 7*day)
@@ -118,9 +122,17 @@ func (c Config) validate() error {
 		return errors.New("Config.InboxRetention must be longer than OutboxRetention, " +
 			"or a re-sent event could take effect twice")
 	}
+	caps := map[string]broker.Cap{}
 	for _, s := range c.Subscriptions {
-		if s.Queue == "" || s.Exchange == "" || s.Pattern == "" {
-			return fmt.Errorf("Config.Subscriptions: %+v needs a queue, an exchange and a pattern", s)
+		earlier, isListedTwice := caps[s.Queue]
+		caps[s.Queue] = c.capOf(s)
+		switch {
+		case s.Queue == "" || s.Exchange == "" || s.Pattern == "":
+			return fmt.Errorf("Config.Subscriptions: %+v needs a queue, an exchange and a pattern", s.binding())
+		case s.MaxLength < 0 || s.TTL < 0:
+			return fmt.Errorf("Config.Subscriptions: %s has a negative MaxLength or TTL", s.Queue)
+		case isListedTwice && earlier != caps[s.Queue]:
+			return fmt.Errorf("Config.Subscriptions: each entry of %s needs the same MaxLength and TTL", s.Queue)
 		}
 	}
 	return nil
@@ -128,15 +140,20 @@ func (c Config) validate() error {
 
 // topology returns what must exist for the subscriptions that match.
 func (c Config) topology(matches func(Subscription) bool) broker.Topology {
-	t := broker.Topology{
-		Quorum: c.Topology.Quorum, Provisioned: c.Topology.Provisioned, MaxLength: c.Topology.MaxLength, TTL: c.Topology.TTL,
-	}
+	t := broker.Topology{Quorum: c.Topology.Quorum, Provisioned: c.Topology.Provisioned, Caps: map[string]broker.Cap{}}
 	for _, s := range c.Subscriptions {
 		if matches(s) {
-			t.Bindings = append(t.Bindings, broker.Binding(s))
+			t.Bindings, t.Caps[s.Queue] = append(t.Bindings, s.binding()), c.capOf(s)
 		}
 	}
 	return t
+}
+
+func (c Config) capOf(s Subscription) broker.Cap {
+	if c.Topology.Quorum {
+		return broker.Cap{}
+	}
+	return broker.Cap{MaxLength: cmp.Or(c.Topology.MaxLength, s.MaxLength), TTL: cmp.Or(c.Topology.TTL, s.TTL)}
 }
 
 // exchanges lists those that the service publishes to.

@@ -67,7 +67,6 @@ func TestOneIDInTwoReplicasAtOnceHasOneEffect(t *testing.T) {
 
 func TestOneAggregateIsHandledInOrderWhileOthersGoOn(t *testing.T) {
 	r := newRig(t)
-	r.makeRoomFor(400)
 	release := make(chan struct{})
 	r.consumer(func(ctx context.Context, tx messaging.Tx, m message) error {
 		if m.Event.Parcel == "held" && m.Event.Step == 0 {
@@ -212,7 +211,6 @@ func TestUnreadableMessagesAreDeadLetteredAtOnceByteForByte(t *testing.T) {
 
 func TestBadMessageDoesNotSpendItsNeighboursAttempts(t *testing.T) {
 	r := newRig(t)
-	r.makeRoomFor(500)
 	r.consumer(record).stop()
 	r.Exec(db, "ALTER TABLE effects ADD CHECK (parcel NOT IN ('m150', 'm300'))")
 	r.send(numbered(500)...)

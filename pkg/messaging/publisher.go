@@ -29,6 +29,7 @@ type publisher struct {
 	health broker.Health
 	// started means that the steps before the first connection have been taken.
 	started bool
+	paced   bool
 }
 
 func newPublisher(db *database, dialer *broker.Dialer, config Config) *publisher {
@@ -41,7 +42,7 @@ func newPublisher(db *database, dialer *broker.Dialer, config Config) *publisher
 	sender := &broker.Sender{Dialer: dialer, Name: config.Name + " relay", Topology: topology}
 
 	p := &publisher{
-		relay: relay{db: db, sender: sender, service: config.Name, flow: pacing.Flow{Pacer: pacing.NewPacer(sender)}},
+		relay: relay{db: db, sender: sender, service: config.Name},
 	}
 	up := func() bool { return p.health.Get() == nil }
 	p.observe = db.metrics.ForRelay(db.Pool, db.Log, up, sender.Blocked)
@@ -118,6 +119,9 @@ func (p *publisher) connect(ctx context.Context) error {
 	}
 	err := p.sender.Prepare(ctx)
 	p.health.Set(err)
+	if err == nil && !p.paced { // only now is it known what caps the queues have
+		p.flow.Pacer, p.paced = pacing.NewPacer(p.sender), true
+	}
 	return err
 }
 

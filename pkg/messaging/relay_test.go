@@ -72,7 +72,6 @@ func TestOpenTransactionElsewhereDoesNotHoldEventsBack(t *testing.T) {
 
 func TestOneRelayPublishesInTheOrderWritten(t *testing.T) {
 	eachTopology(t, func(t *testing.T, r *rig) {
-		r.makeRoomFor(700)
 		r.producer().emit(700)
 		for i, delivery := range r.Take(700, queue) {
 			require.JSONEq(t, fmt.Sprintf(`{"parcel":"p%d","step":%[1]d}`, i), string(delivery.Body))
@@ -172,7 +171,6 @@ func TestNackedRowStaysPending(t *testing.T) {
 
 func TestFourRelaysNeverClaimTheSameRow(t *testing.T) {
 	r := newRig(t)
-	r.makeRoomFor(3000)
 	relays := []*node{r.producer(), r.producer(), r.producer(), r.producer()}
 	for i := range 12 {
 		relays[i%4].emit(250)
@@ -207,6 +205,8 @@ func TestDeletedQueueAndExchangeComeBack(t *testing.T) {
 
 func TestClassicTopologyIsTheContract(t *testing.T) {
 	r := newRig(t)
+	r.config.Subscriptions[0].MaxLength, r.config.Subscriptions[0].TTL = 300, 24*time.Hour
+	r.producer()
 	r.consumer(record)
 	arguments := func(kind, name string) map[string]any {
 		var object struct {
@@ -223,6 +223,13 @@ func TestClassicTopologyIsTheContract(t *testing.T) {
 	assert.Equal(t, map[string]any{
 		"x-dead-letter-exchange": "dlx", "x-overflow": "drop-head", "x-max-length": 300.0, "x-message-ttl": 86400000.0,
 	}, arguments("queues", queue))
+	testkit.Await(t, "the other queue", nil, func() error {
+		return r.OnChannel(func(ch *amqp.Channel) error {
+			_, err := ch.QueueDeclarePassive(other, true, false, false, false, nil)
+			return err
+		})
+	})
+	assert.Equal(t, map[string]any{"x-dead-letter-exchange": "dlx"}, arguments("queues", other), "it has asked for no cap")
 }
 
 func TestQueueWithOtherSettingsIsExplained(t *testing.T) {
@@ -237,7 +244,7 @@ func TestQueueWithOtherSettingsIsExplained(t *testing.T) {
 		for !strings.Contains(late.Ready().Error(), "x-max-length") && ctx.Err() == nil {
 			time.Sleep(10 * time.Millisecond)
 		}
-		assert.Regexp(t, "queue parcel-queue already exists.*x-max-length.*QUEUE_MAX_LENGTH", late.Ready())
+		assert.Regexp(t, "queue parcel-queue already exists.*x-max-length.*MaxLength", late.Ready())
 	}()
 	defer time.AfterFunc(testkit.Patience, stop).Stop()
 	late.Run(ctx)

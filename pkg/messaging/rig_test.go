@@ -83,8 +83,8 @@ func rigConfig(url string) messaging.Config {
 	}
 }
 
-// makeRoomFor makes room for a test that fills a queue past its cap by hand, or with nothing reading it.
-func (r *rig) makeRoomFor(messages int) { r.config.Topology.MaxLength = messages }
+// capQueues gives the queues the order system's limits.
+func (r *rig) capQueues() { r.config.Topology.MaxLength, r.config.Topology.TTL = 300, 24*time.Hour }
 
 func eachTopology(t *testing.T, test func(*testing.T, *rig)) {
 	t.Parallel()

@@ -15,6 +15,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"example.com/orderflow/internal/bridge"
+	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web/idempotent"
@@ -97,6 +99,7 @@ func newApp(ctx context.Context, spec Spec, s settings, logs io.Writer) (app *Ap
 		// loadSettings has checked the rest of the configuration.
 		return nil, fmt.Errorf("AMQP_URL: %w", err)
 	}
+	bridge.PartsOf[messaging.Tx](app.Bus).Dialer.Terms = broker.ServiceTerms()
 	app.Jobs = jobs.New(app.Pool, app.Bus, jobs.Config{
 		Retention: app.Messaging.InboxRetention, Grace: s.JobGrace, Logger: app.Log, Metrics: registry,
 	})

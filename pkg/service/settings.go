@@ -34,8 +34,8 @@ type settings struct {
 	IdempotencyTTL       time.Duration `env:"IDEMPOTENCY_TTL" envDefault:"24h"`
 	Topology             string        `env:"TOPOLOGY" envDefault:"classic"`
 	DeclareTopology      bool          `env:"DECLARE_TOPOLOGY" envDefault:"true"`
-	QueueMaxLength       int           `env:"QUEUE_MAX_LENGTH" envDefault:"300"`
-	QueueTTL             time.Duration `env:"QUEUE_TTL" envDefault:"24h"`
+	QueueMaxLength       int           `env:"QUEUE_MAX_LENGTH" envDefault:"0"`
+	QueueTTL             time.Duration `env:"QUEUE_TTL" envDefault:"0s"`
 	RetryDelays          retryDelays   `env:"RETRY_DELAYS" envDefault:"0s,10s,1m"`
 	Prefetch             *int          `env:"PREFETCH"`
 	PrefetchBytes        int           `env:"PREFETCH_BYTES" envDefault:"16777216"`
@@ -172,8 +172,8 @@ func (s settings) validate(spec Spec, reported string) error {
 	require(err == nil, "MIGRATION_DATABASE_URL must be a URL such as postgres://user:password@host:5432/database")
 	require(s.AMQPURL != "" || !spec.usesBroker(), "AMQP_URL is required")
 	require(slices.Contains([]string{"classic", "quorum"}, s.Topology), "TOPOLOGY must be classic or quorum")
-	require(s.QueueMaxLength > 0, "QUEUE_MAX_LENGTH must be at least 1")
-	require(s.QueueTTL >= time.Millisecond, "QUEUE_TTL must be at least 1ms")
+	require(s.QueueMaxLength >= 0, "QUEUE_MAX_LENGTH must not be negative")
+	require(s.QueueTTL == 0 || s.QueueTTL >= time.Millisecond, "QUEUE_TTL must be at least 1ms")
 	require(s.Prefetch == nil || *s.Prefetch > 0 && *s.Prefetch <= math.MaxUint16, "PREFETCH must be from 1 to 65535")
 	require(s.PrefetchBytes > 0, "PREFETCH_BYTES must be at least 1")
 	require(s.HandlerTimeout > 0, "HANDLER_TIMEOUT must be above 0")

@@ -23,8 +23,8 @@ type Service struct {
 	Name          string
 	DB            *transaction.DB
 	Subscriptions []broker.Binding
-	// MaxLength is the cap of its work queues, or 0 if they have none.
-	MaxLength      int
+	// MaxLength is the cap of a work queue, or 0 if it has none.
+	MaxLength      func(queue string) int
 	InboxRetention time.Duration
 	PublicFields   map[string][]string
 	// Consumers is by queue.

@@ -60,7 +60,7 @@ func (a api) subscription(
 	ctx context.Context, s broker.Binding, row store.ListSubscriptionsRow,
 ) (adminapi.Subscription, error) {
 	shown := adminapi.Subscription{
-		Queue: s.Queue, Exchange: s.Exchange, Pattern: s.Pattern, Since: row.Since, MaxLength: a.MaxLength,
+		Queue: s.Queue, Exchange: s.Exchange, Pattern: s.Pattern, Since: row.Since, MaxLength: a.MaxLength(s.Queue),
 	}
 	c, consumes := a.Consumers[s.Queue]
 	if !consumes {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
@@ -26,9 +27,10 @@ const (
 // A queue with no consumer is not waited for. Nor is one that is behind, because it stays full or because the
 // outbox grows while the relay waits. Such a queue sheds, so that it cannot hold the other subscribers back.
 type Pacer struct {
-	sender    *broker.Sender
-	queues    []string
-	maxLength int
+	sender *broker.Sender
+	// caps has the length at which each capped queue overflows, and smallest the least of them.
+	caps     map[string]int
+	smallest int
 
 	// allowance is how many rows may go without measuring, which spares a trickle of events the round trips.
 	allowance int
@@ -40,25 +42,24 @@ type Pacer struct {
 	backlog  int64
 }
 
-// NewPacer paces for the queues in the sender's topology. It returns nil if they have no cap.
+// NewPacer paces for the queues in the sender's topology. It returns nil if none has a cap.
 func NewPacer(sender *broker.Sender) *Pacer {
-	topology := sender.Topology
-	if topology.Quorum || len(topology.Bindings) == 0 {
-		return nil
-	}
-	p := &Pacer{sender: sender, maxLength: topology.MaxLength, behind: map[string]bool{}}
-	for _, binding := range topology.Bindings {
-		if !slices.Contains(p.queues, binding.Queue) {
-			p.queues = append(p.queues, binding.Queue)
+	caps := map[string]int{}
+	for _, binding := range sender.Topology.Bindings {
+		if maxLength := sender.Dialer.MaxLength(sender.Topology, binding.Queue); maxLength > 0 {
+			caps[binding.Queue] = maxLength
 		}
 	}
-	return p
+	if len(caps) == 0 {
+		return nil
+	}
+	return &Pacer{sender: sender, caps: caps, smallest: slices.Min(slices.Collect(maps.Values(caps))), behind: map[string]bool{}}
 }
 
 // A measured batch fills a queue to three quarters. The rest is for retries, and for other relays' allowances.
-func (p *Pacer) fillTo() int        { return p.maxLength * 3 / 4 }
-func (p *Pacer) resumeAt() int      { return p.maxLength / 2 }
-func (p *Pacer) fullAllowance() int { return p.maxLength / 16 }
+func (p *Pacer) fillTo(queue string) int   { return p.caps[queue] * 3 / 4 }
+func (p *Pacer) resumeAt(queue string) int { return p.caps[queue] / 2 }
+func (p *Pacer) fullAllowance() int        { return p.smallest / 16 }
 
 // room returns how many rows may be sent now, which is at least one.
 func (p *Pacer) room(ctx context.Context, tx *store.Queries) (int, error) {
@@ -71,7 +72,7 @@ func (p *Pacer) room(ctx context.Context, tx *store.Queries) (int, error) {
 		return 0, fmt.Errorf("wait for other relays: %w", err)
 	}
 	room, deadline := maxRows, time.Now().Add(Patience)
-	for _, queue := range p.queues {
+	for queue := range p.caps {
 		inQueue, err := p.awaitRoom(ctx, tx, queue, deadline)
 		if err != nil {
 			return 0, err
@@ -86,16 +87,16 @@ func (p *Pacer) awaitRoom(ctx context.Context, tx *store.Queries, queue string, 
 		ready, consumers, err := p.sender.Measure(ctx, queue)
 		switch {
 		case errors.Is(err, broker.ErrForbidden):
-			p.queues = slices.DeleteFunc(slices.Clone(p.queues), func(q string) bool { return q == queue })
+			delete(p.caps, queue)
 			slog.WarnContext(ctx, "bursts are not paced for a queue that cannot be measured", "error", err)
 			return maxRows, nil
 		case err != nil:
 			return 0, fmt.Errorf("measure %s: %w", queue, err)
 		case consumers == 0:
 			return maxRows, nil
-		case ready <= p.resumeAt():
+		case ready <= p.resumeAt(queue):
 			delete(p.behind, queue)
-			return max(p.fillTo()-ready, 1), nil
+			return max(p.fillTo(queue)-ready, 1), nil
 		case p.behind[queue]:
 			return maxRows, nil
 		}

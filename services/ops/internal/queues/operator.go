@@ -96,6 +96,7 @@ func New(config messaging.Config) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
+	dialer.Terms = broker.ServiceTerms()
 	topology := broker.Topology{Quorum: config.Topology.Quorum, Provisioned: config.Topology.Provisioned}
 	return &Broker{
 		name: config.Name, dialer: dialer, topology: topology, inspecting: semaphore.NewWeighted(1),
@@ -240,7 +241,7 @@ func (b *Broker) Tail(
 	defer conn.Close()
 	var bindings []broker.Binding
 	for _, s := range subscriptions {
-		bindings = append(bindings, broker.Binding(s))
+		bindings = append(bindings, bindingOf(s))
 	}
 	return conn.Tap(ctx, bindings, listening, func(m broker.Message) error { return see(Message(m)) })
 }

@@ -14,7 +14,7 @@ func (b *Broker) Unbind(ctx context.Context, subscription messaging.Subscription
 		return err
 	}
 	defer conn.Close()
-	return conn.Unbind(ctx, broker.Binding(subscription))
+	return conn.Unbind(ctx, bindingOf(subscription))
 }
 
 // Delete deletes queues, with their messages. It is no error if one is already gone.
@@ -30,4 +30,8 @@ func (b *Broker) Delete(ctx context.Context, queues ...string) error {
 		}
 	}
 	return nil
+}
+
+func bindingOf(s messaging.Subscription) broker.Binding {
+	return broker.Binding{Queue: s.Queue, Exchange: s.Exchange, Pattern: s.Pattern}
 }
