@@ -179,4 +179,7 @@ require (
 	pgregory.net/rapid v1.3.0 // indirect
 )
 
-tool github.com/sqlc-dev/sqlc/cmd/sqlc
+tool (
+	example.com/orderflow/cmd/devctl
+	github.com/sqlc-dev/sqlc/cmd/sqlc
+)

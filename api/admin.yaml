@@ -408,6 +408,7 @@ components:
         aggregate_ids: {items: {type: string}, type: array}
         dry_run: {type: boolean}
         fields: {description: Fields lists the paths that hold personal data in the service's events and jobs., items: {type: string}, type: array}
+        owners: {additionalProperties: {items: {type: string}, type: array}, description: 'Owners has, for each of those ids, the services whose aggregate it is. An id that is not here is every service''s.', type: object}
         subject: {type: string}
       required: [subject, aggregate_ids, fields, dry_run]
       type: object
@@ -445,12 +446,14 @@ components:
       properties:
         aggregate_ids: {items: {type: string}, type: array}
         fields: {description: Fields lists the paths that hold personal data in the service's events and jobs., items: {type: string}, type: array}
+        owners: {additionalProperties: {items: {type: string}, type: array}, description: 'Owners has, for each of those ids, the services whose aggregate it is. An id that is not here is every service''s.', type: object}
       required: [aggregate_ids, fields]
       type: object
     InboxRow:
       description: InboxRow is what one queue's consumer knows of one message.
       properties:
         aggregate_id: {type: string}
+        aggregate_owner: {description: AggregateOwner is the service whose aggregate a failed message was about., type: string}
         attempts: {format: int32, type: integer}
         discarded_at: {format: date-time, type: string}
         discarded_by: {type: string}

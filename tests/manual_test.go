@@ -71,7 +71,7 @@ func TestEveryExportedNameIsInTheManualAndEveryFunctionInAnExample(t *testing.T)
 			examples += read(t, file)
 		}
 	}
-	calledByOthers := []string{"String", "Error", "LogValue", "MarshalText", "UnmarshalText", "JobKind", "MessageName"}
+	calledByOthers := []string{"String", "Error", "LogValue", "MarshalText", "UnmarshalText", "UnmarshalJSON", "JobKind", "MessageName", "IsNotice"}
 	for _, library := range []string{
 		"messaging", "messaging/messagingtest", "jobs", "jobs/jobstest", "workflow", "workflow/workflowtest", "web", "web/idempotent", "web/webhook", "loop", "service",
 	} {

@@ -83,3 +83,24 @@ func TestNetworkPolicyAdmitsASignOnSidecarAndLimitsNoCallOut(t *testing.T) {
 	assert.Contains(t, policy, "{port: 4180}")
 	assert.Contains(t, policy, "policyTypes: [Ingress]")
 }
+
+func TestPostgresIsGivenALocaleAndIsFoundUnderHomebrew(t *testing.T) {
+	prefix := testkit.TempDir(t)
+	bin := filepath.Join(prefix, "opt", "postgresql@18", "bin")
+	require.NoError(t, os.MkdirAll(bin, 0o755))
+	require.NoError(t, os.WriteFile(filepath.Join(bin, "only-under-homebrew"), nil, 0o755))
+	which := exec.CommandContext(t.Context(), testkit.Binary(t, "devctl"), "which", "only-under-homebrew")
+	which.Env = append(os.Environ(), "HOMEBREW_PREFIX="+prefix)
+	assert.NoError(t, which.Run())
+
+	if server, err := stack.NewPostgres(prefix, 0); err == nil { // otherwise only containers are at hand
+		assert.Contains(t, server.Env, "LC_ALL=C")
+	}
+}
+
+func TestDevctlIsAToolOfThisRepository(t *testing.T) {
+	t.Parallel()
+	tools, err := exec.CommandContext(t.Context(), "go", "list", "-e", "tool").Output()
+	require.NoError(t, err)
+	assert.Contains(t, string(tools), "/cmd/devctl")
+}

@@ -87,6 +87,9 @@ func TestSystemRunsWithTheLeastPrivileges(t *testing.T) {
 	require.NoError(t, err, definitions)
 	manage(s, "POST", "/definitions", definitions)
 	upAll(s)
+	output, _ = subcommand(t, s.Service("ops"), "check")
+	assert.Contains(t, output, "needs the tag management")
+	manage(s, "PUT", "/users/"+s.Name+"_least_ops", `{"tags": "management", "password": "change-me"}`)
 	for service := range owners {
 		output, err := subcommand(t, s.Service(service), "check")
 		assert.NoError(t, err, output)

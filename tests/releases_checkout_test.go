@@ -4,6 +4,9 @@ package tests
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,7 +16,17 @@ import (
 	"example.com/orderflow/dev/testkit"
 )
 
-func TestLatestReleasesCheckoutsInEveryStateAreFinishedByTodays(t *testing.T) {
+func TestReleasedCheckoutsInEveryStateAreFinishedByTodays(t *testing.T) {
+	standing := `SELECT count(*) FROM messaging_workflows WHERE id = $1
+		AND CASE WHEN review <> '' THEN 'review' WHEN state IN ('completed', 'failed') THEN state ELSE 'running' END || ' ' || state = $2`
+	history := "SELECT count(*) FROM messaging_workflow_steps"
+	switch format() {
+	case 1:
+		t.Skip("that release had no checkout")
+	case 2:
+		standing = "SELECT count(*) FROM checkouts WHERE order_id = $1 AND state || ' ' || (machine ->> 'phase') = $2"
+		history = `SELECT count(*) FROM checkouts, regexp_matches(machine::text, '"what":', 'g')`
+	}
 	u := &upgrade{System: newSystem(t, quorum)}
 	u.Programs = withExample("checkout")
 	s := &shop{System: u.System, till: chaos.NewTill()}
@@ -22,7 +35,7 @@ func TestLatestReleasesCheckoutsInEveryStateAreFinishedByTodays(t *testing.T) {
 	checkout, inventory, payment := u.startReleased("checkout", orders), u.startReleased("inventory"), u.startReleased("payment")
 	require.Equal(t, 200, testkit.Do(t, "PUT", inventory.URL+"/stock/85123A", `{"on_hand": 1000}`).Status)
 	reach := func(id, want string) string {
-		u.AwaitInt(1, "checkout", "SELECT count(*) FROM checkouts WHERE order_id = $1 AND state || ' ' || (machine ->> 'phase') = $2", id, want)
+		u.AwaitInt(1, "checkout", standing, id, want)
 		return id
 	}
 	paid := func() string { return reach(s.place(), "completed completed") }
@@ -48,13 +61,13 @@ func TestLatestReleasesCheckoutsInEveryStateAreFinishedByTodays(t *testing.T) {
 
 	payment.Stop()
 	charging, closing := reach(s.place(), "running charging"), reach(s.place(), "running charging")
-	u.Exec("checkout", "UPDATE messaging_jobs SET due_at = now() WHERE kind = 'expire' AND key = $1", closing)
+	u.Exec("checkout", "UPDATE messaging_jobs SET due_at = now() WHERE kind IN ('expire', 'workflow-timer') AND $1 IN (key, aggregate_id)", closing)
 	reach(closing, "running undoing")
 	inventory.Stop()
 	reserving, expiring := reach(s.place(), "running reserving"), reach(s.place(), "running reserving")
 	undoing := cancel(toUndo, "running undoing")
 	checkout.Stop()
-	steps := u.Int("checkout", `SELECT count(*) FROM checkouts, regexp_matches(machine::text, '"what":', 'g')`)
+	steps := u.Int("checkout", history)
 
 	u.Up("checkout")
 	assert.GreaterOrEqual(t, u.Int("checkout", "SELECT count(*) FROM messaging_workflow_steps"), steps)
@@ -81,4 +94,40 @@ func TestLatestReleasesCheckoutsInEveryStateAreFinishedByTodays(t *testing.T) {
 	testkit.Await(t, "the till's problems", "[order "+byHand+" is cancelled, and its charge was kept]", func() string { return fmt.Sprint(s.takings().Problems) })
 	u.AwaitInt(1, "payment", "SELECT count(*) FROM payments WHERE settled AND order_id = $1", byHand)
 	assert.Equal(t, 5*6, u.Int("inventory", "SELECT reserved FROM stock"))
+}
+
+func TestReleasedSchedulesTimersAndWebhooksAreFinishedByTodays(t *testing.T) {
+	if format() < 3 {
+		t.Skip("that release had no billing")
+	}
+	u := &upgrade{System: newSystem(t, "BILLING_SCHEDULE=@every 1s", "DUNNING_WAITS=1h", "WEBHOOK_RATE=1")}
+	u.Programs = withExample("billing")
+	u.Prepare("provider", 0, "MERCHANT_URL=")
+	u.Up("provider")
+	var isBack atomic.Bool
+	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !isBack.Load() {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	t.Cleanup(endpoint.Close)
+	provider, old := &shop{System: u.System}, u.startReleased("billing")
+	provider.faults(`{"decline": 1}`)
+	body := fmt.Sprintf(`{"tenant": "acme", "amount": 1, "currency": "GBP", "webhook_url": %q}`, endpoint.URL)
+	require.Equal(t, http.StatusCreated, testkit.Do(t, "POST", old.URL+"/subscriptions", body).Status)
+	u.AwaitInt(1, "billing", "SELECT (count(*) >= 3)::int FROM messaging_workflows WHERE state = 'waiting'")
+	old.Kill()
+
+	provider.faults(`{}`)
+	isBack.Store(true)
+	u.Exec("billing", "UPDATE messaging_jobs SET due_at = now() WHERE kind = 'workflow-timer' OR state = 'running'")
+	u.Exec("billing", "CREATE TABLE at_upgrade AS SELECT id FROM messaging_jobs")
+	u.Prepare("billing", 0, "WEBHOOK_RATE=100")
+	u.Up("billing")
+	u.AwaitInt(0, "billing", "SELECT count(*) FROM messaging_jobs JOIN at_upgrade USING (id) WHERE ended_at IS NULL")
+	u.AwaitInt(1, "billing", "SELECT (count(*) >= 6)::int FROM invoices WHERE status = 'paid'")
+	u.AwaitInt(0, "billing", "SELECT count(*) FROM messaging_workflows WHERE state = 'waiting' OR review <> ''")
+	const missedSeconds = `SELECT (extract(epoch FROM max(period) - min(period)) + 1 - count(*))::int FROM invoices
+		WHERE period > (SELECT since FROM subscriptions)`
+	assert.Zero(t, u.Int("billing", missedSeconds))
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,7 +39,10 @@ func releasedBinary(t testing.TB, name string) string {
 	return filepath.Join(os.Getenv("RELEASED_BIN"), name)
 }
 
-func isFormatOne() bool { return strings.HasPrefix(os.Getenv("RELEASE"), "6eae41d") }
+// format numbers the release under test, from 1.
+func format() int {
+	return 1 + slices.Index([]string{"6eae41d", "d037cef", "d8d816c"}, os.Getenv("RELEASE"))
+}
 
 // startReleased starts a released service, or starts it again with further settings.
 func (u *upgrade) startReleased(name string, env ...string) *stack.Service {
@@ -97,7 +101,7 @@ func leaveUnfinishedWork(t *testing.T, topology string) *upgrade {
 	notification.Stop()
 	ops.Stop()
 	u.Exec("summary", fixIt)
-	if isFormatOne() {
+	if format() == 1 {
 		u.Exec("notification", `UPDATE notifications SET status = 'sending', attempts = attempts + 1, due_at = now()
 			WHERE order_id = (SELECT max(order_id) FROM notifications)`)
 	} else {

@@ -186,7 +186,7 @@ func messageIDs(ctx context.Context, mailpit string) (map[string]map[string]int,
 	}](ctx, web.Client{BaseURL: mailpit}, "/api/v1/messages?limit=10000000")
 	counts := map[string]map[string]int{}
 	for _, email := range inbox.Messages {
-		id := strings.TrimSuffix(strings.TrimPrefix(email.Subject, "Your order "), " is confirmed")
+		id := strings.TrimSuffix(strings.TrimPrefix(email.Subject, "Your order "), " has been received")
 		if counts[id] == nil {
 			counts[id] = map[string]int{}
 		}

@@ -40,7 +40,8 @@ func NewPostgres(dir string, port int, settings ...string) (*Postgres, error) {
 	}
 	p := &Postgres{URL: "postgres://postgres:postgres@" + Addr(port) + "/postgres?sslmode=disable"}
 	p.Process = Process{
-		Name: "postgres", Path: path, LogFile: filepath.Join(dir, "logs", "postgres.log"), Env: []string{"PATH=" + os.Getenv("PATH")},
+		Name: "postgres", Path: path, LogFile: filepath.Join(dir, "logs", "postgres.log"),
+		Env:        []string{"PATH=" + os.Getenv("PATH"), "LC_ALL=C"}, // on macOS the server exits if it is given no locale
 		stopSignal: syscall.SIGINT, ready: func(ctx context.Context) error { return execSQL(ctx, p.URL, "SELECT 1") },
 	}
 	home, err := p.Home(filepath.Join(dir, "postgres"))

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -54,7 +55,11 @@ func toolsDir() string {
 func Find(name string) (string, error) {
 	// Debian's rabbitmq-server on PATH is a wrapper that switches to the system's account and data.
 	dirs := append([]string{filepath.Join(toolsDir(), "bin"), "/usr/lib/rabbitmq/bin"}, filepath.SplitList(os.Getenv("PATH"))...)
-	for _, pattern := range []string{"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/opt/homebrew/opt/postgresql@*/bin", "/opt/homebrew/sbin", "/usr/sbin"} {
+	patterns := []string{"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/sbin"}
+	for _, homebrew := range []string{cmp.Or(os.Getenv("HOMEBREW_PREFIX"), "/opt/homebrew"), "/usr/local"} { // the second is an Intel Mac's
+		patterns = append(patterns, homebrew+"/opt/postgresql@*/bin", homebrew+"/sbin")
+	}
+	for _, pattern := range patterns {
 		matches, _ := filepath.Glob(pattern)
 		slices.Reverse(matches)
 		dirs = append(dirs, matches...)

@@ -101,6 +101,8 @@ type InboxRow struct {
 	PassedOver  string     `json:"passed_over,omitempty"`
 	DiscardedAt *time.Time `json:"discarded_at,omitempty"`
 	DiscardedBy string     `json:"discarded_by,omitempty"`
+	// AggregateOwner is the service whose aggregate a failed message was about.
+	AggregateOwner string `json:"aggregate_owner,omitempty"`
 }
 
 // InboxSearch asks for the rows of some messages, and of one aggregate if it is set.

@@ -12,6 +12,8 @@ import (
 
 // Parts are those parts. Tx is messaging.Tx, which this package cannot import.
 type Parts[Tx any] struct {
+	// Name is the service's.
+	Name   string
 	DB     *transaction.DB
 	Gate   *guard.Gate
 	Dialer *broker.Dialer

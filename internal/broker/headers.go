@@ -26,6 +26,8 @@ const (
 	// These two are on events that have a number within their aggregate.
 	HeaderSequence = "sequence"
 	HeaderBegan    = "aggregate_began"
+	// HeaderOwner is on an event about another service's aggregate, unless its id is a UUID.
+	HeaderOwner = "aggregate_owner"
 )
 
 // Headers that nearly fill a frame block their queue once the broker adds x-death, so they are kept small.
@@ -40,7 +42,7 @@ func IsLibraryHeader(name string) bool {
 	switch name {
 	case HeaderCausationID, HeaderSchemaVersion, HeaderTraceparent, HeaderTracestate,
 		HeaderID, HeaderType, HeaderSource, HeaderSubject, HeaderTime, HeaderSpecVersion,
-		HeaderSequence, HeaderBegan:
+		HeaderSequence, HeaderBegan, HeaderOwner:
 		return true
 	}
 	return false

@@ -55,6 +55,11 @@ func (m Message) Correlation() string { return text.Bounded(m.CorrelationID, Max
 // Causation is the causation id, as text that can be stored.
 func (m Message) Causation() string { return text.Bounded(m.Headers[HeaderCausationID], MaxName) }
 
+// Owner is the service that made the aggregate which the message is about, or "" if it does not say.
+func (m Message) Owner() string {
+	return text.Bounded(cmp.Or(m.Headers[HeaderOwner], m.Headers[HeaderSource]), MaxName)
+}
+
 // Time is when the event was written, or zero if the message does not say.
 func (m Message) Time() time.Time {
 	if written, err := time.Parse(time.RFC3339Nano, m.Headers[HeaderTime]); err == nil {

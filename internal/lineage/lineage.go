@@ -4,6 +4,8 @@ package lineage
 import (
 	"context"
 	"encoding/json"
+
+	"github.com/google/uuid"
 )
 
 // Lineage is handed on from a request to its events, and from an event to whatever its handler starts.
@@ -13,8 +15,18 @@ type Lineage struct {
 	CausationID string
 	// AggregateID is what the work is about, if that is known.
 	AggregateID string
+	// AggregateOwner is the service that made that aggregate. It is empty for this service.
+	AggregateOwner string
 	// Headers are the caller's own. The map is shared, so copy it before changing it.
 	Headers map[string]string
+}
+
+// OwnerOf is what to store as the owner of new work about an aggregate. A UUID needs none.
+func (l Lineage) OwnerOf(aggregateID string) string {
+	if aggregateID != l.AggregateID || uuid.Validate(aggregateID) == nil {
+		return ""
+	}
+	return l.AggregateOwner
 }
 
 type key struct{}

@@ -12,9 +12,18 @@ import (
 	"unicode/utf8"
 )
 
-// Encode returns the value as JSON, in which "<" stays one byte. It refuses text that is not UTF-8, which
-// encoding/json would change.
+// Encode returns the value as JSON. It refuses one that would not be whole when it is decoded.
 func Encode[T any](value T) ([]byte, error) {
+	encoded, err := EncodeAnswer(value) // first, since it refuses a value that holds itself
+	if err != nil {
+		return nil, err
+	}
+	return encoded, findLoss(reflect.ValueOf(value))
+}
+
+// EncodeAnswer returns the value as JSON, in which "<" stays one byte. It refuses text that is not UTF-8, which
+// encoding/json would change.
+func EncodeAnswer[T any](value T) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -18,11 +18,6 @@ func Text(text string) string {
 	return Erased
 }
 
-// Names reports whether the text has the address anywhere in it, in any case.
-func Names(text, address string) bool {
-	return strings.Contains(strings.ToLower(text), strings.ToLower(address))
-}
-
 // Lineage replaces a correlation id that a caller chose with the aggregate's id, so that its messages stay linked. A UUID
 // says nothing of anyone, and stays. The first message of a chain has the correlation id as its causation id too.
 func Lineage(correlationID, causationID, aggregateID string) (correlation, causation string) {

@@ -32,7 +32,7 @@ func Fields(document []byte, paths []string) []byte {
 		if err != nil {
 			break
 		}
-		if string(value) != `""` && matches(decoder, paths) {
+		if string(value) != `""` && isAt(placeOf(decoder), paths) {
 			end := start + int(decoder.InputOffset())
 			scrubbed = append(append(scrubbed, document[copied:end-len(value)]...), replacement(kind)...)
 			copied = end
@@ -56,8 +56,8 @@ func atName(decoder *jsontext.Decoder) bool {
 	return kind == '{' && tokens%2 == 0
 }
 
-// matches ignores case, as Go's decoder does.
-func matches(decoder *jsontext.Decoder, paths []string) bool {
+// placeOf ignores case, as Go's decoder does.
+func placeOf(decoder *jsontext.Decoder) string {
 	place, depth := ".", 0
 	for step := range decoder.StackPointer().Tokens() {
 		depth++
@@ -65,6 +65,10 @@ func matches(decoder *jsontext.Decoder, paths []string) bool {
 			place += strings.ToLower(step) + "."
 		}
 	}
+	return place
+}
+
+func isAt(place string, paths []string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(place, "."+strings.ToLower(path)+".") })
 }
 
@@ -73,14 +77,24 @@ type Mentions struct{ pattern *regexp.Regexp }
 
 // MentionsOf returns the Mentions of an address.
 func MentionsOf(address string) Mentions {
-	const before, after = `(^|[^\pL\pN._+-]|\\u003c|\\[nt])`, `($|[^\pL\pN.-]|\.$|\.[^\pL\pN])`
+	const (
+		// An apostrophe after a letter is a part of an address, as in o'ann@example.com. Any other is a quotation mark.
+		before = `(^|[^\pL\pN\pM._+'-]|(?:^|[^\pL\pN])'|\\u003c|\\[nt])`
+		after  = `($|[^\pL\pN\pM.-]|\.$|\.[^\pL\pN])`
+	)
 	return Mentions{regexp.MustCompile(`(?i)` + before + regexp.QuoteMeta(address) + after)}
+}
+
+// ForPostgres returns the same search for the operator ~*.
+func (m Mentions) ForPostgres() string {
+	return strings.NewReplacer(`(?i)`, ``, `\pL\pN\pM`, `[:alnum:]`, `\pL\pN`, `[:alnum:]`).Replace(m.pattern.String())
 }
 
 // In reports whether the text has one.
 func (m Mentions) In(text []byte) bool { return m.pattern.Match(text) }
 
-// InKey is In for a key, in which a prefix such as "welcome-" may be joined to the address.
+// InKey is In for a key, in which a prefix such as "welcome-" may be joined to the address. Someone else's address can
+// look the same, so use it only for a key of the person's own aggregate.
 func (m Mentions) InKey(key string) bool {
 	for i, r := range key {
 		startsAPart := i == 0 || r == '-' || r == '_'

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/postgres"
 )
 
@@ -24,6 +25,9 @@ var (
 
 // Loan is one borrower's access to a transaction. It fits the DBTX interface that sqlc generates.
 type Loan struct {
+	// Origin, if set, is what caused the borrower's work.
+	Origin *lineage.Origin
+
 	tx    *Tx
 	ended atomic.Bool
 	// call is the context of the call that has the loan, and outlive is as in Supervision.
@@ -41,6 +45,9 @@ func (l *Loan) loan() *Loan { return l }
 
 // Of returns the transaction that has been borrowed.
 func Of(b Borrower) *Tx { return b.loan().tx }
+
+// LoanOf returns the loan itself.
+func LoanOf(b Borrower) *Loan { return b.loan() }
 
 // within returns the context that a statement runs under.
 func (l *Loan) within(ctx context.Context) context.Context {

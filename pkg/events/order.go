@@ -96,7 +96,8 @@ func PublicFields() map[string][]string {
 	return map[string][]string{OrderCreated{}.EventType(): order, OrderUpdated{}.EventType(): order}
 }
 
-// PersonalFields lists what erasing a customer takes out of an order.
+// PersonalFields lists what erasing a customer takes out of an order, wherever that is stored. Each field of an order
+// must be here or among the public ones.
 func PersonalFields() []string {
 	return []string{"customer.email", "customer.name", "shipping_address", "reference", "items.name"}
 }

@@ -8,8 +8,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/google/uuid"
-
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/text"
@@ -39,7 +37,7 @@ type addition struct {
 // headers and trace of ctx, and so do the events that it enqueues. A job that could not arrive as it is, such as one
 // with text that is not UTF-8, is refused with a permanent error.
 func Add(ctx context.Context, tx messaging.Tx, job Job, options ...Option) error {
-	a, err := newAddition(ctx, job, options)
+	a, err := newAddition(ctx, job, options, transaction.LoanOf(tx).Origin)
 	if err != nil {
 		return messaging.Permanent(fmt.Errorf("%T cannot be added: %w", job, err))
 	}
@@ -53,32 +51,33 @@ func Add(ctx context.Context, tx messaging.Tx, job Job, options ...Option) error
 	return nil
 }
 
-func newAddition(ctx context.Context, job Job, options []Option) (addition, error) {
+// newAddition takes the job's id from its origin, so that the job has the same key if it is made again.
+func newAddition(ctx context.Context, job Job, options []Option, origin *lineage.Origin) (addition, error) {
 	args, err := payload.Encode(job)
 	if err != nil {
 		return addition{}, err
 	}
-	id, from := uuid.Must(uuid.NewV7()), lineage.From(ctx)
-	correlationID := cmp.Or(from.CorrelationID, id.String())
-	if about, ok := job.(interface{ AggregateID() string }); ok {
-		from.AggregateID = about.AggregateID()
-	}
-	traceparent, tracestate := lineage.SaveTrace(ctx)
+	from := lineage.From(ctx)
 	a := addition{AddParams: store.AddParams{
-		ID:            id,
-		Kind:          job.JobKind(),
-		Destination:   job.JobKind(),
-		Args:          args,
-		AggregateID:   from.AggregateID,
-		CorrelationID: correlationID,
-		CausationID:   cmp.Or(from.CausationID, correlationID),
-		Traceparent:   traceparent,
-		Tracestate:    tracestate,
-		Headers:       lineage.EncodeHeaders(from.Headers),
+		Kind:        job.JobKind(),
+		Destination: job.JobKind(),
+		Args:        args,
+		AggregateID: from.AggregateID,
+		Headers:     lineage.EncodeHeaders(from.Headers),
 	}}
+	if about, ok := job.(interface{ AggregateID() string }); ok {
+		a.AggregateID = about.AggregateID()
+	}
 	for _, option := range options {
 		option(&a)
 	}
+	if !a.hasID {
+		a.ID = origin.JobID(args, a.Kind, a.Key, a.Destination)
+	}
+	a.AggregateOwner = from.OwnerOf(a.AggregateID)
+	a.CorrelationID = cmp.Or(from.CorrelationID, a.ID.String())
+	a.CausationID = cmp.Or(from.CausationID, a.CorrelationID)
+	a.Traceparent, a.Tracestate = lineage.SaveTrace(ctx)
 	return a, a.check(from.Headers)
 }
 

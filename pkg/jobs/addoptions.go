@@ -28,7 +28,7 @@ func Destination(name string) Option { return func(a *addition) { a.Destination 
 func ID(id uuid.UUID) Option { return func(a *addition) { a.ID, a.hasID = id, true } }
 
 // Replace gives the new arguments and time to the job that has the same [Key], if that has not started. If it has, the new job
-// runs after it has ended. So one key can stand for several jobs in turn: give the other side Attempt.ID, not Attempt.Key, as
+// runs after it has ended. If it is parked, it is discarded. So one key can stand for several jobs in turn: give the other side Attempt.ID, not Attempt.Key, as
 // the idempotency key.
 func Replace() Option { return func(a *addition) { a.replaces = true } }
 

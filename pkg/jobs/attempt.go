@@ -71,7 +71,7 @@ type Kind[T Job] struct {
 	// its lease is lost.
 	Do func(ctx context.Context, a Attempt[T]) error
 	// Parked, if set, runs in the transaction that parks a job. If it fails, the job is parked without it. It also
-	// runs when an operator cancels the job, with [ErrCancelled], and its failure then refuses the cancelling.
+	// runs when an operator cancels or discards a job that is not parked, with [ErrCancelled], and its failure then refuses the cancelling.
 	Parked func(ctx context.Context, tx messaging.Tx, a Attempt[T], cause error) error
 	Options
 }

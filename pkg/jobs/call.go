@@ -63,10 +63,11 @@ func (w *worker) attempt(ctx context.Context, l *lease) {
 func withOrigin(ctx context.Context, l *lease) context.Context {
 	ctx = context.WithValue(ctx, runningKey{}, l)
 	return lineage.With(lineage.RestoreTrace(ctx, l.job.Traceparent, l.job.Tracestate), lineage.Lineage{
-		CorrelationID: l.job.CorrelationID,
-		CausationID:   l.job.CausationID,
-		AggregateID:   l.job.AggregateID,
-		Headers:       lineage.DecodeHeaders(l.job.Headers),
+		CorrelationID:  l.job.CorrelationID,
+		CausationID:    l.job.CausationID,
+		AggregateID:    l.job.AggregateID,
+		AggregateOwner: l.job.AggregateOwner,
+		Headers:        lineage.DecodeHeaders(l.job.Headers),
 	})
 }
 

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/transaction"
+	"example.com/orderflow/pkg/jobs/internal/inspect"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
@@ -54,18 +54,33 @@ func Cancel[T Job](ctx context.Context, tx messaging.Tx, key string) (Cancellati
 	}
 }
 
-// ErrCancelled is the cause that a kind's Parked function receives when an operator cancels a job.
+// ErrCancelled is the cause that a kind's Parked function receives when an operator cancels or discards a job that is not parked.
 var ErrCancelled = errors.New("cancelled by an operator")
 
-// giveUp is an operator's cancel. The kind's Parked function runs in the same transaction, because the service may be waiting
-// for the job to end one way or the other.
-func (r *Runner) giveUp(ctx context.Context, id uuid.UUID) (changed int64, err error) {
+// Abandoned is a job that an operator is cancelling or discarding.
+type Abandoned struct{ ID, Kind, AggregateID string }
+
+// OnAbandoned has f called in the transaction in which an operator ends any job, even one of a kind that this program does
+// not handle. If f fails, the job stays. Call it before Run.
+func (r *Runner) OnAbandoned(f func(context.Context, messaging.Tx, Abandoned) error) {
+	r.onAbandoned = append(r.onAbandoned, f)
+}
+
+// giveUp is an operator's cancel or discard. The service is told in the same transaction, because it may be waiting for the
+// job to end one way or the other.
+func (r *Runner) giveUp(ctx context.Context, how inspect.GivingUp) (changed int64, err error) {
 	err = r.db.Run(ctx, transaction.Options{}, func(loan *transaction.Loan) error {
-		job, err := store.New(loan).LockUnlessRunning(ctx, id)
+		queries := store.New(loan)
+		if how.Discard {
+			if _, err := queries.LockIfStuck(ctx, store.LockIfStuckParams{ID: how.ID, UnknownKinds: how.UnknownKinds}); err != nil {
+				return err
+			}
+		}
+		job, err := queries.LockUnlessRunning(ctx, how.ID)
 		if err != nil {
 			return err
 		}
-		if err := store.New(loan).CancelByID(ctx, id); err != nil || State(job.State) == Parked {
+		if err := queries.CancelByID(ctx, store.CancelByIDParams{ID: how.ID, Discard: how.Discard}); err != nil {
 			return err
 		}
 		return r.tellOfCancelling(ctx, r.parts.Wrap(loan), job)
@@ -78,15 +93,20 @@ func (r *Runner) giveUp(ctx context.Context, id uuid.UUID) (changed int64, err e
 
 func (r *Runner) tellOfCancelling(ctx context.Context, tx messaging.Tx, job store.LockUnlessRunningRow) error {
 	kind, isHandled := r.kinds[job.Kind]
-	if !isHandled {
-		return nil
-	}
 	l := &lease{worker: &worker{registration: kind}, job: store.ClaimRow{
 		ID: job.ID, Key: job.Key, Args: job.Args, Attempts: job.Attempts, Unknown: job.Unknown, Progress: job.Progress,
-		AggregateID: job.AggregateID, CorrelationID: job.CorrelationID, CausationID: job.CausationID,
+		AggregateID: job.AggregateID, AggregateOwner: job.AggregateOwner, CorrelationID: job.CorrelationID, CausationID: job.CausationID,
 		Traceparent: job.Traceparent, Tracestate: job.Tracestate, Headers: job.Headers,
 	}}
 	err := guard.Run(withOrigin(ctx, l), func(ctx context.Context) error {
+		for _, tell := range r.onAbandoned {
+			if err := tell(ctx, tx, Abandoned{ID: job.ID.String(), Kind: job.Kind, AggregateID: job.AggregateID}); err != nil {
+				return err
+			}
+		}
+		if wasTold := State(job.State) == Parked; wasTold || !isHandled {
+			return nil
+		}
 		if bound, _ := kind.kind.bind(l); bound.parked != nil { // a job that does not decode can still be cancelled
 			return bound.parked(ctx, tx, ErrCancelled)
 		}

@@ -18,6 +18,7 @@ import (
 
 // crew is the workers of one Run, and what they share.
 type crew struct {
+	service     string
 	workers     map[string]*worker
 	db          *transaction.DB
 	wrap        func(*transaction.Loan) messaging.Tx
@@ -37,6 +38,7 @@ type crew struct {
 
 func (r *Runner) newCrew(connections *connections) *crew {
 	c := &crew{
+		service:     r.parts.Name,
 		workers:     map[string]*worker{},
 		db:          r.db,
 		wrap:        r.parts.Wrap,

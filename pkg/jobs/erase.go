@@ -14,13 +14,16 @@ import (
 
 // erase scrubs the aggregates' jobs. Those that have not ended still run, with what is left of their arguments.
 func erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (changed int64, err error) {
-	queries := store.New(tx.Deferred())
-	for _, aggregateID := range e.AggregateIDs {
+	queries, person := store.New(tx.Deferred()), scrub.PersonIn(ctx)
+	for _, aggregateID := range person.AggregateIDs() {
 		rows, err := queries.LockJobsOf(ctx, aggregateID)
 		if err != nil {
 			return 0, err
 		}
 		for _, row := range rows {
+			if !person.Has(aggregateID, row.AggregateOwner, row.Args, []byte(row.LastError)) {
+				continue
+			}
 			rewritten, err := eraseJob(ctx, queries, e, aggregateID, row)
 			if err != nil {
 				return 0, err
@@ -42,14 +45,15 @@ func eraseJob(ctx context.Context, queries *store.Queries, e messaging.Erasure, 
 	clean.Args, clean.Progress = e.Scrub(row.Args), string(e.Scrub([]byte(row.Progress)))
 	clean.Headers, clean.LastError = scrub.Headers(row.Headers), scrub.Text(row.LastError)
 	clean.CorrelationID, clean.CausationID = scrub.Lineage(row.CorrelationID, row.CausationID, aggregateID)
-	if row.Key != nil && scrub.Names(*row.Key, e.Subject) {
+	mentions := scrub.PersonIn(ctx).Mentions
+	if row.Key != nil && mentions.InKey(*row.Key) {
 		if row.NeedsItsKey { // under another key, its next attempt could have a second effect
 			return false, web.Refuse(http.StatusConflict,
 				"The key of job %s names this person, and the job is under way. Let it end or discard it, and erase again.", row.ID)
 		}
 		clean.Key = nil
 	}
-	if scrub.Names(row.Destination, e.Subject) {
+	if mentions.InKey(row.Destination) {
 		clean.Destination = row.Kind
 	}
 

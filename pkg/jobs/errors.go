@@ -25,6 +25,8 @@ type refusalError struct {
 	saysDown bool
 	// ofCredentials means that jobs with other credentials may get through.
 	ofCredentials bool
+	// wait is how long the destination has asked to be left alone.
+	wait time.Duration
 }
 
 type unknownError struct{ error }
@@ -44,6 +46,12 @@ func NotBefore(wait time.Duration, why error) error {
 // destination pause, and one at a time is tried until one succeeds. Those attempts are not counted. If other jobs
 // succeed while this one still returns Down, only this one waits.
 func Down(why error) error { return refusalError{error: orSay(why, "down"), saysDown: true} }
+
+// DownFor is [Down] for a destination that has said how long all its jobs must wait. None is tried until then, unless its
+// time limit runs out.
+func DownFor(wait time.Duration, why error) error {
+	return refusalError{error: orSay(why, "down"), saysDown: true, wait: max(wait, 0)}
+}
 
 // Refused reports a refusal that may be about this job or about your whole account. If the destination refuses three
 // jobs and none succeeds in between, it is treated as [Down], and any of those jobs that was parked is tried again.

@@ -176,3 +176,33 @@ func ExampleFromHTTP() {
 	// attempt 2
 	// parked: blocked
 }
+
+// A service can pause a destination itself, and a destination can say how long its jobs must wait.
+func ExamplePause() {
+	ctx, servers := context.Background(), testkit.NewMigratedScratch()
+	defer servers.Drop()
+	pool, err := pgxpool.New(ctx, servers.DatabaseURL)
+	check(err)
+	defer pool.Close()
+	bus, err := messaging.New(pool, messaging.Config{Name: "example"})
+	check(err)
+	runner := jobs.New(pool, bus, jobs.Config{Logger: slog.New(slog.DiscardHandler)})
+	runner.Handle(jobs.Do(func(context.Context, jobs.Attempt[Charge]) error {
+		fmt.Println("called")
+		return jobs.DownFor(time.Hour, errors.New("closed for maintenance"))
+	}))
+	runner.OnAbandoned(func(_ context.Context, _ messaging.Tx, job jobs.Abandoned) error {
+		fmt.Println("an operator has given up on", job.ID)
+		return nil
+	})
+	check(bus.InTx(ctx, func(tx messaging.Tx) error {
+		return errors.Join(jobs.Pause[Charge](ctx, tx, "bank", "its contract has ended"), jobs.Add(ctx, tx, Charge{}, jobs.Destination("bank")))
+	}))
+	check(runner.RunDue(ctx))
+	fmt.Println("resuming")
+	check(bus.InTx(ctx, func(tx messaging.Tx) error { return jobs.Resume[Charge](ctx, tx, "bank") }))
+	check(runner.RunDue(ctx))
+	// Output:
+	// resuming
+	// called
+}

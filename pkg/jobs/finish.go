@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/guard"
+	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/retry"
 	"example.com/orderflow/internal/text"
@@ -94,6 +95,9 @@ func (l *lease) tryToEnd(ctx context.Context, e ending, with userCode, suspect b
 	}
 	// The ending goes first, so that no role or setting which the user's code takes can get in its way.
 	steps := func(ctx context.Context, loan *transaction.Loan) error {
+		if State(e.State) == Done { // a job can be parked many times, each with its own effects
+			loan.Origin = lineage.OriginOfJob(l.job.ID)
+		}
 		tx := l.worker.wrap(loan)
 		if err := store.New(transaction.EagerIn(tx)).EndAttempt(ctx, e.EndAttemptParams); err != nil {
 			return err

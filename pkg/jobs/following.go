@@ -20,9 +20,12 @@ const followersBatch = 500
 func (a addition) replace(ctx context.Context, tx messaging.Tx) (Addition, error) {
 	queries := store.New(tx)
 	for {
+		if madeBefore, err := queries.HasJob(ctx, a.ID); err != nil || madeBefore {
+			return Duplicate, err
+		}
 		changed, err := queries.ReplaceUnstarted(ctx, store.ReplaceUnstartedParams{
 			Kind: a.Kind, Key: a.Key, Destination: a.Destination, Args: a.Args, Delay: a.Delay, NotBefore: a.NotBefore,
-			AggregateID: a.AggregateID, CorrelationID: a.CorrelationID, CausationID: a.CausationID,
+			AggregateID: a.AggregateID, AggregateOwner: a.AggregateOwner, CorrelationID: a.CorrelationID, CausationID: a.CausationID,
 			Traceparent: a.Traceparent, Tracestate: a.Tracestate, Headers: a.Headers,
 		})
 		if err != nil || changed > 0 {

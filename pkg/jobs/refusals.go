@@ -52,16 +52,17 @@ func (w *worker) pauseIfDown(ctx context.Context, l *lease, refusal refusalError
 	}
 	w.pauses.noteTroubled(destination)
 
-	down = noted.Jobs >= refusalsToPause || refusal.saysDown && noted.Jobs > 0
+	down = noted.Jobs >= refusalsToPause || refusal.saysDown && noted.Jobs > 0 || refusal.wait > 0
 	switch {
 	case !down && noted.HasRecovered: // the attempt began while every job was being refused
 		return true, nil
 	case !down && l.job.Probing:
-		return false, queries.Resume(ctx, destination)
+		return false, queries.Resume(ctx, store.ResumeParams{Destination: destination, AttemptAge: time.Since(l.claimed)})
 	case !down:
 		return false, nil
 	}
 	pause := store.PauseParams{Destination: destination, Reason: text.Bounded(refusal.Error(), maxError), HoldsAll: !refusal.ofCredentials}
+	pause.Wait = min(refusal.wait, w.options.TimeLimit)
 	if err := queries.Pause(ctx, pause); err != nil || refusal.saysDown {
 		return true, err
 	}
@@ -81,7 +82,7 @@ func (w *worker) noteAnswer(ctx context.Context, l *lease) {
 		// A job may have been parked just as its destination was pausing.
 		queries.ReviveRefused(ctx, store.ReviveRefusedParams{Destination: destination, Enough: refusalsToPause}),
 		queries.ClearRefusals(ctx, store.ClearRefusalsParams{Destination: destination, Enough: refusalsToPause}),
-		queries.Resume(ctx, destination),
+		queries.Resume(ctx, store.ResumeParams{Destination: destination, AttemptAge: time.Since(l.claimed)}),
 	)
 	if err != nil {
 		w.log.WarnContext(ctx, "cannot resume a destination", "job_id", l.job.ID, "error", err)

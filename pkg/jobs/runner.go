@@ -46,14 +46,15 @@ type Config struct {
 
 // Runner carries out the jobs in one database. Any number of replicas may run one.
 type Runner struct {
-	config    Config
-	bus       *messaging.Bus
-	parts     bridge.Parts[messaging.Tx]
-	db        *transaction.DB
-	kinds     map[string]registration
-	schedules map[string]*scheduled
-	queries   *store.Queries
-	attempts  *prometheus.CounterVec
+	config      Config
+	bus         *messaging.Bus
+	parts       bridge.Parts[messaging.Tx]
+	db          *transaction.DB
+	kinds       map[string]registration
+	schedules   map[string]*scheduled
+	queries     *store.Queries
+	attempts    *prometheus.CounterVec
+	onAbandoned []func(context.Context, messaging.Tx, Abandoned) error
 	// rescheduled tells the clock that a job has a new due time.
 	rescheduled loop.Signal
 	// crew is that of Run, while it runs.

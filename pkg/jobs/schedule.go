@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/google/uuid"
-
 	"example.com/orderflow/internal/guard"
+	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/inspect"
@@ -26,8 +25,8 @@ const (
 // ScheduleOption changes a schedule.
 type ScheduleOption func(*scheduled)
 
-// EachMissed adds a job for every time that fell due while no replica was running, oldest first. Without it, only the latest
-// of those times gets one.
+// EachMissed gives every due time its job, oldest first, however many that leaves waiting. Without it, only the latest gets
+// one of the times that fall due while no replica is running, or while an earlier job has not ended.
 func EachMissed() ScheduleOption { return func(s *scheduled) { s.eachMissed = true } }
 
 // scheduled is a schedule as this replica declares it.
@@ -44,8 +43,9 @@ type scheduled struct {
 // schedule's earlier jobs have ended or are parked. Call Schedule before Run.
 //
 // spec is five cron fields, a descriptor such as "@monthly", or an interval such as "@every 2s". It is in UTC, unless it
-// begins with a zone as in "CRON_TZ=Europe/London 0 9 * * *", and job receives the due time in that zone. A local time that
-// happens twice is due once, and one that is skipped is due when the clocks change. If replicas disagree about a spec, all
+// begins with a zone as in "CRON_TZ=Europe/London 0 9 * * *", and job receives the due time in that zone. As in cron, a spec
+// whose minute or hour begins with * follows the clock through its changes. For any other, a local time that happens twice is
+// due once, and one that is skipped is due when the clocks change. If replicas disagree about a spec, all
 // follow the one that started last.
 func (r *Runner) Schedule(name, spec string, job func(due time.Time) Job, options ...ScheduleOption) error {
 	parsed, err := schedule.Parse(spec)
@@ -86,6 +86,7 @@ func (c *crew) addDueRuns(ctx context.Context, s *scheduled) (untilDue time.Dura
 	defer cancel()
 	var stored store.LockScheduleRow
 	var place store.SaveScheduleParams
+	var skipped int64
 	err = c.connections.ownDB.Run(ctx, transaction.Options{}, func(tx *transaction.Loan) (err error) {
 		queries := store.New(transaction.Eager{Loan: tx})
 		if stored, err = queries.LockSchedule(ctx, store.LockScheduleParams{Name: s.name, Spec: s.spec.String()}); err != nil {
@@ -101,11 +102,17 @@ func (c *crew) addDueRuns(ctx context.Context, s *scheduled) (untilDue time.Dura
 		if err := queries.SaveSchedule(ctx, place); err != nil || len(runs) == 0 {
 			return err
 		}
-		_, err = startNextRuns(ctx, queries)
+		if _, err := startNextRuns(ctx, queries); err != nil || s.eachMissed {
+			return err
+		}
+		skipped, err = queries.SkipOlderRuns(ctx, s.name)
 		return err
 	})
 	if err != nil {
 		return 0, err
+	}
+	if skipped > 0 {
+		c.db.Log.WarnContext(ctx, "a schedule skips runs, because an earlier one has not ended", "schedule", s.name, "runs", skipped)
 	}
 	s.watchedFrom, s.watchedUntil = s.watchingSince(stored.Now), stored.Now
 	return place.NextDue.Sub(stored.Now), nil
@@ -156,13 +163,12 @@ func (c *crew) addRun(ctx context.Context, tx *transaction.Loan, s *scheduled, d
 	if err := guard.Run(ctx, func(context.Context) error { made <- s.job(due); return nil }); err != nil {
 		return err
 	}
-	job, id := <-made, uuid.Must(uuid.NewV7())
+	job, id := <-made, lineage.OriginAt(due, c.service, s.name, due.UTC().Format(time.RFC3339Nano)).Seed
 	if job == nil {
 		return errors.New("the schedule's function returned nil")
 	}
-	// Asking for the result writes the row now. Held back, it would be merged with later runs, and miss its joining.
 	key := Key(s.name + "@" + due.UTC().Format(time.RFC3339Nano))
-	if err := Add(ctx, c.wrap(tx), job, ID(id), key, Report(new(Addition))); err != nil {
+	if err := Add(ctx, c.wrap(tx), job, ID(id), key); err != nil {
 		return err
 	}
 	return store.New(transaction.Eager{Loan: tx}).JoinSchedule(ctx, store.JoinScheduleParams{Name: s.name, ID: id, Due: due})

@@ -112,7 +112,7 @@ func TestRunsOfAScheduleDoNotOverlap(t *testing.T) {
 		}
 		return finish(ctx, a)
 	}})
-	require.NoError(t, s.Runner.Schedule("report", "@hourly", func(due time.Time) jobs.Job { return call{due.Format("15:04")} }))
+	require.NoError(t, s.Runner.Schedule("report", "@hourly", func(due time.Time) jobs.Job { return call{due.Format("15:04")} }, jobs.EachMissed()))
 	s.pass(100 * time.Minute)
 	assert.Empty(t, s.Text(db, ran))
 	assert.Equal(t, 600.0, operate(t, s.Runner).status().Schedules[0].LateSeconds)

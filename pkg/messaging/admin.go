@@ -92,7 +92,7 @@ func (b *Bus) OfferState(list func(context.Context, StateQuery) ([]Event, error)
 		}
 		states := make([]admin.State, len(events))
 		for i, event := range events {
-			if states[i].Row, err = newOutboxRow(ctx, b.db, event); err != nil {
+			if states[i].Row, err = newOutboxRow(ctx, b.db, event, nil); err != nil {
 				return nil, err
 			}
 			if numbered, ok := event.(sequenced); ok {

@@ -70,6 +70,7 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 			Log: config.Logger, Timeout: config.HandlerTimeout, Seal: "messaging_refuse_commit", OnCollision: metrics.Collisions.Inc,
 			Listeners: &transaction.Listeners{},
 		}),
+		name:     config.Name,
 		metrics:  metrics,
 		exchange: config.Exchange,
 		sendsTo:  config.SendsTo,
@@ -88,6 +89,7 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 		starts: starts.NewWatch(postgres.ReadCommitted{Pool: pool}, gate),
 	}
 	b.bridgeEnd = bridge.NewEnd(bridge.Parts[Tx]{
+		Name:      config.Name,
 		DB:        db.DB,
 		Gate:      gate,
 		Dialer:    dialer,
@@ -159,6 +161,8 @@ const (
 // database is the service's database, with what its transactions need to know of the bus.
 type database struct {
 	*transaction.DB
+	// name is the service's.
+	name    string
 	metrics *telemetry.Metrics
 	// exchange is empty for a service that does not publish.
 	exchange string

@@ -89,9 +89,10 @@ func (d *delivery) decodeAndCall(ctx context.Context, tx Tx) error {
 // handlerContext makes the message the cause of whatever its handler starts.
 func (d *delivery) handlerContext(ctx context.Context) context.Context {
 	return lineage.With(trace.ContextWithSpan(ctx, d.span), lineage.Lineage{
-		CorrelationID: cmp.Or(d.Correlation(), d.ID),
-		CausationID:   d.ID,
-		AggregateID:   d.aggregateID,
-		Headers:       d.OwnHeaders(),
+		CorrelationID:  cmp.Or(d.Correlation(), d.ID),
+		CausationID:    d.ID,
+		AggregateID:    d.aggregateID,
+		AggregateOwner: d.Owner(),
+		Headers:        d.OwnHeaders(),
 	})
 }

@@ -22,6 +22,9 @@ type Eraser struct {
 	Fields []string
 	// Find returns the ids of the aggregates that are about the person with this email address.
 	Find func(ctx context.Context, subject string) (aggregateIDs []string, err error)
+	// Owner is the Config.Name of the service that made the aggregates which Find returns. The default is this service.
+	// Another service's aggregate of the same id is someone else's, unless the id is a UUID.
+	Owner string
 	// Erase changes the service's own tables, and returns how many rows it changed. It may be called several times,
 	// also for the same aggregates. A dry run rolls tx back, so it must have no other effect.
 	Erase func(ctx context.Context, tx Tx, e Erasure) (rows int64, err error)
@@ -29,17 +32,25 @@ type Eraser struct {
 	Name string
 }
 
-// Erasure is a batch of one person's aggregates, as every service's Find has listed them. It may be empty.
+// Erasure is a batch of one person's aggregates. It may be empty.
 type Erasure struct {
-	Subject      string
+	Subject string
+	// AggregateIDs has those that any service's Find has listed. In a service that has a Find, it leaves out other owners'
+	// ids that are not UUIDs, since they could be taken for the service's own.
 	AggregateIDs []string
 
-	fields   []string
-	mentions scrub.Mentions
+	person scrub.Person
+}
+
+// IDsOf lists the aggregates that the named service has made.
+func (e Erasure) IDsOf(owner string) []string {
+	return slices.DeleteFunc(e.person.AggregateIDs(), func(id string) bool { return !e.person.Has(id, owner) })
 }
 
 // Scrub returns a JSON document without the personal fields, and any text without the subject's address.
-func (e Erasure) Scrub(stored []byte) []byte { return e.mentions.Erase(scrub.Fields(stored, e.fields)) }
+func (e Erasure) Scrub(stored []byte) []byte {
+	return e.person.Mentions.Erase(scrub.Fields(stored, e.person.Fields))
+}
 
 // CorrelationID returns what an erased aggregate's correlation id becomes. One that a caller chose may be personal
 // data, so the aggregate's id takes its place.
@@ -62,22 +73,24 @@ func (b *Bus) findHoldings(ctx context.Context, subject string) (adminapi.Holdin
 		if err != nil {
 			return found, fmt.Errorf("find a subject's aggregates: %w", err)
 		}
-		found.AggregateIDs = append(found.AggregateIDs, ids...)
+		for _, id := range ids {
+			found.Add(id, cmp.Or(eraser.Owner, b.config.Name))
+		}
 	}
 	return found, nil
 }
 
-func (b *Bus) eraseOwnRows(ctx context.Context, loan *transaction.Loan, request adminapi.Erase) (map[string]int64, error) {
-	e := Erasure{
-		Subject:      request.Subject,
-		AggregateIDs: request.AggregateIDs,
-		fields:       request.Fields,
-		mentions:     scrub.MentionsOf(request.Subject),
-	}
+func (b *Bus) eraseOwnRows(ctx context.Context, loan *transaction.Loan, request adminapi.Erase, person scrub.Person) (map[string]int64, error) {
+	person.Fields = request.Fields
+	ctx = scrub.WithPerson(ctx, person)
 	counts := map[string]int64{}
 	for _, eraser := range slices.Backward(b.erasers) {
 		if eraser.Erase == nil {
 			continue
+		}
+		e := Erasure{Subject: request.Subject, AggregateIDs: request.AggregateIDs, person: person}
+		if hasAggregates := slices.ContainsFunc(b.erasers, func(e Eraser) bool { return e.Find != nil }); hasAggregates {
+			e.AggregateIDs = e.IDsOf(eraser.Owner)
 		}
 		rows, err := eraser.Erase(ctx, b.db.wrap(loan), e)
 		if err != nil {

@@ -127,3 +127,15 @@ func ExampleBus_Ready() {
 	fmt.Println("ready:", err == nil, "stalled:", errors.Is(err, messaging.ErrStalled))
 	// Output: ready: false stalled: false
 }
+
+// Two services can each have an aggregate 1001. A table that holds one of them names its owner.
+func ExampleErasure_IDsOf() {
+	_, app := startBilling()
+	defer app.close()
+	app.bus.AddEraser(messaging.Eraser{Erase: func(_ context.Context, _ messaging.Tx, e messaging.Erasure) (int64, error) {
+		fmt.Println(e.IDsOf("shop"), e.IDsOf("depot"))
+		return 0, nil
+	}})
+	app.askAsOps("/messaging/erasure", `{"subject": "ada@example.com", "aggregate_ids": ["1001"], "owners": {"1001": ["shop"]}}`)
+	// Output: [1001] []
+}

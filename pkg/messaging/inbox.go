@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/orderflow/internal/broker"
+	"example.com/orderflow/internal/scrub"
 	"example.com/orderflow/pkg/messaging/internal/dispatch"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
@@ -63,7 +64,9 @@ func claim(ctx context.Context, tx *inboxTx, batch []*delivery) error {
 		if row.Duplicate {
 			d.fate = fateDuplicate
 		}
-		d.erase(row.Erased) // so that a late message does not bring personal data back
+		if scrub.IsAmong(row.ErasedOwners, d.aggregateID, cmp.Or(d.Owner(), tx.subscriber.db.name)) {
+			d.erase(row.Erased) // so that a late message does not bring personal data back
+		}
 	}
 	return err
 }
@@ -129,6 +132,7 @@ func claimKeys(ctx context.Context, tx *inboxTx, batch []*delivery) error {
 			keyed = append(keyed, d)
 			params.Types = append(params.Types, d.Type)
 			params.Keys = append(params.Keys, d.businessKey)
+			params.AggregateIds = append(params.AggregateIds, d.aggregateID)
 		}
 	}
 	if keyed == nil {

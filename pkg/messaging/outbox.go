@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"example.com/orderflow/internal/broker"
@@ -35,7 +34,7 @@ const maxBody = 16 << 20
 // handler, it carries on the handled message's correlation id and headers, and names that message as its cause.
 func Enqueue(ctx context.Context, tx Tx, event Event) error {
 	db := tx.base().db
-	row, err := newOutboxRow(ctx, db, event)
+	row, err := newOutboxRow(ctx, db, event, tx.base().Origin)
 	if err != nil {
 		return err
 	}
@@ -47,8 +46,8 @@ func Enqueue(ctx context.Context, tx Tx, event Event) error {
 }
 
 // newOutboxRow fixes all that the message will be. Its id is made here, once: every copy that is ever sent
-// has the same one, which is how an inbox knows them for copies.
-func newOutboxRow(ctx context.Context, db *database, event Event) (store.EnqueueParams, error) {
+// has the same one, which is how an inbox knows them for copies. So has the event if its origin makes it again.
+func newOutboxRow(ctx context.Context, db *database, event Event, origin *lineage.Origin) (store.EnqueueParams, error) {
 	exchange, err := exchangeOf(db, event)
 	if err != nil {
 		return store.EnqueueParams{}, err
@@ -62,7 +61,7 @@ func newOutboxRow(ctx context.Context, db *database, event Event) (store.Enqueue
 		return store.EnqueueParams{}, retry.Permanent(fmt.Errorf("%T cannot be sent: %w", event, err))
 	}
 
-	id := uuid.Must(uuid.NewV7())
+	id := origin.EventID(body, exchange, event.EventType(), event.AggregateID())
 	correlationID := cmp.Or(from.CorrelationID, id.String())
 	traceparent, tracestate := telemetry.CreateSpan(ctx, exchange, broker.Message{
 		ID: id.String(), Type: event.EventType(), CorrelationID: correlationID,
@@ -77,7 +76,7 @@ func newOutboxRow(ctx context.Context, db *database, event Event) (store.Enqueue
 		CausationID:   cmp.Or(from.CausationID, correlationID),
 		Traceparent:   traceparent,
 		Tracestate:    tracestate,
-		Headers:       lineage.EncodeHeaders(withSequence(from.Headers, event)),
+		Headers:       lineage.EncodeHeaders(headersOf(event, from)),
 		Body:          body,
 	}, nil
 }
@@ -99,18 +98,19 @@ func exchangeOf(db *database, event Event) (string, error) {
 	return exchange, nil
 }
 
-// withSequence adds the event's number to its headers, for ordered subscribers that do not know its type.
-func withSequence(own map[string]string, event Event) map[string]string {
-	numbered, ok := event.(sequenced)
-	if !ok {
-		return own
+// headersOf adds to the caller's own headers the aggregate's owner, and the event's number for ordered subscribers that do
+// not know its type.
+func headersOf(event Event, from lineage.Lineage) map[string]string {
+	headers := map[string]string{}
+	if numbered, ok := event.(sequenced); ok {
+		number, began := numbered.Sequence()
+		headers[broker.HeaderSequence] = strconv.FormatInt(number, 10)
+		headers[broker.HeaderBegan] = began.UTC().Format(time.RFC3339Nano)
 	}
-	number, began := numbered.Sequence()
-	headers := map[string]string{
-		broker.HeaderSequence: strconv.FormatInt(number, 10),
-		broker.HeaderBegan:    began.UTC().Format(time.RFC3339Nano),
+	if owner := from.OwnerOf(event.AggregateID()); owner != "" {
+		headers[broker.HeaderOwner] = owner
 	}
-	maps.Copy(headers, own)
+	maps.Copy(headers, from.Headers)
 	return headers
 }
 
@@ -144,7 +144,7 @@ func (b *Bus) EnqueueSQL(ctx context.Context, tx *sql.Tx, event Event) error {
 }
 
 func (b *Bus) enqueueIn(ctx context.Context, tx store.DBTX, event Event) error {
-	row, err := newOutboxRow(ctx, b.db, event)
+	row, err := newOutboxRow(ctx, b.db, event, nil)
 	if err != nil {
 		return err
 	}

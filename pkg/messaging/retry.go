@@ -92,13 +92,14 @@ func (r *retrier) record(ctx context.Context, f failure) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	err := r.db.queries().RecordFailure(ctx, store.RecordFailureParams{
-		MessageID:   d.ID,
-		Queue:       r.queue,
-		Type:        text.Bounded(d.Type, broker.MaxName),
-		AggregateID: d.aggregateID,
-		Status:      status,
-		LastError:   f.Error,
-		Delay:       f.delay,
+		MessageID:      d.ID,
+		Queue:          r.queue,
+		Type:           text.Bounded(d.Type, broker.MaxName),
+		AggregateID:    d.aggregateID,
+		AggregateOwner: d.Owner(),
+		Status:         status,
+		LastError:      f.Error,
+		Delay:          f.delay,
 	})
 	if err != nil {
 		return fmt.Errorf("record the failure: %w", err)

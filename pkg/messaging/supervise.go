@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/guard"
+	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/messaging/internal/starts"
 	"example.com/orderflow/pkg/messaging/internal/store"
@@ -66,6 +67,7 @@ func (tx *inboxTx) handle(ctx context.Context, d *delivery) error {
 	}
 	call := d.takeCall()
 	return tx.Call(d.handlerContext(ctx), func(ctx context.Context, loan *transaction.Loan) error {
+		loan.Origin = lineage.OriginOfMessage(tx.queue, d.ID, d.Time())
 		return call(ctx, borrowedTx{Loan: loan, db: tx.subscriber.db, queue: tx.queue})
 	})
 }

@@ -28,6 +28,9 @@ func Caller(r *http.Request) string {
 	return ""
 }
 
+// CallerIsNamed reports whether the request has been through [WithCaller].
+func CallerIsNamed(r *http.Request) bool { return r.Context().Value(callerKey{}) != nil }
+
 // RequireToken admits only requests that carry the bearer token. Their caller has the name "".
 func RequireToken(token string) func(http.Handler) http.Handler {
 	return RequireCaller(map[string]string{token: ""})

@@ -125,7 +125,7 @@ func Get[T any](ctx context.Context, c Client, path string) (T, error) {
 
 // Post sends a body and returns the answer, or the zero T for a 204.
 func Post[T, Body any](ctx context.Context, c Client, path string, body Body) (answer T, err error) {
-	encoded, err := payload.Encode(body)
+	encoded, err := payload.EncodeAnswer(body)
 	if err != nil {
 		return answer, err
 	}

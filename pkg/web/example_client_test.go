@@ -98,6 +98,6 @@ func ExampleClient_Open() {
 // Your own authentication names the caller, which keeps each caller's idempotency keys apart.
 func ExampleWithCaller() {
 	request := web.WithCaller(httptest.NewRequest(http.MethodGet, "/", nil), "acme")
-	fmt.Println(web.Caller(request))
-	// Output: acme
+	fmt.Println(web.Caller(request), web.CallerIsNamed(request))
+	// Output: acme true
 }

@@ -89,8 +89,8 @@ func flatten(rules []Rule) (all []machine.Rule) {
 }
 
 // StartOn is [On] for a message that starts a workflow. Its function must call [Run.GoTo]. If the message is an event, its
-// aggregate id becomes the workflow's id. A workflow that has already started ignores such a message, unless its state
-// has a rule for it.
+// aggregate id becomes the workflow's id. Unless its state has a rule for it, a workflow that has started ignores a
+// repeat of the type that started it, and sends a start of any other type to review.
 func StartOn[D, M any](rule func(*Run[D], M), to ...State) Part {
 	return part(func(d *machine.Definition) { d.Starts = append(d.Starts, On(rule, to...).all...) })
 }

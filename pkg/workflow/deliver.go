@@ -14,6 +14,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/transaction"
@@ -38,6 +39,8 @@ type letter struct {
 	Job string `json:"job,omitempty"`
 
 	callerWaits bool
+	// needsStart means that it is refused, and not held, if its workflow has not started.
+	needsStart bool
 	// by says who has taken an action, and why.
 	by string
 }
@@ -53,6 +56,8 @@ type locked struct {
 	now time.Time
 	// jobIDs has the job of each timer and call that the workflow waits for. Any other job's message is stale.
 	jobIDs map[string]string
+	// origin gives its calls and events their ids.
+	origin lineage.Origin
 }
 
 // queries hold back the statements that need no answer.
@@ -72,7 +77,7 @@ func (h *Host) deliver(ctx context.Context, tx messaging.Tx, d *machine.Definiti
 
 func (w *locked) take(ctx context.Context, letters []letter) (err error) {
 	var waiting []letter
-	if err := cmp.Or(json.Unmarshal(w.Waiting, &waiting), json.Unmarshal(w.Jobs, &w.jobIDs)); err != nil {
+	if err := cmp.Or(json.Unmarshal(w.Waiting, &waiting), json.Unmarshal(w.Jobs, &w.jobIDs), w.readOrigin(ctx)); err != nil {
 		return fmt.Errorf("read the %s %s: %w", w.Kind, w.ID, err)
 	}
 	if w.instance, err = open(w.definition, w.Instance); err != nil {
@@ -98,7 +103,7 @@ func (h *Host) lock(ctx context.Context, tx messaging.Tx, d *machine.Definition,
 	}
 	w := &locked{host: h, definition: d, tx: tx}
 	queries := w.queries()
-	if isEventOrSignal := len(letters) > 0 && letters[0].Source == ""; isEventOrSignal {
+	if mayComeFirst := len(letters) > 0 && letters[0].Source == "" && !letters[0].needsStart; mayComeFirst {
 		row, err := queries.LockOrCreate(ctx, store.LockOrCreateParams{Kind: d.Kind, ID: id})
 		w.MessagingWorkflow, w.now = row.MessagingWorkflow, row.Now
 		return w, err
@@ -125,7 +130,11 @@ func (w *locked) step(ctx context.Context, l letter) error {
 	if w.isStale(l) {
 		return nil
 	}
+	if l.needsStart && w.instance.State == "" {
+		return notFound(w.definition)
+	}
 	input := machine.Input{ID: w.ID, Message: l.Message, Now: w.now, CallerWaits: l.callerWaits}
+	input.CanCall = func(call string) bool { return w.host.callers[call][w.Kind] != nil }
 	if w.Steps >= maxSteps {
 		input.Full = machine.Refusal(fmt.Sprintf("Its history has reached the limit of %d steps, so %s needs an operator.", maxSteps, l.Name))
 	}
@@ -173,6 +182,12 @@ func (w *locked) record(ctx context.Context, entries []machine.Entry, by string)
 		}
 		w.State, by = entry.State, ""
 		w.tx.AfterCommit(w.host.steps.WithLabelValues(w.Kind, string(entry.Outcome)).Inc)
+		if entry.Outcome == machine.Parked { // the reason may quote the workflow's data, so it is not logged
+			w.tx.AfterCommit(func() {
+				w.host.config.Logger.ErrorContext(ctx, "a workflow could not handle a message, and is in review",
+					"workflow_kind", w.Kind, "aggregate_id", w.ID, "message", entry.Message)
+			})
+		}
 	}
 	return nil
 }
@@ -192,72 +207,37 @@ func describe(entry machine.Entry, stateBefore, by string) string {
 	return text.Bounded(strings.TrimSuffix(heading+": "+strings.Join(parts, "; "), ": "), maxLine)
 }
 
-// start writes a step's events, calls and timers, and cancels the jobs of timers that it has stopped or set again.
-func (w *locked) start(ctx context.Context, effects machine.Effects) (err error) {
-	for _, event := range effects.Events {
-		err = cmp.Or(err, messaging.Enqueue(ctx, w.tx, event))
-	}
-	for key, job := range w.jobIDs {
-		name, isTimer := strings.CutPrefix(key, timerKey(""))
-		_, isSet := w.instance.Timers[name]
-		switch {
-		case isTimer && (!isSet || slices.Contains(effects.Timers, name)):
-			_, cancelErr := jobs.Cancel[wakeUp](ctx, w.tx, job) // one that is too late to cancel finds that it is stale
-			err = cmp.Or(err, cancelErr)
-			delete(w.jobIDs, key)
-		case !isTimer && !w.instance.Calls[strings.TrimPrefix(key, callKey(""))]:
-			delete(w.jobIDs, key)
-		}
-	}
-	for _, call := range effects.Calls {
-		err = cmp.Or(err, jobs.Add(ctx, w.tx, call, jobs.ID(w.newJobID(callKey(call.JobKind())))))
-	}
-	for name, timer := range w.instance.Timers {
-		if slices.Contains(effects.Timers, name) {
-			err = cmp.Or(err, w.addTimer(ctx, name, timer.Due))
-		}
-	}
-	return err
-}
-
-// addTimer gives the job a key, by which it can be cancelled.
-func (w *locked) addTimer(ctx context.Context, name string, due time.Time) error {
-	id := w.newJobID(timerKey(name))
-	return jobs.Add(ctx, w.tx, wakeUp{Kind: w.Kind, ID: w.ID, Timer: name}, jobs.ID(id), jobs.Key(id.String()), jobs.After(due.Sub(w.now)))
-}
-
-func (w *locked) newJobID(key string) uuid.UUID {
-	id := uuid.Must(uuid.NewV7())
-	w.jobIDs[key] = id.String()
-	return id
-}
-
 func (w *locked) save(ctx context.Context) error {
 	instance, err := payload.Encode(w.instance)
 	if err != nil {
 		return err
 	}
 	jobIDs, _ := json.Marshal(w.jobIDs)
+	w.origin.Trim()
+	origin, _ := json.Marshal(w.origin)
 	review := w.instance.WhyInReview()
-	// A message whose workflow never starts is kept for as long as a finished workflow is.
-	neverStarted := w.instance.State == "" && review == ""
+	isEmpty := w.instance.State == "" && review == "" && len(w.instance.Early) == 0
 	return w.queries().Save(ctx, store.SaveParams{
 		Kind: w.Kind, ID: w.ID, State: w.instance.State, Review: review, Steps: w.Steps, Instance: instance, Jobs: string(jobIDs),
-		Finished: w.definition.Finished(w.instance) || neverStarted,
+		Origin: origin, AggregateOwner: w.AggregateOwner, Finished: w.definition.Finished(w.instance) || isEmpty,
 	})
 }
 
 // leaveAlone keeps the messages of a workflow that this program cannot run, in order, for a program that can.
 func (w *locked) leaveAlone(ctx context.Context, waiting, letters []letter, cause error) error {
-	switch {
+	var messages []machine.Message
+	for _, l := range slices.Concat(waiting, letters) {
+		messages = append(messages, l.Message)
+	}
+	switch full := machine.CheckRoom(messages); {
 	case len(letters) == 0:
 		return jobs.NotBefore(0, cause)
 	case letters[0].callerWaits:
 		return unreadable(w.definition, cause)
-	case len(waiting) >= machine.MaxWaiting:
-		return w.refusal(fmt.Errorf("%w: %d messages are already waiting in it", machine.ErrFull, machine.MaxWaiting))
+	case full != nil:
+		return w.refusal(full)
 	case len(waiting) == 0:
-		if err := jobs.Add(ctx, w.tx, wakeUp{Kind: w.Kind, ID: w.ID}); err != nil {
+		if err := jobs.Add(ctx, w.tx, wakeUp{Kind: w.Kind, ID: w.ID}, jobs.ID(uuid.Must(uuid.NewV7()))); err != nil {
 			return err
 		}
 	}

@@ -1,49 +1,59 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
 	"example.com/orderflow/internal/payload"
+	"example.com/orderflow/internal/scrub"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/workflow/internal/machine"
 	"example.com/orderflow/pkg/workflow/internal/store"
 )
 
-// erasedReason stands in for the reason of a review, which may have quoted anything.
+// erasedReason stands in for a reason that may have quoted anything.
 const erasedReason = "The reason has been erased, with the personal data of this workflow."
 
-// erase scrubs the aggregates' workflows. Free text, such as a cause or a note, is erased whole.
+// erase scrubs the person's workflows. Free text, such as a cause or a note, is erased whole. A review keeps its rule's own words.
 func erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (changed int64, err error) {
-	queries := store.New(tx)
-	rows, err := queries.LockAllOf(ctx, e.AggregateIDs)
+	queries, person := store.New(tx), scrub.PersonIn(ctx)
+	rows, err := queries.LockAllOf(ctx, person.AggregateIDs())
 	if err != nil {
 		return 0, err
 	}
 	for _, row := range rows {
-		clean := store.RewriteParams{Kind: row.Kind, ID: row.ID, Instance: eraseInstance(e, row.Instance), Waiting: eraseWaiting(e, row.Waiting)}
+		if !person.Has(row.ID, row.AggregateOwner, row.Instance, row.Waiting) {
+			continue
+		}
+		clean := store.RewriteParams{Kind: row.Kind, ID: row.ID, Waiting: eraseWaiting(e, row.Waiting)}
+		clean.Instance, clean.Review = eraseInstance(e, person, row.Instance)
 		if row.Review != "" {
-			clean.Review = erasedReason
+			clean.Review = cmp.Or(clean.Review, erasedReason)
 		}
 		rewritten, err := queries.Rewrite(ctx, clean)
-		if err != nil {
+		if err := cmp.Or(err, queries.EraseHistory(ctx, store.EraseHistoryParams{Kind: row.Kind, ID: row.ID, Erased: messaging.Erased})); err != nil {
 			return 0, err
 		}
 		changed += rewritten
 	}
-	return changed, queries.EraseHistory(ctx, store.EraseHistoryParams{Ids: e.AggregateIDs, Erased: messaging.Erased})
+	return changed, nil
 }
 
 // eraseInstance applies the personal fields only to what the user's code wrote. A field called "name" or "state" would
 // otherwise match the library's own members.
-func eraseInstance(e messaging.Erasure, stored []byte) []byte {
+func eraseInstance(e messaging.Erasure, person scrub.Person, stored []byte) (_ []byte, review string) {
 	var i machine.Instance
 	if err := json.Unmarshal(stored, &i); err != nil {
-		return e.Scrub(stored)
+		return e.Scrub(stored), ""
 	}
 	i.Data = e.Scrub(i.Data)
-	if i.Review != nil {
+	switch {
+	case i.Review == nil:
+	case i.Review.Quotes == nil:
 		i.Review.Why = erasedReason
+	default:
+		i.Review.Why, i.Review.Quotes = person.Unquote(i.Review.Why, i.Review.Quotes), []scrub.Quote{}
 	}
 	for name, timer := range i.Timers {
 		i.Timers[name] = machine.Timer{Due: timer.Due, Body: e.Scrub(timer.Body)}
@@ -52,10 +62,10 @@ func eraseInstance(e messaging.Erasure, stored []byte) []byte {
 		i.Early[n] = eraseMessage(e, m)
 	}
 	for n, u := range i.Unhandled {
-		i.Unhandled[n] = machine.Unhandled{Message: eraseMessage(e, u.Message), Why: erasedReason}
+		i.Unhandled[n] = machine.Unhandled{Message: eraseMessage(e, u.Message), Why: u.Message.Name + " could not be handled. " + erasedReason}
 	}
 	clean, _ := payload.Encode(i) // it has just been decoded
-	return clean
+	return clean, i.WhyInReview()
 }
 
 func eraseWaiting(e messaging.Erasure, stored []byte) []byte {

@@ -169,7 +169,9 @@ func ExampleServe() {
 	debts, err := workflow.Serve(host, dunning())
 	check(err)
 
-	check(bus.InTx(ctx, func(tx messaging.Tx) error { return debts.Signal(ctx, tx, "A-1", InvoicePaid{}) }))
+	check(bus.InTx(ctx, func(tx messaging.Tx) error {
+		return debts.Signal(ctx, tx, "A-1", InvoicePaid{}, workflow.HoldUntilStart())
+	}))
 	check(bus.InTx(ctx, func(tx messaging.Tx) error { return debts.Start(ctx, tx, "A-1", InvoiceIssued{Amount: 1530}) }))
 	found, err := debts.Get(ctx, "A-1")
 	check(err)

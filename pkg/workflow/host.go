@@ -41,6 +41,9 @@ type Host struct {
 	peeker  *peeker
 	kinds   map[string]*machine.Definition
 	steps   *prometheus.CounterVec
+	service string
+	// callers is by the kind of call, and then by the kind of workflow.
+	callers map[string]map[string]*Caller
 }
 
 // Migrate creates or upgrades the messaging_workflow* tables, as messaging.Migrate does its own.
@@ -59,6 +62,8 @@ func NewHost(pool *pgxpool.Pool, bus *messaging.Bus, runner *jobs.Runner, config
 		queries: store.New(postgres.ReadCommitted{Pool: pool}),
 		peeker:  &peeker{queries: store.New(postgres.ReadCommitted{Pool: pool, ByIndex: true})},
 		kinds:   map[string]*machine.Definition{},
+		service: bridge.PartsOf[messaging.Tx](bus).Name,
+		callers: map[string]map[string]*Caller{},
 	}
 }
 
@@ -72,7 +77,13 @@ func Serve[D any](host *Host, definition Definition[D], callers ...Caller) (*Wor
 	if host.kinds[d.Kind] != nil {
 		return nil, fmt.Errorf("workflow %s: it is served twice", d.Kind)
 	}
+	if err := host.checkCallers(callers); err != nil {
+		return nil, fmt.Errorf("workflow %s: %w", d.Kind, err)
+	}
 	if isFirst := len(host.kinds) == 0; isFirst {
+		host.runner.OnAbandoned(func(ctx context.Context, tx messaging.Tx, job jobs.Abandoned) error {
+			return host.giveUp(ctx, tx, job, jobs.ErrCancelled)
+		})
 		host.runner.Handle(host.wakeUps())
 		host.bus.AddEraser(messaging.Eraser{Name: "workflows", Erase: erase})
 		host.registerMetrics()
@@ -82,7 +93,11 @@ func Serve[D any](host *Host, definition Definition[D], callers ...Caller) (*Wor
 		host.steps.WithLabelValues(d.Kind, string(outcome))
 	}
 	for _, caller := range callers {
-		host.runner.Handle(caller.kind(host, d))
+		if host.callers[caller.name] == nil {
+			host.callers[caller.name] = map[string]*Caller{}
+			host.runner.Handle(caller.kind(host))
+		}
+		host.callers[caller.name][d.Kind] = &caller
 	}
 	return &Workflows[D]{host: host, definition: d}, nil
 }

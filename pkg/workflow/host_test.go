@@ -131,8 +131,8 @@ func start(s *testkit.System, definition workflow.Definition[counted]) *replica 
 	return r
 }
 
-func (r *replica) signal(id string, message workflow.Message) error {
-	return r.bus.InTx(r.T.Context(), func(tx messaging.Tx) error { return r.counts.Signal(r.T.Context(), tx, id, message) })
+func (r *replica) signal(id string, message workflow.Message, options ...workflow.SignalOption) error {
+	return r.bus.InTx(r.T.Context(), func(tx messaging.Tx) error { return r.counts.Signal(r.T.Context(), tx, id, message, options...) })
 }
 
 func (r *replica) begin(id string, then ...string) {

@@ -3,7 +3,6 @@ package workflow
 import (
 	"context"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -24,32 +23,38 @@ type peeker struct {
 }
 
 type reading struct {
-	store.PeekParams
+	ids  []string
 	done chan struct{}
 	rows []store.PeekRow
+	err  error
 }
 
-// peek reports false if the workflow could not be read, for whatever reason.
-func (p *peeker) peek(kind, id string) (row store.PeekRow, found bool) {
-	r := p.join(kind, id)
+// sighting is a workflow as it was at some time.
+type sighting struct {
+	store.PeekRow
+	at time.Time
+}
+
+// peek returns the workflows of every kind that have the id.
+func (p *peeker) peek(id string) (seen []sighting, err error) {
+	r := p.join(id)
 	<-r.done
-	at := slices.IndexFunc(r.rows, func(row store.PeekRow) bool {
-		return row.MessagingWorkflow.ID == id && row.MessagingWorkflow.Kind == kind
-	})
-	if at < 0 {
-		return row, false
+	for _, row := range r.rows {
+		if row.MessagingWorkflow.ID == id {
+			seen = append(seen, sighting{row, time.Now()})
+		}
 	}
-	return r.rows[at], true
+	return seen, r.err
 }
 
-func (p *peeker) join(kind, id string) *reading {
+func (p *peeker) join(id string) *reading {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.next == nil {
 		p.next = &reading{done: make(chan struct{})}
 		go p.readNext()
 	}
-	p.next.Kinds, p.next.Ids = append(p.next.Kinds, kind), append(p.next.Ids, id)
+	p.next.ids = append(p.next.ids, id)
 	return p.next
 }
 
@@ -65,6 +70,6 @@ func (p *peeker) readNext() {
 	p.next = nil
 	p.mu.Unlock()
 
-	r.rows, _ = p.queries.Peek(ctx, r.PeekParams) // a step that finds nothing reads again, under a lock
+	r.rows, r.err = p.queries.Peek(ctx, r.ids)
 	close(r.done)
 }

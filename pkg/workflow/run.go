@@ -54,7 +54,8 @@ func (GaveUp[C]) MessageName() string {
 	return machine.GaveUpName(call.JobKind())
 }
 
-// SetTimer has the message arrive after a delay. It replaces any timer for a message of the same type.
+// SetTimer has the message arrive after a delay. It replaces a timer that an earlier step has set for a message of the same
+// type. Two in one step are a mistake.
 func (w *Run[D]) SetTimer(message Message, after time.Duration) { w.turn.SetTimer(message, after) }
 
 // StopTimer stops the timer for messages of this type, if one is set. Its message then never arrives, even if it was due.

@@ -25,7 +25,7 @@ func TestEachStepHappensOnceAndAloneAcrossReplicas(t *testing.T) {
 	replicas := []*replica{start(s, counting()), start(s, counting())}
 	var sending sync.WaitGroup
 	for i := range 20 {
-		sending.Go(func() { assert.NoError(t, replicas[i%2].signal("a", Do{})) })
+		sending.Go(func() { assert.NoError(t, replicas[i%2].signal("a", Do{}, workflow.HoldUntilStart())) })
 		if i == 10 {
 			sending.Go(func() { assert.NoError(t, replicas[0].signal("a", InvoiceIssued{})) })
 		}
@@ -41,7 +41,7 @@ func TestEachStepHappensOnceAndAloneAcrossReplicas(t *testing.T) {
 		return cmp.Or(replicas[0].counts.Signal(t.Context(), tx, "a", Do{"timer"}), assert.AnError)
 	})
 	require.ErrorIs(t, rolledBack, assert.AnError)
-	assert.Equal(t, []int{30, 0}, []int{replicas[0].get("a").Data.Count, s.Int(db, "SELECT count(*) FROM messaging_jobs")})
+	assert.Equal(t, []int{30, 0}, []int{replicas[0].get("a").Data.Count, s.Int(db, "SELECT count(*) FROM messaging_jobs WHERE ended_at IS NULL")})
 }
 
 func TestStepThatWasWorkedOutFromAnOldRowRunsAgain(t *testing.T) {
@@ -204,11 +204,11 @@ func TestFullWorkflowRefusesClearlyAndAnOperatorCanStillAct(t *testing.T) {
 
 	require.NoError(t, r.bus.InTx(t.Context(), func(tx messaging.Tx) (err error) {
 		for range 100 {
-			err = cmp.Or(err, r.counts.Signal(t.Context(), tx, "early", Do{}))
+			err = cmp.Or(err, r.counts.Signal(t.Context(), tx, "early", Do{}, workflow.HoldUntilStart()))
 		}
 		return err
 	}))
-	assert.ErrorContains(t, r.signal("early", Do{}), "100 messages are already waiting")
+	assert.ErrorContains(t, r.signal("early", Do{}, workflow.HoldUntilStart()), "100 messages are already waiting")
 	r.begin("early")
 	assert.Equal(t, 100, r.get("early").Data.Count)
 }

@@ -51,18 +51,23 @@ func (w *Workflows[D]) onEvent(ctx context.Context, tx messaging.Tx, m messaging
 }
 
 // Start starts the workflow with this id in your own transaction. The message must have a [StartOn] rule. If the workflow
-// has already started, Start leaves it as it is, so a repeated request is harmless.
+// has been started by a message of this type, Start leaves it as it is, so a repeated request is harmless.
 func (w *Workflows[D]) Start(ctx context.Context, tx messaging.Tx, id string, message Message) error {
-	starts := func(rule machine.Rule) bool { return rule.Name() == machine.NameOf(message) }
-	if !slices.ContainsFunc(w.definition.Starts, starts) {
+	if !w.definition.StartsOn(machine.NameOf(message)) {
 		return fmt.Errorf("workflow %s: it has no StartOn for %s", w.definition.Kind, machine.NameOf(message))
 	}
 	return w.Signal(ctx, tx, id, message)
 }
 
-// Signal delivers a message in your own transaction. If the workflow has not started yet, the message waits for that. If its
-// state has no rule for the message, or the rule refuses it, Signal returns an error and nothing changes.
-func (w *Workflows[D]) Signal(ctx context.Context, tx messaging.Tx, id string, message Message) error {
+// SignalOption changes a signal.
+type SignalOption func(*letter)
+
+// HoldUntilStart has a signal wait for a workflow that has not started yet. After an hour, it goes to review.
+func HoldUntilStart() SignalOption { return func(l *letter) { l.needsStart = false } }
+
+// Signal delivers a message in your own transaction. If the workflow has not started, its state has no rule for the message,
+// or the rule refuses it, Signal returns an error and nothing changes.
+func (w *Workflows[D]) Signal(ctx context.Context, tx messaging.Tx, id string, message Message, options ...SignalOption) error {
 	m, err := machine.Encode(message, "")
 	if err != nil {
 		return err
@@ -70,7 +75,11 @@ func (w *Workflows[D]) Signal(ctx context.Context, tx messaging.Tx, id string, m
 	if w.definition.TypeOf(m.Name) == nil {
 		return fmt.Errorf("workflow %s: no state has a rule for %s", w.definition.Kind, m.Name)
 	}
-	return w.host.deliver(ctx, tx, w.definition, id, letter{Message: m, callerWaits: true})
+	signal := letter{Message: m, callerWaits: true, needsStart: !w.definition.StartsOn(m.Name)}
+	for _, option := range options {
+		option(&signal)
+	}
+	return w.host.deliver(ctx, tx, w.definition, id, signal)
 }
 
 // Act takes one of the actions that the workflow's review offers. by says who did so and why, for its history.

@@ -78,7 +78,7 @@ func TestEmailWaitsForAStoppedMailServer(t *testing.T) {
 	id := create(s, nil)
 	s.AwaitInt(1, "notification", "SELECT count(*) FROM messaging_job_attempts WHERE attempt = 1 AND error LIKE '%refused%'")
 	require.NoError(t, mail.Cut())
-	assert.Contains(t, s.AwaitEmail(id).Subject, id)
+	assert.Equal(t, "Your order "+id+" has been received", s.AwaitEmail(id).Subject, "a checkout may yet decline it")
 }
 
 func TestTemporaryRefusalIsRetriedAndPermanentOneFails(t *testing.T) {

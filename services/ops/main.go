@@ -79,6 +79,9 @@ func (s *settings) setup(app *service.App) error {
 	app.Go(func(ctx context.Context) { <-ctx.Done(); broker.Close() })
 
 	app.Check("AMQP_URL (dead letters)", broker.Check)
+	if management != nil {
+		app.Check("RABBITMQ_HTTP_URL", management.Check)
+	}
 	for _, watched := range listed {
 		app.Check("OPS_SERVICES ("+watched.Name+")", watched.Check)
 	}

@@ -92,7 +92,8 @@ SET state = CASE WHEN state = 'parked' AND schedule IS NOT NULL THEN 'following'
     due_at = now(), first_due_at = now(), spent = 0, not_before = NULL, refused_at = NULL, aborted = false
 WHERE id = $1 AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL);
 
--- name: Discard :execrows
-UPDATE messaging_jobs SET state = 'discarded', args = NULL, progress = '', headers = '', ended_at = now()
+-- name: LockIfStuck :one
+SELECT id FROM messaging_jobs
 WHERE id = sqlc.arg(id)
-  AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL OR kind = ANY(sqlc.arg(unknown_kinds)::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now());
+  AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL OR kind = ANY(sqlc.arg(unknown_kinds)::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now())
+FOR UPDATE;

@@ -41,12 +41,14 @@ WHERE id = $1 AND state IN ('waiting', 'paused', 'queued', 'following');
 UPDATE messaging_jobs SET aborted = true WHERE id = $1 AND state = 'running';
 
 -- name: LockUnlessRunning :one
+-- A job whose lease has run out is not running.
 SELECT id, kind, coalesce(key, shared_key) AS key, state, args, attempts, unknown, progress,
-       aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers
-FROM messaging_jobs WHERE id = $1 AND ended_at IS NULL AND state <> 'running' FOR UPDATE;
+       aggregate_id, aggregate_owner, correlation_id, causation_id, traceparent, tracestate, headers
+FROM messaging_jobs WHERE id = $1 AND ended_at IS NULL AND (state <> 'running' OR due_at <= now()) FOR UPDATE;
 
 -- name: CancelByID :exec
 -- A job that may have had an effect is not called cancelled.
 UPDATE messaging_jobs
-SET state = CASE WHEN acted THEN 'discarded' ELSE 'cancelled' END, args = NULL, progress = '', headers = '', ended_at = now()
-WHERE id = $1;
+SET state = CASE WHEN acted OR state = 'running' OR sqlc.arg(discard)::boolean THEN 'discarded' ELSE 'cancelled' END,
+    args = NULL, progress = '', headers = '', ended_at = now()
+WHERE id = sqlc.arg(id);

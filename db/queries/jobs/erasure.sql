@@ -1,5 +1,5 @@
 -- name: LockJobsOf :many
-SELECT id, kind, coalesce(key, shared_key) AS key, destination, args, headers, last_error, progress, correlation_id, causation_id, tracestate,
+SELECT id, kind, coalesce(key, shared_key) AS key, destination, args, headers, last_error, progress, correlation_id, causation_id, tracestate, aggregate_owner,
        (ended_at IS NULL AND (acted OR state IN ('running', 'following')))::boolean AS needs_its_key
 FROM messaging_jobs WHERE aggregate_id = $1 ORDER BY id FOR UPDATE;
 

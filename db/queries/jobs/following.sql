@@ -6,7 +6,8 @@ SET destination = sqlc.arg(destination), args = sqlc.arg(args),
     due_at = greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz),
     first_due_at = greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz),
     not_before = NULL, refused_at = NULL, aborted = false, last_error = '', progress = '',
-    aggregate_id = sqlc.arg(aggregate_id), correlation_id = sqlc.arg(correlation_id), causation_id = sqlc.arg(causation_id),
+    aggregate_id = sqlc.arg(aggregate_id), aggregate_owner = sqlc.arg(aggregate_owner),
+    correlation_id = sqlc.arg(correlation_id), causation_id = sqlc.arg(causation_id),
     traceparent = sqlc.arg(traceparent), tracestate = sqlc.arg(tracestate), headers = sqlc.arg(headers)
 WHERE NOT j.acted AND j.state IN ('waiting', 'queued', 'following', 'paused') AND j.id = ANY(ARRAY(
     SELECT h.id FROM messaging_jobs h WHERE h.kind = sqlc.arg(kind) AND h.key = sqlc.arg(key)::text AND h.state NOT IN ('cancelled', 'discarded')
@@ -15,21 +16,23 @@ WHERE NOT j.acted AND j.state IN ('waiting', 'queued', 'following', 'paused') AN
 ));
 
 -- name: VacateKey :exec
--- A job that is done or parked gives up its key. So does one that has not started, and it is cancelled.
+-- A job that is done gives up its key. So does one that is parked or has not started, and it ends, never to run after the new one.
 UPDATE messaging_jobs
-SET shared_key = key, key = NULL,
-    state = CASE WHEN state IN ('done', 'parked') THEN state ELSE 'cancelled' END,
-    args = CASE WHEN state = 'parked' THEN args END,
-    ended_at = CASE WHEN state IN ('done', 'parked') THEN ended_at ELSE now() END
+SET shared_key = key, key = NULL, args = NULL, progress = '', headers = '', ended_at = coalesce(ended_at, now()),
+    state = CASE WHEN state = 'done' THEN state WHEN acted THEN 'discarded' ELSE 'cancelled' END,
+    last_error = CASE WHEN state = 'parked' THEN 'replaced by a newer job; ' || last_error ELSE last_error END
 WHERE kind = sqlc.arg(kind) AND key = sqlc.arg(key)::text AND state NOT IN ('cancelled', 'discarded')
   AND (state IN ('done', 'parked') OR state <> 'running' AND NOT acted);
+
+-- name: HasJob :one
+SELECT EXISTS (SELECT FROM messaging_jobs WHERE id = $1);
 
 -- name: AddFollower :execrows
 -- Adds nothing unless a job that has started holds the key.
 INSERT INTO messaging_jobs (id, kind, shared_key, destination, args, state, due_at, first_due_at,
-                            aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
+                            aggregate_id, aggregate_owner, correlation_id, causation_id, traceparent, tracestate, headers)
 SELECT sqlc.arg(id), sqlc.arg(kind), sqlc.arg(key)::text, sqlc.arg(destination), sqlc.arg(args), 'following', due, due,
-       sqlc.arg(aggregate_id), sqlc.arg(correlation_id), sqlc.arg(causation_id), sqlc.arg(traceparent), sqlc.arg(tracestate), sqlc.arg(headers)
+       sqlc.arg(aggregate_id), sqlc.arg(aggregate_owner), sqlc.arg(correlation_id), sqlc.arg(causation_id), sqlc.arg(traceparent), sqlc.arg(tracestate), sqlc.arg(headers)
 FROM greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz) due
 WHERE EXISTS (
     SELECT FROM messaging_jobs h WHERE h.kind = sqlc.arg(kind) AND h.key = sqlc.arg(key)::text AND h.state NOT IN ('cancelled', 'discarded')

@@ -1,8 +1,8 @@
 -- name: Add :exec
 INSERT INTO messaging_jobs (id, kind, key, destination, args, state, due_at, first_due_at,
-                            aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
+                            aggregate_id, aggregate_owner, correlation_id, causation_id, traceparent, tracestate, headers)
 SELECT sqlc.arg(id), sqlc.arg(kind), nullif(sqlc.arg(key)::text, ''), sqlc.arg(destination), sqlc.arg(args), 'waiting', due, due,
-       sqlc.arg(aggregate_id), sqlc.arg(correlation_id), sqlc.arg(causation_id), sqlc.arg(traceparent), sqlc.arg(tracestate), sqlc.arg(headers)
+       sqlc.arg(aggregate_id), sqlc.arg(aggregate_owner), sqlc.arg(correlation_id), sqlc.arg(causation_id), sqlc.arg(traceparent), sqlc.arg(tracestate), sqlc.arg(headers)
 FROM greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz) due
 ON CONFLICT DO NOTHING;
 
@@ -60,7 +60,7 @@ WITH due AS (
     FROM weighed w WHERE j.id = w.id AND (w.weight = 0 OR w.weight_before < sqlc.arg(free_bytes)::bigint)
       AND w.place <= coalesce((sqlc.arg(rooms)::integer[])[array_position(sqlc.arg(in_use)::text[], w.destination)], sqlc.arg(room)::integer)
     RETURNING j.id, coalesce(j.key, j.shared_key) AS key, j.aborted, j.destination, j.args, j.attempts, j.spent, j.deaths, j.crashes, j.unknown, j.progress, j.last_error,
-              j.aggregate_id, j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, w.died::boolean AS died,
+              j.aggregate_id, j.aggregate_owner, j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, w.died::boolean AS died,
               coalesce(j.not_before > now(), false)::boolean AS too_early, (j.refused_at IS NOT NULL)::boolean AS refused_before,
               extract(epoch FROM statement_timestamp() - j.first_due_at)::float8 AS age_seconds,
               EXISTS (SELECT FROM messaging_job_pauses p WHERE p.probe = j.id AND p.destination = j.destination) AS probing

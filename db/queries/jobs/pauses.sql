@@ -21,18 +21,22 @@ DELETE FROM messaging_job_refusals r
 WHERE r.since < now() - sqlc.arg(retention)::interval AND NOT EXISTS (SELECT FROM messaging_job_pauses p WHERE p.destination = r.destination);
 
 -- name: Pause :exec
--- The wait for the next probe is a quarter of the pause so far, from 1 to 30 seconds.
-INSERT INTO messaging_job_pauses AS p (destination, reason, holds_all, probe_at) VALUES ($1, $2, $3, now() + interval '1 second')
+-- The wait for the next probe is a quarter of the pause so far, from 1 to 30 seconds, unless the destination has asked for longer.
+INSERT INTO messaging_job_pauses AS p (destination, reason, holds_all, not_before, probe_at)
+VALUES (@destination, @reason, @holds_all, now() + @wait::interval, now() + greatest(@wait::interval, interval '1 second'))
 ON CONFLICT (destination) DO UPDATE
 SET reason = excluded.reason, holds_all = excluded.holds_all, probe = NULL, resumed = false, probed_at = now(),
-    probe_at = now() + least(greatest((now() - p.since) / 4, interval '1 second'), interval '30 seconds');
+    not_before = greatest(p.not_before, excluded.not_before),
+    probe_at = greatest(p.not_before, excluded.probe_at, now() + least((now() - p.since) / 4, interval '30 seconds'));
 
 -- name: Resume :exec
-UPDATE messaging_job_pauses SET resumed = true WHERE destination = $1 AND NOT resumed;
+-- An attempt that began before the destination asked for a wait does not end that wait.
+UPDATE messaging_job_pauses SET resumed = true, not_before = '-infinity'
+WHERE destination = @destination AND NOT resumed AND (not_before <= now() OR probed_at < now() - @attempt_age::interval);
 
 -- name: LockPause :one
 -- Whoever holds this row is the only one to move its jobs in or out of 'paused'.
-SELECT p.resumed, (p.probe_at <= now())::boolean AS probe_due, (p.probed_at <= now() - interval '1 second' AND NOT EXISTS (
+SELECT p.resumed, (p.probe_at <= now())::boolean AS probe_due, (p.probed_at <= now() - interval '1 second' AND p.not_before <= now() AND NOT EXISTS (
     SELECT FROM messaging_jobs j WHERE j.id = p.probe AND (j.state = 'running' OR j.state IN ('waiting', 'queued') AND p.probe_at > now())
 ))::boolean AS may_probe
 FROM messaging_job_pauses p WHERE p.destination = $1 FOR UPDATE SKIP LOCKED;

@@ -10,7 +10,8 @@ UPDATE messaging_job_schedules SET spec = $2, declared_at = $3, added_through = 
 -- name: JoinSchedule :exec
 -- Makes a job that has just been added the schedule's latest. It follows the earlier ones.
 WITH joined AS (
-    UPDATE messaging_jobs j SET schedule = sqlc.arg(name)::text, state = 'following', due_at = sqlc.arg(due) WHERE j.id = sqlc.arg(id) RETURNING j.id
+    UPDATE messaging_jobs j SET schedule = sqlc.arg(name)::text, state = 'following', due_at = sqlc.arg(due)
+    WHERE j.id = sqlc.arg(id) AND j.schedule IS NULL RETURNING j.id
 )
 UPDATE messaging_job_schedules s SET last_job = joined.id FROM joined WHERE s.name = sqlc.arg(name)::text;
 
@@ -29,3 +30,15 @@ FROM messaging_job_schedules s ORDER BY s.name;
 DELETE FROM messaging_job_schedules s
 WHERE s.name <> ALL(sqlc.arg(declared)::text[]) AND s.declared_at < now() - sqlc.arg(retention)::interval
   AND NOT EXISTS (SELECT FROM messaging_jobs j WHERE j.schedule = s.name AND j.ended_at IS NULL);
+
+-- name: SkipOlderRuns :one
+-- Of the runs that wait to start, only the latest stays. It takes the time of the first, which shows how late the schedule is.
+WITH skipped AS (
+    UPDATE messaging_jobs j SET state = 'cancelled', args = NULL, ended_at = now(), last_error = 'skipped, because a later run fell due before it could start'
+    FROM messaging_job_schedules s
+    WHERE s.name = $1 AND j.schedule = s.name AND j.ended_at IS NULL AND j.state = 'following' AND j.attempts = 0 AND j.id <> s.last_job
+    RETURNING j.due_at, s.last_job
+), kept AS (
+    UPDATE messaging_jobs k SET due_at = (SELECT min(due_at) FROM skipped) WHERE k.id IN (SELECT last_job FROM skipped)
+)
+SELECT count(*) FROM skipped;

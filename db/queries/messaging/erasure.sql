@@ -1,7 +1,8 @@
 -- name: NoteErased :exec
-INSERT INTO messaging_erased (aggregate_id, fields)
-SELECT DISTINCT unnest(@aggregate_ids::text[]), @fields::text[]
-ON CONFLICT (aggregate_id) DO UPDATE SET fields = ARRAY(SELECT DISTINCT unnest(messaging_erased.fields || excluded.fields));
+INSERT INTO messaging_erased AS e (aggregate_id, fields, owners) VALUES (@aggregate_id, @fields::text[], coalesce(@owners::text[], '{}'))
+ON CONFLICT (aggregate_id) DO UPDATE
+SET fields = ARRAY(SELECT DISTINCT unnest(e.fields || excluded.fields)),
+    owners = ARRAY(SELECT DISTINCT unnest(e.owners || excluded.owners) WHERE e.owners <> '{}' AND excluded.owners <> '{}');
 
 -- name: ConsumersAtWork :many
 -- The transactions that have claimed inbox rows, and not ended.
@@ -22,12 +23,16 @@ WHERE queue IN (SELECT s.queue COLLATE "C" FROM messaging_subscriptions s) AND a
 -- name: RewriteHeld :exec
 UPDATE messaging_held SET body = $3, headers = $4, correlation_id = $5 WHERE queue = $1 AND message_id = $2;
 
--- name: EraseErrorsOf :execrows
-UPDATE messaging_inbox SET last_error = @erased WHERE aggregate_id = @aggregate_id AND last_error NOT IN ('', @erased);
+-- name: LockErrorsOf :many
+SELECT message_id, queue, aggregate_owner, last_error FROM messaging_inbox
+WHERE aggregate_id = @aggregate_id AND last_error NOT IN ('', @erased) FOR UPDATE;
+
+-- name: RewriteError :exec
+UPDATE messaging_inbox SET last_error = $3 WHERE message_id = $1 AND queue = $2;
 
 -- name: ListKeysNaming :many
--- Reads the whole table, since a business key does not say which aggregate it is about.
-SELECT queue, type, key FROM messaging_keys WHERE strpos(lower(key COLLATE "default"), lower(@subject::text)) > 0;
+-- Reads the whole table, since a key of any aggregate may be the address.
+SELECT queue, type, key, aggregate_id FROM messaging_keys WHERE strpos(lower(key COLLATE "default"), lower(@subject::text)) > 0;
 
 -- name: DeleteKey :exec
 DELETE FROM messaging_keys WHERE queue = $1 AND type = $2 AND key = $3;

@@ -14,10 +14,11 @@ WITH claimed AS (
     RETURNING message_id, aggregate_id, duplicates
 ), noted AS (
     SELECT c.message_id, c.duplicates > 0 AS duplicate,
-           (SELECT e.fields FROM messaging_erased e WHERE e.aggregate_id = c.aggregate_id) AS erased
+           (SELECT e.fields FROM messaging_erased e WHERE e.aggregate_id = c.aggregate_id) AS erased,
+           (SELECT e.owners FROM messaging_erased e WHERE e.aggregate_id = c.aggregate_id) AS erased_owners
     FROM claimed c
 )
-SELECT message_id, duplicate::boolean, erased::text[] FROM noted WHERE duplicate OR erased IS NOT NULL;
+SELECT message_id, duplicate::boolean, erased::text[], erased_owners::text[] FROM noted WHERE duplicate OR erased IS NOT NULL;
 
 -- name: ClaimOneInInbox :many
 -- ClaimInbox for one message. Without arrays it is planned only once, and planning costs more than running it.
@@ -31,15 +32,16 @@ SET status = 'processed',
     retry_at = NULL,
     updated_at = now()
 RETURNING i.message_id, (i.duplicates > 0)::boolean AS duplicate,
-          (SELECT e.fields FROM messaging_erased e WHERE e.aggregate_id = i.aggregate_id)::text[] AS erased;
+          (SELECT e.fields FROM messaging_erased e WHERE e.aggregate_id = i.aggregate_id)::text[] AS erased,
+          (SELECT e.owners FROM messaging_erased e WHERE e.aggregate_id = i.aggregate_id)::text[] AS erased_owners;
 
 -- name: RecordFailure :exec
 -- Never overwrites 'processed': another replica may have succeeded with a second copy meanwhile.
-INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, status, last_error, retry_at)
-VALUES (@message_id, @queue, @type, @aggregate_id, @status, @last_error,
+INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, aggregate_owner, status, last_error, retry_at)
+VALUES (@message_id, @queue, @type, @aggregate_id, @aggregate_owner, @status, @last_error,
         CASE WHEN @status = 'retrying' THEN now() + @delay::interval END)
 ON CONFLICT (message_id, queue) DO UPDATE
-SET status = excluded.status, last_error = excluded.last_error, retry_at = excluded.retry_at,
+SET status = excluded.status, last_error = excluded.last_error, retry_at = excluded.retry_at, aggregate_owner = excluded.aggregate_owner,
     attempts = i.attempts + (i.status <> 'held')::integer, updated_at = now()
 WHERE i.status <> 'processed';
 

@@ -89,8 +89,8 @@ UPDATE messaging_inbox SET passed_over = sqlc.arg(why) WHERE message_id = sqlc.a
 
 -- name: ClaimKeys :many
 -- Returns the keys that are new. As with an id, a second claim waits for the first one's outcome.
-INSERT INTO messaging_keys (queue, type, key)
-SELECT sqlc.arg(queue), unnest(sqlc.arg(types)::text[]), unnest(sqlc.arg(keys)::text[]) ORDER BY 2, 3
+INSERT INTO messaging_keys (queue, type, key, aggregate_id)
+SELECT sqlc.arg(queue), unnest(sqlc.arg(types)::text[]), unnest(sqlc.arg(keys)::text[]), unnest(sqlc.arg(aggregate_ids)::text[]) ORDER BY 2, 3
 ON CONFLICT DO NOTHING
 RETURNING type, key;
 

@@ -1,7 +1,9 @@
 -- name: Enqueue :exec
+-- The id is taken only if a message has been handled again, after the inbox had forgotten it.
 INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
                               traceparent, tracestate, headers, body)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11);
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+ON CONFLICT DO NOTHING;
 
 -- name: EnqueueAndIdentify :one
 -- Enqueue, returning the id of the transaction.
@@ -14,7 +16,7 @@ RETURNING pg_current_xact_id()::text::bigint;
 -- Claims one row for a lease, where ClaimOutbox claims rows for a transaction. It passes over a row that might overtake an
 -- earlier one of its aggregate. It reads at most 50 rows of the aggregate, so one with more is never reserved.
 UPDATE messaging_outbox o SET next_attempt_at = clock_timestamp() + @lease::interval
-WHERE o.message_id = @message_id AND (
+WHERE o.message_id = @message_id AND o.attempts = 0 AND (
     SELECT count(*) < 50 AND count(*) = count(others.published_seq) + 1
     FROM (SELECT e.published_seq FROM messaging_outbox e WHERE e.aggregate_id = o.aggregate_id LIMIT 50) others
 )

@@ -6,26 +6,26 @@ SELECT true AS taken FROM pg_advisory_xact_lock_shared('erased'::regclass::oid::
 SELECT pg_advisory_xact_lock('erased'::regclass::oid::bigint);
 
 -- name: NoteErased :exec
-INSERT INTO erased (aggregate_id, fields, subject_hash)
-SELECT DISTINCT unnest(@aggregate_ids::text[]), @fields::text[], @subject_hash::bytea
+INSERT INTO erased AS e (aggregate_id, fields, owners, subject_hash) VALUES (@aggregate_id, @fields::text[], @owners::text[], @subject_hash::bytea)
 ON CONFLICT (aggregate_id) DO UPDATE
-SET fields = ARRAY(SELECT DISTINCT unnest(erased.fields || excluded.fields)), subject_hash = excluded.subject_hash;
+SET fields = ARRAY(SELECT DISTINCT unnest(e.fields || excluded.fields)), subject_hash = excluded.subject_hash,
+    owners = ARRAY(SELECT DISTINCT unnest(e.owners || excluded.owners) WHERE e.owners <> '{}' AND excluded.owners <> '{}');
 
 -- name: ListUnfinished :many
-SELECT aggregate_id, fields FROM erased WHERE subject_hash = $1;
+SELECT aggregate_id, fields, owners FROM erased WHERE subject_hash = $1;
 
 -- name: FinishErasure :exec
 UPDATE erased SET subject_hash = NULL WHERE subject_hash = $1;
 
 -- name: ListErased :many
-SELECT aggregate_id, fields FROM erased WHERE aggregate_id > @after ORDER BY aggregate_id LIMIT @max_rows;
+SELECT aggregate_id, fields, owners FROM erased WHERE aggregate_id > @after ORDER BY aggregate_id LIMIT @max_rows;
 
 -- name: FindErased :many
-SELECT aggregate_id, fields FROM erased WHERE aggregate_id = ANY(@aggregate_ids::text[]);
+SELECT aggregate_id, fields, owners FROM erased WHERE aggregate_id = ANY(@aggregate_ids::text[]);
 
 -- name: ListLettersAbout :many
 -- Reads every letter, since another client's may name the subject and not say which aggregate it is about.
-SELECT id, aggregate_id, queue, error, resolved_why FROM dead_letters
+SELECT id, aggregate_id, queue, error, resolved_why, earlier_parkings::text AS earlier_parkings FROM dead_letters
 WHERE aggregate_id = ANY(@aggregate_ids::text[])
    OR strpos(
           lower((encode(body, 'escape') || encode(convert_to(concat(error, earlier_parkings::text, resolved_why, properties::text), 'UTF8'), 'escape')) COLLATE "C"),

@@ -58,12 +58,12 @@ WHERE id = ANY(ARRAY(
 -- name: ForgetOperationsNaming :exec
 -- One that is running, as the erasure itself is, loses its request when it ends.
 WITH running AS (
-    UPDATE operations r SET reason = sqlc.arg(erased)::text WHERE r.state = 'running' AND strpos(lower(r.reason), lower(sqlc.arg(subject)::text)) > 0
+    UPDATE operations r SET reason = sqlc.arg(erased)::text WHERE r.state = 'running' AND (r.reason) ~* sqlc.arg(pattern)::text
 ), earlier AS (
-    DELETE FROM receipts e WHERE strpos(lower(convert_from(e.content, 'UTF8')), lower(sqlc.arg(subject)::text)) > 0
+    DELETE FROM receipts e WHERE (convert_from(e.content, 'UTF8')) ~* sqlc.arg(pattern)::text
 )
 DELETE FROM operations o
 WHERE o.state <> 'running' AND (
-    strpos(lower(o.reason || convert_from(o.request || o.report, 'UTF8')), lower(sqlc.arg(subject)::text)) > 0
-    OR EXISTS (SELECT FROM operation_items i WHERE i.operation = o.id AND strpos(lower(i.item || i.note), lower(sqlc.arg(subject)::text)) > 0)
+    (o.reason || convert_from(o.request || o.report, 'UTF8')) ~* sqlc.arg(pattern)::text
+    OR EXISTS (SELECT FROM operation_items i WHERE i.operation = o.id AND (i.item || i.note) ~* sqlc.arg(pattern)::text)
 );

@@ -34,5 +34,5 @@ SELECT sqlc.embed(orders), page.bytes::bigint AS bytes FROM page JOIN orders ON 
 -- Reads the whole table. An index would be paid for by every order, and erasing is rare.
 SELECT id::text FROM orders WHERE lower(customer_email) = lower(@email) ORDER BY id;
 
--- name: EraseCustomer :execrows
-UPDATE orders SET reference = $2, customer_email = $3, customer_name = $4, shipping_address = $5, items = $6 WHERE id = $1;
+-- name: DeleteOrder :exec
+DELETE FROM orders WHERE id = $1;

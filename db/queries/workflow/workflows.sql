@@ -1,5 +1,6 @@
 -- name: LockOrCreate :one
-INSERT INTO messaging_workflows AS w (kind, id) VALUES ($1, $2)
+-- A row that no step is saved in counts as finished, so that it is pruned.
+INSERT INTO messaging_workflows AS w (kind, id, finished_at) VALUES ($1, $2, now())
 ON CONFLICT (kind, id) DO UPDATE SET steps = w.steps
 RETURNING sqlc.embed(w), clock_timestamp()::timestamptz AS now;
 
@@ -8,8 +9,7 @@ SELECT sqlc.embed(w), clock_timestamp()::timestamptz AS now FROM messaging_workf
 
 -- name: Peek :many
 SELECT sqlc.embed(w), w.xmin::text AS version, clock_timestamp()::timestamptz AS now
-FROM (SELECT unnest(@kinds::text[]) AS kind, unnest(@ids::text[]) AS id) wanted
-JOIN messaging_workflows w ON w.kind = wanted.kind AND w.id = wanted.id;
+FROM messaging_workflows w WHERE w.id = ANY(@ids::text[]);
 
 -- name: LockUnchanged :exec
 SELECT messaging_refuse_changed_workflow() WHERE NOT EXISTS (
@@ -19,7 +19,7 @@ SELECT messaging_refuse_changed_workflow() WHERE NOT EXISTS (
 -- name: Save :exec
 UPDATE messaging_workflows
 SET instance = @instance, jobs = sqlc.arg(jobs)::text::jsonb, waiting = '[]', steps = @steps, state = @state, review = @review,
-    updated_at = now(), finished_at = CASE WHEN @finished::boolean THEN now() END
+    origin = @origin, aggregate_owner = @aggregate_owner, updated_at = now(), finished_at = CASE WHEN @finished::boolean THEN now() END
 WHERE kind = @kind AND id = @id;
 
 -- name: KeepWaiting :exec
@@ -27,9 +27,6 @@ UPDATE messaging_workflows SET waiting = @waiting, review = @review, finished_at
 
 -- name: AddStep :exec
 INSERT INTO messaging_workflow_steps (kind, id, number, message_id, state, what, quotes) VALUES ($1, $2, $3, $4, $5, $6, $7);
-
--- name: WaitsFor :one
-SELECT coalesce(jobs ->> sqlc.arg(key)::text = sqlc.arg(job)::text, false)::boolean FROM messaging_workflows WHERE kind = @kind AND id = @id;
 
 -- name: Get :one
 SELECT * FROM messaging_workflows WHERE kind = $1 AND id = $2;
@@ -48,12 +45,12 @@ ORDER BY id LIMIT @max_rows;
 -- name: ListUnfinished :many
 SELECT id, state, review, updated_at FROM messaging_workflows
 WHERE finished_at IS NULL AND kind = @kind AND (review <> '') = @in_review::boolean AND id > @after
-  AND (sqlc.arg(state)::text = '' OR state = sqlc.arg(state)::text)
+  AND (sqlc.arg(state)::text = '' OR state = sqlc.arg(state)::text) AND (state <> '' OR review <> '')
 ORDER BY id LIMIT @max_rows;
 
 -- name: CountUnfinished :many
 SELECT kind, state, count(*) AS unfinished, count(*) FILTER (WHERE review <> '') AS in_review
-FROM messaging_workflows WHERE finished_at IS NULL GROUP BY kind, state ORDER BY kind, state;
+FROM messaging_workflows WHERE finished_at IS NULL AND (state <> '' OR review <> '') GROUP BY kind, state ORDER BY kind, state;
 
 -- name: Prune :one
 WITH pruned AS (
@@ -79,5 +76,4 @@ WHERE kind = @kind AND id = @id AND (instance <> @instance OR waiting <> @waitin
 -- name: EraseHistory :exec
 -- Keeps the first word of each line, which is the message's name.
 UPDATE messaging_workflow_steps s SET what = substring(s.what FROM '^[^ :]*') || ': ' || sqlc.arg(erased)::text, quotes = false
-FROM messaging_workflows w
-WHERE w.id = ANY(sqlc.arg(ids)::text[]) AND s.kind = w.kind AND s.id = w.id AND s.quotes;
+WHERE s.kind = sqlc.arg(kind) AND s.id = sqlc.arg(id) AND s.quotes;

@@ -8,7 +8,7 @@ kind: Cluster
 metadata:
   name: postgres
 spec:
-  imageName: ghcr.io/cloudnative-pg/postgresql:18
+  imageName: ghcr.io/cloudnative-pg/postgresql:18-standard-trixie
   instances: 3
   storage: {size: 20Gi}
   postgresql:

@@ -15,6 +15,7 @@ import (
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/pkg/web/idempotent"
 	"example.com/orderflow/pkg/web/webhook"
+	"example.com/orderflow/pkg/workflow"
 )
 
 var (
@@ -104,5 +105,5 @@ func (b billing) hearProvider(r *http.Request, tx messaging.Tx, e webhook.Event[
 	if known, err := store.New(tx).HasInvoice(r.Context(), e.Data.OrderID); !known || e.Type != "charge.succeeded" {
 		return err
 	}
-	return b.dunnings.Signal(r.Context(), tx, e.Data.OrderID, collected{ChargeID: e.Data.ID})
+	return b.dunnings.Signal(r.Context(), tx, e.Data.OrderID, collected{ChargeID: e.Data.ID}, workflow.HoldUntilStart())
 }

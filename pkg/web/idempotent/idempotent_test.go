@@ -1,6 +1,7 @@
 package idempotent_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -37,7 +38,12 @@ func start(t *testing.T) (*testkit.System, func(body string, headers ...string) 
 			err = tx.QueryRow(r.Context(), "INSERT INTO credits (amount) VALUES ($1) RETURNING id", c.Amount).Scan(&id)
 			return id, err
 		})
-	server := httptest.NewServer(route)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if tenant := r.Header.Get("Tenant"); tenant != "" {
+			r = web.WithCaller(r, tenant)
+		}
+		route(w, r)
+	}))
 	t.Cleanup(server.Close)
 	return s, func(body string, headers ...string) testkit.Response {
 		return testkit.Do(t, http.MethodPost, server.URL, body, headers...)
@@ -62,12 +68,23 @@ func TestRepeatGetsTheFirstAnswerWithoutRunning(t *testing.T) {
 	assert.Equal(t, 2, s.Int("app", "SELECT count(*) FROM credits"))
 }
 
-func TestCallersHaveKeysOfTheirOwn(t *testing.T) {
+func TestKeyOfAnUnnamedCallerIsNeitherReplayedToAnotherNorRunAgain(t *testing.T) {
 	s, post := start(t)
-	for range 2 {
-		assert.Equal(t, "1", post(`{"amount": 1}`, "Idempotency-Key: k", "Authorization: Bearer one").Body)
-		assert.Equal(t, "2", post(`{"amount": 1}`, "Idempotency-Key: k", "Authorization: Bearer two").Body)
-		assert.Equal(t, "3", post(`{"amount": 2}`, "Idempotency-Key: k").Body)
+	for n, header := range []string{"Cookie: session=", "Authorization: Bearer ", "X-Api-Key: "} {
+		key := fmt.Sprint("Idempotency-Key: ", n)
+		for range 2 {
+			assert.Equal(t, fmt.Sprint(n+1), post(`{"amount": 1}`, key, header+"one").Body)
+			assert.Equal(t, http.StatusUnprocessableEntity, post(`{"amount": 1}`, key, header+"two").Status)
+		}
 	}
-	assert.Zero(t, s.Int("app", "SELECT count(*) FROM messaging_request_keys k WHERE k::text LIKE '%Bearer%'"))
+	assert.Equal(t, 3, s.Int("app", "SELECT count(*) FROM credits"))
+	assert.Zero(t, s.Int("app", "SELECT count(*) FROM messaging_request_keys k WHERE k::text LIKE '%one%'"))
+}
+
+func TestNamedCallersHaveKeysOfTheirOwn(t *testing.T) {
+	_, post := start(t)
+	for _, token := range []string{"Authorization: Bearer first", "Authorization: Bearer refreshed"} {
+		assert.Equal(t, "1", post(`{"amount": 1}`, "Idempotency-Key: k", "Tenant: ann", token).Body)
+		assert.Equal(t, "2", post(`{"amount": 1}`, "Idempotency-Key: k", "Tenant: bob", token).Body)
+	}
 }

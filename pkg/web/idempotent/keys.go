@@ -12,6 +12,7 @@ import (
 
 	"example.com/orderflow/internal/bridge"
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/internal/scrub"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web/idempotent/internal/store"
@@ -38,7 +39,7 @@ type Keys struct {
 // New returns the Keys on the bus's pool, and has the stored answers erased with the people that they are about.
 func New(pool *pgxpool.Pool, bus *messaging.Bus, config Config) *Keys {
 	bus.AddEraser(messaging.Eraser{Name: "stored answers", Erase: erase})
-	return &Keys{bus: bus, queries: store.New(postgres.ReadCommitted{Pool: pool}), ttl: cmp.Or(config.TTL, defaultTTL), log: config.Logger}
+	return &Keys{bus: bus, queries: store.New(postgres.ReadCommitted{Pool: pool}), ttl: cmp.Or(config.TTL, defaultTTL), log: cmp.Or(config.Logger, slog.Default())}
 }
 
 // Run forgets expired keys until ctx ends.
@@ -53,15 +54,19 @@ func (k *Keys) Run(ctx context.Context) {
 func hashOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 func erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (rows int64, err error) {
-	queries := store.New(tx)
-	found, err := queries.LockAnswersAbout(ctx, store.LockAnswersAboutParams{AggregateIds: e.AggregateIDs, Subject: e.Subject})
+	queries, person := store.New(tx), scrub.PersonIn(ctx)
+	found, err := queries.LockAnswersAbout(ctx, store.LockAnswersAboutParams{AggregateIds: person.AggregateIDs(), Subject: e.Subject})
 	if err != nil {
 		return 0, err
 	}
 	for _, key := range found {
-		stored, err := queries.Get(ctx, store.GetParams(key))
+		stored, err := queries.Get(ctx, store.GetParams{Key: key.Key, Caller: key.Caller})
 		if err != nil {
 			return 0, err
+		}
+		isTheirs := person.Mentions.In(stored.Answer) || key.AggregateID != "" && person.Has(key.AggregateID, "")
+		if !isTheirs {
+			continue
 		}
 		changed, err := queries.RewriteAnswer(ctx, store.RewriteAnswerParams{Key: key.Key, Caller: key.Caller, Answer: e.Scrub(stored.Answer)})
 		if err != nil {

@@ -3,7 +3,7 @@
 //
 //	router.Post("/subscriptions", idempotent.JSON(keys, http.StatusCreated, subscribe))
 //
-// Each caller has keys of its own, so one can neither use up nor read another's. web.Caller says who is calling.
+// Each caller has keys of its own, so one can neither use up nor read another's. web.WithCaller says who is calling.
 package idempotent
 
 import (
@@ -57,7 +57,7 @@ type Change[Out any] struct {
 // Serve makes the change unless the request is a repeat, and writes the answer. A repeat that arrives while the first is running
 // waits for it. A request that fails does not use up its key.
 func Serve[Out any](keys *Keys, w http.ResponseWriter, r *http.Request, request Request, change Change[Out]) error {
-	ctx, id := r.Context(), store.GetParams{Key: hashOf(request.Key), Caller: hashOf(web.Caller(r))}
+	ctx, id := r.Context(), identify(r, request.Key)
 	out, answer, err := change.commit(ctx, keys, id, request)
 	// A repeat can fail in any way, since its first run has changed things. The key outranks all of them.
 	if mayBeRepeat := err != nil && request.Key != "" && !postgres.Unavailable(err); mayBeRepeat {
@@ -79,7 +79,7 @@ func Serve[Out any](keys *Keys, w http.ResponseWriter, r *http.Request, request 
 	return nil
 }
 
-func (c Change[Out]) commit(ctx context.Context, keys *Keys, id store.GetParams, request Request) (out Out, answer []byte, err error) {
+func (c Change[Out]) commit(ctx context.Context, keys *Keys, id identity, request Request) (out Out, answer []byte, err error) {
 	inTx := keys.bus.InTx
 	if c.SharedTx {
 		inTx = keys.bus.InSharedTx
@@ -93,11 +93,11 @@ func (c Change[Out]) commit(ctx context.Context, keys *Keys, id store.GetParams,
 		if out, err = c.Do(tx); err != nil {
 			return err
 		}
-		if answer, err = payload.Encode(out); err != nil || request.Key == "" {
+		if answer, err = payload.EncodeAnswer(out); err != nil || request.Key == "" {
 			return err
 		}
 		return store.New(tx.Deferred()).Insert(ctx, store.InsertParams{
-			Key: id.Key, Caller: id.Caller, Fingerprint: append([]byte{}, request.Fingerprint...), Answer: answer,
+			Key: id.Key, Caller: id.Caller, Credentials: id.credentials, Fingerprint: append([]byte{}, request.Fingerprint...), Answer: answer,
 			AggregateID: aggregateOf(out), Longer: max(request.KeepFor-keys.ttl, 0),
 		})
 	})
@@ -105,24 +105,29 @@ func (c Change[Out]) commit(ctx context.Context, keys *Keys, id store.GetParams,
 }
 
 // awaitTurn locks before it looks. A look alone would let two simultaneous requests both through.
-func awaitTurn(ctx context.Context, tx messaging.Tx, id store.GetParams) error {
-	if err := store.New(tx.Deferred()).Lock(ctx, store.LockParams(id)); err != nil {
+func awaitTurn(ctx context.Context, tx messaging.Tx, id identity) error {
+	if err := store.New(tx.Deferred()).Lock(ctx, store.LockParams{Key: id.Key, Caller: id.Caller, Unnamed: id.Unnamed}); err != nil {
 		return err
 	}
-	if _, err := store.New(tx).Get(ctx, id); !errors.Is(err, pgx.ErrNoRows) {
+	if _, err := store.New(tx).Get(ctx, id.GetParams); !errors.Is(err, pgx.ErrNoRows) {
 		return cmp.Or(err, errRepeat)
 	}
 	return nil
 }
 
 // firstAnswer returns failure if the request is not a repeat.
-func firstAnswer[Out any](ctx context.Context, keys *Keys, id store.GetParams, request Request, failure error) (out Out, answer []byte, err error) {
-	first, err := keys.queries.Get(ctx, id)
+func firstAnswer[Out any](ctx context.Context, keys *Keys, id identity, request Request, failure error) (out Out, answer []byte, err error) {
+	first, err := keys.queries.Get(ctx, id.GetParams)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return out, nil, failure
 	case err != nil:
 		return out, nil, fmt.Errorf("look up an idempotency key: %w", err)
+	case id.Unnamed && first.Credentials != nil && *first.Credentials != *id.credentials:
+		keys.log.ErrorContext(ctx, "an idempotency key came again with other credentials, and was refused; "+
+			"call web.WithCaller in your authentication, so that a repeat can be told from someone else's request")
+		problem := web.Refuse(http.StatusUnprocessableEntity, "This Idempotency-Key was used with other credentials. Nothing was done.")
+		return out, nil, fmt.Errorf("%w: %w", ErrKeyReused, problem)
 	case !bytes.Equal(first.Fingerprint, request.Fingerprint):
 		problem := web.Refuse(http.StatusUnprocessableEntity, "This Idempotency-Key was used with another method, path or body.")
 		return out, nil, fmt.Errorf("%w: %w", ErrKeyReused, problem)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -117,4 +118,44 @@ func ExampleVerify() {
 	_, err := webhook.Verify(unsigned, []webhook.Secret{webhook.NewSecret()})
 	fmt.Println(web.HasStatus(err, http.StatusUnauthorized))
 	// Output: true
+}
+
+// An endpoint that answers 410 gets nothing more, until its owner gives a new URL.
+func ExampleResume() {
+	ctx, servers := context.Background(), testkit.NewMigratedScratch()
+	defer servers.Drop()
+	pool, err := pgxpool.New(ctx, servers.DatabaseURL)
+	check(err)
+	defer pool.Close()
+	bus, err := messaging.New(pool, messaging.Config{Name: "example"})
+	check(err)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if fmt.Println("a request to", r.URL); r.URL.Path == "/old" {
+			w.WriteHeader(http.StatusGone)
+		}
+	}))
+	defer server.Close()
+
+	path := "/old"
+	sender := newSender(func(context.Context, string) (webhook.Endpoint, error) {
+		return webhook.Endpoint{URL: server.URL + path, Secrets: []webhook.Secret{webhook.NewSecret()}}, nil
+	})
+	sender.Allow = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
+	sender.Gone = func(_ context.Context, _ messaging.Tx, endpoint string) error {
+		fmt.Println(endpoint, "is gone")
+		return nil
+	}
+	runner := jobs.New(pool, bus, jobs.Config{Logger: slog.New(slog.DiscardHandler)})
+	runner.Handle(sender.Kind())
+	for range 2 {
+		check(bus.InTx(ctx, func(tx messaging.Tx) error { return webhook.Send(ctx, tx, "acme", Credit{Account: "acme"}) }))
+		check(runner.RunDue(ctx))
+	}
+	path = "/new"
+	check(bus.InTx(ctx, func(tx messaging.Tx) error { return webhook.Resume(ctx, tx, "acme") }))
+	check(runner.RunDue(ctx))
+	// Output:
+	// a request to /old
+	// acme is gone
+	// a request to /new
 }

@@ -5,6 +5,8 @@
 package webhook
 
 import (
+	"cmp"
+	"log/slog"
 	"net/http"
 	"slices"
 	"time"
@@ -12,6 +14,7 @@ import (
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"example.com/orderflow/internal/payload"
+	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/pkg/web/idempotent"
@@ -20,27 +23,28 @@ import (
 // idsKept is longer than providers go on retrying.
 const idsKept = 30 * 24 * time.Hour
 
-// Event is the body that the specification recommends, and that [Send] writes.
-type Event[T any] struct {
-	Type      string    `json:"type"`
-	Timestamp time.Time `json:"timestamp"`
-	Data      T         `json:"data"`
-}
+const maxType = 255
 
 // Receive returns a route that verifies a webhook, decodes its body, calls handle in a transaction, and answers 204. It
-// ignores fields that T lacks. A webhook-id that this path has handled in the last 30 days is answered without a call.
+// ignores fields that T lacks. A webhook-id that this path has handled in the last 30 days is answered without a call. If T is
+// an Event of a type that has an EventType method, so is a webhook of any other type, with a warning in the log.
 func Receive[T any](keys *idempotent.Keys, secrets []Secret, handle func(r *http.Request, tx messaging.Tx, body T) error) http.HandlerFunc {
 	return web.Handle(func(w http.ResponseWriter, r *http.Request) error {
 		signed, err := Verify(r, secrets)
 		if err != nil {
 			return err
 		}
+		if name, isOther := otherType[T](signed); isOther {
+			slog.WarnContext(r.Context(), "a webhook is of a type that its route does not take", "type", text.Bounded(name, maxType))
+			w.WriteHeader(http.StatusNoContent)
+			return nil
+		}
 		var body T
 		if err := payload.Decode(signed, &body); err != nil {
 			return web.Refuse(http.StatusBadRequest, "The body is not what this route takes: %v.", err)
 		}
 		r = web.WithCaller(r, "webhook "+r.URL.Path)
-		request := idempotent.Request{Key: r.Header.Get(standard.HeaderWebhookID), KeepFor: idsKept}
+		request := idempotent.Request{Key: signingHeaders(r).Get(standard.HeaderWebhookID), KeepFor: idsKept}
 		return idempotent.Serve(keys, w, r, request, idempotent.Change[struct{}]{
 			Status: http.StatusNoContent,
 			Do:     func(tx messaging.Tx) (struct{}, error) { return struct{}{}, handle(r, tx, body) },
@@ -55,8 +59,10 @@ func Verify(r *http.Request, secrets []Secret) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	hasSigned := func(signer *standard.Webhook) bool { return signer.Verify(body, r.Header) == nil }
-	hasEverSigned := func(signer *standard.Webhook) bool { return signer.VerifyIgnoringTimestamp(body, r.Header) == nil }
+	hasSigned := func(signer *standard.Webhook) bool { return signer.Verify(body, signingHeaders(r)) == nil }
+	hasEverSigned := func(signer *standard.Webhook) bool {
+		return signer.VerifyIgnoringTimestamp(body, signingHeaders(r)) == nil
+	}
 	switch {
 	case slices.ContainsFunc(signers(secrets), hasSigned):
 		return body, nil
@@ -64,4 +70,13 @@ func Verify(r *http.Request, secrets []Secret) ([]byte, error) {
 		return nil, web.Refuse(http.StatusUnauthorized, "The webhook-timestamp is more than five minutes from now.")
 	}
 	return nil, web.Refuse(http.StatusUnauthorized, "The webhook-id, webhook-timestamp and webhook-signature headers are missing or do not match the body.")
+}
+
+// signingHeaders also takes the names that Svix gives them.
+func signingHeaders(r *http.Request) http.Header {
+	headers := http.Header{}
+	for _, name := range []string{"id", "timestamp", "signature"} {
+		headers.Set("webhook-"+name, cmp.Or(r.Header.Get("webhook-"+name), r.Header.Get("svix-"+name)))
+	}
+	return headers
 }

@@ -34,12 +34,12 @@ func NewSecret() Secret {
 	return secret
 }
 
-// ParseSecret reads "whsec_" followed by base64.
+// ParseSecret reads "whsec_" followed by base64, with or without its padding.
 func ParseSecret(text string) (Secret, error) {
 	text = strings.TrimSpace(text)
-	signer, err := standard.NewWebhook(text)
-	keyBytes := base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(strings.TrimPrefix(text, secretPrefix), "=")))
-	if err != nil || keyBytes < shortestKey {
+	key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.TrimPrefix(text, secretPrefix), "="))
+	signer, _ := standard.NewWebhookRaw(key)
+	if err != nil || len(key) < shortestKey {
 		return Secret{}, errors.New(`a webhook secret must be "whsec_" followed by at least 16 bytes in base64`)
 	}
 	return Secret{reveal: func() string { return text }, signer: func() *standard.Webhook { return signer }}, nil

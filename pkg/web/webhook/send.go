@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/http"
 	"net/netip"
@@ -53,7 +54,14 @@ func Send(ctx context.Context, tx messaging.Tx, endpoint string, event messaging
 	if body, _ := payload.Encode(delivery.Body); len(body) > web.MaxBody {
 		return messaging.Permanent(fmt.Errorf("webhook: %s is %d bytes; the limit is %d", event.EventType(), len(body), web.MaxBody))
 	}
-	return jobs.Add(ctx, tx, delivery, append([]jobs.Option{jobs.Destination("webhook:" + endpoint)}, options...)...)
+	return jobs.Add(ctx, tx, delivery, append([]jobs.Option{jobs.Destination(destinationOf(endpoint))}, options...)...)
+}
+
+func destinationOf(endpoint string) string { return "webhook:" + endpoint }
+
+// Resume lets webhooks go again to an endpoint that has answered 410, as when its owner has given a new URL.
+func Resume(ctx context.Context, tx messaging.Tx, endpoint string) error {
+	return jobs.Resume[Delivery](ctx, tx, destinationOf(endpoint))
 }
 
 // Endpoint is where one customer's webhooks go.
@@ -72,14 +80,20 @@ type Sender struct {
 	Allow []netip.Prefix
 	// Resolver defaults to net.DefaultResolver.
 	Resolver *net.Resolver
-	// Options apply as to any job, so AtOnce and Rate are for each endpoint.
+	// Gone, if set, is called when an endpoint answers 410. Its webhooks wait from then on, until [Resume].
+	Gone func(ctx context.Context, tx messaging.Tx, endpoint string) error
+	// Options apply as to any job, so AtOnce and Rate are for each endpoint. By default a webhook is tried for 76 hours,
+	// which is the specification's three days, with waits of up to an hour.
 	Options jobs.Options
 }
 
 // Kind returns the kind of job, for the runner's Handle.
 func (s Sender) Kind() jobs.Kind[Delivery] {
 	client := newClient(s.Allow, s.Resolver)
-	return jobs.Kind[Delivery]{Options: s.Options, Do: func(ctx context.Context, a jobs.Attempt[Delivery]) error {
+	s.Options.TimeLimit = cmp.Or(s.Options.TimeLimit, 76*time.Hour)
+	s.Options.LongestWait = cmp.Or(s.Options.LongestWait, time.Hour)
+	s.Options.MaxAttempts = cmp.Or(s.Options.MaxAttempts, math.MaxInt32)
+	return jobs.Kind[Delivery]{Options: s.Options, Parked: s.stopIfGone, Do: func(ctx context.Context, a jobs.Attempt[Delivery]) error {
 		endpoint, err := s.Lookup(ctx, a.Job.Endpoint)
 		if err != nil {
 			return fmt.Errorf("look up the endpoint: %w", err)
@@ -90,6 +104,16 @@ func (s Sender) Kind() jobs.Kind[Delivery] {
 		}
 		return post(client, request)
 	}}
+}
+
+func (s Sender) stopIfGone(ctx context.Context, tx messaging.Tx, a jobs.Attempt[Delivery], cause error) error {
+	if !web.HasStatus(cause, http.StatusGone) {
+		return nil
+	}
+	if err := jobs.Pause[Delivery](ctx, tx, destinationOf(a.Job.Endpoint), cause.Error()); err != nil || s.Gone == nil {
+		return err
+	}
+	return s.Gone(ctx, tx, a.Job.Endpoint)
 }
 
 // CheckURL refuses a URL that no webhook could be sent to. Its error does not quote the URL, which may hold a token.
@@ -146,8 +170,13 @@ func post(client *http.Client, request *http.Request) error {
 
 	refusal := web.Refuse(response.StatusCode, "the endpoint answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	refusal.RetryAfter = retry.AskedFor(response.Header.Get("Retry-After"))
-	if response.StatusCode == http.StatusGone {
+	switch status := response.StatusCode; {
+	case status == http.StatusGone:
 		return messaging.Permanent(refusal)
+	case status == http.StatusTooManyRequests:
+		return jobs.DownFor(refusal.RetryAfter, refusal)
+	case status >= http.StatusInternalServerError && refusal.RetryAfter > 0:
+		return jobs.DownFor(refusal.RetryAfter, jobs.Unknown(refusal))
 	}
 	return jobs.FromHTTP(refusal)
 }

@@ -154,3 +154,19 @@ func ExampleTurn_SendInOrder() {
 	fmt.Println(report)
 	// Output: Nothing is wrong in any of the 6 states.
 }
+
+// Your own code can give a workflow an event of another aggregate, with Signal.
+func ExampleTurn_Signal() {
+	definition := workflow.Define[trip]("trip",
+		workflow.StartOn(func(w *run, _ requested) { w.GoTo(booked) }, booked),
+		workflow.Final(booked, workflow.Ignore(bookSeat{})))
+	report := workflowtest.Search(workflowtest.Model[trip, bool]{Definition: definition, ID: "T-1", Start: requested{}, Parties: []workflowtest.Party[bool]{
+		workflowtest.Outsider("a friend books", func(t *workflowtest.Turn[bool]) {
+			t.OnlyIf(!*t.World)
+			*t.World = true
+			t.Signal(bookSeat{Trip: "T-2"})
+		}),
+	}})
+	fmt.Println(report.Problem == "")
+	// Output: true
+}

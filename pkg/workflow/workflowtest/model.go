@@ -15,6 +15,8 @@ type Model[D any, W comparable] struct {
 	// ID is the workflow's, and Start is the message that starts it.
 	ID    string
 	Start workflow.Message
+	// StartIsSignal says that your code gives Start to Workflows.Start, so its own aggregate id does not matter.
+	StartIsSignal bool
 	// World is what the others hold at first.
 	World W
 	// Parties say what the others do. Make them with [Receives], [Answers], [Operator] and [Outsider].
@@ -108,8 +110,8 @@ type Turn[W comparable] struct {
 }
 
 type reply struct {
-	message workflow.Message
-	inOrder bool
+	message           workflow.Message
+	inOrder, isSignal bool
 }
 
 // Maybe has the explorer try both answers. what describes the answer true, as in "the card is declined".
@@ -133,12 +135,17 @@ func (t *Turn[W]) OnlyIf(condition bool) bool {
 
 // Send sends the workflow a message, which arrives at any later moment.
 func (t *Turn[W]) Send(message workflow.Message) {
-	t.replies = append(t.replies, reply{message, false})
+	t.replies = append(t.replies, reply{message: message})
+}
+
+// Signal is Send for a message that your code gives to Signal, so its own aggregate id does not matter.
+func (t *Turn[W]) Signal(message workflow.Message) {
+	t.replies = append(t.replies, reply{message: message, isSignal: true})
 }
 
 // SendInOrder is Send for a queue with strict order. The message arrives after the start, and after others sent this way.
 func (t *Turn[W]) SendInOrder(message workflow.Message) {
-	t.replies = append(t.replies, reply{message, true})
+	t.replies = append(t.replies, reply{message: message, inOrder: true})
 }
 
 // turns runs the party's function once for each combination of answers to Maybe.

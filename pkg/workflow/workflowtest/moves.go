@@ -87,6 +87,9 @@ func reaction(before string, entries []machine.Entry) string {
 func (s *search[D, W]) arrivals(m moment[W]) (moves []move[W]) {
 	arrive := func(rest moment[W], n rune) {
 		moves = append(moves, s.deliver(rest, n, func() (string, string) {
+			if checkAddress(s.things[n].value, s.ID) != nil {
+				return s.things[n].Name + " arrives.", "s.Signal(" + s.code(n) + ")"
+			}
 			return s.things[n].Name + " arrives.", "s.Send(" + s.code(n) + ")"
 		})...)
 	}

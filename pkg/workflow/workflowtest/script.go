@@ -3,10 +3,14 @@
 package workflowtest
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -64,10 +68,30 @@ func (s *Script[D]) encode(message workflow.Message, source machine.Source) mach
 	return m
 }
 
-// Send delivers an event or a signal.
+// Send delivers an event or a signal. An event must have the workflow's id as its aggregate id, or it would go to another.
 func (s *Script[D]) Send(message workflow.Message) {
 	s.t.Helper()
+	s.must(checkAddress(message, s.id))
+	s.Signal(message)
+}
+
+// Signal is Send for a message that your code gives to Signal or Start, so its own aggregate id does not matter.
+func (s *Script[D]) Signal(message workflow.Message) {
+	s.t.Helper()
 	s.deliver(s.encode(message, ""))
+}
+
+// checkAddress lets a test leave an event's id out, unless it has put the workflow's id in some other field.
+func checkAddress(message workflow.Message, id string) error {
+	event, isEvent := message.(messaging.Event)
+	if !isEvent || event.AggregateID() == id {
+		return nil
+	}
+	body, _ := json.Marshal(event)
+	if leftOut := event.AggregateID() == "" && !bytes.Contains(body, []byte(":"+strconv.Quote(id))); leftOut {
+		return nil
+	}
+	return fmt.Errorf("the event %s has the aggregate id %q, so it would never reach the workflow %q", event.EventType(), event.AggregateID(), id)
 }
 
 // Act takes an action that the review offers.

@@ -94,6 +94,9 @@ func (s *search[D, W]) begin() {
 	for _, party := range s.Parties {
 		s.everyone = append(s.everyone, &party)
 	}
+	if err := checkAddress(s.Start, s.ID); err != nil && !s.StartIsSignal {
+		s.fail("At the start, %v.", err)
+	}
 	first := moment[W]{world: s.World, ordered: list(s.intern(s.Start, "", ""))}
 	s.nodes, s.index[first] = []node[W]{{moment: first}}, 0
 }
@@ -205,6 +208,9 @@ func (s *search[D, W]) outcomes(in situation[W]) []outcome[W] {
 	for t, answer := range in.party.turns(in.world, s.things[in.input].value, in.unknown) {
 		o := outcome[W]{Turn: t}
 		for _, r := range t.replies {
+			if err := checkAddress(r.message, s.ID); err != nil && !r.isSignal {
+				s.fail("In the next step, %v.", err)
+			}
 			if n := s.intern(r.message, "", ""); r.inOrder {
 				o.ordered += list(n)
 			} else {

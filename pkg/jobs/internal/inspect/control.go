@@ -54,7 +54,8 @@ func (a Jobs) Discard(ctx context.Context, id uuid.UUID) (changed int64, err err
 	if err != nil {
 		return 0, err
 	}
-	return a.Queries.Discard(ctx, store.DiscardParams{ID: id, UnknownKinds: unknown})
+	defer a.Rescheduled() // another job may follow it
+	return a.GiveUp(ctx, GivingUp{ID: id, Discard: true, UnknownKinds: unknown})
 }
 
 // RunNow makes a job due. It still waits for its limits, and for a pause to end.
@@ -69,7 +70,7 @@ func (a Jobs) RunNow(ctx context.Context, id uuid.UUID) (changed int64, err erro
 // Cancel ends a job that is not running.
 func (a Jobs) Cancel(ctx context.Context, id uuid.UUID) (changed int64, err error) {
 	defer a.Rescheduled() // another job may follow it
-	return a.GiveUp(ctx, id)
+	return a.GiveUp(ctx, GivingUp{ID: id})
 }
 
 // Abort has whichever replica is running the job end its context, and park it.

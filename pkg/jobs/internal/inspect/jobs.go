@@ -21,7 +21,14 @@ type Jobs struct {
 	// Declares reports whether this replica has a schedule.
 	Declares func(schedule string) bool
 	// GiveUp cancels a job that is not running.
-	GiveUp func(context.Context, uuid.UUID) (changed int64, err error)
+	GiveUp func(context.Context, GivingUp) (changed int64, err error)
+}
+
+// GivingUp names a job to end. Discard ends it only if it is stuck, as a due job of one of the UnknownKinds is.
+type GivingUp struct {
+	ID           uuid.UUID
+	Discard      bool
+	UnknownKinds []string
 }
 
 // Status counts the jobs that have not ended.

@@ -18,6 +18,8 @@ type Spec struct {
 	zone  *time.Location
 	cron  cron.Schedule
 	every time.Duration
+	// followsClock is for an expression that names no fixed time of day.
+	followsClock bool
 }
 
 // Parse reads five cron fields, a descriptor such as @daily, or @every and a duration. CRON_TZ=zone may come first.
@@ -42,9 +44,10 @@ func Parse(text string) (s Spec, err error) {
 	if strings.Contains(expression, "=") {
 		return s, errors.New("only one time zone may be given, and it must come first")
 	}
-	if s.cron, err = cron.ParseStandard(expression); err != nil {
+	if s.cron, err = parseCron(fields); err != nil {
 		return s, err
 	}
+	s.followsClock = expression == "@hourly" || len(fields) == cronFields && (isWildcard(fields[minute]) || isWildcard(fields[hour]))
 	if s.cron.Next(time.Unix(0, 0).UTC()).IsZero() {
 		return s, errors.New("no date matches it")
 	}
@@ -66,16 +69,41 @@ func (s Spec) Next(after time.Time) time.Time {
 	if s.every > 0 {
 		return s.lastInterval(after).Add(s.every)
 	}
+	if s.followsClock {
+		return s.nextShown(after.In(s.zone))
+	}
 	// The expression is matched against a clock that never changes, so no local time is met twice or passed over.
-	wall := wallClock(after.In(s.zone))
-	for {
-		if wall = s.cron.Next(wall); wall.IsZero() { // the library looks five years ahead, and 2100 has no 29 February
-			return s.Next(after.AddDate(4, 0, 0))
-		}
+	for wall := wallClock(after.In(s.zone)); ; {
+		wall = s.nextWall(wall)
 		if due := s.firstInstant(wall); due.After(after) {
 			return due
 		}
 	}
+}
+
+func (s Spec) nextWall(after time.Time) time.Time {
+	if next := s.cron.Next(after); !next.IsZero() {
+		return next
+	}
+	return s.nextWall(after.AddDate(4, 0, 0)) // the library looks five years ahead, and 2100 has no 29 February
+}
+
+// nextShown returns when the local clock next shows a time that matches. It looks between one clock change and the next.
+func (s Spec) nextShown(after time.Time) time.Time {
+	soonest := after.Add(time.Second)
+	offset := offsetAt(soonest)
+	due := s.nextWall(after.UTC().Add(offset)).Add(-offset).In(s.zone)
+	_, change := soonest.ZoneBounds()
+	if change.IsZero() {
+		return due
+	}
+	if !change.After(soonest) { // which ZoneBounds says on the last day of a leap year
+		change = change.AddDate(0, 0, 1)
+	}
+	if due.Before(change) {
+		return due
+	}
+	return s.nextShown(change.Add(-time.Second))
 }
 
 // Last returns the latest due time that is not after through. first is one such time.

@@ -135,25 +135,6 @@ func (q *Queries) CountJobs(ctx context.Context, arg CountJobsParams) ([]CountJo
 	return items, nil
 }
 
-const discard = `-- name: Discard :execrows
-UPDATE messaging_jobs SET state = 'discarded', args = NULL, progress = '', headers = '', ended_at = now()
-WHERE id = $1
-  AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL OR kind = ANY($2::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now())
-`
-
-type DiscardParams struct {
-	ID           uuid.UUID
-	UnknownKinds []string
-}
-
-func (q *Queries) Discard(ctx context.Context, arg DiscardParams) (int64, error) {
-	result, err := q.db.Exec(ctx, discard, arg.ID, arg.UnknownKinds)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
 const findJobs = `-- name: FindJobs :many
 SELECT id, kind, destination, state, attempts, unknown, last_error, aggregate_id, correlation_id, causation_id,
        created_at, first_due_at, due_at, ended_at, not_before
@@ -411,6 +392,25 @@ func (q *Queries) ListStuck(ctx context.Context, arg ListStuckParams) ([]ListStu
 		return nil, err
 	}
 	return items, nil
+}
+
+const lockIfStuck = `-- name: LockIfStuck :one
+SELECT id FROM messaging_jobs
+WHERE id = $1
+  AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL OR kind = ANY($2::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now())
+FOR UPDATE
+`
+
+type LockIfStuckParams struct {
+	ID           uuid.UUID
+	UnknownKinds []string
+}
+
+func (q *Queries) LockIfStuck(ctx context.Context, arg LockIfStuckParams) (uuid.UUID, error) {
+	row := q.db.QueryRow(ctx, lockIfStuck, arg.ID, arg.UnknownKinds)
+	var id uuid.UUID
+	err := row.Scan(&id)
+	return id, err
 }
 
 const pauseReasons = `-- name: PauseReasons :many

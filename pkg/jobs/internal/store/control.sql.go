@@ -26,13 +26,19 @@ func (q *Queries) Abort(ctx context.Context, id uuid.UUID) (int64, error) {
 
 const cancelByID = `-- name: CancelByID :exec
 UPDATE messaging_jobs
-SET state = CASE WHEN acted THEN 'discarded' ELSE 'cancelled' END, args = NULL, progress = '', headers = '', ended_at = now()
-WHERE id = $1
+SET state = CASE WHEN acted OR state = 'running' OR $1::boolean THEN 'discarded' ELSE 'cancelled' END,
+    args = NULL, progress = '', headers = '', ended_at = now()
+WHERE id = $2
 `
 
+type CancelByIDParams struct {
+	Discard bool
+	ID      uuid.UUID
+}
+
 // A job that may have had an effect is not called cancelled.
-func (q *Queries) CancelByID(ctx context.Context, id uuid.UUID) error {
-	_, err := q.db.Exec(ctx, cancelByID, id)
+func (q *Queries) CancelByID(ctx context.Context, arg CancelByIDParams) error {
+	_, err := q.db.Exec(ctx, cancelByID, arg.Discard, arg.ID)
 	return err
 }
 
@@ -189,27 +195,29 @@ func (q *Queries) ListJobs(ctx context.Context, arg ListJobsParams) ([]ListJobsR
 
 const lockUnlessRunning = `-- name: LockUnlessRunning :one
 SELECT id, kind, coalesce(key, shared_key) AS key, state, args, attempts, unknown, progress,
-       aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers
-FROM messaging_jobs WHERE id = $1 AND ended_at IS NULL AND state <> 'running' FOR UPDATE
+       aggregate_id, aggregate_owner, correlation_id, causation_id, traceparent, tracestate, headers
+FROM messaging_jobs WHERE id = $1 AND ended_at IS NULL AND (state <> 'running' OR due_at <= now()) FOR UPDATE
 `
 
 type LockUnlessRunningRow struct {
-	ID            uuid.UUID
-	Kind          string
-	Key           *string
-	State         string
-	Args          []byte
-	Attempts      int32
-	Unknown       bool
-	Progress      string
-	AggregateID   string
-	CorrelationID string
-	CausationID   string
-	Traceparent   string
-	Tracestate    string
-	Headers       string
+	ID             uuid.UUID
+	Kind           string
+	Key            *string
+	State          string
+	Args           []byte
+	Attempts       int32
+	Unknown        bool
+	Progress       string
+	AggregateID    string
+	AggregateOwner string
+	CorrelationID  string
+	CausationID    string
+	Traceparent    string
+	Tracestate     string
+	Headers        string
 }
 
+// A job whose lease has run out is not running.
 func (q *Queries) LockUnlessRunning(ctx context.Context, id uuid.UUID) (LockUnlessRunningRow, error) {
 	row := q.db.QueryRow(ctx, lockUnlessRunning, id)
 	var i LockUnlessRunningRow
@@ -223,6 +231,7 @@ func (q *Queries) LockUnlessRunning(ctx context.Context, id uuid.UUID) (LockUnle
 		&i.Unknown,
 		&i.Progress,
 		&i.AggregateID,
+		&i.AggregateOwner,
 		&i.CorrelationID,
 		&i.CausationID,
 		&i.Traceparent,

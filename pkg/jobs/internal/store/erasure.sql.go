@@ -57,24 +57,25 @@ func (q *Queries) ForgetDestination(ctx context.Context, destination string) err
 }
 
 const lockJobsOf = `-- name: LockJobsOf :many
-SELECT id, kind, coalesce(key, shared_key) AS key, destination, args, headers, last_error, progress, correlation_id, causation_id, tracestate,
+SELECT id, kind, coalesce(key, shared_key) AS key, destination, args, headers, last_error, progress, correlation_id, causation_id, tracestate, aggregate_owner,
        (ended_at IS NULL AND (acted OR state IN ('running', 'following')))::boolean AS needs_its_key
 FROM messaging_jobs WHERE aggregate_id = $1 ORDER BY id FOR UPDATE
 `
 
 type LockJobsOfRow struct {
-	ID            uuid.UUID
-	Kind          string
-	Key           *string
-	Destination   string
-	Args          []byte
-	Headers       string
-	LastError     string
-	Progress      string
-	CorrelationID string
-	CausationID   string
-	Tracestate    string
-	NeedsItsKey   bool
+	ID             uuid.UUID
+	Kind           string
+	Key            *string
+	Destination    string
+	Args           []byte
+	Headers        string
+	LastError      string
+	Progress       string
+	CorrelationID  string
+	CausationID    string
+	Tracestate     string
+	AggregateOwner string
+	NeedsItsKey    bool
 }
 
 func (q *Queries) LockJobsOf(ctx context.Context, aggregateID string) ([]LockJobsOfRow, error) {
@@ -98,6 +99,7 @@ func (q *Queries) LockJobsOf(ctx context.Context, aggregateID string) ([]LockJob
 			&i.CorrelationID,
 			&i.CausationID,
 			&i.Tracestate,
+			&i.AggregateOwner,
 			&i.NeedsItsKey,
 		); err != nil {
 			return nil, err

@@ -14,10 +14,10 @@ import (
 
 const addFollower = `-- name: AddFollower :execrows
 INSERT INTO messaging_jobs (id, kind, shared_key, destination, args, state, due_at, first_due_at,
-                            aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
+                            aggregate_id, aggregate_owner, correlation_id, causation_id, traceparent, tracestate, headers)
 SELECT $1, $2, $3::text, $4, $5, 'following', due, due,
-       $6, $7, $8, $9, $10, $11
-FROM greatest(statement_timestamp() + $12::interval, $13::timestamptz) due
+       $6, $7, $8, $9, $10, $11, $12
+FROM greatest(statement_timestamp() + $13::interval, $14::timestamptz) due
 WHERE EXISTS (
     SELECT FROM messaging_jobs h WHERE h.kind = $2 AND h.key = $3::text AND h.state NOT IN ('cancelled', 'discarded')
       AND h.state NOT IN ('done', 'parked') AND (h.state = 'running' OR h.acted)
@@ -26,19 +26,20 @@ ON CONFLICT DO NOTHING
 `
 
 type AddFollowerParams struct {
-	ID            uuid.UUID
-	Kind          string
-	Key           string
-	Destination   string
-	Args          []byte
-	AggregateID   string
-	CorrelationID string
-	CausationID   string
-	Traceparent   string
-	Tracestate    string
-	Headers       string
-	Delay         time.Duration
-	NotBefore     time.Time
+	ID             uuid.UUID
+	Kind           string
+	Key            string
+	Destination    string
+	Args           []byte
+	AggregateID    string
+	AggregateOwner string
+	CorrelationID  string
+	CausationID    string
+	Traceparent    string
+	Tracestate     string
+	Headers        string
+	Delay          time.Duration
+	NotBefore      time.Time
 }
 
 // Adds nothing unless a job that has started holds the key.
@@ -50,6 +51,7 @@ func (q *Queries) AddFollower(ctx context.Context, arg AddFollowerParams) (int64
 		arg.Destination,
 		arg.Args,
 		arg.AggregateID,
+		arg.AggregateOwner,
 		arg.CorrelationID,
 		arg.CausationID,
 		arg.Traceparent,
@@ -77,6 +79,17 @@ type CancelFollowerParams struct {
 func (q *Queries) CancelFollower(ctx context.Context, arg CancelFollowerParams) error {
 	_, err := q.db.Exec(ctx, cancelFollower, arg.Kind, arg.Key)
 	return err
+}
+
+const hasJob = `-- name: HasJob :one
+SELECT EXISTS (SELECT FROM messaging_jobs WHERE id = $1)
+`
+
+func (q *Queries) HasJob(ctx context.Context, id uuid.UUID) (bool, error) {
+	row := q.db.QueryRow(ctx, hasJob, id)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const listFreedFollowers = `-- name: ListFreedFollowers :many
@@ -130,28 +143,30 @@ SET destination = $1, args = $2,
     due_at = greatest(statement_timestamp() + $3::interval, $4::timestamptz),
     first_due_at = greatest(statement_timestamp() + $3::interval, $4::timestamptz),
     not_before = NULL, refused_at = NULL, aborted = false, last_error = '', progress = '',
-    aggregate_id = $5, correlation_id = $6, causation_id = $7,
-    traceparent = $8, tracestate = $9, headers = $10
+    aggregate_id = $5, aggregate_owner = $6,
+    correlation_id = $7, causation_id = $8,
+    traceparent = $9, tracestate = $10, headers = $11
 WHERE NOT j.acted AND j.state IN ('waiting', 'queued', 'following', 'paused') AND j.id = ANY(ARRAY(
-    SELECT h.id FROM messaging_jobs h WHERE h.kind = $11 AND h.key = $12::text AND h.state NOT IN ('cancelled', 'discarded')
+    SELECT h.id FROM messaging_jobs h WHERE h.kind = $12 AND h.key = $13::text AND h.state NOT IN ('cancelled', 'discarded')
     UNION ALL
-    SELECT f.id FROM messaging_jobs f WHERE f.kind = $11 AND f.shared_key = $12::text AND f.state = 'following'
+    SELECT f.id FROM messaging_jobs f WHERE f.kind = $12 AND f.shared_key = $13::text AND f.state = 'following'
 ))
 `
 
 type ReplaceUnstartedParams struct {
-	Destination   string
-	Args          []byte
-	Delay         time.Duration
-	NotBefore     time.Time
-	AggregateID   string
-	CorrelationID string
-	CausationID   string
-	Traceparent   string
-	Tracestate    string
-	Headers       string
-	Kind          string
-	Key           string
+	Destination    string
+	Args           []byte
+	Delay          time.Duration
+	NotBefore      time.Time
+	AggregateID    string
+	AggregateOwner string
+	CorrelationID  string
+	CausationID    string
+	Traceparent    string
+	Tracestate     string
+	Headers        string
+	Kind           string
+	Key            string
 }
 
 // Changes the job that holds the key unless that has started, and the job that follows it.
@@ -162,6 +177,7 @@ func (q *Queries) ReplaceUnstarted(ctx context.Context, arg ReplaceUnstartedPara
 		arg.Delay,
 		arg.NotBefore,
 		arg.AggregateID,
+		arg.AggregateOwner,
 		arg.CorrelationID,
 		arg.CausationID,
 		arg.Traceparent,
@@ -211,10 +227,9 @@ func (q *Queries) TakeKey(ctx context.Context, id uuid.UUID) error {
 
 const vacateKey = `-- name: VacateKey :exec
 UPDATE messaging_jobs
-SET shared_key = key, key = NULL,
-    state = CASE WHEN state IN ('done', 'parked') THEN state ELSE 'cancelled' END,
-    args = CASE WHEN state = 'parked' THEN args END,
-    ended_at = CASE WHEN state IN ('done', 'parked') THEN ended_at ELSE now() END
+SET shared_key = key, key = NULL, args = NULL, progress = '', headers = '', ended_at = coalesce(ended_at, now()),
+    state = CASE WHEN state = 'done' THEN state WHEN acted THEN 'discarded' ELSE 'cancelled' END,
+    last_error = CASE WHEN state = 'parked' THEN 'replaced by a newer job; ' || last_error ELSE last_error END
 WHERE kind = $1 AND key = $2::text AND state NOT IN ('cancelled', 'discarded')
   AND (state IN ('done', 'parked') OR state <> 'running' AND NOT acted)
 `
@@ -224,7 +239,7 @@ type VacateKeyParams struct {
 	Key  string
 }
 
-// A job that is done or parked gives up its key. So does one that has not started, and it is cancelled.
+// A job that is done gives up its key. So does one that is parked or has not started, and it ends, never to run after the new one.
 func (q *Queries) VacateKey(ctx context.Context, arg VacateKeyParams) error {
 	_, err := q.db.Exec(ctx, vacateKey, arg.Kind, arg.Key)
 	return err

@@ -14,27 +14,28 @@ import (
 
 const add = `-- name: Add :exec
 INSERT INTO messaging_jobs (id, kind, key, destination, args, state, due_at, first_due_at,
-                            aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
+                            aggregate_id, aggregate_owner, correlation_id, causation_id, traceparent, tracestate, headers)
 SELECT $1, $2, nullif($3::text, ''), $4, $5, 'waiting', due, due,
-       $6, $7, $8, $9, $10, $11
-FROM greatest(statement_timestamp() + $12::interval, $13::timestamptz) due
+       $6, $7, $8, $9, $10, $11, $12
+FROM greatest(statement_timestamp() + $13::interval, $14::timestamptz) due
 ON CONFLICT DO NOTHING
 `
 
 type AddParams struct {
-	ID            uuid.UUID
-	Kind          string
-	Key           string
-	Destination   string
-	Args          []byte
-	AggregateID   string
-	CorrelationID string
-	CausationID   string
-	Traceparent   string
-	Tracestate    string
-	Headers       string
-	Delay         time.Duration
-	NotBefore     time.Time
+	ID             uuid.UUID
+	Kind           string
+	Key            string
+	Destination    string
+	Args           []byte
+	AggregateID    string
+	AggregateOwner string
+	CorrelationID  string
+	CausationID    string
+	Traceparent    string
+	Tracestate     string
+	Headers        string
+	Delay          time.Duration
+	NotBefore      time.Time
 }
 
 func (q *Queries) Add(ctx context.Context, arg AddParams) error {
@@ -45,6 +46,7 @@ func (q *Queries) Add(ctx context.Context, arg AddParams) error {
 		arg.Destination,
 		arg.Args,
 		arg.AggregateID,
+		arg.AggregateOwner,
 		arg.CorrelationID,
 		arg.CausationID,
 		arg.Traceparent,
@@ -136,7 +138,7 @@ WITH due AS (
     FROM weighed w WHERE j.id = w.id AND (w.weight = 0 OR w.weight_before < $5::bigint)
       AND w.place <= coalesce(($9::integer[])[array_position($10::text[], w.destination)], $11::integer)
     RETURNING j.id, coalesce(j.key, j.shared_key) AS key, j.aborted, j.destination, j.args, j.attempts, j.spent, j.deaths, j.crashes, j.unknown, j.progress, j.last_error,
-              j.aggregate_id, j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, w.died::boolean AS died,
+              j.aggregate_id, j.aggregate_owner, j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, w.died::boolean AS died,
               coalesce(j.not_before > now(), false)::boolean AS too_early, (j.refused_at IS NOT NULL)::boolean AS refused_before,
               extract(epoch FROM statement_timestamp() - j.first_due_at)::float8 AS age_seconds,
               EXISTS (SELECT FROM messaging_job_pauses p WHERE p.probe = j.id AND p.destination = j.destination) AS probing
@@ -148,7 +150,7 @@ WITH due AS (
 ), started AS (
     INSERT INTO messaging_job_attempts (job_id, attempt, started_at) SELECT id, attempts, statement_timestamp() FROM claimed
 )
-SELECT id, key, aborted, destination, args, attempts, spent, deaths, crashes, unknown, progress, last_error, aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers, died, too_early, refused_before, age_seconds, probing FROM claimed
+SELECT id, key, aborted, destination, args, attempts, spent, deaths, crashes, unknown, progress, last_error, aggregate_id, aggregate_owner, correlation_id, causation_id, traceparent, tracestate, headers, died, too_early, refused_before, age_seconds, probing FROM claimed
 `
 
 type ClaimParams struct {
@@ -166,29 +168,30 @@ type ClaimParams struct {
 }
 
 type ClaimRow struct {
-	ID            uuid.UUID
-	Key           *string
-	Aborted       bool
-	Destination   string
-	Args          []byte
-	Attempts      int32
-	Spent         int32
-	Deaths        int32
-	Crashes       int32
-	Unknown       bool
-	Progress      string
-	LastError     string
-	AggregateID   string
-	CorrelationID string
-	CausationID   string
-	Traceparent   string
-	Tracestate    string
-	Headers       string
-	Died          bool
-	TooEarly      bool
-	RefusedBefore bool
-	AgeSeconds    float64
-	Probing       bool
+	ID             uuid.UUID
+	Key            *string
+	Aborted        bool
+	Destination    string
+	Args           []byte
+	Attempts       int32
+	Spent          int32
+	Deaths         int32
+	Crashes        int32
+	Unknown        bool
+	Progress       string
+	LastError      string
+	AggregateID    string
+	AggregateOwner string
+	CorrelationID  string
+	CausationID    string
+	Traceparent    string
+	Tracestate     string
+	Headers        string
+	Died           bool
+	TooEarly       bool
+	RefusedBefore  bool
+	AgeSeconds     float64
+	Probing        bool
 }
 
 // Takes the jobs that have been due longest, and writes their attempts in the ledger. A job that is due while
@@ -231,6 +234,7 @@ func (q *Queries) Claim(ctx context.Context, arg ClaimParams) ([]ClaimRow, error
 			&i.Progress,
 			&i.LastError,
 			&i.AggregateID,
+			&i.AggregateOwner,
 			&i.CorrelationID,
 			&i.CausationID,
 			&i.Traceparent,

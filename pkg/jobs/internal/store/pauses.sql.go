@@ -75,7 +75,7 @@ func (q *Queries) EndPause(ctx context.Context, destination string) error {
 }
 
 const lockPause = `-- name: LockPause :one
-SELECT p.resumed, (p.probe_at <= now())::boolean AS probe_due, (p.probed_at <= now() - interval '1 second' AND NOT EXISTS (
+SELECT p.resumed, (p.probe_at <= now())::boolean AS probe_due, (p.probed_at <= now() - interval '1 second' AND p.not_before <= now() AND NOT EXISTS (
     SELECT FROM messaging_jobs j WHERE j.id = p.probe AND (j.state = 'running' OR j.state IN ('waiting', 'queued') AND p.probe_at > now())
 ))::boolean AS may_probe
 FROM messaging_job_pauses p WHERE p.destination = $1 FOR UPDATE SKIP LOCKED
@@ -121,21 +121,29 @@ func (q *Queries) NoteRefusal(ctx context.Context, arg NoteRefusalParams) (NoteR
 }
 
 const pause = `-- name: Pause :exec
-INSERT INTO messaging_job_pauses AS p (destination, reason, holds_all, probe_at) VALUES ($1, $2, $3, now() + interval '1 second')
+INSERT INTO messaging_job_pauses AS p (destination, reason, holds_all, not_before, probe_at)
+VALUES ($1, $2, $3, now() + $4::interval, now() + greatest($4::interval, interval '1 second'))
 ON CONFLICT (destination) DO UPDATE
 SET reason = excluded.reason, holds_all = excluded.holds_all, probe = NULL, resumed = false, probed_at = now(),
-    probe_at = now() + least(greatest((now() - p.since) / 4, interval '1 second'), interval '30 seconds')
+    not_before = greatest(p.not_before, excluded.not_before),
+    probe_at = greatest(p.not_before, excluded.probe_at, now() + least((now() - p.since) / 4, interval '30 seconds'))
 `
 
 type PauseParams struct {
 	Destination string
 	Reason      string
 	HoldsAll    bool
+	Wait        time.Duration
 }
 
-// The wait for the next probe is a quarter of the pause so far, from 1 to 30 seconds.
+// The wait for the next probe is a quarter of the pause so far, from 1 to 30 seconds, unless the destination has asked for longer.
 func (q *Queries) Pause(ctx context.Context, arg PauseParams) error {
-	_, err := q.db.Exec(ctx, pause, arg.Destination, arg.Reason, arg.HoldsAll)
+	_, err := q.db.Exec(ctx, pause,
+		arg.Destination,
+		arg.Reason,
+		arg.HoldsAll,
+		arg.Wait,
+	)
 	return err
 }
 
@@ -153,11 +161,18 @@ func (q *Queries) PruneRefusals(ctx context.Context, retention time.Duration) (i
 }
 
 const resume = `-- name: Resume :exec
-UPDATE messaging_job_pauses SET resumed = true WHERE destination = $1 AND NOT resumed
+UPDATE messaging_job_pauses SET resumed = true, not_before = '-infinity'
+WHERE destination = $1 AND NOT resumed AND (not_before <= now() OR probed_at < now() - $2::interval)
 `
 
-func (q *Queries) Resume(ctx context.Context, destination string) error {
-	_, err := q.db.Exec(ctx, resume, destination)
+type ResumeParams struct {
+	Destination string
+	AttemptAge  time.Duration
+}
+
+// An attempt that began before the destination asked for a wait does not end that wait.
+func (q *Queries) Resume(ctx context.Context, arg ResumeParams) error {
+	_, err := q.db.Exec(ctx, resume, arg.Destination, arg.AttemptAge)
 	return err
 }
 

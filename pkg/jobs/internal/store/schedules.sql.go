@@ -14,7 +14,8 @@ import (
 
 const joinSchedule = `-- name: JoinSchedule :exec
 WITH joined AS (
-    UPDATE messaging_jobs j SET schedule = $1::text, state = 'following', due_at = $2 WHERE j.id = $3 RETURNING j.id
+    UPDATE messaging_jobs j SET schedule = $1::text, state = 'following', due_at = $2
+    WHERE j.id = $3 AND j.schedule IS NULL RETURNING j.id
 )
 UPDATE messaging_job_schedules s SET last_job = joined.id FROM joined WHERE s.name = $1::text
 `
@@ -154,4 +155,24 @@ func (q *Queries) SaveSchedule(ctx context.Context, arg SaveScheduleParams) erro
 		arg.NextDue,
 	)
 	return err
+}
+
+const skipOlderRuns = `-- name: SkipOlderRuns :one
+WITH skipped AS (
+    UPDATE messaging_jobs j SET state = 'cancelled', args = NULL, ended_at = now(), last_error = 'skipped, because a later run fell due before it could start'
+    FROM messaging_job_schedules s
+    WHERE s.name = $1 AND j.schedule = s.name AND j.ended_at IS NULL AND j.state = 'following' AND j.attempts = 0 AND j.id <> s.last_job
+    RETURNING j.due_at, s.last_job
+), kept AS (
+    UPDATE messaging_jobs k SET due_at = (SELECT min(due_at) FROM skipped) WHERE k.id IN (SELECT last_job FROM skipped)
+)
+SELECT count(*) FROM skipped
+`
+
+// Of the runs that wait to start, only the latest stays. It takes the time of the first, which shows how late the schedule is.
+func (q *Queries) SkipOlderRuns(ctx context.Context, name string) (int64, error) {
+	row := q.db.QueryRow(ctx, skipOlderRuns, name)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
 }

@@ -13,6 +13,7 @@ import (
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/postgres"
+	"example.com/orderflow/internal/scrub"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/web"
@@ -36,7 +37,7 @@ type Service struct {
 	Headline func(ctx context.Context, aggregateID string) (string, error)
 	// Find and EraseOwn are the service's own part in an erasure. EraseOwn counts the rows that it changed, by kind.
 	Find     func(ctx context.Context, subject string) (adminapi.Holdings, error)
-	EraseOwn func(context.Context, *transaction.Loan, adminapi.Erase) (map[string]int64, error)
+	EraseOwn func(context.Context, *transaction.Loan, adminapi.Erase, scrub.Person) (map[string]int64, error)
 }
 
 // Consumer is a queue that the service consumes.

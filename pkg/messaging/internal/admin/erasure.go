@@ -27,10 +27,12 @@ var errDryRun = errors.New("a dry run")
 // erasure is a request for a batch of one person's aggregates.
 type erasure struct {
 	adminapi.Erase
-	mentions scrub.Mentions
+	person scrub.Person
 }
 
-func (e erasure) clean(body []byte) []byte { return e.mentions.Erase(scrub.Fields(body, e.Fields)) }
+func (e erasure) clean(body []byte) []byte {
+	return e.person.Mentions.Erase(scrub.Fields(body, e.Fields))
+}
 
 func (a api) find(r *http.Request) (adminapi.Holdings, error) {
 	request, err := web.Decode[adminapi.Subject](r)
@@ -53,7 +55,7 @@ func (a api) erase(r *http.Request) (erased adminapi.Erased, err error) {
 	if err := cmp.Or(err, checkSubject(request.Subject)); err != nil {
 		return erased, err
 	}
-	e := erasure{Erase: request, mentions: scrub.MentionsOf(request.Subject)}
+	e := erasure{Erase: request, person: scrub.NewPerson(request.Subject, a.Name, request.AggregateIDs, request.Owners)}
 	if !request.DryRun {
 		if err := a.stopArrivals(ctx, e); err != nil {
 			return erased, err
@@ -74,8 +76,11 @@ func (a api) erase(r *http.Request) (erased adminapi.Erased, err error) {
 // stopArrivals has consumers scrub these aggregates' messages from now on. It then waits for the transactions that
 // began before, since those may still store what they were sent.
 func (a api) stopArrivals(ctx context.Context, e erasure) error {
-	if err := a.queries.NoteErased(ctx, store.NoteErasedParams{AggregateIds: e.AggregateIDs, Fields: append([]string{}, e.Fields...)}); err != nil {
-		return err
+	for _, id := range e.AggregateIDs {
+		note := store.NoteErasedParams{AggregateID: id, Fields: append([]string{}, e.Fields...), Owners: e.Owners[id]}
+		if err := a.queries.NoteErased(ctx, note); err != nil {
+			return err
+		}
 	}
 	earlier, err := a.queries.ConsumersAtWork(ctx)
 	for err == nil && len(earlier) > 0 {
@@ -89,7 +94,7 @@ func (a api) stopArrivals(ctx context.Context, e erasure) error {
 
 // eraseStored does the service's own rows first. That waits for a change under way, whose event is then seen too.
 func (a api) eraseStored(ctx context.Context, tx *transaction.Loan, e erasure) (map[string]int64, error) {
-	counts, err := a.EraseOwn(ctx, tx, e.Erase)
+	counts, err := a.EraseOwn(ctx, tx, e.Erase, e.person)
 	if err != nil {
 		return nil, err
 	}
@@ -106,9 +111,10 @@ func (a api) eraseStored(ctx context.Context, tx *transaction.Loan, e erasure) (
 func eraseKeys(ctx context.Context, queries *store.Queries, e erasure, counts map[string]int64) error {
 	keys, err := queries.ListKeysNaming(ctx, e.Subject)
 	for _, key := range keys {
-		if e.mentions.InKey(key.Key) {
+		_, isTheirAggregate := e.person.Owners[key.AggregateID]
+		if mentions := e.person.Mentions; mentions.In([]byte(key.Key)) || isTheirAggregate && mentions.InKey(key.Key) {
 			counts["business keys"]++
-			err = cmp.Or(err, queries.DeleteKey(ctx, store.DeleteKeyParams(key)))
+			err = cmp.Or(err, queries.DeleteKey(ctx, store.DeleteKeyParams{Queue: key.Queue, Type: key.Type, Key: key.Key}))
 		}
 	}
 	return err
@@ -124,6 +130,9 @@ type rewriter struct {
 func (r rewriter) events(ctx context.Context, aggregateID string) error {
 	rows, err := r.queries.LockEventsOf(ctx, aggregateID)
 	for _, row := range rows {
+		if !r.person.Has(aggregateID, lineage.DecodeHeaders(row.Headers)[broker.HeaderOwner], row.Body) {
+			continue
+		}
 		clean := store.RewriteEventParams{MessageID: row.MessageID, Body: r.clean(row.Body), Headers: scrub.Headers(row.Headers)}
 		clean.CorrelationID, clean.CausationID = scrub.Lineage(row.CorrelationID, row.CausationID, aggregateID)
 		if !reflect.DeepEqual(clean, store.RewriteEventParams(row)) {
@@ -138,6 +147,9 @@ func (r rewriter) held(ctx context.Context, aggregateID string) error {
 	rows, err := r.queries.LockHeldOf(ctx, aggregateID)
 	for _, row := range rows {
 		message := broker.Message{CorrelationID: row.CorrelationID, Headers: lineage.DecodeHeaders(row.Headers)}
+		if !r.person.Has(aggregateID, message.Owner(), row.Body) {
+			continue
+		}
 		message.EraseOrigin(aggregateID)
 		clean := store.RewriteHeldParams{
 			Queue: row.Queue, MessageID: row.MessageID, Body: r.clean(row.Body),
@@ -152,9 +164,12 @@ func (r rewriter) held(ctx context.Context, aggregateID string) error {
 }
 
 func (r rewriter) errors(ctx context.Context, aggregateID string) error {
-	erased, err := r.queries.EraseErrorsOf(ctx, store.EraseErrorsOfParams{AggregateID: aggregateID, Erased: scrub.Erased})
-	if erased > 0 {
-		r.counts["inbox errors"] += erased
+	rows, err := r.queries.LockErrorsOf(ctx, store.LockErrorsOfParams{AggregateID: aggregateID, Erased: scrub.Erased})
+	for _, row := range rows {
+		if r.person.Has(aggregateID, row.AggregateOwner, []byte(row.LastError)) {
+			r.counts["inbox errors"]++
+			err = cmp.Or(err, r.queries.RewriteError(ctx, store.RewriteErrorParams{MessageID: row.MessageID, Queue: row.Queue, LastError: scrub.Erased}))
+		}
 	}
 	return err
 }

@@ -56,7 +56,7 @@ func (q *Queries) DiscardParked(ctx context.Context, messageID uuid.UUID) (int64
 }
 
 const findInbox = `-- name: FindInbox :many
-SELECT message_id, queue, type, aggregate_id, status, attempts, duplicates, last_error, first_seen_at, updated_at, retry_at, processed_at, passed_over, discarded_at, discarded_by FROM messaging_inbox
+SELECT message_id, queue, type, aggregate_id, status, attempts, duplicates, last_error, first_seen_at, updated_at, retry_at, processed_at, passed_over, discarded_at, discarded_by, aggregate_owner FROM messaging_inbox
 WHERE message_id = ANY($1::text[]) OR aggregate_id = $2
 ORDER BY first_seen_at LIMIT $3
 `
@@ -92,6 +92,7 @@ func (q *Queries) FindInbox(ctx context.Context, arg FindInboxParams) ([]Messagi
 			&i.PassedOver,
 			&i.DiscardedAt,
 			&i.DiscardedBy,
+			&i.AggregateOwner,
 		); err != nil {
 			return nil, err
 		}

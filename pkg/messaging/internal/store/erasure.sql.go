@@ -53,34 +53,18 @@ func (q *Queries) DeleteKey(ctx context.Context, arg DeleteKeyParams) error {
 	return err
 }
 
-const eraseErrorsOf = `-- name: EraseErrorsOf :execrows
-UPDATE messaging_inbox SET last_error = $1 WHERE aggregate_id = $2 AND last_error NOT IN ('', $1)
-`
-
-type EraseErrorsOfParams struct {
-	Erased      string
-	AggregateID string
-}
-
-func (q *Queries) EraseErrorsOf(ctx context.Context, arg EraseErrorsOfParams) (int64, error) {
-	result, err := q.db.Exec(ctx, eraseErrorsOf, arg.Erased, arg.AggregateID)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
 const listKeysNaming = `-- name: ListKeysNaming :many
-SELECT queue, type, key FROM messaging_keys WHERE strpos(lower(key COLLATE "default"), lower($1::text)) > 0
+SELECT queue, type, key, aggregate_id FROM messaging_keys WHERE strpos(lower(key COLLATE "default"), lower($1::text)) > 0
 `
 
 type ListKeysNamingRow struct {
-	Queue string
-	Type  string
-	Key   string
+	Queue       string
+	Type        string
+	Key         string
+	AggregateID string
 }
 
-// Reads the whole table, since a business key does not say which aggregate it is about.
+// Reads the whole table, since a key of any aggregate may be the address.
 func (q *Queries) ListKeysNaming(ctx context.Context, subject string) ([]ListKeysNamingRow, error) {
 	rows, err := q.db.Query(ctx, listKeysNaming, subject)
 	if err != nil {
@@ -90,7 +74,54 @@ func (q *Queries) ListKeysNaming(ctx context.Context, subject string) ([]ListKey
 	var items []ListKeysNamingRow
 	for rows.Next() {
 		var i ListKeysNamingRow
-		if err := rows.Scan(&i.Queue, &i.Type, &i.Key); err != nil {
+		if err := rows.Scan(
+			&i.Queue,
+			&i.Type,
+			&i.Key,
+			&i.AggregateID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lockErrorsOf = `-- name: LockErrorsOf :many
+SELECT message_id, queue, aggregate_owner, last_error FROM messaging_inbox
+WHERE aggregate_id = $1 AND last_error NOT IN ('', $2) FOR UPDATE
+`
+
+type LockErrorsOfParams struct {
+	AggregateID string
+	Erased      string
+}
+
+type LockErrorsOfRow struct {
+	MessageID      string
+	Queue          string
+	AggregateOwner string
+	LastError      string
+}
+
+func (q *Queries) LockErrorsOf(ctx context.Context, arg LockErrorsOfParams) ([]LockErrorsOfRow, error) {
+	rows, err := q.db.Query(ctx, lockErrorsOf, arg.AggregateID, arg.Erased)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LockErrorsOfRow
+	for rows.Next() {
+		var i LockErrorsOfRow
+		if err := rows.Scan(
+			&i.MessageID,
+			&i.Queue,
+			&i.AggregateOwner,
+			&i.LastError,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -181,18 +212,35 @@ func (q *Queries) LockHeldOf(ctx context.Context, aggregateID string) ([]LockHel
 }
 
 const noteErased = `-- name: NoteErased :exec
-INSERT INTO messaging_erased (aggregate_id, fields)
-SELECT DISTINCT unnest($1::text[]), $2::text[]
-ON CONFLICT (aggregate_id) DO UPDATE SET fields = ARRAY(SELECT DISTINCT unnest(messaging_erased.fields || excluded.fields))
+INSERT INTO messaging_erased AS e (aggregate_id, fields, owners) VALUES ($1, $2::text[], coalesce($3::text[], '{}'))
+ON CONFLICT (aggregate_id) DO UPDATE
+SET fields = ARRAY(SELECT DISTINCT unnest(e.fields || excluded.fields)),
+    owners = ARRAY(SELECT DISTINCT unnest(e.owners || excluded.owners) WHERE e.owners <> '{}' AND excluded.owners <> '{}')
 `
 
 type NoteErasedParams struct {
-	AggregateIds []string
-	Fields       []string
+	AggregateID string
+	Fields      []string
+	Owners      []string
 }
 
 func (q *Queries) NoteErased(ctx context.Context, arg NoteErasedParams) error {
-	_, err := q.db.Exec(ctx, noteErased, arg.AggregateIds, arg.Fields)
+	_, err := q.db.Exec(ctx, noteErased, arg.AggregateID, arg.Fields, arg.Owners)
+	return err
+}
+
+const rewriteError = `-- name: RewriteError :exec
+UPDATE messaging_inbox SET last_error = $3 WHERE message_id = $1 AND queue = $2
+`
+
+type RewriteErrorParams struct {
+	MessageID string
+	Queue     string
+	LastError string
+}
+
+func (q *Queries) RewriteError(ctx context.Context, arg RewriteErrorParams) error {
+	_, err := q.db.Exec(ctx, rewriteError, arg.MessageID, arg.Queue, arg.LastError)
 	return err
 }
 

@@ -99,7 +99,7 @@ func (q *Queries) KnownEvents(ctx context.Context, messageIds []uuid.UUID) ([]uu
 }
 
 const listInbox = `-- name: ListInbox :many
-SELECT message_id, queue, type, aggregate_id, status, attempts, duplicates, last_error, first_seen_at, updated_at, retry_at, processed_at, passed_over, discarded_at, discarded_by FROM messaging_inbox WHERE message_id > $1 AND queue = $2 ORDER BY message_id LIMIT $3
+SELECT message_id, queue, type, aggregate_id, status, attempts, duplicates, last_error, first_seen_at, updated_at, retry_at, processed_at, passed_over, discarded_at, discarded_by, aggregate_owner FROM messaging_inbox WHERE message_id > $1 AND queue = $2 ORDER BY message_id LIMIT $3
 `
 
 type ListInboxParams struct {
@@ -133,6 +133,7 @@ func (q *Queries) ListInbox(ctx context.Context, arg ListInboxParams) ([]Messagi
 			&i.PassedOver,
 			&i.DiscardedAt,
 			&i.DiscardedBy,
+			&i.AggregateOwner,
 		); err != nil {
 			return nil, err
 		}

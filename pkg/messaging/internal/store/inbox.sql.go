@@ -24,10 +24,11 @@ WITH claimed AS (
     RETURNING message_id, aggregate_id, duplicates
 ), noted AS (
     SELECT c.message_id, c.duplicates > 0 AS duplicate,
-           (SELECT e.fields FROM messaging_erased e WHERE e.aggregate_id = c.aggregate_id) AS erased
+           (SELECT e.fields FROM messaging_erased e WHERE e.aggregate_id = c.aggregate_id) AS erased,
+           (SELECT e.owners FROM messaging_erased e WHERE e.aggregate_id = c.aggregate_id) AS erased_owners
     FROM claimed c
 )
-SELECT message_id, duplicate::boolean, erased::text[] FROM noted WHERE duplicate OR erased IS NOT NULL
+SELECT message_id, duplicate::boolean, erased::text[], erased_owners::text[] FROM noted WHERE duplicate OR erased IS NOT NULL
 `
 
 type ClaimInboxParams struct {
@@ -38,9 +39,10 @@ type ClaimInboxParams struct {
 }
 
 type ClaimInboxRow struct {
-	MessageID string
-	Duplicate bool
-	Erased    []string
+	MessageID    string
+	Duplicate    bool
+	Erased       []string
+	ErasedOwners []string
 }
 
 // Returns the messages that were processed already, or whose aggregate has been erased. A new row says 'processed' from
@@ -59,7 +61,12 @@ func (q *Queries) ClaimInbox(ctx context.Context, arg ClaimInboxParams) ([]Claim
 	var items []ClaimInboxRow
 	for rows.Next() {
 		var i ClaimInboxRow
-		if err := rows.Scan(&i.MessageID, &i.Duplicate, &i.Erased); err != nil {
+		if err := rows.Scan(
+			&i.MessageID,
+			&i.Duplicate,
+			&i.Erased,
+			&i.ErasedOwners,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -81,7 +88,8 @@ SET status = 'processed',
     retry_at = NULL,
     updated_at = now()
 RETURNING i.message_id, (i.duplicates > 0)::boolean AS duplicate,
-          (SELECT e.fields FROM messaging_erased e WHERE e.aggregate_id = i.aggregate_id)::text[] AS erased
+          (SELECT e.fields FROM messaging_erased e WHERE e.aggregate_id = i.aggregate_id)::text[] AS erased,
+          (SELECT e.owners FROM messaging_erased e WHERE e.aggregate_id = i.aggregate_id)::text[] AS erased_owners
 `
 
 type ClaimOneInInboxParams struct {
@@ -92,9 +100,10 @@ type ClaimOneInInboxParams struct {
 }
 
 type ClaimOneInInboxRow struct {
-	MessageID string
-	Duplicate bool
-	Erased    []string
+	MessageID    string
+	Duplicate    bool
+	Erased       []string
+	ErasedOwners []string
 }
 
 // ClaimInbox for one message. Without arrays it is planned only once, and planning costs more than running it.
@@ -112,7 +121,12 @@ func (q *Queries) ClaimOneInInbox(ctx context.Context, arg ClaimOneInInboxParams
 	var items []ClaimOneInInboxRow
 	for rows.Next() {
 		var i ClaimOneInInboxRow
-		if err := rows.Scan(&i.MessageID, &i.Duplicate, &i.Erased); err != nil {
+		if err := rows.Scan(
+			&i.MessageID,
+			&i.Duplicate,
+			&i.Erased,
+			&i.ErasedOwners,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -167,23 +181,24 @@ func (q *Queries) PruneInbox(ctx context.Context, arg PruneInboxParams) (int64, 
 }
 
 const recordFailure = `-- name: RecordFailure :exec
-INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, status, last_error, retry_at)
-VALUES ($1, $2, $3, $4, $5, $6,
-        CASE WHEN $5 = 'retrying' THEN now() + $7::interval END)
+INSERT INTO messaging_inbox AS i (message_id, queue, type, aggregate_id, aggregate_owner, status, last_error, retry_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7,
+        CASE WHEN $6 = 'retrying' THEN now() + $8::interval END)
 ON CONFLICT (message_id, queue) DO UPDATE
-SET status = excluded.status, last_error = excluded.last_error, retry_at = excluded.retry_at,
+SET status = excluded.status, last_error = excluded.last_error, retry_at = excluded.retry_at, aggregate_owner = excluded.aggregate_owner,
     attempts = i.attempts + (i.status <> 'held')::integer, updated_at = now()
 WHERE i.status <> 'processed'
 `
 
 type RecordFailureParams struct {
-	MessageID   string
-	Queue       string
-	Type        string
-	AggregateID string
-	Status      string
-	LastError   string
-	Delay       time.Duration
+	MessageID      string
+	Queue          string
+	Type           string
+	AggregateID    string
+	AggregateOwner string
+	Status         string
+	LastError      string
+	Delay          time.Duration
 }
 
 // Never overwrites 'processed': another replica may have succeeded with a second copy meanwhile.
@@ -193,6 +208,7 @@ func (q *Queries) RecordFailure(ctx context.Context, arg RecordFailureParams) er
 		arg.Queue,
 		arg.Type,
 		arg.AggregateID,
+		arg.AggregateOwner,
 		arg.Status,
 		arg.LastError,
 		arg.Delay,

@@ -20,19 +20,20 @@ type MessagingAudit struct {
 }
 
 type MessagingInbox struct {
-	MessageID   string
-	Queue       string
-	Type        string
-	AggregateID string
-	Status      string
-	Attempts    int32
-	Duplicates  int32
-	LastError   string
-	FirstSeenAt time.Time
-	UpdatedAt   time.Time
-	RetryAt     *time.Time
-	ProcessedAt *time.Time
-	PassedOver  string
-	DiscardedAt *time.Time
-	DiscardedBy string
+	MessageID      string
+	Queue          string
+	Type           string
+	AggregateID    string
+	Status         string
+	Attempts       int32
+	Duplicates     int32
+	LastError      string
+	FirstSeenAt    time.Time
+	UpdatedAt      time.Time
+	RetryAt        *time.Time
+	ProcessedAt    *time.Time
+	PassedOver     string
+	DiscardedAt    *time.Time
+	DiscardedBy    string
+	AggregateOwner string
 }

@@ -35,16 +35,17 @@ func (q *Queries) BeginOrder(ctx context.Context, queue string) (BeginOrderRow, 
 }
 
 const claimKeys = `-- name: ClaimKeys :many
-INSERT INTO messaging_keys (queue, type, key)
-SELECT $1, unnest($2::text[]), unnest($3::text[]) ORDER BY 2, 3
+INSERT INTO messaging_keys (queue, type, key, aggregate_id)
+SELECT $1, unnest($2::text[]), unnest($3::text[]), unnest($4::text[]) ORDER BY 2, 3
 ON CONFLICT DO NOTHING
 RETURNING type, key
 `
 
 type ClaimKeysParams struct {
-	Queue string
-	Types []string
-	Keys  []string
+	Queue        string
+	Types        []string
+	Keys         []string
+	AggregateIds []string
 }
 
 type ClaimKeysRow struct {
@@ -54,7 +55,12 @@ type ClaimKeysRow struct {
 
 // Returns the keys that are new. As with an id, a second claim waits for the first one's outcome.
 func (q *Queries) ClaimKeys(ctx context.Context, arg ClaimKeysParams) ([]ClaimKeysRow, error) {
-	rows, err := q.db.Query(ctx, claimKeys, arg.Queue, arg.Types, arg.Keys)
+	rows, err := q.db.Query(ctx, claimKeys,
+		arg.Queue,
+		arg.Types,
+		arg.Keys,
+		arg.AggregateIds,
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -125,6 +125,7 @@ const enqueue = `-- name: Enqueue :exec
 INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
                               traceparent, tracestate, headers, body)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+ON CONFLICT DO NOTHING
 `
 
 type EnqueueParams struct {
@@ -141,6 +142,7 @@ type EnqueueParams struct {
 	Body          []byte
 }
 
+// The id is taken only if a message has been handled again, after the inbox had forgotten it.
 func (q *Queries) Enqueue(ctx context.Context, arg EnqueueParams) error {
 	_, err := q.db.Exec(ctx, enqueue,
 		arg.MessageID,
@@ -342,7 +344,7 @@ func (q *Queries) PruneOutbox(ctx context.Context, arg PruneOutboxParams) (int64
 
 const reserve = `-- name: Reserve :many
 UPDATE messaging_outbox o SET next_attempt_at = clock_timestamp() + $1::interval
-WHERE o.message_id = $2 AND (
+WHERE o.message_id = $2 AND o.attempts = 0 AND (
     SELECT count(*) < 50 AND count(*) = count(others.published_seq) + 1
     FROM (SELECT e.published_seq FROM messaging_outbox e WHERE e.aggregate_id = o.aggregate_id LIMIT 50) others
 )

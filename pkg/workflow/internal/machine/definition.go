@@ -89,6 +89,12 @@ func (d *Definition) RulesIn(name string) []Rule {
 	return rules
 }
 
+// StartsOn reports whether the message can start a workflow.
+func (d *Definition) StartsOn(message string) bool {
+	_, starts := ruleFor(d.Starts, message)
+	return starts
+}
+
 // AllRules lists every rule.
 func (d *Definition) AllRules() []Rule {
 	rules := slices.Concat(d.Starts, d.Always)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/guard"
+	"example.com/orderflow/internal/scrub"
 )
 
 // Instance is one workflow between two steps. It is stored as JSON, which docs/storage.md describes. Add members;
@@ -20,6 +21,8 @@ type Instance struct {
 	State   string          `json:"state"`
 	Version int             `json:"version"`
 	Data    json.RawMessage `json:"data,omitempty"`
+	// StartedBy is the name of the message that started it.
+	StartedBy string `json:"started_by,omitempty"`
 	// Review is what a rule has asked a person to settle.
 	Review *Review `json:"review,omitempty"`
 	// Timers is by the name of the message that each brings.
@@ -29,12 +32,16 @@ type Instance struct {
 	// Early has the messages that came before the start, and Unhandled those that no rule could take.
 	Early     []Message   `json:"early,omitempty"`
 	Unhandled []Unhandled `json:"unhandled,omitempty"`
+	// Overdue means that the early messages have waited so long that they need a person.
+	Overdue bool `json:"overdue,omitempty"`
 }
 
 // Review says what is wrong, and names the messages that can settle it.
 type Review struct {
 	Why     string   `json:"why"`
 	Actions []string `json:"actions"`
+	// Quotes has what Why took from the data and the message, for an erasure. It is nil if that is not known.
+	Quotes []scrub.Quote `json:"quotes"`
 }
 
 // Timer is a message that is due at a time.
@@ -66,6 +73,9 @@ func (i Instance) WhyInReview() string {
 	if len(i.Unhandled) > 0 {
 		reasons = append(reasons, i.Unhandled[0].Why)
 	}
+	if i.Overdue {
+		reasons = append(reasons, fmt.Sprintf("%s has waited long for a start. Its id may be wrong, or its workflow may have been pruned.", i.Early[0].Name))
+	}
 	return strings.Join(reasons, " ")
 }
 
@@ -76,8 +86,18 @@ func (i Instance) Actions() (actions []string) {
 	}
 	if len(i.Unhandled) > 0 {
 		actions = append(actions, DeliverAgain, DropMessage)
+	} else if i.Overdue {
+		actions = append(actions, DropMessage)
 	}
 	return actions
+}
+
+func (i Instance) waiting() []Message {
+	all := slices.Clone(i.Early)
+	for _, u := range i.Unhandled {
+		all = append(all, u.Message)
+	}
+	return all
 }
 
 // Finished reports that the workflow is in a final state, and waits for no timer, call or person.

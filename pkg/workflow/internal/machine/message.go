@@ -40,6 +40,9 @@ const (
 	DropMessage  = "drop-message"
 )
 
+// NoStart names the timer that runs while messages wait for a start. It is not among an instance's timers.
+const NoStart = "no start"
+
 // NameOf is an event's type, a message's own MessageName, or else the name of its Go type, as in "try-again".
 func NameOf(message any) string {
 	switch named := message.(type) {

@@ -13,8 +13,8 @@ import (
 const (
 	// MaxData is the most that a workflow's data can be, as JSON.
 	MaxData = 4 << 20
-	// MaxWaiting is how many messages can wait in one workflow.
-	MaxWaiting = 100
+	// maxWaiting is how many messages can wait in one workflow. Together they can be as large as its data.
+	maxWaiting = 100
 	maxText    = 1000
 )
 
@@ -64,6 +64,8 @@ type Input struct {
 	CallerWaits bool
 	// Full, if set, is why only an operator can have a rule run.
 	Full Refusal
+	// CanCall, if set, reports whether anything carries out a kind of call.
+	CanCall func(kind string) bool
 }
 
 type step struct {
@@ -78,10 +80,27 @@ func (d *Definition) Step(before Instance, input Input) (Result, error) {
 	if err := s.receive(input.Message); err != nil {
 		return Result{}, err
 	}
-	if waiting := len(s.Instance.Early) + len(s.Instance.Unhandled); waiting > MaxWaiting {
-		return Result{}, fmt.Errorf("%w: %d messages are already waiting in it", ErrFull, MaxWaiting)
+	if waiting := s.Instance.waiting(); len(waiting) > len(before.Early)+len(before.Unhandled) {
+		if err := CheckRoom(waiting); err != nil {
+			return Result{}, err
+		}
 	}
 	return s.Result, nil
+}
+
+// CheckRoom returns an ErrFull unless one workflow can hold all these messages. Each step reads and writes them all.
+func CheckRoom(waiting []Message) error {
+	size := 0
+	for _, m := range waiting {
+		size += len(m.Body)
+	}
+	switch {
+	case len(waiting) > maxWaiting:
+		return fmt.Errorf("%w: %d messages are already waiting in it", ErrFull, maxWaiting)
+	case len(waiting) > 1 && size > MaxData:
+		return fmt.Errorf("%w: the messages that wait in it would be over %d bytes", ErrFull, MaxData)
+	}
+	return nil
 }
 
 func (s *step) receive(m Message) error {
@@ -90,10 +109,17 @@ func (s *step) receive(m Message) error {
 	case FromOperator:
 		return s.act(m)
 	case FromTimer:
+		if m.Name == NoStart {
+			i.Overdue = len(i.Early) > 0
+			s.note(m, Parked, i.WhyInReview())
+			return nil
+		}
 		m.Body = i.Timers[m.Name].Body
 		delete(i.Timers, m.Name)
 	case FromAnswer:
 		delete(i.Calls, m.Call)
+		fallthrough
+	case FromGivingUp:
 		wasGivenUp := func(u Unhandled) bool { return u.Message.Source == FromGivingUp && u.Message.Call == m.Call }
 		i.Unhandled = slices.DeleteFunc(i.Unhandled, wasGivenUp)
 	}
@@ -112,6 +138,11 @@ func (s *step) act(m Message) error {
 		i.Review = nil
 		return s.deliver(m, true)
 	}
+	if len(i.Unhandled) == 0 {
+		s.note(m, Handled, "for "+i.Early[0].Name)
+		i.Early, i.Overdue = i.Early[1:], len(i.Early) > 1
+		return nil
+	}
 	oldest := i.Unhandled[0].Message
 	i.Unhandled = i.Unhandled[1:]
 	s.note(m, Handled, "for "+oldest.Name)
@@ -126,12 +157,13 @@ func (s *step) act(m Message) error {
 func (s *step) deliver(m Message, callerWaits bool) error {
 	i := &s.Instance
 	rule, hasRule := ruleFor(s.definition.RulesIn(i.State), m.Name)
-	_, isStart := ruleFor(s.definition.Starts, m.Name)
+	isStart := s.definition.StartsOn(m.Name)
+	repeatsStart := isStart && (i.StartedBy == m.Name || len(s.definition.Starts) == 1)
 	var failure error
 	switch {
 	case s.input.Full != "" && s.input.Message.Source != FromOperator:
 		failure = s.input.Full
-	case hasRule && rule.Apply == nil, !hasRule && isStart:
+	case hasRule && rule.Apply == nil, !hasRule && repeatsStart:
 		s.endCall(m)
 		s.note(m, Ignored, "")
 		return nil
@@ -139,6 +171,8 @@ func (s *step) deliver(m Message, callerWaits bool) error {
 		i.Early = append(i.Early, m)
 		s.note(m, Held, "it waits for the start")
 		return nil
+	case !hasRule && isStart:
+		failure = Refusal(fmt.Sprintf("Another message has started it, and the state %s has no rule for %s.", i.State, m.Name))
 	case !hasRule:
 		failure = Refusal(fmt.Sprintf("The state %s has no rule for %s.", i.State, m.Name))
 	default:
@@ -174,7 +208,7 @@ func (s *step) park(m Message, failure error) {
 
 func (s *step) deliverEarly() error {
 	early := s.Instance.Early
-	s.Instance.Early = nil
+	s.Instance.Early, s.Instance.Overdue = nil, false
 	for _, m := range early {
 		if err := s.deliver(m, false); err != nil {
 			return err
@@ -185,7 +219,13 @@ func (s *step) deliverEarly() error {
 
 // apply keeps what the rule did only if all of it is possible.
 func (s *step) apply(rule Rule, m Message) error {
-	turn := &Turn{ID: s.input.ID, MessageID: m.ID, Now: s.input.Now, definition: s.definition, rule: rule, instance: s.Instance.clone()}
+	turn := &Turn{
+		ID: s.input.ID, MessageID: m.ID, Now: s.input.Now,
+		definition: s.definition, rule: rule, instance: s.Instance.clone(), canCall: s.input.CanCall,
+	}
+	if s.Instance.State == "" {
+		turn.instance.StartedBy = m.Name
+	}
 	if m.Source == FromGivingUp {
 		delete(turn.instance.Calls, m.Call)
 	}

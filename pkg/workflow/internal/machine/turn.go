@@ -11,6 +11,7 @@ import (
 
 	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/payload"
+	"example.com/orderflow/internal/scrub"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
@@ -47,7 +48,10 @@ type Turn struct {
 	effects    Effects
 	said       []string
 	quotes     bool
-	err        error
+	canCall    func(kind string) bool
+	// asked is the review that this turn has asked for, if any.
+	asked *Review
+	err   error
 }
 
 func (t *Turn) run(m Message) (err error) {
@@ -67,7 +71,14 @@ func (t *Turn) run(m Message) (err error) {
 	t.rule.Apply(t, message)
 
 	t.instance.Version = t.definition.Version
+	dataBefore := t.instance.Data
 	t.instance.Data, err = payload.Encode(t.Data)
+	if t.asked != nil {
+		if whole := t.asked.Why; len(whole) <= maxText { // a quote that is cut short could not be found
+			t.asked.Quotes = scrub.QuotesIn(whole, m.Body, dataBefore, t.instance.Data)
+		}
+		t.asked.Why = text.Bounded(t.asked.Why, maxText)
+	}
 	switch {
 	case t.err != nil || err != nil:
 		return cmp.Or(t.err, err)
@@ -120,7 +131,12 @@ func (t *Turn) Send(event messaging.Event) {
 
 // Call asks for a job.
 func (t *Turn) Call(call Call) {
+	_, err := payload.Encode(call)
 	switch kind := call.JobKind(); {
+	case err != nil:
+		t.fail("the call %s cannot be stored: %w", kind, err)
+	case t.canCall != nil && !t.canCall(kind):
+		t.fail("Serve was given no Caller for the call %s", kind)
 	case call.AggregateID() != t.ID:
 		t.fail("the AggregateID of the call %s must be the workflow's id", kind)
 	case t.instance.Calls[kind]:
@@ -136,9 +152,17 @@ func (t *Turn) SetTimer(message any, after time.Duration) {
 	m, err := Encode(message, FromTimer)
 	t.err = cmp.Or(t.err, err)
 	t.needRule("timer", m.Name)
-	t.instance.Timers[m.Name] = Timer{Due: t.Now.Add(max(after, 0)), Body: m.Body}
+	timer := Timer{Due: t.Now.Add(max(after, 0)), Body: m.Body}
+	said := fmt.Sprintf("set the timer %s to %s", m.Name, after)
+	if earlier, isSet := t.instance.Timers[m.Name]; isSet {
+		if differs := !reflect.DeepEqual(earlier, timer); differs && slices.Contains(t.effects.Timers, m.Name) {
+			t.fail("it sets the timer %s twice, and a workflow has one timer of each type", m.Name)
+		}
+		said += ", in place of the one before"
+	}
+	t.instance.Timers[m.Name] = timer
 	t.effects.Timers = append(t.effects.Timers, m.Name)
-	t.say(fmt.Sprintf("set the timer %s to %s", m.Name, after))
+	t.say(said)
 }
 
 // StopTimer takes that back.
@@ -155,13 +179,16 @@ func (t *Turn) NeedsReview(why string, actions []any) {
 	if strings.TrimSpace(why) == "" || len(actions) == 0 {
 		t.fail("a review needs a reason and at least one action")
 	}
-	review := &Review{Why: text.Bounded(why, maxText)}
+	if t.asked != nil && t.instance.Review != nil && t.asked.Why != why {
+		t.fail("it asks for two reviews, and a workflow has one at a time")
+	}
+	review := &Review{Why: why}
 	for _, action := range actions {
 		t.needRule("action", NameOf(action))
 		review.Actions = append(review.Actions, NameOf(action))
 	}
-	t.instance.Review = review
-	t.Note("needs review: " + review.Why)
+	t.instance.Review, t.asked = review, review
+	t.Note("needs review: " + text.Bounded(why, maxText))
 }
 
 // EndReview takes that back.

@@ -9,16 +9,18 @@ import (
 )
 
 type MessagingWorkflow struct {
-	Kind       string
-	ID         string
-	Instance   []byte
-	Jobs       []byte
-	Waiting    []byte
-	Steps      int32
-	State      string
-	Review     string
-	UpdatedAt  time.Time
-	FinishedAt *time.Time
+	Kind           string
+	ID             string
+	Instance       []byte
+	Jobs           []byte
+	Waiting        []byte
+	Steps          int32
+	State          string
+	Review         string
+	UpdatedAt      time.Time
+	FinishedAt     *time.Time
+	Origin         []byte
+	AggregateOwner string
 }
 
 type MessagingWorkflowStep struct {

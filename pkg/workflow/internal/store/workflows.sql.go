@@ -38,7 +38,7 @@ func (q *Queries) AddStep(ctx context.Context, arg AddStepParams) error {
 }
 
 const allOf = `-- name: AllOf :many
-SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at FROM messaging_workflows WHERE id = ANY($1::text[]) ORDER BY kind, id
+SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at, origin, aggregate_owner FROM messaging_workflows WHERE id = ANY($1::text[]) ORDER BY kind, id
 `
 
 func (q *Queries) AllOf(ctx context.Context, ids []string) ([]MessagingWorkflow, error) {
@@ -61,6 +61,8 @@ func (q *Queries) AllOf(ctx context.Context, ids []string) ([]MessagingWorkflow,
 			&i.Review,
 			&i.UpdatedAt,
 			&i.FinishedAt,
+			&i.Origin,
+			&i.AggregateOwner,
 		); err != nil {
 			return nil, err
 		}
@@ -74,7 +76,7 @@ func (q *Queries) AllOf(ctx context.Context, ids []string) ([]MessagingWorkflow,
 
 const countUnfinished = `-- name: CountUnfinished :many
 SELECT kind, state, count(*) AS unfinished, count(*) FILTER (WHERE review <> '') AS in_review
-FROM messaging_workflows WHERE finished_at IS NULL GROUP BY kind, state ORDER BY kind, state
+FROM messaging_workflows WHERE finished_at IS NULL AND (state <> '' OR review <> '') GROUP BY kind, state ORDER BY kind, state
 `
 
 type CountUnfinishedRow struct {
@@ -111,23 +113,23 @@ func (q *Queries) CountUnfinished(ctx context.Context) ([]CountUnfinishedRow, er
 
 const eraseHistory = `-- name: EraseHistory :exec
 UPDATE messaging_workflow_steps s SET what = substring(s.what FROM '^[^ :]*') || ': ' || $1::text, quotes = false
-FROM messaging_workflows w
-WHERE w.id = ANY($2::text[]) AND s.kind = w.kind AND s.id = w.id AND s.quotes
+WHERE s.kind = $2 AND s.id = $3 AND s.quotes
 `
 
 type EraseHistoryParams struct {
 	Erased string
-	Ids    []string
+	Kind   string
+	ID     string
 }
 
 // Keeps the first word of each line, which is the message's name.
 func (q *Queries) EraseHistory(ctx context.Context, arg EraseHistoryParams) error {
-	_, err := q.db.Exec(ctx, eraseHistory, arg.Erased, arg.Ids)
+	_, err := q.db.Exec(ctx, eraseHistory, arg.Erased, arg.Kind, arg.ID)
 	return err
 }
 
 const get = `-- name: Get :one
-SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at FROM messaging_workflows WHERE kind = $1 AND id = $2
+SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at, origin, aggregate_owner FROM messaging_workflows WHERE kind = $1 AND id = $2
 `
 
 type GetParams struct {
@@ -149,6 +151,8 @@ func (q *Queries) Get(ctx context.Context, arg GetParams) (MessagingWorkflow, er
 		&i.Review,
 		&i.UpdatedAt,
 		&i.FinishedAt,
+		&i.Origin,
+		&i.AggregateOwner,
 	)
 	return i, err
 }
@@ -266,7 +270,7 @@ func (q *Queries) List(ctx context.Context, arg ListParams) ([]ListRow, error) {
 const listUnfinished = `-- name: ListUnfinished :many
 SELECT id, state, review, updated_at FROM messaging_workflows
 WHERE finished_at IS NULL AND kind = $1 AND (review <> '') = $2::boolean AND id > $3
-  AND ($4::text = '' OR state = $4::text)
+  AND ($4::text = '' OR state = $4::text) AND (state <> '' OR review <> '')
 ORDER BY id LIMIT $5
 `
 
@@ -317,7 +321,7 @@ func (q *Queries) ListUnfinished(ctx context.Context, arg ListUnfinishedParams) 
 }
 
 const lock = `-- name: Lock :one
-SELECT w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, clock_timestamp()::timestamptz AS now FROM messaging_workflows w WHERE w.kind = $1 AND w.id = $2 FOR UPDATE
+SELECT w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, w.origin, w.aggregate_owner, clock_timestamp()::timestamptz AS now FROM messaging_workflows w WHERE w.kind = $1 AND w.id = $2 FOR UPDATE
 `
 
 type LockParams struct {
@@ -344,13 +348,15 @@ func (q *Queries) Lock(ctx context.Context, arg LockParams) (LockRow, error) {
 		&i.MessagingWorkflow.Review,
 		&i.MessagingWorkflow.UpdatedAt,
 		&i.MessagingWorkflow.FinishedAt,
+		&i.MessagingWorkflow.Origin,
+		&i.MessagingWorkflow.AggregateOwner,
 		&i.Now,
 	)
 	return i, err
 }
 
 const lockAllOf = `-- name: LockAllOf :many
-SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at FROM messaging_workflows WHERE id = ANY($1::text[]) ORDER BY kind, id FOR UPDATE
+SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at, origin, aggregate_owner FROM messaging_workflows WHERE id = ANY($1::text[]) ORDER BY kind, id FOR UPDATE
 `
 
 func (q *Queries) LockAllOf(ctx context.Context, ids []string) ([]MessagingWorkflow, error) {
@@ -373,6 +379,8 @@ func (q *Queries) LockAllOf(ctx context.Context, ids []string) ([]MessagingWorkf
 			&i.Review,
 			&i.UpdatedAt,
 			&i.FinishedAt,
+			&i.Origin,
+			&i.AggregateOwner,
 		); err != nil {
 			return nil, err
 		}
@@ -385,9 +393,9 @@ func (q *Queries) LockAllOf(ctx context.Context, ids []string) ([]MessagingWorkf
 }
 
 const lockOrCreate = `-- name: LockOrCreate :one
-INSERT INTO messaging_workflows AS w (kind, id) VALUES ($1, $2)
+INSERT INTO messaging_workflows AS w (kind, id, finished_at) VALUES ($1, $2, now())
 ON CONFLICT (kind, id) DO UPDATE SET steps = w.steps
-RETURNING w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, clock_timestamp()::timestamptz AS now
+RETURNING w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, w.origin, w.aggregate_owner, clock_timestamp()::timestamptz AS now
 `
 
 type LockOrCreateParams struct {
@@ -400,6 +408,7 @@ type LockOrCreateRow struct {
 	Now               time.Time
 }
 
+// A row that no step is saved in counts as finished, so that it is pruned.
 func (q *Queries) LockOrCreate(ctx context.Context, arg LockOrCreateParams) (LockOrCreateRow, error) {
 	row := q.db.QueryRow(ctx, lockOrCreate, arg.Kind, arg.ID)
 	var i LockOrCreateRow
@@ -414,6 +423,8 @@ func (q *Queries) LockOrCreate(ctx context.Context, arg LockOrCreateParams) (Loc
 		&i.MessagingWorkflow.Review,
 		&i.MessagingWorkflow.UpdatedAt,
 		&i.MessagingWorkflow.FinishedAt,
+		&i.MessagingWorkflow.Origin,
+		&i.MessagingWorkflow.AggregateOwner,
 		&i.Now,
 	)
 	return i, err
@@ -437,15 +448,9 @@ func (q *Queries) LockUnchanged(ctx context.Context, arg LockUnchangedParams) er
 }
 
 const peek = `-- name: Peek :many
-SELECT w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, w.xmin::text AS version, clock_timestamp()::timestamptz AS now
-FROM (SELECT unnest($1::text[]) AS kind, unnest($2::text[]) AS id) wanted
-JOIN messaging_workflows w ON w.kind = wanted.kind AND w.id = wanted.id
+SELECT w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, w.origin, w.aggregate_owner, w.xmin::text AS version, clock_timestamp()::timestamptz AS now
+FROM messaging_workflows w WHERE w.id = ANY($1::text[])
 `
-
-type PeekParams struct {
-	Kinds []string
-	Ids   []string
-}
 
 type PeekRow struct {
 	MessagingWorkflow MessagingWorkflow
@@ -453,8 +458,8 @@ type PeekRow struct {
 	Now               time.Time
 }
 
-func (q *Queries) Peek(ctx context.Context, arg PeekParams) ([]PeekRow, error) {
-	rows, err := q.db.Query(ctx, peek, arg.Kinds, arg.Ids)
+func (q *Queries) Peek(ctx context.Context, ids []string) ([]PeekRow, error) {
+	rows, err := q.db.Query(ctx, peek, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -473,6 +478,8 @@ func (q *Queries) Peek(ctx context.Context, arg PeekParams) ([]PeekRow, error) {
 			&i.MessagingWorkflow.Review,
 			&i.MessagingWorkflow.UpdatedAt,
 			&i.MessagingWorkflow.FinishedAt,
+			&i.MessagingWorkflow.Origin,
+			&i.MessagingWorkflow.AggregateOwner,
 			&i.Version,
 			&i.Now,
 		); err != nil {
@@ -544,19 +551,21 @@ func (q *Queries) Rewrite(ctx context.Context, arg RewriteParams) (int64, error)
 const save = `-- name: Save :exec
 UPDATE messaging_workflows
 SET instance = $1, jobs = $2::text::jsonb, waiting = '[]', steps = $3, state = $4, review = $5,
-    updated_at = now(), finished_at = CASE WHEN $6::boolean THEN now() END
-WHERE kind = $7 AND id = $8
+    origin = $6, aggregate_owner = $7, updated_at = now(), finished_at = CASE WHEN $8::boolean THEN now() END
+WHERE kind = $9 AND id = $10
 `
 
 type SaveParams struct {
-	Instance []byte
-	Jobs     string
-	Steps    int32
-	State    string
-	Review   string
-	Finished bool
-	Kind     string
-	ID       string
+	Instance       []byte
+	Jobs           string
+	Steps          int32
+	State          string
+	Review         string
+	Origin         []byte
+	AggregateOwner string
+	Finished       bool
+	Kind           string
+	ID             string
 }
 
 func (q *Queries) Save(ctx context.Context, arg SaveParams) error {
@@ -566,32 +575,11 @@ func (q *Queries) Save(ctx context.Context, arg SaveParams) error {
 		arg.Steps,
 		arg.State,
 		arg.Review,
+		arg.Origin,
+		arg.AggregateOwner,
 		arg.Finished,
 		arg.Kind,
 		arg.ID,
 	)
 	return err
-}
-
-const waitsFor = `-- name: WaitsFor :one
-SELECT coalesce(jobs ->> $1::text = $2::text, false)::boolean FROM messaging_workflows WHERE kind = $3 AND id = $4
-`
-
-type WaitsForParams struct {
-	Key  string
-	Job  string
-	Kind string
-	ID   string
-}
-
-func (q *Queries) WaitsFor(ctx context.Context, arg WaitsForParams) (bool, error) {
-	row := q.db.QueryRow(ctx, waitsFor,
-		arg.Key,
-		arg.Job,
-		arg.Kind,
-		arg.ID,
-	)
-	var column_1 bool
-	err := row.Scan(&column_1)
-	return column_1, err
 }

@@ -69,7 +69,7 @@ func (m *Mailer) compose(id string, order events.Order) (*mail.Msg, error) {
 	message.FromMailAddress(m.from)
 	message.ToMailAddress(to)
 	quotedID := strconv.Quote(order.ID) // which spells out a line break, or a character that reverses its neighbours
-	message.Subject(fmt.Sprintf("Your order %s is confirmed", quotedID[1:len(quotedID)-1]))
+	message.Subject(fmt.Sprintf("Your order %s has been received", quotedID[1:len(quotedID)-1]))
 	message.SetMessageIDWithValue(id + "@" + domainOf(m.from.Address))
 	return message, errors.Join(
 		message.SetBodyTextTemplate(m.templates.plain, view),

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/scrub"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/services/ops/internal/queues"
@@ -28,7 +29,7 @@ func scrubArrivals(ctx context.Context, queries *store.Queries, letters []queues
 	erased, err := queries.FindErased(ctx, aggregateIDs)
 	for _, row := range erased {
 		for i, id := range aggregateIDs {
-			if id == row.AggregateID {
+			if id == row.AggregateID && isOfErased(letters[i].Message, id, row.Owners) {
 				letters[i].Message.Body = scrub.Fields(letters[i].Message.Body, row.Fields)
 				letters[i].Message.EraseOrigin(id)
 				letters[i].Error = scrub.Text(letters[i].Error)
@@ -36,6 +37,12 @@ func scrubArrivals(ctx context.Context, queries *store.Queries, letters []queues
 		}
 	}
 	return err
+}
+
+// isOfErased goes by the id alone for a message that does not say whose aggregate it is about.
+func isOfErased(m queues.Message, aggregateID string, erasedOwners []string) bool {
+	owner := broker.Message(m).Owner()
+	return owner == "" || scrub.IsAmong(erasedOwners, aggregateID, owner)
 }
 
 // Erase scrubs the letters that are about the aggregates or that name the subject, and returns how many changed.
@@ -53,7 +60,9 @@ func (l *Store) Erase(ctx context.Context, request adminapi.Erase) (changed int6
 		if err == nil && differs && !request.DryRun {
 			err = l.db.RewriteLetter(ctx, clean)
 		}
-		if err == nil && !request.DryRun {
+		mentions := scrub.MentionsOf(request.Subject)
+		errorsMayNameThem := isTheirs(found[row.ID].Message, row.AggregateID, mentions, request) || mentions.In([]byte(row.EarlierParkings))
+		if err == nil && errorsMayNameThem && !request.DryRun {
 			err = l.db.EraseEarlierErrors(ctx, store.EraseEarlierErrorsParams{ID: row.ID, Erased: scrub.Erased})
 		}
 		if err != nil {
@@ -75,12 +84,13 @@ func timesAsValue(document []byte, address string) int {
 }
 
 // isTheirs is false for someone else's letter that only mentions the subject, as in a gift note.
-func isTheirs(body []byte, aggregateID string, mentions scrub.Mentions, request adminapi.Erase) bool {
+func isTheirs(m queues.Message, aggregateID string, mentions scrub.Mentions, request adminapi.Erase) bool {
+	body := m.Body
 	if aggregateID == "" {
 		return mentions.In(body)
 	}
 	fillsAPersonalField := timesAsValue(scrub.Fields(body, request.Fields), request.Subject) < timesAsValue(body, request.Subject)
-	return fillsAPersonalField || slices.Contains(request.AggregateIDs, aggregateID)
+	return fillsAPersonalField || slices.Contains(request.AggregateIDs, aggregateID) && isOfErased(m, aggregateID, request.Owners[aggregateID])
 }
 
 // scrubBody takes the fields out of a letter about the subject, and only the address out of someone else's.
@@ -99,7 +109,7 @@ func scrubLetter(row store.ListLettersAboutRow, was content, request adminapi.Er
 	mentions := scrub.MentionsOf(request.Subject)
 	inText := func(s string) string { return string(mentions.Erase([]byte(s))) }
 	now := was
-	theirs := isTheirs(was.Message.Body, row.AggregateID, mentions, request)
+	theirs := isTheirs(was.Message, row.AggregateID, mentions, request)
 	now.Message.Body = scrubBody(was.Message.Body, theirs, mentions, request.Fields)
 	now.Message.CorrelationID = inText(was.Message.CorrelationID)
 	now.Message.Headers = map[string]string{}

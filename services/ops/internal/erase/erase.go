@@ -93,19 +93,23 @@ func (e *erasure) run(ctx context.Context, by audit.Actor) error {
 
 // find gathers what the services know now, and what an unfinished run learnt.
 func (e *erasure) find(ctx context.Context) error {
-	var ids, fields []string
+	all := adminapi.Holdings{AggregateIDs: []string{}}
 	earlier, err := e.Directory.DB.ListUnfinished(ctx, e.hash)
 	for _, row := range earlier {
-		ids, fields = append(ids, row.AggregateID), append(fields, row.Fields...)
+		all.Add(row.AggregateID, row.Owners...)
+		all.Fields = append(all.Fields, row.Fields...)
 	}
 	for _, service := range e.Directory.Services {
 		holdings, err := service.Holdings(ctx, e.request.Subject)
 		if err != nil {
 			e.missed.Miss(service.Name, err)
 		}
-		ids, fields = append(ids, holdings.AggregateIDs...), append(fields, holdings.Fields...)
+		for _, id := range holdings.AggregateIDs {
+			all.Add(id, holdings.Owners[id]...)
+		}
+		all.Fields = append(all.Fields, holdings.Fields...)
 	}
-	e.request.Holdings = adminapi.Holdings{AggregateIDs: distinct(ids), Fields: distinct(fields)}
+	e.request.Holdings = adminapi.Holdings{AggregateIDs: distinct(all.AggregateIDs), Owners: all.Owners, Fields: distinct(all.Fields)}
 	return err
 }
 
@@ -119,9 +123,11 @@ func (e *erasure) record(ctx context.Context, by audit.Actor) error {
 		if err := queries.TakeErasureLock(ctx); err != nil {
 			return err
 		}
-		note := store.NoteErasedParams{AggregateIds: e.request.AggregateIDs, Fields: e.request.Fields, SubjectHash: e.hash}
-		if err := queries.NoteErased(ctx, note); err != nil {
-			return err
+		for _, id := range e.request.AggregateIDs {
+			note := store.NoteErasedParams{AggregateID: id, Fields: e.request.Fields, Owners: e.request.Owners[id], SubjectHash: e.hash}
+			if err := queries.NoteErased(ctx, note); err != nil {
+				return err
+			}
 		}
 		about := e.request.AggregateIDs
 		if len(about) == 0 {
@@ -137,8 +143,12 @@ func (e *erasure) eraseFrom(ctx context.Context, service *services.Service) {
 	if batches == nil {
 		batches = [][]string{{}}
 	}
-	request := e.request
-	for _, request.AggregateIDs = range batches {
+	for _, batch := range batches {
+		request := e.request
+		request.Holdings = adminapi.Holdings{AggregateIDs: []string{}, Fields: e.request.Fields}
+		for _, id := range batch {
+			request.Add(id, e.request.Owners[id]...)
+		}
 		if e.missed.Missed(service.Name) {
 			return
 		}
@@ -169,5 +179,5 @@ func (e *erasure) eraseReasons(ctx context.Context) error {
 	for _, entry := range entries {
 		err = cmp.Or(err, db.RewriteReason(ctx, store.RewriteReasonParams{ID: entry.ID, Reason: string(mentions.Erase([]byte(entry.Reason)))}))
 	}
-	return cmp.Or(err, db.ForgetOperationsNaming(ctx, store.ForgetOperationsNamingParams{Subject: e.request.Subject, Erased: scrub.Erased}))
+	return cmp.Or(err, db.ForgetOperationsNaming(ctx, store.ForgetOperationsNamingParams{Pattern: mentions.ForPostgres(), Erased: scrub.Erased}))
 }

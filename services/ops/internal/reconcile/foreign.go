@@ -48,7 +48,10 @@ func (h *Reconciler) unlistedQueue(ctx context.Context, s *services.Survey, name
 func (p *pass) setAsideForeign(ctx context.Context) (notes []string) {
 	foreign := names(p.survey.QueuesWhere(func(q *services.Queue) bool { return p.isForeign(p.survey, q) }))
 	if p.Management != nil && !p.unattended {
-		all, _ := p.Management.Bindings(ctx) // without them, the report only says less
+		all, err := p.Management.Bindings(ctx)
+		if err != nil {
+			notes = append(notes, fmt.Sprintf("Queues that no service lists were not looked for: %v.", err))
+		}
 		for name, bindings := range all {
 			if p.survey.Queue(name) == nil && len(p.survey.ProducersOf(services.Unlisted(name, bindings))) > 0 {
 				foreign = append(foreign, name)

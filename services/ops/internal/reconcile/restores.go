@@ -59,7 +59,8 @@ func (p *pass) eraseAgain(ctx context.Context, name string) error {
 		}
 		request := adminapi.Erase{Subject: "nobody@erased.invalid"} // ops has forgotten whose they were
 		for _, row := range rows {
-			request.AggregateIDs, request.Fields = append(request.AggregateIDs, row.AggregateID), services.Union(request.Fields, row.Fields)
+			request.Add(row.AggregateID, row.Owners...)
+			request.Fields = services.Union(request.Fields, row.Fields)
 			after = row.AggregateID
 		}
 		if _, err := service.Erase(ctx, request); err != nil {

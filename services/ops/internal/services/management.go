@@ -2,7 +2,9 @@ package services
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -44,6 +46,9 @@ func (m *Management) Bindings(ctx context.Context) (map[string][]opsapi.Binding,
 		Type        string `json:"destination_type"`
 		Key         string `json:"routing_key"`
 	}](ctx, m.client, "/api/bindings/"+url.PathEscape(m.vhost))
+	if web.HasStatus(err, http.StatusUnauthorized) {
+		err = fmt.Errorf("the broker's user needs the tag management: %w", err)
+	}
 	if err != nil {
 		return nil, &UnreachableError{Service: "RABBITMQ_HTTP_URL", Err: err}
 	}
@@ -54,4 +59,13 @@ func (m *Management) Bindings(ctx context.Context) (map[string][]opsapi.Binding,
 		}
 	}
 	return bindings, nil
+}
+
+// Check reports whether Bindings works.
+func (m *Management) Check(ctx context.Context) error {
+	_, err := m.Bindings(ctx)
+	if unreachable, ok := errors.AsType[*UnreachableError](err); ok {
+		return unreachable.Err
+	}
+	return err
 }

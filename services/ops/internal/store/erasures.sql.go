@@ -26,12 +26,13 @@ func (q *Queries) EraseEarlierErrors(ctx context.Context, arg EraseEarlierErrors
 }
 
 const findErased = `-- name: FindErased :many
-SELECT aggregate_id, fields FROM erased WHERE aggregate_id = ANY($1::text[])
+SELECT aggregate_id, fields, owners FROM erased WHERE aggregate_id = ANY($1::text[])
 `
 
 type FindErasedRow struct {
 	AggregateID string
 	Fields      []string
+	Owners      []string
 }
 
 func (q *Queries) FindErased(ctx context.Context, aggregateIds []string) ([]FindErasedRow, error) {
@@ -43,7 +44,7 @@ func (q *Queries) FindErased(ctx context.Context, aggregateIds []string) ([]Find
 	var items []FindErasedRow
 	for rows.Next() {
 		var i FindErasedRow
-		if err := rows.Scan(&i.AggregateID, &i.Fields); err != nil {
+		if err := rows.Scan(&i.AggregateID, &i.Fields, &i.Owners); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -64,7 +65,7 @@ func (q *Queries) FinishErasure(ctx context.Context, subjectHash []byte) error {
 }
 
 const listErased = `-- name: ListErased :many
-SELECT aggregate_id, fields FROM erased WHERE aggregate_id > $1 ORDER BY aggregate_id LIMIT $2
+SELECT aggregate_id, fields, owners FROM erased WHERE aggregate_id > $1 ORDER BY aggregate_id LIMIT $2
 `
 
 type ListErasedParams struct {
@@ -75,6 +76,7 @@ type ListErasedParams struct {
 type ListErasedRow struct {
 	AggregateID string
 	Fields      []string
+	Owners      []string
 }
 
 func (q *Queries) ListErased(ctx context.Context, arg ListErasedParams) ([]ListErasedRow, error) {
@@ -86,7 +88,7 @@ func (q *Queries) ListErased(ctx context.Context, arg ListErasedParams) ([]ListE
 	var items []ListErasedRow
 	for rows.Next() {
 		var i ListErasedRow
-		if err := rows.Scan(&i.AggregateID, &i.Fields); err != nil {
+		if err := rows.Scan(&i.AggregateID, &i.Fields, &i.Owners); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -98,7 +100,7 @@ func (q *Queries) ListErased(ctx context.Context, arg ListErasedParams) ([]ListE
 }
 
 const listLettersAbout = `-- name: ListLettersAbout :many
-SELECT id, aggregate_id, queue, error, resolved_why FROM dead_letters
+SELECT id, aggregate_id, queue, error, resolved_why, earlier_parkings::text AS earlier_parkings FROM dead_letters
 WHERE aggregate_id = ANY($1::text[])
    OR strpos(
           lower((encode(body, 'escape') || encode(convert_to(concat(error, earlier_parkings::text, resolved_why, properties::text), 'UTF8'), 'escape')) COLLATE "C"),
@@ -113,11 +115,12 @@ type ListLettersAboutParams struct {
 }
 
 type ListLettersAboutRow struct {
-	ID          int64
-	AggregateID string
-	Queue       string
-	Error       string
-	ResolvedWhy string
+	ID              int64
+	AggregateID     string
+	Queue           string
+	Error           string
+	ResolvedWhy     string
+	EarlierParkings string
 }
 
 // Reads every letter, since another client's may name the subject and not say which aggregate it is about.
@@ -136,6 +139,7 @@ func (q *Queries) ListLettersAbout(ctx context.Context, arg ListLettersAboutPara
 			&i.Queue,
 			&i.Error,
 			&i.ResolvedWhy,
+			&i.EarlierParkings,
 		); err != nil {
 			return nil, err
 		}
@@ -177,12 +181,13 @@ func (q *Queries) ListReasonsNaming(ctx context.Context, subject string) ([]List
 }
 
 const listUnfinished = `-- name: ListUnfinished :many
-SELECT aggregate_id, fields FROM erased WHERE subject_hash = $1
+SELECT aggregate_id, fields, owners FROM erased WHERE subject_hash = $1
 `
 
 type ListUnfinishedRow struct {
 	AggregateID string
 	Fields      []string
+	Owners      []string
 }
 
 func (q *Queries) ListUnfinished(ctx context.Context, subjectHash []byte) ([]ListUnfinishedRow, error) {
@@ -194,7 +199,7 @@ func (q *Queries) ListUnfinished(ctx context.Context, subjectHash []byte) ([]Lis
 	var items []ListUnfinishedRow
 	for rows.Next() {
 		var i ListUnfinishedRow
-		if err := rows.Scan(&i.AggregateID, &i.Fields); err != nil {
+		if err := rows.Scan(&i.AggregateID, &i.Fields, &i.Owners); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -206,20 +211,26 @@ func (q *Queries) ListUnfinished(ctx context.Context, subjectHash []byte) ([]Lis
 }
 
 const noteErased = `-- name: NoteErased :exec
-INSERT INTO erased (aggregate_id, fields, subject_hash)
-SELECT DISTINCT unnest($1::text[]), $2::text[], $3::bytea
+INSERT INTO erased AS e (aggregate_id, fields, owners, subject_hash) VALUES ($1, $2::text[], $3::text[], $4::bytea)
 ON CONFLICT (aggregate_id) DO UPDATE
-SET fields = ARRAY(SELECT DISTINCT unnest(erased.fields || excluded.fields)), subject_hash = excluded.subject_hash
+SET fields = ARRAY(SELECT DISTINCT unnest(e.fields || excluded.fields)), subject_hash = excluded.subject_hash,
+    owners = ARRAY(SELECT DISTINCT unnest(e.owners || excluded.owners) WHERE e.owners <> '{}' AND excluded.owners <> '{}')
 `
 
 type NoteErasedParams struct {
-	AggregateIds []string
-	Fields       []string
-	SubjectHash  []byte
+	AggregateID string
+	Fields      []string
+	Owners      []string
+	SubjectHash []byte
 }
 
 func (q *Queries) NoteErased(ctx context.Context, arg NoteErasedParams) error {
-	_, err := q.db.Exec(ctx, noteErased, arg.AggregateIds, arg.Fields, arg.SubjectHash)
+	_, err := q.db.Exec(ctx, noteErased,
+		arg.AggregateID,
+		arg.Fields,
+		arg.Owners,
+		arg.SubjectHash,
+	)
 	return err
 }
 

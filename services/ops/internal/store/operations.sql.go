@@ -135,25 +135,25 @@ func (q *Queries) FinishOperation(ctx context.Context, arg FinishOperationParams
 
 const forgetOperationsNaming = `-- name: ForgetOperationsNaming :exec
 WITH running AS (
-    UPDATE operations r SET reason = $2::text WHERE r.state = 'running' AND strpos(lower(r.reason), lower($1::text)) > 0
+    UPDATE operations r SET reason = $2::text WHERE r.state = 'running' AND (r.reason) ~* $1::text
 ), earlier AS (
-    DELETE FROM receipts e WHERE strpos(lower(convert_from(e.content, 'UTF8')), lower($1::text)) > 0
+    DELETE FROM receipts e WHERE (convert_from(e.content, 'UTF8')) ~* $1::text
 )
 DELETE FROM operations o
 WHERE o.state <> 'running' AND (
-    strpos(lower(o.reason || convert_from(o.request || o.report, 'UTF8')), lower($1::text)) > 0
-    OR EXISTS (SELECT FROM operation_items i WHERE i.operation = o.id AND strpos(lower(i.item || i.note), lower($1::text)) > 0)
+    (o.reason || convert_from(o.request || o.report, 'UTF8')) ~* $1::text
+    OR EXISTS (SELECT FROM operation_items i WHERE i.operation = o.id AND (i.item || i.note) ~* $1::text)
 )
 `
 
 type ForgetOperationsNamingParams struct {
-	Subject string
+	Pattern string
 	Erased  string
 }
 
 // One that is running, as the erasure itself is, loses its request when it ends.
 func (q *Queries) ForgetOperationsNaming(ctx context.Context, arg ForgetOperationsNamingParams) error {
-	_, err := q.db.Exec(ctx, forgetOperationsNaming, arg.Subject, arg.Erased)
+	_, err := q.db.Exec(ctx, forgetOperationsNaming, arg.Pattern, arg.Erased)
 	return err
 }
 

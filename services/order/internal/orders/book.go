@@ -43,20 +43,32 @@ func Place(ctx context.Context, tx messaging.Tx, order events.Order) (events.Ord
 	order.UpdatedAt = order.CreatedAt
 	order.TotalAmount, _ = Total(order.Items)
 
-	if err := store.New(tx.Deferred()).InsertOrder(ctx, store.InsertOrderParams{
-		ID: id, Reference: order.Reference, Status: order.Status, Version: order.Version,
-		CustomerEmail: order.Customer.Email, CustomerName: order.Customer.Name, ShippingAddress: order.ShippingAddress,
-		Currency: order.Currency, Items: encodeItems(order.Items), TotalAmount: order.TotalAmount,
-		CreatedAt: order.CreatedAt, UpdatedAt: order.UpdatedAt,
-	}); err != nil {
+	if err := insert(ctx, store.New(tx.Deferred()), id, order); err != nil {
 		return order, fmt.Errorf("insert order %s: %w", id, err)
 	}
 	return order, messaging.Enqueue(ctx, tx, events.OrderCreated{Order: order})
 }
 
+func insert(ctx context.Context, queries *store.Queries, id uuid.UUID, order events.Order) error {
+	return queries.InsertOrder(ctx, store.InsertOrderParams{
+		ID: id, Reference: order.Reference, Status: order.Status, Version: order.Version,
+		CustomerEmail: order.Customer.Email, CustomerName: order.Customer.Name, ShippingAddress: order.ShippingAddress,
+		Currency: order.Currency, Items: encodeItems(order.Items), TotalAmount: order.TotalAmount,
+		CreatedAt: order.CreatedAt, UpdatedAt: order.UpdatedAt,
+	})
+}
+
+// lock looks twice, because an erasure that it has waited for puts a new row in the place of the old.
+func lock(ctx context.Context, queries *store.Queries, id uuid.UUID) (events.Order, error) {
+	if order, err := found(queries.LockOrder(ctx, id)); !errors.Is(err, ErrNotFound) {
+		return order, err
+	}
+	return found(queries.LockOrder(ctx, id))
+}
+
 // Apply makes a change: lock, decide, write, enqueue. The lock makes each version belong to one event.
 func Apply(ctx context.Context, tx messaging.Tx, id uuid.UUID, change Change) (events.Order, error) {
-	order, err := found(store.New(tx).LockOrder(ctx, id))
+	order, err := lock(ctx, store.New(tx), id)
 	if err != nil {
 		return order, fmt.Errorf("lock order %s: %w", id, err)
 	}

@@ -2,6 +2,7 @@ package orders
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,7 +34,7 @@ func erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (rows int6
 // eraseOrder scrubs the order as its events are scrubbed, so that the two stay the same.
 func eraseOrder(ctx context.Context, queries *store.Queries, e messaging.Erasure, aggregateID string) (rows int64, err error) {
 	id, _ := uuid.Parse(aggregateID)
-	order, err := found(queries.LockOrder(ctx, id))
+	order, err := lock(ctx, queries, id)
 	if errors.Is(err, ErrNotFound) { // it is another service's aggregate
 		return 0, nil
 	} else if err != nil {
@@ -50,8 +51,6 @@ func eraseOrder(ctx context.Context, queries *store.Queries, e messaging.Erasure
 	if err := json.Unmarshal(scrubbed, &order); err != nil {
 		return 0, err
 	}
-	return queries.EraseCustomer(ctx, store.EraseCustomerParams{
-		ID: id, Reference: order.Reference, CustomerEmail: order.Customer.Email, CustomerName: order.Customer.Name,
-		ShippingAddress: order.ShippingAddress, Items: encodeItems(order.Items),
-	})
+	// The row is written afresh, so that no second list of columns can leave a personal one out.
+	return 1, cmp.Or(queries.DeleteOrder(ctx, id), insert(ctx, queries, id, order))
 }

@@ -13,32 +13,13 @@ import (
 	"github.com/google/uuid"
 )
 
-const eraseCustomer = `-- name: EraseCustomer :execrows
-UPDATE orders SET reference = $2, customer_email = $3, customer_name = $4, shipping_address = $5, items = $6 WHERE id = $1
+const deleteOrder = `-- name: DeleteOrder :exec
+DELETE FROM orders WHERE id = $1
 `
 
-type EraseCustomerParams struct {
-	ID              uuid.UUID
-	Reference       string
-	CustomerEmail   string
-	CustomerName    string
-	ShippingAddress string
-	Items           []byte
-}
-
-func (q *Queries) EraseCustomer(ctx context.Context, arg EraseCustomerParams) (int64, error) {
-	result, err := q.db.Exec(ctx, eraseCustomer,
-		arg.ID,
-		arg.Reference,
-		arg.CustomerEmail,
-		arg.CustomerName,
-		arg.ShippingAddress,
-		arg.Items,
-	)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+func (q *Queries) DeleteOrder(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, deleteOrder, id)
+	return err
 }
 
 const getOrder = `-- name: GetOrder :one

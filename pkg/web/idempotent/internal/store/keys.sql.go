@@ -12,31 +12,38 @@ import (
 )
 
 const get = `-- name: Get :one
-SELECT k.fingerprint, k.answer FROM messaging_request_keys k
-WHERE k.key = $1 AND k.caller = coalesce((SELECT a.caller FROM messaging_request_keys a WHERE a.key = $1 AND a.anyones), $2::text)
+SELECT k.fingerprint, k.answer, k.credentials FROM messaging_request_keys k
+WHERE k.key = $1 AND k.caller = coalesce(
+    (SELECT a.caller FROM messaging_request_keys a WHERE a.key = $1 AND a.anyones),
+    (SELECT u.caller FROM messaging_request_keys u WHERE $2::boolean AND u.key = $1 AND u.credentials IS NOT NULL),
+    $3::text
+)
 `
 
 type GetParams struct {
-	Key    string
-	Caller string
+	Key     string
+	Unnamed bool
+	Caller  string
 }
 
 type GetRow struct {
 	Fingerprint []byte
 	Answer      []byte
+	Credentials *string
 }
 
+// Callers who have not been named may all be the same person, so each finds the keys of the others.
 func (q *Queries) Get(ctx context.Context, arg GetParams) (GetRow, error) {
-	row := q.db.QueryRow(ctx, get, arg.Key, arg.Caller)
+	row := q.db.QueryRow(ctx, get, arg.Key, arg.Unnamed, arg.Caller)
 	var i GetRow
-	err := row.Scan(&i.Fingerprint, &i.Answer)
+	err := row.Scan(&i.Fingerprint, &i.Answer, &i.Credentials)
 	return i, err
 }
 
 const insert = `-- name: Insert :exec
-INSERT INTO messaging_request_keys (key, caller, fingerprint, answer, aggregate_id, ages_from)
+INSERT INTO messaging_request_keys (key, caller, fingerprint, answer, aggregate_id, ages_from, credentials)
 VALUES ($1, coalesce((SELECT a.caller FROM messaging_request_keys a WHERE a.key = $1 AND a.anyones), $2::text),
-        $3, $4, $5, now() + $6::interval)
+        $3, $4, $5, now() + $6::interval, $7)
 `
 
 type InsertParams struct {
@@ -46,9 +53,10 @@ type InsertParams struct {
 	Answer      []byte
 	AggregateID string
 	Longer      time.Duration
+	Credentials *string
 }
 
-// A repeat that arrives while the first is running waits here, and then fails on the primary key.
+// A repeat that arrives while the first is running waits here, and then fails on a unique index.
 func (q *Queries) Insert(ctx context.Context, arg InsertParams) error {
 	_, err := q.db.Exec(ctx, insert,
 		arg.Key,
@@ -57,26 +65,28 @@ func (q *Queries) Insert(ctx context.Context, arg InsertParams) error {
 		arg.Answer,
 		arg.AggregateID,
 		arg.Longer,
+		arg.Credentials,
 	)
 	return err
 }
 
 const lock = `-- name: Lock :exec
-SELECT pg_advisory_xact_lock(hashtext('messaging_request_keys'), hashtext($1::text || $2::text))
+SELECT pg_advisory_xact_lock(hashtext('messaging_request_keys'), hashtext($1::text || CASE WHEN $2::boolean THEN '' ELSE $3::text END))
 `
 
 type LockParams struct {
-	Key    string
-	Caller string
+	Key     string
+	Unnamed bool
+	Caller  string
 }
 
 func (q *Queries) Lock(ctx context.Context, arg LockParams) error {
-	_, err := q.db.Exec(ctx, lock, arg.Key, arg.Caller)
+	_, err := q.db.Exec(ctx, lock, arg.Key, arg.Unnamed, arg.Caller)
 	return err
 }
 
 const lockAnswersAbout = `-- name: LockAnswersAbout :many
-SELECT key, caller FROM messaging_request_keys
+SELECT key, caller, aggregate_id FROM messaging_request_keys
 WHERE aggregate_id = ANY($1::text[])
    OR aggregate_id = '' AND strpos(lower(convert_from(answer, 'UTF8')), lower($2::text)) > 0
 FOR UPDATE
@@ -88,10 +98,12 @@ type LockAnswersAboutParams struct {
 }
 
 type LockAnswersAboutRow struct {
-	Key    string
-	Caller string
+	Key         string
+	Caller      string
+	AggregateID string
 }
 
+// It finds longer addresses too, which the caller passes over.
 func (q *Queries) LockAnswersAbout(ctx context.Context, arg LockAnswersAboutParams) ([]LockAnswersAboutRow, error) {
 	rows, err := q.db.Query(ctx, lockAnswersAbout, arg.AggregateIds, arg.Subject)
 	if err != nil {
@@ -101,7 +113,7 @@ func (q *Queries) LockAnswersAbout(ctx context.Context, arg LockAnswersAboutPara
 	var items []LockAnswersAboutRow
 	for rows.Next() {
 		var i LockAnswersAboutRow
-		if err := rows.Scan(&i.Key, &i.Caller); err != nil {
+		if err := rows.Scan(&i.Key, &i.Caller, &i.AggregateID); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
