@@ -24,7 +24,7 @@ import (
 
 const (
 	replicas = 2
-	// settleLimit allows for an email's lease and every retry delay to run out.
+	// settleLimit is how long the system may make no headway. It allows for an email's lease and every retry delay to run out.
 	settleLimit = 4 * time.Minute
 	checkEvery  = 2 * time.Second
 	reportEvery = 5 * time.Second
@@ -204,30 +204,6 @@ func (r *run) stop() {
 	if r.servers != nil {
 		r.servers.Discard()
 	}
-}
-
-// settle waits until nothing is missing and nothing is in flight, since a late copy could still take
-// effect twice. What is missing at the limit is lost.
-func (r *run) settle(ctx context.Context) error {
-	for deadline, clean := time.Now().Add(settleLimit), 0; clean < 2; {
-		r.agreeToRefills(ctx)
-		findings, err := r.check(ctx)
-		quiet := err == nil && r.quiet(ctx, findings.BadMessages)
-		if clean++; !quiet || findings.Lost > 0 || r.report.Checkout != nil && r.report.Checkout.Wrong() > 0 {
-			clean = 0
-		}
-		r.report.Findings = findings
-		if time.Now().After(deadline) {
-			if err == nil && !quiet && findings.Lost == 0 {
-				err = errors.New("the queues, the outbox or the parking lot never emptied")
-			}
-			return errors.Join(err, r.count(ctx))
-		}
-		if !loop.Sleep(ctx, checkEvery) {
-			return ctx.Err()
-		}
-	}
-	return r.count(ctx)
 }
 
 func (r *run) check(ctx context.Context) (Findings, error) {
