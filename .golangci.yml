@@ -39,7 +39,7 @@ linters:
             - {pkg: github.com/testcontainers, desc: "test code is never in a service's binary"}
             - {pkg: github.com/stretchr/testify, desc: "test code is never in a service's binary"}
         amqp:
-          files: ["!**/internal/broker/**", "!**/dev/testkit/**", "!**/bench/**", "!$test"]
+          files: ["!**/internal/broker/**", "!**/dev/{testkit,crashtest}/**", "!**/bench/**", "!$test"]
           deny:
             - {pkg: github.com/rabbitmq/amqp091-go, desc: "only internal/broker speaks AMQP"}
         orderctl:

@@ -14,7 +14,7 @@ OTHER_MODULES = bench tests/outside tests/idp
 # Runs a command with local servers. Its tests use the programs that make build left in bin/.
 WITH_SERVERS_AND_BIN = TEST_SERVERS=local go run ./dev/withservers env TEST_BIN="$(CURDIR)/bin"
 
-.PHONY: help run build test test-starter test-faults test-kubernetes test-oldest test-releases chaos smoke lint generate bench dist
+.PHONY: help run build test test-starter test-faults test-kubernetes test-oldest test-releases crashtest crashtest-sample planted chaos smoke lint generate bench dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -51,6 +51,20 @@ test-oldest: ## Run the messaging tests on Debian's PostgreSQL and RabbitMQ, whi
 test-releases: build ## Hold today's code to each release's stored data and documented programs (needs the git history)
 	@bin/devctl install
 	$(WITH_SERVERS_AND_BIN) scripts/test-releases
+
+crashtest: build ## Fail the order system and each example at every crash point
+	bin/devctl crashtest
+	bin/devctl crashtest --topology quorum
+	bin/devctl crashtest --example billing
+	bin/devctl crashtest --example checkout --pairs 300
+
+crashtest-sample: build ## Make a seeded sample of those runs
+	bin/devctl crashtest --sample 24 --seed 1
+	bin/devctl crashtest --sample 12 --seed 1 --pairs 4 --example checkout
+
+planted: ## Build each planted fault, and name the test or the crash point that catches it
+	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
+	$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers go test -tags faults -count=1 -timeout 60m -v -run '^TestEachPlantedFaultIsCaught' ./tests/planted
 
 chaos: build ## Run a short seed of load and faults on each topology, and on the checkout
 	@bin/devctl install

@@ -4,6 +4,14 @@ try:
   service: order
   path: /orders
   body: '{"customer":{"email":"ada@example.com"},"currency":"GBP","items":[{"sku":"85123A","quantity":6,"unit_amount":255}]}'
+ignore: [notifications.attempts]
+flows:
+  checkout:
+    before: [{service: inventory, method: PUT, path: /stock/85123A, body: '{"on_hand": 100}'}]
+  billing:
+    try: {service: billing, path: /subscriptions, body: '{"tenant": "acme", "amount": 4900, "currency": "GBP", "webhook_url": "$OUTSIDE_URL"}'}
+    without: [order, notification, summary, tenant]
+    ignore: [subscriptions.secret]
 examples:
   checkout:
     - {name: checkout, port: 8084, package: ./examples/checkout/checkout, calls: {ORDER_URL: order}}

@@ -149,21 +149,13 @@ func TestCheckoutTakesRealOrdersToTheirEnds(t *testing.T) {
 		`.*^order.updated.*^payment.refund.*^job refund.*^charge.undone`, ctl(s.System, "trace", cancelledLater))
 }
 
-func TestLostAnswerOrAKillMidCallMakesOneCharge(t *testing.T) {
+func TestLostAnswerMakesOneCharge(t *testing.T) {
 	s := openShop(t, "PROVIDER_TIMEOUT=2s")
 	for _, fault := range []string{"lose_answer", "fail_after", "fall_silent", "dawdle"} {
 		s.faults(`{"` + fault + `":1}`)
 		s.await(s.place(), "completed")
 	}
-
-	s.faults(`{"fall_silent":1}`)
-	id := s.place()
-	testkit.Await(t, "the charge", 5, func() int { return s.takings().Charges })
-	s.Service("payment").Kill()
-	s.Exec("payment", "UPDATE messaging_jobs SET due_at = now() WHERE state = 'running'") // its lease runs out
-	s.Up("payment")
-	s.await(id, "completed")
-	s.audit(5, 0)
+	s.audit(4, 0)
 }
 
 func TestChargeThatLandsAfterTheOrderHasMovedOnIsRefundedOnce(t *testing.T) {

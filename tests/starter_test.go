@@ -56,6 +56,7 @@ func TestStarterRepositoryStandsAloneAndTakesLaterFixes(t *testing.T) {
 		func (LabelPrinted) EventType() string { return "label.printed" }
 		func (e LabelPrinted) AggregateID() string { return e.Tags[0] }`)
 	w.sh("go tool devctl new tracker --on label.printed --job call-courier --emits courier.called; go tool devctl new workflow dunning; make lint; make test DOCKER=; make build")
+	assert.Contains(t, w.sh("bin/devctl crashtest --sample 6"), "All 6 runs ended as the clean run did.")
 	assert.Contains(t, w.sh("cat pkg/events/subscriptions.go"), `Exchange: ParcelPostExchange, Pattern: "label.printed"`)
 
 	dev := w.dev()
@@ -78,8 +79,19 @@ func TestStarterTutorialWorksWhenFollowed(t *testing.T) {
 		w.write(file[2], file[1])
 	}
 	w.sh("make generate; make test DOCKER=; make build")
-	w.dev()
+	dev := w.dev()
 	w.sh(expect + script(t, "../docs/tutorial.md"))
+	dev.Stop()
+
+	const crashtest = `bin/devctl crashtest --only 'billing: INSERT INTO balances (1st)'`
+	w.sh(crashtest)
+	mistake := regexp.MustCompile("(?s)```text\n(app.Bus.*?)```").FindStringSubmatch(read(t, "../docs/tutorial.md"))[1]
+	broken := regexp.MustCompile(`app.Bus.Subscribe.*\n`).ReplaceAllLiteralString(read(t, filepath.Join(w.dir, "services/billing/main.go")), mistake)
+	w.write("services/billing/main.go", strings.Replace(broken, "import (", `import ("context"`, 1))
+	story, err := w.try(crashtest)
+	require.Error(t, err)
+	assert.Contains(t, story, "runs INSERT INTO balances outside the message's transaction")
+	assert.Contains(t, story, `balances.owed is "3060". The clean run has "1530".`)
 }
 
 func TestStarterPythonConsumerHasOneEffectAndItsDeadLetterIsKept(t *testing.T) {

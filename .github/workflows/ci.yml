@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, test-starter, test-faults, test-releases, chaos, lint, smoke, dist]
+        target: [test, test-starter, test-faults, test-releases, crashtest-sample, chaos, lint, smoke, dist]
     steps:
       - uses: actions/checkout@v4
         with:

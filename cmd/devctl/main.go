@@ -16,13 +16,14 @@ import (
 )
 
 type cli struct {
-	Dev     devCommand     `cmd:"" help:"Run the system without Docker, until Ctrl-C."`
-	New     newCommand     `cmd:"" help:"Add a service to the repository: new NAME --on EVENT, or new workflow NAME."`
-	Init    initCommand    `cmd:"" help:"Make a repository of your own, which imports the libraries and has one service."`
-	Upgrade upgradeCommand `cmd:"" help:"Replace this repository's copy of Orderflow with a newer checkout's."`
-	Chaos   chaosCommand   `cmd:"" help:"Run load and faults on a private stack, and check that nothing was lost or doubled."`
-	Install installCommand `cmd:"" help:"Install the servers and tools that are missing."`
-	Which   whichCommand   `cmd:"" help:"Print the path of an installed server or tool."`
+	Dev       devCommand       `cmd:"" help:"Run the system without Docker, until Ctrl-C."`
+	New       newCommand       `cmd:"" help:"Add a service to the repository: new NAME --on EVENT, or new workflow NAME."`
+	Init      initCommand      `cmd:"" help:"Make a repository of your own, which imports the libraries and has one service."`
+	Upgrade   upgradeCommand   `cmd:"" help:"Replace this repository's copy of Orderflow with a newer checkout's."`
+	Crashtest crashtestCommand `cmd:"" help:"Fail one flow at every boundary that it crosses, and check that it always ends the same."`
+	Chaos     chaosCommand     `cmd:"" help:"Run load and faults on a private stack, and check that nothing was lost or doubled."`
+	Install   installCommand   `cmd:"" help:"Install the servers and tools that are missing."`
+	Which     whichCommand     `cmd:"" help:"Print the path of an installed server or tool."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

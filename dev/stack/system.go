@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,6 +92,15 @@ func (s *System) asSuperuser(ctx context.Context, statements ...string) error {
 		return execSQL(ctx, s.Endpoints.Postgres, statements...)
 	}
 	return s.Superuser.AcquireFunc(ctx, func(conn *pgxpool.Conn) error { return execEach(ctx, conn.Conn(), statements) })
+}
+
+// Empty gives each of the services a new database.
+func (s *System) Empty(ctx context.Context, services ...string) error {
+	var statements []string
+	for _, service := range services {
+		statements = append(statements, "DROP DATABASE IF EXISTS "+s.Database(service)+" WITH (FORCE)")
+	}
+	return cmp.Or(s.asSuperuser(ctx, statements...), s.Provision(ctx, services...))
 }
 
 // Drop deletes what Provision created.

@@ -2,7 +2,7 @@ package testkit
 
 import (
 	"cmp"
-	"fmt"
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -61,19 +61,13 @@ func build(name, path string) error {
 	if err != nil {
 		return err
 	}
-	source := "example.com/orderflow/cmd/" + name
-	for _, program := range m.All() {
-		if program.Name == name {
-			source = cmp.Or(program.Package, "./services/"+name)
+	program := stack.Entry{Name: name, Package: "example.com/orderflow/cmd/" + name}
+	for _, listed := range m.All() {
+		if listed.Name == name {
+			program = listed
 		}
 	}
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	// go build would link the program every time. go run keeps it in the build cache, and cp takes the place of running it.
-	cmd := exec.Command("go", "run", fmt.Sprint("-race=", race), "-exec", "cp", source, path)
-	cmd.Dir = m.Root
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("build %s: %w\n%s", name, err, output)
-	}
-	return nil
+	return stack.Build(context.Background(), m.Root, program, path, race)
 }

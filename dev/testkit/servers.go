@@ -55,7 +55,7 @@ func sharedEndpoints() (stack.Endpoints, error) {
 }
 
 func share(ctx context.Context) (err error) {
-	if shared.endpoints, shared.stop, err = start(ctx); err != nil {
+	if shared.endpoints, shared.stop, err = Servers(ctx); err != nil {
 		return err
 	}
 	if shared.superuser, err = pgxpool.New(ctx, shared.endpoints.Postgres); err != nil {
@@ -65,9 +65,9 @@ func share(ctx context.Context) (err error) {
 	return err
 }
 
-// start uses servers named by URL, else containers if Docker answers, else private processes. Call stop even
+// Servers uses servers named by URL, else containers if Docker answers, else private processes. Call stop even
 // if it fails.
-func start(ctx context.Context) (_ stack.Endpoints, stop func(), err error) {
+func Servers(ctx context.Context) (_ stack.Endpoints, stop func(), err error) {
 	nothing := func() {}
 	m, err := stack.Manifest()
 	if err != nil {
@@ -95,7 +95,7 @@ func start(ctx context.Context) (_ stack.Endpoints, stop func(), err error) {
 // StartServers starts servers for the tests of several packages, and returns the variables that name them.
 // Call stop even if it fails.
 func StartServers(ctx context.Context) (env []string, stop func(), err error) {
-	e, stop, err := start(ctx)
+	e, stop, err := Servers(ctx)
 	if err != nil {
 		return nil, stop, err
 	}

@@ -28,16 +28,27 @@ const AdminOffset = 1000
 type Manifest struct {
 	// Mail asks for a local mail server.
 	Mail bool `yaml:"mail"`
-	// Try is a request to suggest once the system is up.
-	Try      Request              `yaml:"try"`
+	Flow `yaml:",inline"`
+	// Flows has what differs in each example's flow.
+	Flows    map[string]Flow      `yaml:"flows"`
 	Services []Service            `yaml:"services"`
 	Examples map[string][]Service `yaml:"examples"`
 	// Root is the folder that the manifest was found in.
 	Root string `yaml:"-"`
 }
 
-// Request is a POST to one service.
-type Request struct{ Service, Path, Body string }
+// Flow is the request that devctl dev suggests, and that devctl crashtest puts through every fault.
+type Flow struct {
+	Try Request `yaml:"try"`
+	// Before has the requests that prepare for it, and Without the programs that it does not need.
+	Before  []Request `yaml:"before"`
+	Without []string  `yaml:"without"`
+	// Ignore has the tables, and the columns written as table.column, that differ from one run to the next.
+	Ignore []string `yaml:"ignore"`
+}
+
+// Request is a request to one service. Its method is POST unless it names another.
+type Request struct{ Service, Method, Path, Body string }
 
 // Service is one program.
 type Service struct {
@@ -140,6 +151,17 @@ func (m Manifest) Example(name string) ([]Service, error) {
 		return nil, fmt.Errorf("there is no example %q; %s has %q", name, File, slices.Sorted(maps.Keys(m.Examples)))
 	}
 	return programs, nil
+}
+
+// FlowOf returns an example's flow, or the system's for an empty name.
+func (m Manifest) FlowOf(example string) Flow {
+	own := m.Flows[example]
+	return Flow{
+		Try:     cmp.Or(own.Try, m.Try),
+		Before:  slices.Concat(m.Before, own.Before),
+		Without: slices.Concat(m.Without, own.Without),
+		Ignore:  slices.Concat(m.Ignore, own.Ignore),
+	}
 }
 
 // ExchangeOf returns the exchange of the service that lists the event type, or else of the only service that publishes.

@@ -91,27 +91,3 @@ func TestTemporaryRefusalIsRetriedAndPermanentOneFails(t *testing.T) {
 	assert.Equal(t, 1.0, testkit.Metric(t, s.Service("notification"), `notification_emails_total{outcome="failed"}`))
 	await(s, create(s, func(o *events.Order) { o.Customer.Email = "" }), notification{"failed", 1})
 }
-
-func TestSenderKilledMidSendRepeatsTheSameMessageID(t *testing.T) {
-	taken, killed := make(chan struct{}), make(chan struct{})
-	mail := testkit.NewMailServer(t, func(try int) int {
-		if try == 1 {
-			close(taken)
-			<-killed
-		}
-		return 250
-	})
-	s := start(t, "SMTP_URL="+mail.URL)
-	id := create(s, nil)
-	<-taken
-	s.Service("notification").Kill()
-	close(killed)
-
-	s.Up("notification")
-	await(s, id, notification{"sending", 1})
-	require.Equal(t, 1, s.Int("notification", "SELECT count(*) FROM messaging_jobs WHERE due_at BETWEEN now() AND now() + interval '55 seconds'"))
-	s.Exec("notification", "UPDATE messaging_jobs SET due_at = now()") // the lease runs out
-	await(s, id, notification{"sent", 2})
-	ids := mail.MessageIDs()
-	assert.Equal(t, []string{ids[0], ids[0]}, ids)
-}

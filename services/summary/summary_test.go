@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/orderflow/dev/ordertest"
-	"example.com/orderflow/dev/proxy"
 	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/web"
@@ -144,28 +143,6 @@ func TestImpossibleStateIsDeadLetteredAtOnce(t *testing.T) {
 		})
 	}
 	assert.Equal(t, summary{"o", events.Cancelled, 3, 765, 3, []entry{{1, events.Created, "o/1"}, {3, events.Cancelled, "o/3"}}}, get(s, "o"))
-}
-
-func TestKillBetweenCommitAndAckHasOneEffect(t *testing.T) {
-	t.Parallel()
-	s := testkit.NewSystem(t)
-	broker := testkit.Proxy(t, s.AMQPURL())
-	service := s.Prepare("summary", 0, "AMQP_URL="+broker.URL)
-	s.Up("summary")
-	require.NoError(t, broker.Swallow(proxy.ToServer))
-	messages, want := life("o", events.Created)
-	s.Publish(events.OrderExchange, "order.created", messages...)
-	s.AwaitInt(1, "summary", handled)
-	service.Kill()
-	require.NoError(t, broker.Cut())
-
-	s.Up("summary")
-	s.AwaitInt(2, "summary", handled)
-	assert.Equal(t, want, get(s, "o"))
-	service.Stop()
-	assert.Zero(t, s.Depth(events.SummaryQueue))
-	assert.Regexp(t, `"msg":"duplicate ignored".*"queue":"order-summary-queue","consumer_name":"summary","message_id":"o/1",`+
-		`"correlation_id":"","causation_id":"","routing_key":"order.created","aggregate_id":"o","attempt":1,"redelivered":true`, service.Log())
 }
 
 func TestStatsFoldAndDoNotOverflow(t *testing.T) {
