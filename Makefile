@@ -64,7 +64,7 @@ crashtest-sample: build ## Make a seeded sample of those runs
 
 planted: ## Build each planted fault, and name the test or the crash point that catches it
 	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
-	$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers go test -tags faults -count=1 -timeout 60m -v -run '^TestEachPlantedFaultIsCaught' ./tests/planted
+	$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers go test -tags faults -count=1 -parallel 4 -timeout 60m -v -run '^TestEachPlantedFaultIsCaught' ./tests/planted
 
 chaos: build ## Run a short seed of load and faults on each topology, and on the checkout
 	@bin/devctl install

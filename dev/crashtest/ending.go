@@ -152,17 +152,19 @@ func (s subject) name() string {
 
 // checkComparable refuses a flow whose clean runs differ.
 func (e ending) checkComparable(other ending) error {
-	for _, s := range e.differing(other) {
-		if s.keys != "" {
-			return fmt.Errorf("two clean runs differ in how many %s they have, so the flow cannot be compared", s.keys)
-		}
-		varies := s.table
-		if len(e[s]) == len(other[s]) {
-			column, _, _ := differingColumn(e[s], other[s])
-			varies = strings.TrimSuffix(varies+"."+column, ".*")
-		}
-		return fmt.Errorf("two clean runs differ in %s of %s. If that is as it should be, add this line to %s:\n\nignore: [%[1]s]",
-			varies, s.service, manifest.File)
+	differing := e.differing(other)
+	if len(differing) == 0 {
+		return nil
 	}
-	return nil
+	s := differing[0]
+	if s.keys != "" {
+		return fmt.Errorf("two clean runs differ in how many %s they have, so the flow cannot be compared", s.keys)
+	}
+	varies := s.table
+	if len(e[s]) == len(other[s]) {
+		column, _, _ := differingColumn(e[s], other[s])
+		varies = strings.TrimSuffix(varies+"."+column, ".*")
+	}
+	return fmt.Errorf("two clean runs differ in %s of %s. If that is as it should be, add this line to %s:\n\nignore: [%[1]s]",
+		varies, s.service, manifest.File)
 }

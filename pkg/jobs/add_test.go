@@ -2,7 +2,9 @@ package jobs_test
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -36,4 +38,25 @@ func TestRoleThatMayOnlyAddRowsCanAddAJob(t *testing.T) {
 		return cmp.Or(err, jobs.Add(ctx, tx, call{"tenant"}))
 	}))
 	r.AwaitInt(1, db, effects+" WHERE name = 'tenant'")
+}
+
+func TestJobWhoseCommitIsRefusedIsNeverCalled(t *testing.T) {
+	r := newRig(t)
+	r.Exec(db, "CREATE TABLE late (n int UNIQUE INITIALLY DEFERRED)")
+	var calls atomic.Int32
+	p, ctx := r.replica(jobs.Do(func(ctx context.Context, a attempt) error {
+		calls.Add(1)
+		return finish(ctx, a)
+	})), t.Context()
+	const rounds = 10 // only an idle worker claims at the commit
+	for i := range rounds {
+		require.Error(t, p.bus.InTx(ctx, func(tx messaging.Tx) error {
+			_, err := tx.Exec(ctx, "INSERT INTO late VALUES (1), (1)")
+			return cmp.Or(err, jobs.Add(ctx, tx, call{"refused"}))
+		}))
+		p.add("kept")
+		r.AwaitInt(i+1, db, effects)
+	}
+	p.stop()
+	assert.EqualValues(t, rounds, calls.Load())
 }

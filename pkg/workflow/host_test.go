@@ -47,6 +47,7 @@ func counting(more ...workflow.Part) workflow.Definition[counted] {
 		switch m.What {
 		case "panic":
 			w.Send(ReminderDue{Invoice{w.ID}})
+			w.SetTimer(weekPassed{}, week)
 			panic("a bug")
 		case "stray":
 			w.GoTo(owing)

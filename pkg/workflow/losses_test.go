@@ -82,13 +82,13 @@ func (d *desk) serve(kind string, atStart func(*purseRun), rules []workflow.Rule
 	return purses{all, d}
 }
 
-func (p purses) send(id string, message workflow.Message) error {
+func (p purses) send(id string, message workflow.Message) error { //nolint:unparam // the id reads better where it is used
 	ctx := p.T.Context()
 	err := p.bus.InTx(ctx, func(tx messaging.Tx) error { return p.Signal(ctx, tx, id, message) })
 	return cmp.Or(err, p.RunDue(ctx))
 }
 
-func (p purses) get(id string) workflow.Snapshot[purse] {
+func (p purses) get(id string) workflow.Snapshot[purse] { //nolint:unparam // as above
 	found, err := p.Get(p.T.Context(), id)
 	require.NoError(p.T, err)
 	return found

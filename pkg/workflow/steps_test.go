@@ -35,13 +35,17 @@ func TestEachStepHappensOnceAndAloneAcrossReplicas(t *testing.T) {
 	}
 	sending.Wait()
 	s.AwaitInt(10, db, "SELECT sum(duplicates) FROM messaging_inbox")
-	assert.Equal(t, 30, replicas[0].get("a").Data.Count)
+	for i := range 20 {
+		sending.Go(func() { assert.NoError(t, replicas[i%2].signal("a", Do{})) })
+	}
+	sending.Wait()
+	assert.Equal(t, 50, replicas[0].get("a").Data.Count)
 
 	rolledBack := replicas[0].bus.InTx(t.Context(), func(tx messaging.Tx) error {
 		return cmp.Or(replicas[0].counts.Signal(t.Context(), tx, "a", Do{"timer"}), assert.AnError)
 	})
 	require.ErrorIs(t, rolledBack, assert.AnError)
-	assert.Equal(t, []int{30, 0}, []int{replicas[0].get("a").Data.Count, s.Int(db, "SELECT count(*) FROM messaging_jobs WHERE ended_at IS NULL")})
+	assert.Equal(t, []int{50, 0}, []int{replicas[0].get("a").Data.Count, s.Int(db, "SELECT count(*) FROM messaging_jobs WHERE ended_at IS NULL")})
 }
 
 func TestStepThatWasWorkedOutFromAnOldRowRunsAgain(t *testing.T) {
@@ -106,6 +110,7 @@ func TestRuleThatFailsChangesNothingAndHoldsUpNoOther(t *testing.T) {
 		require.NoError(t, r.signal(what, Do{}))
 	}
 	assert.Zero(t, r.Int(db, "SELECT count(*) FROM messaging_outbox"))
+	assert.NotContains(t, r.Text(db, "SELECT convert_from(instance, 'UTF8') FROM messaging_workflows WHERE id = 'panic'"), "timers")
 	require.NoError(t, testutil.GatherAndCompare(r.metrics, strings.NewReader(`# HELP workflow_in_review Workflows that wait for a person.
 # TYPE workflow_in_review gauge
 workflow_in_review{kind="count"} 4
@@ -128,6 +133,7 @@ func TestTimerThatWasStoppedOrSetAgainNeverArrives(t *testing.T) {
 	r.Exec(db, "UPDATE messaging_jobs SET due_at = now()")
 	r.AwaitInt(3, db, "SELECT count(*) FROM messaging_jobs WHERE state = 'done'")
 	assert.Equal(t, []int{2, 102}, []int{r.get("stopped").Data.Count, r.get("again").Data.Count})
+	assert.Empty(t, r.get("stopped").Review+r.get("again").Review)
 }
 
 func TestRetryOfACallThatWasGivenUpOnNeitherEndsNorReopensItsReview(t *testing.T) {
