@@ -449,6 +449,12 @@ components:
         owners: {additionalProperties: {items: {type: string}, type: array}, description: 'Owners has, for each of those ids, the services whose aggregate it is. An id that is not here is every service''s.', type: object}
       required: [aggregate_ids, fields]
       type: object
+    IDs:
+      description: IDs names several.
+      properties:
+        ids: {items: {type: string}, type: array}
+      required: [ids]
+      type: object
     InboxRow:
       description: InboxRow is what one queue's consumer knows of one message.
       properties:
@@ -494,6 +500,9 @@ components:
         kind: {type: string}
         ledger: {description: 'Ledger holds the last 20 attempts, in a search only.', items: {$ref: '#/components/schemas/JobAttempt'}, type: array}
         orphaned: {description: Orphaned means that no running replica handles its kind., type: boolean}
+        paused_by: {description: 'PausedWhy is set for a job that is paused, and PausedBy if that is not because its destination is down.', type: string}
+        paused_why: {type: string}
+        priority: {format: int32, type: integer}
         put_off: {description: PutOff means that it has been asked to wait for longer than its kind allows., type: boolean}
         state: {type: string}
         unknown: {type: boolean}
@@ -528,7 +537,7 @@ components:
         oldest_due_seconds: {format: double, type: number}
         parked: {format: int64, type: integer}
         paused: {format: int64, type: integer}
-        queued: {description: 'Queued jobs are due, and wait for a limit or for the end of an operator''s pause.', format: int64, type: integer}
+        queued: {description: 'Queued jobs are due, and wait for a limit.', format: int64, type: integer}
         retrying: {format: int64, type: integer}
         stuck: {$ref: '#/components/schemas/Trouble'}
         unknown: {description: Unknown counts those of the above with an attempt whose outcome is unknown., format: int64, type: integer}
@@ -547,12 +556,6 @@ components:
         items: {items: {$ref: '#/components/schemas/Job'}, type: array}
         next_cursor: {nullable: true, type: string}
       required: [items, next_cursor]
-      type: object
-    JobSearch:
-      description: JobSearch asks for the jobs that have one of the ids as their own, their aggregate's or their cause's.
-      properties:
-        ids: {items: {type: string}, type: array}
-      required: [ids]
       type: object
     JobsStatus:
       description: JobsStatus is one service's jobs, in numbers.
@@ -626,6 +629,7 @@ components:
         destination: {type: string}
         jobs: {description: 'Jobs counts those that wait for it, up to 10,000.', format: int64, type: integer}
         kind: {type: string}
+        kinds: {description: Kinds has those whose jobs wait for a destination that is down., items: {type: string}, type: array}
         reason: {type: string}
         since: {format: date-time, type: string}
       required: [destination, reason, since]
@@ -815,12 +819,6 @@ components:
         messages: {items: {type: string}, type: array}
         to: {type: string}
       required: [from, to, messages]
-      type: object
-    WorkflowSearch:
-      description: WorkflowSearch asks for the workflows, of any kind, that have one of the ids.
-      properties:
-        ids: {items: {type: string}, type: array}
-      required: [ids]
       type: object
     WorkflowStep:
       description: WorkflowStep is one line of history.

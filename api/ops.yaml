@@ -521,6 +521,9 @@ components:
         kind: {type: string}
         ledger: {description: 'Ledger holds the last 20 attempts, in a search only.', items: {$ref: '#/components/schemas/JobAttempt'}, type: array}
         orphaned: {description: Orphaned means that no running replica handles its kind., type: boolean}
+        paused_by: {description: 'PausedWhy is set for a job that is paused, and PausedBy if that is not because its destination is down.', type: string}
+        paused_why: {type: string}
+        priority: {format: int32, type: integer}
         put_off: {description: PutOff means that it has been asked to wait for longer than its kind allows., type: boolean}
         service: {type: string}
         state: {type: string}
@@ -547,7 +550,7 @@ components:
         oldest_due_seconds: {format: double, type: number}
         parked: {format: int64, type: integer}
         paused: {format: int64, type: integer}
-        queued: {description: 'Queued jobs are due, and wait for a limit or for the end of an operator''s pause.', format: int64, type: integer}
+        queued: {description: 'Queued jobs are due, and wait for a limit.', format: int64, type: integer}
         retrying: {format: int64, type: integer}
         stuck: {$ref: '#/components/schemas/Trouble'}
         unknown: {description: Unknown counts those of the above with an attempt whose outcome is unknown., format: int64, type: integer}
@@ -708,6 +711,7 @@ components:
         destination: {type: string}
         jobs: {description: 'Jobs counts those that wait for it, up to 10,000.', format: int64, type: integer}
         kind: {type: string}
+        kinds: {description: Kinds has those whose jobs wait for a destination that is down., items: {type: string}, type: array}
         reason: {type: string}
         since: {format: date-time, type: string}
       required: [destination, reason, since]

@@ -25,10 +25,10 @@ import (
 	"example.com/orderflow/pkg/events"
 )
 
-// shop is the order service with the checkout example, and a till that audits them.
+// shop is the order service with the checkout example, and a books that audits them.
 type shop struct {
 	*testkit.System
-	till *chaos.Till
+	books *chaos.Books
 	// gate stands between payment and the provider.
 	gate     sync.Mutex
 	requests func(*http.Request)
@@ -39,7 +39,7 @@ func withExample(name string) []stack.Entry {
 }
 
 func openShop(t *testing.T, env ...string) *shop {
-	s := &shop{System: newSystem(t, append(env, quorum)...), till: chaos.NewTill()}
+	s := &shop{System: newSystem(t, append(env, quorum)...), books: chaos.NewBooks()}
 	s.Programs = withExample("checkout")
 	provider, _ := url.Parse(s.Service("provider").URL)
 	forward := httputil.NewSingleHostReverseProxy(provider)
@@ -76,7 +76,7 @@ func (s *shop) holdCharges() (arrived chan struct{}, release func()) {
 }
 
 func (s *shop) stock(sku string, count int64) {
-	require.NoError(s.T, s.till.Stock(s.T.Context(), s.System.System, sku, count))
+	require.NoError(s.T, s.books.Stock(s.T.Context(), s.System.System, sku, count))
 }
 
 func (s *shop) faults(switches string) {
@@ -102,7 +102,7 @@ func (s *shop) await(id, want string) {
 }
 
 func (s *shop) takings() chaos.Takings {
-	takings, _, err := s.till.Check(s.T.Context(), s.System.System)
+	takings, _, err := s.books.Check(s.T.Context(), s.System.System)
 	require.NoError(s.T, err)
 	return takings
 }
@@ -110,7 +110,7 @@ func (s *shop) takings() chaos.Takings {
 // audit waits until money, stock and orders agree, and then holds the provider to its numbers.
 func (s *shop) audit(charges, refunds int) {
 	s.T.Helper()
-	testkit.Await(s.T, "the till's problems", "[]", func() string { return fmt.Sprint(s.takings().Problems) })
+	testkit.Await(s.T, "the books's problems", "[]", func() string { return fmt.Sprint(s.takings().Problems) })
 	found := s.takings()
 	assert.Equal(s.T, []int{charges, refunds}, []int{found.Charges, found.Refunds})
 }
@@ -168,7 +168,7 @@ func TestChargeThatLandsAfterTheOrderHasMovedOnIsRefundedOnce(t *testing.T) {
 		},
 		"paid_elsewhere": func(s *shop, id string) {
 			change(s.System, id, "pay")
-			s.till.PaidElsewhere(id)
+			s.books.PaidElsewhere(id)
 		},
 	} {
 		t.Run(reason, func(t *testing.T) {

@@ -29,7 +29,7 @@ func TestReleasedCheckoutsInEveryStateAreFinishedByTodays(t *testing.T) {
 	}
 	u := &upgrade{System: newSystem(t, quorum)}
 	u.Programs = withExample("checkout")
-	s := &shop{System: u.System, till: chaos.NewTill()}
+	s := &shop{System: u.System, books: chaos.NewBooks()}
 	u.Up("order", "provider")
 	orders := "ORDER_URL=" + u.Service("order").URL
 	checkout, inventory, payment := u.startReleased("checkout", orders), u.startReleased("inventory"), u.startReleased("payment")
@@ -91,7 +91,7 @@ func TestReleasedCheckoutsInEveryStateAreFinishedByTodays(t *testing.T) {
 			s.await(id, want)
 		}
 	}
-	testkit.Await(t, "the till's problems", "[order "+byHand+" is cancelled, and its charge was kept]", func() string { return fmt.Sprint(s.takings().Problems) })
+	testkit.Await(t, "the books's problems", "[order "+byHand+" is cancelled, and its charge was kept]", func() string { return fmt.Sprint(s.takings().Problems) })
 	u.AwaitInt(1, "payment", "SELECT count(*) FROM payments WHERE settled AND order_id = $1", byHand)
 	assert.Equal(t, 5*6, u.Int("inventory", "SELECT reserved FROM stock"))
 }

@@ -78,8 +78,8 @@ type run struct {
 	database *proxy.Proxy
 	brokers  []*proxy.Proxy
 	ledger   *Ledger
-	// till is nil without the example.
-	till  *Till
+	// books is nil without the example.
+	books *Books
 	began time.Time
 
 	mu     sync.Mutex
@@ -111,7 +111,7 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	var restarter, running sync.WaitGroup
 	defer restarter.Wait()
 	defer stopRestarting()
-	if r.till != nil {
+	if r.books != nil {
 		running.Go(func() { r.shop(patience, storm) })
 	} else {
 		restarter.Go(func() { r.restartDrill(restarting) })
@@ -165,7 +165,7 @@ func (r *run) startServices(ctx context.Context, endpoints stack.Endpoints) erro
 	}}
 	r.system.Programs = append(stack.CaseStudy().Services, r.Example...)
 	if r.Example != nil {
-		r.till, r.system.Env = NewTill(), append(r.system.Env, checkoutEnv()...)
+		r.books, r.system.Env = NewBooks(), append(r.system.Env, checkoutEnv()...)
 	} else {
 		r.system.Programs = append(r.system.Programs, stack.Entry{Name: drill.Name})
 		for i := range replicas {
@@ -186,7 +186,7 @@ func (r *run) startServices(ctx context.Context, endpoints stack.Endpoints) erro
 			}
 		}
 	}
-	if r.till != nil {
+	if r.books != nil {
 		return r.stockUp(ctx)
 	}
 	return nil
@@ -207,8 +207,8 @@ func (r *run) stop() {
 }
 
 func (r *run) check(ctx context.Context) (Findings, error) {
-	if r.till != nil {
-		takings, orders, err := r.till.Check(ctx, r.system)
+	if r.books != nil {
+		takings, orders, err := r.books.Check(ctx, r.system)
 		if err != nil {
 			return Findings{}, err
 		}

@@ -36,7 +36,7 @@ func (r *run) stockUp(ctx context.Context) error {
 		if n%10 == 0 {
 			count = scarce
 		}
-		if err := r.till.Stock(ctx, r.system, fmt.Sprint("SKU-", n), count); err != nil {
+		if err := r.books.Stock(ctx, r.system, fmt.Sprint("SKU-", n), count); err != nil {
 			return err
 		}
 	}
@@ -115,7 +115,7 @@ func (r *run) buy(ctx, storm context.Context, random *rand.Rand, replica *int, r
 	case 4:
 		var paid bool
 		if paid, err = try("-pay", request{method: http.MethodPost, path: path + "/pay", ifMatch: "1"}); paid {
-			r.till.PaidElsewhere(order.ID)
+			r.books.PaidElsewhere(order.ID)
 		}
 	}
 	if err != nil || !r.awaitCheckout(storm, *replica, order.ID) {

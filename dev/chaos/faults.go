@@ -31,7 +31,7 @@ type fault struct {
 
 func (r *run) draw(ctx context.Context, random *rand.Rand) fault {
 	replica := r.system.Replicas()[random.IntN(len(r.system.Replicas()))]
-	if r.till != nil && (replica.Name == provider || random.IntN(3) == 0) { // killing it would lose its books
+	if r.books != nil && (replica.Name == provider || random.IntN(3) == 0) { // killing it would lose its books
 		return r.drawProviderFault(ctx, random)
 	}
 	at := random.IntN(len(r.brokers))

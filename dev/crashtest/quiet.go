@@ -27,8 +27,9 @@ const (
 var hurry = map[string]string{
 	"messaging_outbox": `UPDATE messaging_outbox SET next_attempt_at = least(next_attempt_at, now()) WHERE published_at IS NULL AND parked_at IS NULL`,
 	"messaging_held":   `UPDATE messaging_held SET due_at = least(due_at, now()) WHERE due_at IS NOT NULL`,
-	"messaging_jobs": `WITH probed AS (UPDATE messaging_job_pauses SET probe_at = now(), probed_at = now() - interval '1 minute', not_before = now())
-		UPDATE messaging_jobs SET due_at = CASE WHEN state = 'paused' THEN due_at ELSE least(due_at, now()) END, not_before = NULL
+	"messaging_jobs": `WITH probed AS (UPDATE messaging_job_pauses SET probe_at = now(), probed_at = now() - interval '1 minute', not_before = now()),
+		woken AS (UPDATE messaging_job_lanes SET next_at = least(next_at, now()))
+		UPDATE messaging_jobs SET due_at = least(due_at, now()), not_before = NULL
 		WHERE ended_at IS NULL AND state <> 'parked' AND first_due_at <= created_at + interval '61 seconds'`,
 }
 

@@ -49,8 +49,8 @@ func documents() []document {
 			adminapi.MoveBookmark{}, adminapi.Bookmark{}, adminapi.MessageIDs{}, adminapi.Keep{}, adminapi.SendState{}, adminapi.StateSent{},
 			adminapi.Skip{}, adminapi.Subject{}, adminapi.Holdings{}, adminapi.Erase{}, adminapi.Erased{},
 			adminapi.Headline{}, adminapi.CollectAudit{}, adminapi.AuditEntry{},
-			adminapi.JobsStatus{}, adminapi.JobSearch{}, adminapi.JobFilter{}, adminapi.JobList{},
-			adminapi.WorkflowSearch{}, adminapi.WorkflowDetail{}, adminapi.WorkflowAct{}, adminapi.WorkflowCount{},
+			adminapi.JobsStatus{}, adminapi.IDs{}, adminapi.JobFilter{}, adminapi.JobList{},
+			adminapi.IDs{}, adminapi.WorkflowDetail{}, adminapi.WorkflowAct{}, adminapi.WorkflowCount{},
 		},
 		renamed: map[string]any{
 			"OutboxRows": []adminapi.OutboxRow{}, "HeldPage": web.Page[adminapi.Held]{}, "JobPage": web.Page[adminapi.Job]{},

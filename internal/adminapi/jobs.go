@@ -1,11 +1,9 @@
 package adminapi
 
 import (
-	"context"
 	"time"
 
-	"github.com/google/uuid"
-
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/pkg/web"
 )
 
@@ -39,7 +37,7 @@ type JobKind struct {
 	// Known is false if no running replica handles the kind.
 	Known bool  `json:"known"`
 	Due   int64 `json:"due"`
-	// Queued jobs are due, and wait for a limit or for the end of an operator's pause.
+	// Queued jobs are due, and wait for a limit.
 	Queued   int64 `json:"queued"`
 	Retrying int64 `json:"retrying"`
 	Paused   int64 `json:"paused"`
@@ -71,6 +69,8 @@ type Pause struct {
 	By          string    `json:"by,omitempty"`
 	Reason      string    `json:"reason"`
 	Since       time.Time `json:"since"`
+	// Kinds has those whose jobs wait for a destination that is down.
+	Kinds []string `json:"kinds,omitempty"`
 	// Jobs counts those that wait for it, up to 10,000.
 	Jobs int64 `json:"jobs,omitempty"`
 }
@@ -97,17 +97,13 @@ type JobFilter struct {
 	Destination string            `json:"destination,omitempty"`
 	Key         string            `json:"key,omitempty"`
 	Headers     map[string]string `json:"headers,omitempty"`
+	endpoint.Page
 }
 
 // JobList is a page of jobs, with how many match in all.
 type JobList struct {
 	web.Page[Job]
 	Total int64 `json:"total"`
-}
-
-// JobSearch asks for the jobs that have one of the ids as their own, their aggregate's or their cause's.
-type JobSearch struct {
-	IDs []string `json:"ids"`
 }
 
 // Job is a job without its key and arguments.
@@ -118,6 +114,10 @@ type Job struct {
 	State       string `json:"state"`
 	Attempts    int32  `json:"attempts"`
 	Unknown     bool   `json:"unknown"`
+	Priority    int32  `json:"priority,omitempty"`
+	// PausedWhy is set for a job that is paused, and PausedBy if that is not because its destination is down.
+	PausedBy  string `json:"paused_by,omitempty"`
+	PausedWhy string `json:"paused_why,omitempty"`
 	// PutOff means that it has been asked to wait for longer than its kind allows.
 	PutOff bool `json:"put_off,omitempty"`
 	// Orphaned means that no running replica handles its kind.
@@ -141,20 +141,4 @@ type JobAttempt struct {
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
 	Outcome    string     `json:"outcome"`
 	Error      string     `json:"error"`
-}
-
-// Jobs is a runner's part in the API. It never shows a job's key or arguments.
-type Jobs interface {
-	Status(context.Context) (JobsStatus, error)
-	// Search finds the jobs that have one of the ids as their own, their aggregate's or their cause's.
-	Search(ctx context.Context, ids []string) ([]Job, error)
-	ListStuck(ctx context.Context, after uuid.UUID, limit int32) ([]Job, error)
-	Retry(context.Context, uuid.UUID) (changed int64, err error)
-	Discard(context.Context, uuid.UUID) (changed int64, err error)
-	List(context.Context, JobFilter, web.Paging[uuid.UUID]) (JobList, error)
-	RunNow(context.Context, uuid.UUID) (changed int64, err error)
-	Cancel(context.Context, uuid.UUID) (changed int64, err error)
-	Abort(context.Context, uuid.UUID) (changed int64, err error)
-	Pause(context.Context, Pause) (changed int64, err error)
-	Resume(context.Context, Pause) (changed int64, err error)
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"example.com/orderflow/internal/endpoint"
 )
 
 // Workflow is one workflow in a list. State is empty if messages are waiting for it to start.
@@ -78,9 +80,12 @@ type WorkflowStep struct {
 	What      string    `json:"what"`
 }
 
-// WorkflowSearch asks for the workflows, of any kind, that have one of the ids.
-type WorkflowSearch struct {
-	IDs []string `json:"ids"`
+// WorkflowFilter picks workflows. A field left at zero matches all.
+type WorkflowFilter struct {
+	Kind   string `json:"kind" help:"Only this kind, such as checkout."`
+	State  string `json:"state" help:"Only those in this state."`
+	Review bool   `json:"review" help:"Only those that wait for a person."`
+	endpoint.Page
 }
 
 // WorkflowAct takes an action.

@@ -176,7 +176,6 @@ func (s *Sender) send(ctx context.Context, messages []Outgoing) []error {
 	// Deferred confirms, because NotifyPublish can report a refused message as acked.
 	confirms := make([]*amqp.DeferredConfirmation, len(messages))
 	_ = conn.call(ctx, func() error {
-		defer conn.socket.gather()()
 		for i, m := range messages {
 			if results[i] = m.check(); results[i] == nil {
 				// Mandatory: without it, a message for a missing queue is confirmed and dropped.

@@ -11,6 +11,12 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
+// A handler or a job can end the whole process, as by overflowing its stack. Three deaths in a row find the culprit:
+//
+//  1. After the first, all that the process held runs again, and is noted in the database while it runs. For a job, that note is its lease.
+//  2. After the second, the work whose notes are left is suspect. Each suspect is noted as running alone, and does.
+//  3. After the third, the one that was running alone has failed an attempt.
+
 const (
 	// DeathsToSuspect is how many deaths in a row make a suspect of the work that they interrupted.
 	DeathsToSuspect = 2
@@ -21,6 +27,7 @@ const (
 	exclusiveTime = 5 * time.Second
 	// crowdedTime is how long suspects do not wait for other work, after one has waited in vain.
 	crowdedTime = time.Minute
+	noteTimeout = 10 * time.Second
 )
 
 // ErrCulprit is the failure of a suspect that the process did not outlive.
@@ -46,8 +53,21 @@ type Line struct {
 // NewLine returns an empty line.
 func (g *Gate) NewLine() *Line { return &Line{gate: g, turn: semaphore.NewWeighted(1)} }
 
-// Enter waits until the work may run. If it returns no error, call leave once the work has ended.
-func (l *Line) Enter(ctx context.Context, suspect bool) (leave func(), err error) {
+// Enter waits until the work may run, and then calls note, unless that is nil. If it returns no error, call leave once the work has ended.
+func (l *Line) Enter(ctx context.Context, suspect bool, note func(context.Context) error) (leave func(), err error) {
+	if leave, err = l.await(ctx, suspect); err != nil || note == nil {
+		return leave, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, noteTimeout)
+	defer cancel()
+	if err := note(ctx); err != nil {
+		leave()
+		return nil, err
+	}
+	return leave, nil
+}
+
+func (l *Line) await(ctx context.Context, suspect bool) (leave func(), err error) {
 	if !suspect {
 		return func() { l.gate.running.Release(1) }, l.gate.running.Acquire(ctx, 1)
 	}

@@ -58,19 +58,9 @@ func Many(steps func(*Guard) error) error {
 		err := errExited
 		defer func() { g.result <- err }()
 		defer Recover(&err)
-		growStack()
 		err = steps(g)
 	}()
 	return <-g.result
-}
-
-// growStack makes room for a database call while the stack is shallow. Growing it later, in steps and with every frame
-// to adjust, takes a tenth of the time that a service spends on a message.
-//
-//go:noinline
-func growStack() {
-	var room [12 << 10]byte
-	runtime.KeepAlive(&room)
 }
 
 // Call is Run on the guard's goroutine. If f is abandoned, or ends that goroutine, Call never returns: the

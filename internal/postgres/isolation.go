@@ -4,10 +4,15 @@ import (
 	"cmp"
 	"context"
 
+	"example.com/orderflow/internal/postgres/internal/store"
+
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
+
+// DB is the DBTX interface that sqlc generates.
+type DB = store.DBTX
 
 // SetReadCommitted goes first in a batch that has no BEGIN, and lasts until the batch ends. Claims that skip locked
 // rows, and upserts, fail at any stricter level, which a server may have as its default.
@@ -68,10 +73,10 @@ func LastTag(results pgx.BatchResults) (pgconn.CommandTag, error) {
 }
 
 // LastRow returns the first row of a batch's last statement. Scanning it closes the batch.
-func LastRow(results pgx.BatchResults) pgx.Row {
-	rows, err := LastRows(results)
-	return firstRow{rows, err}
-}
+func LastRow(results pgx.BatchResults) pgx.Row { return FirstRow(LastRows(results)) }
+
+// FirstRow makes the result of Query into that of QueryRow.
+func FirstRow(rows pgx.Rows, err error) pgx.Row { return firstRow{rows, err} }
 
 // LastRows returns the rows of a batch's last statement. They close the batch when they end.
 func LastRows(results pgx.BatchResults) (pgx.Rows, error) {

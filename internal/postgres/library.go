@@ -6,11 +6,18 @@ import (
 	workflow "example.com/orderflow/db/migrations/workflow"
 )
 
+// The owners of the library's migrations.
+const (
+	MessagingHistory = "messaging"
+	JobsHistory      = "messaging_jobs"
+	WorkflowsHistory = "messaging_workflows"
+)
+
 // LibraryHistories lists the migrations of the library's own tables, in the order in which they run.
 func LibraryHistories() []History {
 	return []History{
-		{Owner: "messaging", Files: messaging.Files},
-		{Owner: "messaging_jobs", Files: jobs.Files},
-		{Owner: "messaging_workflows", Files: workflow.Files},
+		{Owner: MessagingHistory, Files: messaging.Files},
+		{Owner: JobsHistory, Files: jobs.Files},
+		{Owner: WorkflowsHistory, Files: workflow.Files},
 	}
 }

@@ -24,6 +24,8 @@ var ErrBehind = errors.New("the database is not migrated")
 type History struct {
 	Owner string
 	Files fs.FS
+	// IfBegun is for tables that the program does not use. They are kept up to date if the database has them, and are not made.
+	IfBegun bool
 }
 
 // Migrate applies the files that are not recorded yet, one history after another. Replicas may call
@@ -49,7 +51,16 @@ func Migrate(ctx context.Context, url string, histories ...History) error {
 	return nil
 }
 
+// HasBegun reports whether any of an owner's migrations has been applied.
+func HasBegun(ctx context.Context, db DB, owner string) (bool, error) {
+	applied, _, err := readVersion(ctx, db, pgx.Identifier{historyTable(owner)})
+	return applied != database.NilVersion, err
+}
+
 func (h History) apply(d *driver) error {
+	if applied, _, err := d.Version(); err != nil || h.IfBegun && applied == database.NilVersion {
+		return err
+	}
 	source, err := iofs.New(h.Files, ".")
 	if err != nil {
 		return fmt.Errorf("read %s migrations: %w", h.Owner, err)
@@ -76,7 +87,7 @@ func CheckMigrated(ctx context.Context, db store.DBTX, h History) error {
 		latest = int(version)
 	}
 	applied, _, err := readVersion(ctx, db, pgx.Identifier{historyTable(h.Owner)})
-	if err == nil && applied < latest {
+	if isUnused := h.IfBegun && applied == database.NilVersion; err == nil && applied < latest && !isUnused {
 		return fmt.Errorf("%w: %s is at version %d of %d", ErrBehind, h.Owner, max(applied, 0), latest)
 	}
 	return err

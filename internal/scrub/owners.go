@@ -36,6 +36,9 @@ func (p Person) Has(aggregateID, owner string, contents ...[]byte) bool {
 	return IsAmong(p.Owners[aggregateID], aggregateID, cmp.Or(owner, p.Service)) || slices.ContainsFunc(contents, p.Mentions.In)
 }
 
+// Scrub returns one of the person's JSON documents without its personal fields, or any text without their address.
+func (p Person) Scrub(stored []byte) []byte { return p.Mentions.Erase(Fields(stored, p.Fields)) }
+
 type personKey struct{}
 
 // WithPerson passes the person to the library's own erasers.

@@ -7,18 +7,18 @@ import (
 )
 
 // OnCommit has the library's own f called once the transaction has committed. f must not block.
-func (t *Tx) OnCommit(f func()) {
-	t.queueing.Lock()
-	defer t.queueing.Unlock()
-	t.signals = append(t.signals, f)
+func (h *Handle) OnCommit(f func()) {
+	h.tx.queueing.Lock()
+	defer h.tx.queueing.Unlock()
+	h.tx.signals = append(h.tx.signals, f)
 }
 
 // AfterCommit is OnCommit for a user's function, which may be slow or may panic.
-func (l *Loan) AfterCommit(f func()) {
-	l.tx.queueing.Lock()
-	defer l.tx.queueing.Unlock()
-	if !l.Ended() {
-		l.tx.hooks = append(l.tx.hooks, f)
+func (h *Handle) AfterCommit(f func()) {
+	h.tx.queueing.Lock()
+	defer h.tx.queueing.Unlock()
+	if !h.Ended() {
+		h.tx.hooks = append(h.tx.hooks, f)
 	}
 }
 
@@ -32,18 +32,18 @@ func (t *Tx) announceCommit(ctx context.Context) {
 		signal()
 	}
 	for _, hook := range hooks {
-		t.runHook(ctx, hook)
+		t.db.runHook(ctx, hook)
 	}
 }
 
-func (t *Tx) runHook(ctx context.Context, hook func()) {
-	ctx, cancel := guard.WithTimeout(context.WithoutCancel(ctx), t.db.Timeout)
+func (db *DB) runHook(ctx context.Context, hook func()) {
+	ctx, cancel := guard.WithTimeout(context.WithoutCancel(ctx), db.Timeout)
 	defer cancel()
 	err := guard.Run(ctx, func(context.Context) error {
 		hook()
 		return nil
 	})
 	if err != nil {
-		t.db.Log.ErrorContext(ctx, "an AfterCommit function failed; its transaction has committed", "error", err)
+		db.Log.ErrorContext(ctx, "an AfterCommit function failed; its transaction has committed", "error", err)
 	}
 }

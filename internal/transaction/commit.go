@@ -36,7 +36,7 @@ func (t *Tx) Commit(ctx context.Context) error {
 		return nil
 	}
 	if mayShare := t.conn == nil && worstOf(statements) <= changesRows; mayShare {
-		if err := t.db.sharer.commit(ctx, member{statements: statements, notices: t.pendingNotices()}); !errors.Is(err, errGoAlone) {
+		if err := t.db.sharer.commit(ctx, member{statements: statements, claims: t.pendingClaims()}); !errors.Is(err, errGoAlone) {
 			return err
 		}
 	}
@@ -47,18 +47,20 @@ func (t *Tx) Commit(ctx context.Context) error {
 	if t.status() == statusFailed {
 		return errIgnored
 	}
-	return t.sendCommit(ctx, batch, t.pendingNotices())
+	return t.sendCommit(ctx, batch, t.pendingClaims())
 }
 
 // sendCommit ends the batch with COMMIT, and with the statements that put the session back. They share a round trip,
 // which also keeps a pooler on the same server connection.
-func (t *Tx) sendCommit(ctx context.Context, batch *pgx.Batch, notices []Notice) error {
+func (t *Tx) sendCommit(ctx context.Context, batch *pgx.Batch, claims []Claim) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	committed, tell := false, t.offerClaims(batch, notices)
-	defer func() { tell(committed) }() // even if encoding an argument panics
-	if t.options.sealed {
+	committed := false
+	if ended := t.queueClaim(batch, claims); ended != nil {
+		defer func() { ended(committed) }() // even if encoding an argument panics
+	}
+	if t.options.refusesCommit {
 		batch.Queue(unseal)
 	}
 	batch.Queue("COMMIT").Exec(func(pgconn.CommandTag) error {

@@ -28,12 +28,11 @@ const (
 
 // Config is what transactions need beside a pool.
 type Config struct {
-	Listeners *Listeners
-	Log       *slog.Logger
+	Log *slog.Logger
 	// Timeout is how long a user's function may take, unless its transaction has a limit of its own.
 	Timeout time.Duration
-	// Seal names a function in the database that raises an error. With it, a borrower cannot end the transaction.
-	Seal string
+	// RefuseCommit names a function in the database that raises an error. With it, the user's code cannot end the transaction.
+	RefuseCommit string
 	// OnCollision, if set, is called for each transaction that is run again.
 	OnCollision func()
 }
@@ -45,6 +44,7 @@ type DB struct {
 	Pruner     postgres.Pruner
 	poolConfig *pgxpool.Config
 	sharer     *sharer
+	joined     *commitWatch
 }
 
 // NewDB connects to nothing.
@@ -53,23 +53,23 @@ func NewDB(pool *pgxpool.Pool, config Config) *DB {
 	if pool != nil {
 		db.poolConfig = pool.Config()
 	}
-	db.sharer = &sharer{db: db}
+	db.sharer, db.joined = &sharer{db: db}, &commitWatch{db: db, open: map[int64]*watched{}}
 	return db
 }
 
 // Run calls f in a transaction, and commits if f returns nil. After a collision it calls f again.
-func (db *DB) Run(ctx context.Context, options Options, f func(*Loan) error) error {
+func (db *DB) Run(ctx context.Context, options Options, f func(*Handle) error) error {
 	return db.retryCollisions(ctx, func() error { return db.runOnce(ctx, options, f) })
 }
 
-func (db *DB) runOnce(ctx context.Context, options Options, f func(*Loan) error) error {
+func (db *DB) runOnce(ctx context.Context, options Options, f func(*Handle) error) error {
 	t, err := db.Open(ctx, options)
 	if err != nil {
 		return err
 	}
 	defer t.Close()
-	loan := t.Lend()
-	err = cmp.Or(guard.Defuse(f(loan)), loan.End())
+	handle := t.NewHandle()
+	err = cmp.Or(guard.Defuse(f(handle)), handle.End())
 	if err == nil {
 		err = t.Commit(ctx)
 	}

@@ -15,52 +15,52 @@ const unboundedCallTimeout = 10 * time.Second
 
 var errNotOwner = errors.New("messaging: this transaction ends when the function that received it returns")
 
-// AsPgx returns the loan as a pgx.Tx that cannot be committed or rolled back.
-func (l *Loan) AsPgx() pgx.Tx { return borrowed{l} }
+// AsPgx returns the handle as a pgx.Tx that cannot be committed or rolled back.
+func (h *Handle) AsPgx() pgx.Tx { return pgxTx{h} }
 
-type borrowed struct{ *Loan }
+type pgxTx struct{ *Handle }
 
-func (borrowed) Commit(context.Context) error   { return errNotOwner }
-func (borrowed) Rollback(context.Context) error { return errNotOwner }
+func (pgxTx) Commit(context.Context) error   { return errNotOwner }
+func (pgxTx) Rollback(context.Context) error { return errNotOwner }
 
 // Begin makes a savepoint.
-func (b borrowed) Begin(ctx context.Context) (pgx.Tx, error) {
-	name, err := withConn(ctx, b.Loan, func(ctx context.Context, conn *pgx.Conn) (string, error) {
-		b.tx.savepoints++
-		name := fmt.Sprint("messaging_", b.tx.savepoints)
+func (p pgxTx) Begin(ctx context.Context) (pgx.Tx, error) {
+	name, err := withConn(ctx, p.Handle, func(ctx context.Context, conn *pgx.Conn) (string, error) {
+		p.tx.savepoints++
+		name := fmt.Sprint("messaging_", p.tx.savepoints)
 		_, err := conn.Exec(ctx, "SAVEPOINT "+name)
 		return name, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &savepoint{borrowed: b, name: name}, nil
+	return &savepoint{pgxTx: p, name: name}, nil
 }
 
-func (b borrowed) Prepare(ctx context.Context, name, sql string) (*pgconn.StatementDescription, error) {
-	return withConn(ctx, b.Loan, func(ctx context.Context, conn *pgx.Conn) (*pgconn.StatementDescription, error) {
+func (p pgxTx) Prepare(ctx context.Context, name, sql string) (*pgconn.StatementDescription, error) {
+	return withConn(ctx, p.Handle, func(ctx context.Context, conn *pgx.Conn) (*pgconn.StatementDescription, error) {
 		return conn.Prepare(ctx, name, sql)
 	})
 }
 
-// Conn is nil once the loan has ended, since the connection may be someone else's by then.
-func (b borrowed) Conn() *pgx.Conn {
-	if err := b.enter(); err != nil {
+// Conn is nil once the handle has ended, since the connection may be someone else's by then.
+func (p pgxTx) Conn() *pgx.Conn {
+	if err := p.enter(); err != nil {
 		return nil
 	}
-	defer b.leave()
+	defer p.leave()
 	ctx, cancel := context.WithTimeout(context.Background(), unboundedCallTimeout)
 	defer cancel()
-	_ = b.tx.makeWayFor(ctx) // a failure is kept, and fails the commit
-	return b.tx.conn
+	_ = p.tx.makeWayFor(ctx) // a failure is kept, and fails the commit
+	return p.tx.conn
 }
 
 // LargeObjects can be had only from a transaction of pgx's own, so this "begins" one with a statement that
 // does nothing. Like pgx, it has no way to return an error.
-func (b borrowed) LargeObjects() pgx.LargeObjects {
+func (p pgxTx) LargeObjects() pgx.LargeObjects {
 	ctx, cancel := context.WithTimeout(context.Background(), unboundedCallTimeout)
 	defer cancel()
-	tx, err := withConn(ctx, b.Loan, func(ctx context.Context, conn *pgx.Conn) (pgx.Tx, error) {
+	tx, err := withConn(ctx, p.Handle, func(ctx context.Context, conn *pgx.Conn) (pgx.Tx, error) {
 		return conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: "SELECT"})
 	})
 	if err != nil {
@@ -70,7 +70,7 @@ func (b borrowed) LargeObjects() pgx.LargeObjects {
 }
 
 type savepoint struct {
-	borrowed
+	pgxTx
 	name string
 }
 
@@ -82,10 +82,10 @@ func (s *savepoint) Rollback(ctx context.Context) error {
 	return s.end(ctx, "ROLLBACK TO SAVEPOINT "+s.name)
 }
 
-// end swaps in a loan that has ended, so that from here on the savepoint answers pgx.ErrTxClosed.
+// end swaps in a handle that has ended, so that from here on the savepoint answers pgx.ErrTxClosed.
 func (s *savepoint) end(ctx context.Context, sql string) error {
 	_, err := s.Exec(ctx, sql)
-	s.Loan = s.tx.Lend()
+	s.Handle = s.tx.NewHandle()
 	s.ended.Store(true)
 	return err
 }

@@ -22,8 +22,8 @@ func (t *Tx) opening() *pgx.Batch {
 	batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
 	idleLimit := max(cmp.Or(t.options.Timeout, t.db.Timeout), QueryTimeout) + IdleMargin
 	batch.Queue(fmt.Sprint("SET LOCAL idle_in_transaction_session_timeout = ", min(idleLimit.Milliseconds(), math.MaxInt32)))
-	if t.options.sealed {
-		batch.Queue(seal + t.db.Seal + "()")
+	if t.options.refusesCommit {
+		batch.Queue(commitTrap + t.db.RefuseCommit + "()")
 	}
 	return batch
 }
@@ -83,7 +83,7 @@ func (t *Tx) send(ctx context.Context, batch *pgx.Batch) error {
 	if batch.Len() == 0 {
 		return nil
 	}
-	if t.options.sealed {
+	if t.options.refusesCommit {
 		batch.Queue(checkSeal)
 	}
 	return t.conn.SendBatch(ctx, batch).Close()
@@ -99,7 +99,7 @@ func (t *Tx) flush(ctx context.Context) error {
 	return t.failed
 }
 
-// makeWayFor is called before a borrower uses the connection itself, with the statements that it will run if those are known.
+// makeWayFor is called before the user's code uses the connection itself, with the statements that it will run if those are known.
 func (t *Tx) makeWayFor(ctx context.Context, statements ...statement) error {
 	if err := t.flush(ctx); err != nil {
 		return err
@@ -115,7 +115,7 @@ func (t *Tx) makeWayFor(ctx context.Context, statements ...statement) error {
 	return nil
 }
 
-// canOpenWith reports whether a borrower's statement can travel with the BEGIN, and with the library's statements that
+// canOpenWith reports whether the user's statement can travel with the BEGIN, and with the library's statements that
 // were held back. That saves a round trip, wherever pgx treats it in a batch as it would alone.
 func (t *Tx) canOpenWith(s statement) bool {
 	prepares := t.db.poolConfig.ConnConfig.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement

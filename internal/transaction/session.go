@@ -12,7 +12,7 @@ import (
 // advisory lock, which would reach whoever takes the connection next. So a transaction that has run a user's statement
 // puts the session back as it found it. postgres.Session knows how, and this file tells it what the user has done.
 
-// use is what borrowers have done with the connection.
+// use is what the user's code has done with the connection.
 type use struct {
 	// worst is the nature of their least sociable statement, until the session has been put back.
 	worst nature

@@ -44,7 +44,7 @@ type sharer struct {
 
 type member struct {
 	statements []statement
-	notices    []Notice
+	claims     []Claim
 	result     chan error
 }
 
@@ -119,7 +119,7 @@ func (m member) size() (bytes int) {
 func (s *sharer) commitGroup(group []member) error {
 	ctx, cancel := context.WithTimeout(context.Background(), groupTimeout)
 	defer cancel()
-	tx, err := s.db.Open(ctx, Options{Timeout: groupTimeout, sealed: len(group) > 1})
+	tx, err := s.db.Open(ctx, Options{Timeout: groupTimeout, refusesCommit: len(group) > 1})
 	if err != nil {
 		return err
 	}
@@ -143,9 +143,9 @@ func (s *sharer) commitGroup(group []member) error {
 // sendGroup sends each member's statements whole, after those of the member before.
 func (t *Tx) sendGroup(ctx context.Context, group []member) error {
 	var statements []statement
-	var notices []Notice
+	var claims []Claim
 	for _, m := range group {
-		statements, notices = append(statements, m.statements...), append(notices, m.notices...)
+		statements, claims = append(statements, m.statements...), append(claims, m.claims...)
 	}
 	batch := t.opening()
 	batch.Queue(limitLockWait)
@@ -159,7 +159,7 @@ func (t *Tx) sendGroup(ctx context.Context, group []member) error {
 	}
 	queue(batch, statements)
 	t.use.note(worstOf(statements))
-	err := t.sendCommit(ctx, batch, notices)
+	err := t.sendCommit(ctx, batch, claims)
 	if err != nil {
 		delete(t.conn.PgConn().CustomData(), seenKey) // pgx forgets the statements of a batch that fails
 	}

@@ -29,9 +29,9 @@ type Supervised struct {
 	*Tx
 	supervision Supervision
 	guard       *guard.Guard
-	// loan is the latest call's.
-	loan  *Loan
-	probe *postgres.Probe
+	// handle is the latest call's.
+	handle *Handle
+	probe  *postgres.Probe
 	// firstCall is when the user's code first ran, or zero.
 	firstCall time.Time
 	// cancels end the calls' contexts, which their AfterCommit functions may still need.
@@ -72,22 +72,22 @@ func (db *DB) openSupervised(ctx context.Context, supervision Supervision) (*Sup
 		ctx, cancel = context.WithTimeout(ctx, QueryTimeout)
 		defer cancel()
 	}
-	tx, err := db.Open(ctx, Options{Timeout: supervision.Timeout, Acquire: supervision.Acquire, sealed: true})
+	tx, err := db.Open(ctx, Options{Timeout: supervision.Timeout, Acquire: supervision.Acquire, refusesCommit: true})
 	return &Supervised{Tx: tx, supervision: supervision}, err
 }
 
-// Call runs the user's code, with the whole timeout and a loan of its own.
-func (tx *Supervised) Call(ctx context.Context, f func(context.Context, *Loan) error) error {
+// Call runs the user's code, with the whole timeout and a handle of its own.
+func (tx *Supervised) Call(ctx context.Context, f func(context.Context, *Handle) error) error {
 	if err := tx.beforeCall(ctx); err != nil {
 		return err
 	}
 	ctx, cancel := guard.WithTimeout(ctx, tx.supervision.Timeout)
 	tx.cancels = append(tx.cancels, cancel)
 
-	loan := &Loan{tx: tx.Tx, call: ctx, outlive: tx.supervision.Outlive}
-	tx.loan = loan
-	err := tx.guard.Call(ctx, func(ctx context.Context) error { return f(ctx, loan) })
-	leftInUse := loan.End()
+	handle := &Handle{tx: tx.Tx, call: ctx, outlive: tx.supervision.Outlive}
+	tx.handle = handle
+	err := tx.guard.Call(ctx, func(ctx context.Context) error { return f(ctx, handle) })
+	leftInUse := handle.End()
 	return cmp.Or(err, leftInUse, context.Cause(ctx))
 }
 
@@ -106,7 +106,7 @@ func (tx *Supervised) beforeCall(ctx context.Context) (err error) {
 	if tx.supervision.Probe {
 		ctx, cancel := context.WithTimeout(ctx, QueryTimeout)
 		defer cancel()
-		if tx.probe, err = postgres.OpenProbe(ctx, tx.db.Pool, tx.Lend()); err != nil {
+		if tx.probe, err = postgres.OpenProbe(ctx, tx.db.Pool, tx.NewHandle()); err != nil {
 			return err
 		}
 	}
@@ -122,16 +122,16 @@ func (tx *Supervised) commit(ctx context.Context) error {
 }
 
 func (tx *Supervised) close(err error) evidence {
-	if callNeverReturned := tx.loan != nil && !tx.loan.Ended(); callNeverReturned {
-		_ = tx.loan.End()
+	if callNeverReturned := tx.handle != nil && !tx.handle.Ended(); callNeverReturned {
+		_ = tx.handle.End()
 	}
 	if errors.Is(err, guard.ErrAbandoned) {
 		tx.distrusted = true
 	}
 	tx.Close()
 	e := evidence{codeRan: !tx.firstCall.IsZero(), connectionLost: tx.lost}
-	if tx.loan != nil && errors.Is(err, context.DeadlineExceeded) {
-		e.timeWentOnStatements = time.Duration(tx.loan.waited.Load()) > tx.supervision.Timeout/2
+	if tx.handle != nil && errors.Is(err, context.DeadlineExceeded) {
+		e.timeWentOnStatements = time.Duration(tx.handle.waited.Load()) > tx.supervision.Timeout/2
 	}
 	if tx.probe != nil {
 		e.finding = new(tx.probe.Close())

@@ -3,7 +3,7 @@
 //
 // Statements that need no answer are held back, and travel with the next one that does or with the commit. They reach
 // the server in the order written.
-// Code reaches the transaction only through a [Loan], which can be taken away again.
+// Code reaches the transaction only through a [Handle], which can be taken away again.
 package transaction
 
 import (
@@ -28,9 +28,9 @@ const (
 
 	// COMMIT runs a cursor WITH HOLD to its end, and this one raises an error. So while it is open, nobody
 	// can commit. A ROLLBACK drops it, which fails the next statement that names it.
-	seal      = "DECLARE messaging_seal NO SCROLL CURSOR WITH HOLD FOR SELECT "
-	checkSeal = "MOVE 0 IN messaging_seal"
-	unseal    = "CLOSE messaging_seal"
+	commitTrap = "DECLARE messaging_seal NO SCROLL CURSOR WITH HOLD FOR SELECT "
+	checkSeal  = "MOVE 0 IN messaging_seal"
+	unseal     = "CLOSE messaging_seal"
 )
 
 var errEnded = errors.New("a handler must not run COMMIT or ROLLBACK: what it returns ends the transaction")
@@ -48,16 +48,14 @@ type Options struct {
 	// Acquire, if set, takes the place of the DB's pool.
 	Acquire Acquire
 
-	// sealed refuses a COMMIT or ROLLBACK from a borrower, which would split its work from the library's.
-	sealed bool
+	// refusesCommit refuses a COMMIT or ROLLBACK from the user's code, which would split its work from the library's.
+	refusesCommit bool
 }
 
 // Tx is a transaction on a connection of its own. Whoever opens it must close it.
 type Tx struct {
 	options Options
 	db      *DB
-	// opened is the context that it was opened with.
-	opened context.Context
 	// released is to be called once the connection has been given up.
 	released func()
 	// These three are nil until it takes a connection.
@@ -77,11 +75,11 @@ type Tx struct {
 	// Statements can be held back at any time, even from inside another call.
 	queueing sync.Mutex
 	queued   []statement
-	notices  []Notice
+	claims   []Claim
 	// hooks are the user's functions to call after the commit, and signals the library's own.
 	hooks, signals []func()
 
-	// These belong to the owner. distrusted keeps the connection out of the pool, for a borrower that is still running
+	// These belong to the owner. distrusted keeps the connection out of the pool, for the user's code that is still running
 	// and may have got hold of it. lost says, after Close, that the connection did not outlive the transaction.
 	distrusted bool
 	abandoned  bool
@@ -91,8 +89,8 @@ type Tx struct {
 
 // Open takes a connection, unless the transaction may never need one. BEGIN is held back like any other statement.
 func (db *DB) Open(ctx context.Context, options Options) (*Tx, error) {
-	options.sealed = options.sealed && db.Seal != ""
-	t := &Tx{options: options, db: db, opened: ctx}
+	options.refusesCommit = options.refusesCommit && db.RefuseCommit != ""
+	t := &Tx{options: options, db: db}
 	if options.Shared {
 		return t, nil
 	}
@@ -127,8 +125,8 @@ func (t *Tx) acquire(ctx context.Context) (conn *pgxpool.Conn, released func(), 
 
 // usable returns the reason why nothing more may be sent, if there is one.
 func (t *Tx) usable() error {
-	endedByBorrower := t.options.sealed && t.begun && t.status() == statusNone
-	if t.failed == nil && endedByBorrower {
+	endedByUser := t.options.refusesCommit && t.begun && t.status() == statusNone
+	if t.failed == nil && endedByUser {
 		t.failed = errEnded
 	}
 	return t.failed
@@ -150,7 +148,7 @@ func (t *Tx) Close() {
 	stillInUse := t.abandoned || !t.inUse.TryLock()
 	switch {
 	case stillInUse && t.options.Shared:
-		go t.discardLater() // the borrower may be taking its connection just now
+		go t.discardLater() // the user's code may be taking its connection just now
 	case t.conn == nil:
 	case stillInUse || t.distrusted:
 		t.lost = stillInUse
@@ -187,9 +185,6 @@ func (t *Tx) discardLater() {
 
 // broken reports, before Close, that the connection has closed under a statement.
 func (t *Tx) broken() bool { return !t.abandoned && t.conn != nil && t.conn.IsClosed() }
-
-// Value reads the context that the transaction was opened with.
-func (t *Tx) Value(key any) any { return t.opened.Value(key) }
 
 func (t *Tx) status() byte {
 	if t.conn == nil {

@@ -11,15 +11,16 @@ import (
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/transaction"
+	"example.com/orderflow/internal/wiring"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/messaging"
 )
 
 const (
-	maxName  = 255
-	maxArgs  = 16 << 20
-	maxError = 1024
+	maxName     = 255
+	maxArgs     = 16 << 20
+	maxError    = 1024
+	maxPriority = 1_000_000
 	// lastYear is the last that JSON, and so an operator's tools, can write.
 	lastYear = 9999
 	// soon is how near a timer must be for its commit to alert the clock. The clock finds later ones by polling.
@@ -31,13 +32,14 @@ type addition struct {
 	store.AddParams
 	hasKey, hasID, replaces bool
 	report                  *Addition
+	priority                int
 }
 
 // Add writes the job in tx. It runs if and only if tx commits. It carries on the correlation id, causation id,
 // headers and trace of ctx, and so do the events that it enqueues. A job that could not arrive as it is, such as one
 // with text that is not UTF-8, is refused with a permanent error.
 func Add(ctx context.Context, tx messaging.Tx, job Job, options ...Option) error {
-	a, err := newAddition(ctx, job, options, transaction.LoanOf(tx).Origin)
+	a, err := newAddition(ctx, job, options, tx.Wiring().Origin)
 	if err != nil {
 		return messaging.Permanent(fmt.Errorf("%T cannot be added: %w", job, err))
 	}
@@ -74,6 +76,7 @@ func newAddition(ctx context.Context, job Job, options []Option, origin *lineage
 	if !a.hasID {
 		a.ID = origin.JobID(args, a.Kind, a.Key, a.Destination)
 	}
+	a.Priority = int32(a.priority)
 	a.AggregateOwner = from.OwnerOf(a.AggregateID)
 	a.CorrelationID = cmp.Or(from.CorrelationID, a.ID.String())
 	a.CausationID = cmp.Or(from.CausationID, a.CorrelationID)
@@ -89,6 +92,8 @@ func (a addition) check(headers map[string]string) error {
 		return errors.New("its kind, key and destination must not be empty")
 	case a.replaces && (!a.hasKey || a.hasID):
 		return errors.New("the option Replace needs a Key, and cannot be used with ID")
+	case a.priority < -maxPriority || a.priority > maxPriority:
+		return fmt.Errorf("its priority must be from -%[1]d to %[1]d", maxPriority)
 	case year < 0 || year > lastYear:
 		return fmt.Errorf("its time is in the year %d; the last is %d", year, lastYear)
 	}
@@ -108,10 +113,11 @@ func (a addition) check(headers map[string]string) error {
 // takeOverOwnKey lets a job that is finishing hand its key on to the next. Anywhere else in its attempt, the job may yet
 // run again and need its key, so the new one would be dropped as a duplicate.
 func takeOverOwnKey(ctx context.Context, tx messaging.Tx, a addition) error {
-	if finishing, _ := transaction.Of(tx).Value(finishingKey{}).(*lease); finishing.hasKey(a.Kind, a.Key) {
-		return store.New(transaction.EagerIn(tx)).ReleaseKey(ctx, finishing.job.ID)
+	hasKey := func(job wiring.Job) bool { return job.Kind == a.Kind && job.Key == a.Key }
+	if finishing := tx.Wiring().Finishes; hasKey(finishing) {
+		return store.New(tx.Wiring().Own()).ReleaseKey(ctx, finishing.ID)
 	}
-	if running, _ := ctx.Value(runningKey{}).(*lease); running.hasKey(a.Kind, a.Key) && a.report == nil && !a.replaces {
+	if running, _ := ctx.Value(runningKey{}).(*lease); hasKey(running.identity()) && a.report == nil && !a.replaces {
 		return messaging.Permanent(fmt.Errorf("jobs: a running %s job can add its own key again only in its Finish", a.Kind))
 	}
 	return nil
@@ -122,7 +128,8 @@ func (a addition) isHeldBack() bool { return a.report == nil && !a.replaces }
 
 func (a addition) insert(ctx context.Context, tx messaging.Tx) error {
 	if a.isHeldBack() {
-		return store.New(transaction.EagerIn(tx)).Add(ctx, a.AddParams)
+		_, err := store.New(tx.Wiring().Own()).Add(ctx, a.AddParams)
+		return err
 	}
 	result, err := a.insertAtOnce(ctx, tx)
 	if err == nil && a.report != nil {
@@ -135,7 +142,7 @@ func (a addition) insertAtOnce(ctx context.Context, tx messaging.Tx) (Addition, 
 	if a.replaces {
 		return a.replace(ctx, tx)
 	}
-	if added, err := store.AddAtOnce(ctx, tx, a.AddParams); err != nil || added {
+	if added, err := store.New(tx).Add(ctx, a.AddParams); err != nil || added > 0 {
 		return Added, err
 	}
 	return Duplicate, nil
@@ -146,8 +153,14 @@ func (a addition) announce(tx messaging.Tx) {
 	isTimer := a.Delay > 0 || !a.NotBefore.IsZero()
 	switch {
 	case !isTimer:
-		transaction.Of(tx).Notify(dueJob{id: a.ID, kind: a.Kind, destination: a.Destination})
+		announce(tx, wiring.Job{ID: a.ID, Kind: a.Kind, Destination: a.Destination, Bytes: len(a.Args)})
 	case a.Delay < soon && time.Until(a.NotBefore) < soon:
-		transaction.Of(tx).Notify(newTimer{})
+		announce(tx, wiring.Job{})
+	}
+}
+
+func announce(tx messaging.Tx, job wiring.Job) {
+	if runner := tx.Wiring().Service.Jobs; runner != nil {
+		runner.Added(tx.Wiring(), job)
 	}
 }

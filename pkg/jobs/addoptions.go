@@ -24,6 +24,10 @@ func At(t time.Time) Option { return func(a *addition) { a.NotBefore = t } }
 // A destination that is down pauses its own jobs only, and a slow one gets only some of the workers.
 func Destination(name string) Option { return func(a *addition) { a.Destination = name } }
 
+// Priority has the job start before the due jobs of its kind and destination that have a lower number. The default is 0, and the
+// limit is a million either way. Each step counts as an hour's head start, so a low job that has waited long enough goes first.
+func Priority(n int) Option { return func(a *addition) { a.priority = n } }
+
 // ID sets the id that operators see, for a job that stands for a row of your own. The same id twice is one job.
 func ID(id uuid.UUID) Option { return func(a *addition) { a.ID, a.hasID = id, true } }
 

@@ -73,18 +73,15 @@ func withOrigin(ctx context.Context, l *lease) context.Context {
 
 // takeTurn has a job that may be what ends the process run by itself, and notes that first.
 func (w *worker) takeTurn(ctx context.Context, l *lease) (leave func(), err error) {
-	suspect := l.job.Deaths >= guard.DeathsToSuspect
-	if leave, err = w.line.Enter(ctx, suspect); err != nil || !suspect {
-		return leave, err
+	if l.job.Deaths < guard.DeathsToSuspect {
+		return w.line.Enter(ctx, false, nil)
 	}
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	owned, err := w.connections.queries.NoteAlone(ctx, store.NoteAloneParams{ID: l.job.ID, Attempt: l.job.Attempts})
-	if owned == 0 {
-		leave()
-		return nil, errors.Join(ErrLeaseLost, err)
-	}
-	return leave, nil
+	return w.line.Enter(ctx, true, func(ctx context.Context) error {
+		if owned, err := w.connections.queries.NoteAlone(ctx, store.NoteAloneParams{ID: l.job.ID, Attempt: l.job.Attempts}); owned == 0 {
+			return errors.Join(ErrLeaseLost, err)
+		}
+		return nil
+	})
 }
 
 // call decodes the job and runs the user's function, unless the job is to be parked with no call.

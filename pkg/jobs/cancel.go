@@ -69,8 +69,8 @@ func (r *Runner) OnAbandoned(f func(context.Context, messaging.Tx, Abandoned) er
 // giveUp is an operator's cancel or discard. The service is told in the same transaction, because it may be waiting for the
 // job to end one way or the other.
 func (r *Runner) giveUp(ctx context.Context, how inspect.GivingUp) (changed int64, err error) {
-	err = r.db.Run(ctx, transaction.Options{}, func(loan *transaction.Loan) error {
-		queries := store.New(loan)
+	err = r.db.Run(ctx, transaction.Options{}, func(handle *transaction.Handle) error {
+		queries := store.New(handle)
 		if how.Discard {
 			if _, err := queries.LockIfStuck(ctx, store.LockIfStuckParams{ID: how.ID, UnknownKinds: how.UnknownKinds}); err != nil {
 				return err
@@ -83,7 +83,7 @@ func (r *Runner) giveUp(ctx context.Context, how inspect.GivingUp) (changed int6
 		if err := queries.CancelByID(ctx, store.CancelByIDParams{ID: how.ID, Discard: how.Discard}); err != nil {
 			return err
 		}
-		return r.tellOfCancelling(ctx, r.parts.Wrap(loan), job)
+		return r.tellOfCancelling(ctx, r.bus.Wrap(handle), job)
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		return 0, nil

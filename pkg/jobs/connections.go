@@ -48,7 +48,7 @@ func newConnections(service *transaction.DB, own, renewals *pgxpool.Pool) *conne
 		borrowed: make(chan struct{}, max(service.Pool.Stat().MaxConns()/2, 1)),
 		own:      own,
 		renewals: renewals,
-		ownDB:    transaction.NewDB(own, transaction.Config{Log: service.Log, Listeners: service.Listeners}),
+		ownDB:    transaction.NewDB(own, transaction.Config{Log: service.Log}),
 		queries:  store.New(postgres.ReadCommitted{Pool: own, ByIndex: true}),
 	}
 }

@@ -15,7 +15,7 @@
 // your own database through [Attempt.Finish] happens exactly once.
 //
 // [Runner.Schedule] adds a job at set times. [Options] can limit how many jobs run at once, and how often they start.
-// There are no priorities or dependency graphs. For those, use River through messaging.PgxTx.
+// Destinations take turns, and within one a job of a higher [Priority] goes first.
 //
 // Call [Migrate] before [Runner.Run]. To see how the package works, read add.go, worker.go, call.go and outcome.go.
 package jobs

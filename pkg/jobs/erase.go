@@ -7,14 +7,14 @@ import (
 	"reflect"
 
 	"example.com/orderflow/internal/scrub"
+	"example.com/orderflow/internal/wiring"
 	"example.com/orderflow/pkg/jobs/internal/store"
-	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
 )
 
-// erase scrubs the aggregates' jobs. Those that have not ended still run, with what is left of their arguments.
-func erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (changed int64, err error) {
-	queries, person := store.New(tx.Deferred()), scrub.PersonIn(ctx)
+// Erase scrubs the aggregates' jobs. Those that have not ended still run, with what is left of their arguments.
+func (part) Erase(ctx context.Context, tx *wiring.Tx, person scrub.Person) (changed int64, err error) {
+	queries := store.New(tx.Own())
 	for _, aggregateID := range person.AggregateIDs() {
 		rows, err := queries.LockJobsOf(ctx, aggregateID)
 		if err != nil {
@@ -24,7 +24,7 @@ func erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (changed i
 			if !person.Has(aggregateID, row.AggregateOwner, row.Args, []byte(row.LastError)) {
 				continue
 			}
-			rewritten, err := eraseJob(ctx, queries, e, aggregateID, row)
+			rewritten, err := eraseJob(ctx, queries, person, aggregateID, row)
 			if err != nil {
 				return 0, err
 			}
@@ -36,16 +36,16 @@ func erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (changed i
 	return changed, nil
 }
 
-func eraseJob(ctx context.Context, queries *store.Queries, e messaging.Erasure, aggregateID string, row store.LockJobsOfRow) (bool, error) {
+func eraseJob(ctx context.Context, queries *store.Queries, person scrub.Person, aggregateID string, row store.LockJobsOfRow) (bool, error) {
 	stored := store.RewriteJobParams{
 		ID: row.ID, Key: row.Key, Destination: row.Destination, Args: row.Args, Headers: row.Headers, LastError: row.LastError,
 		Progress: row.Progress, CorrelationID: row.CorrelationID, CausationID: row.CausationID,
 	}
 	clean := stored
-	clean.Args, clean.Progress = e.Scrub(row.Args), string(e.Scrub([]byte(row.Progress)))
+	clean.Args, clean.Progress = person.Scrub(row.Args), string(person.Scrub([]byte(row.Progress)))
 	clean.Headers, clean.LastError = scrub.Headers(row.Headers), scrub.Text(row.LastError)
 	clean.CorrelationID, clean.CausationID = scrub.Lineage(row.CorrelationID, row.CausationID, aggregateID)
-	mentions := scrub.PersonIn(ctx).Mentions
+	mentions := person.Mentions
 	if row.Key != nil && mentions.InKey(*row.Key) {
 		if row.NeedsItsKey { // under another key, its next attempt could have a second effect
 			return false, web.Refuse(http.StatusConflict,

@@ -30,7 +30,7 @@ type userCode func(context.Context, messaging.Tx) error
 // finish ends the attempt as done, in one transaction with what f writes.
 func (l *lease) finish(ctx context.Context, e ending, f func(messaging.Tx) error) (err error) {
 	// The call has been made, so it is recorded even if the attempt's time is up.
-	ctx, finished := context.WithCancelCause(context.WithValue(context.WithoutCancel(ctx), finishingKey{}, l))
+	ctx, finished := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer func() { finished(err) }()
 	defer context.AfterFunc(l.recording, func() { finished(errShutdown) })()
 	l.finishing.Store(&ctx)
@@ -94,12 +94,12 @@ func (l *lease) tryToEnd(ctx context.Context, e ending, with userCode, suspect b
 		return l.endAlone(ctx, e)
 	}
 	// The ending goes first, so that no role or setting which the user's code takes can get in its way.
-	steps := func(ctx context.Context, loan *transaction.Loan) error {
+	steps := func(ctx context.Context, handle *transaction.Handle) error {
+		tx := l.worker.bus.Wrap(handle)
 		if State(e.State) == Done { // a job can be parked many times, each with its own effects
-			loan.Origin = lineage.OriginOfJob(l.job.ID)
+			tx.Wiring().Origin, tx.Wiring().Finishes = lineage.OriginOfJob(l.job.ID), l.identity()
 		}
-		tx := l.worker.wrap(loan)
-		if err := store.New(transaction.EagerIn(tx)).EndAttempt(ctx, e.EndAttemptParams); err != nil {
+		if err := store.New(handle.Own()).EndAttempt(ctx, e.EndAttemptParams); err != nil {
 			return err
 		}
 		return with(ctx, tx)
@@ -121,19 +121,19 @@ func (l *lease) tryToEnd(ctx context.Context, e ending, with userCode, suspect b
 func (l *lease) endAlone(ctx context.Context, e ending) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	err := l.worker.connections.ownDB.Run(ctx, transaction.Options{Shared: true}, func(loan *transaction.Loan) error {
-		return store.New(transaction.Eager{Loan: loan}).EndAttempt(ctx, e.EndAttemptParams)
+	err := l.worker.connections.ownDB.Run(ctx, transaction.Options{Shared: true}, func(handle *transaction.Handle) error {
+		return store.New(handle.Own()).EndAttempt(ctx, e.EndAttemptParams)
 	})
 	return markOutage(err)
 }
 
 // endShared leaves a failure that could be the database's to a supervised run, which can tell.
-func (l *lease) endShared(ctx context.Context, timeout time.Duration, steps func(context.Context, *transaction.Loan) error) error {
+func (l *lease) endShared(ctx context.Context, timeout time.Duration, steps func(context.Context, *transaction.Handle) error) error {
 	ctx, cancel := guard.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := guard.Run(ctx, func(ctx context.Context) error {
 		options := transaction.Options{Shared: true, Timeout: timeout, Acquire: l.worker.acquire}
-		return l.worker.db.Run(ctx, options, func(loan *transaction.Loan) error { return steps(ctx, loan) })
+		return l.worker.db.Run(ctx, options, func(handle *transaction.Handle) error { return steps(ctx, handle) })
 	})
 	return markOutage(err)
 }

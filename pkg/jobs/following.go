@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"example.com/orderflow/internal/transaction"
+	"example.com/orderflow/internal/wiring"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/messaging"
 )
@@ -24,7 +25,7 @@ func (a addition) replace(ctx context.Context, tx messaging.Tx) (Addition, error
 			return Duplicate, err
 		}
 		changed, err := queries.ReplaceUnstarted(ctx, store.ReplaceUnstartedParams{
-			Kind: a.Kind, Key: a.Key, Destination: a.Destination, Args: a.Args, Delay: a.Delay, NotBefore: a.NotBefore,
+			Kind: a.Kind, Key: a.Key, Destination: a.Destination, Args: a.Args, Priority: a.Priority, Delay: a.Delay, NotBefore: a.NotBefore,
 			AggregateID: a.AggregateID, AggregateOwner: a.AggregateOwner, CorrelationID: a.CorrelationID, CausationID: a.CausationID,
 			Traceparent: a.Traceparent, Tracestate: a.Tracestate, Headers: a.Headers,
 		})
@@ -34,24 +35,24 @@ func (a addition) replace(ctx context.Context, tx messaging.Tx) (Addition, error
 		if err := queries.VacateKey(ctx, store.VacateKeyParams{Kind: a.Kind, Key: a.Key}); err != nil {
 			return 0, err
 		}
-		if added, err := store.AddAtOnce(ctx, tx, a.AddParams); err != nil || added {
+		if added, err := queries.Add(ctx, a.AddParams); err != nil || added > 0 {
 			return Added, err
 		}
 		if added, err := queries.AddFollower(ctx, store.AddFollowerParams(a.AddParams)); err != nil || added > 0 {
-			transaction.Of(tx).Notify(newTimer{})
+			announce(tx, wiring.Job{})
 			return Added, err
 		}
 	}
 }
 
 // releaseFollowers lets go the jobs that have nothing left to follow.
-func (c *crew) releaseFollowers(ctx context.Context) (more bool, err error) {
+func (c *workerSet) releaseFollowers(ctx context.Context) (more bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	var freed []store.ListFreedFollowersRow
 	var runs int64
-	err = c.connections.ownDB.Run(ctx, transaction.Options{}, func(tx *transaction.Loan) (err error) {
-		queries := store.New(transaction.Eager{Loan: tx})
+	err = c.connections.ownDB.Run(ctx, transaction.Options{}, func(tx *transaction.Handle) (err error) {
+		queries := store.New(tx.Own())
 		if runs, err = startNextRuns(ctx, queries); err != nil {
 			return err
 		}
@@ -75,5 +76,6 @@ func startNextRuns(ctx context.Context, queries *store.Queries) (started int64, 
 	if err := queries.LockFollowing(ctx); err != nil {
 		return 0, err
 	}
-	return queries.StartNextRuns(ctx)
+	runs, err := queries.StartNextRuns(ctx)
+	return int64(len(runs)), err
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/transaction"
+	"example.com/orderflow/internal/wiring"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/messaging"
 )
@@ -20,7 +20,7 @@ func Pause[T Job](ctx context.Context, tx messaging.Tx, destination, why string)
 // Resume undoes [Pause], or an operator's pause of the same destination.
 func Resume[T Job](ctx context.Context, tx messaging.Tx, destination string) error {
 	var job T
-	transaction.Of(tx).Notify(newTimer{})
+	announce(tx, wiring.Job{})
 	_, err := store.New(tx).EndHold(ctx, store.EndHoldParams{Kind: job.JobKind(), Destination: destination})
 	return err
 }

@@ -177,7 +177,7 @@ func TestDownDestinationPausesAloneIsProbedAndSpendsNothing(t *testing.T) {
 	p.add("alive", jobs.Destination("alive.example"))
 	r.AwaitInt(1, db, effects)
 	// Any number of jobs may have been claimed before the pause was written, so calls are counted only after it.
-	r.AwaitInt(100, db, inState, "paused")
+	r.AwaitInt(100, db, "SELECT count(*) FROM messaging_job_standings WHERE standing = 'paused'")
 	began, before := time.Now(), refused.Load()
 	testkit.Await(t, "two probes", true, func() bool { return refused.Load() >= before+2 })
 	assert.LessOrEqual(t, float64(refused.Load()-before), 2+time.Since(began).Seconds(), "one in flight, and then one a second")

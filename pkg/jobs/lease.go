@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"example.com/orderflow/internal/transaction"
+	"example.com/orderflow/internal/wiring"
 	"example.com/orderflow/pkg/jobs/internal/slots"
 	"example.com/orderflow/pkg/jobs/internal/store"
 )
@@ -41,21 +42,23 @@ type lease struct {
 	expiry *time.Timer
 	// recording ends when a shutdown leaves no more time to record the attempt.
 	recording context.Context
+	// sawRefusal is set if its destination has refused another job meanwhile.
+	sawRefusal atomic.Bool
 	// ended is set once the attempt's end has committed.
 	ended atomic.Bool
 	// finishing is the context of the latest Finish. It ends when that does, with its error as the cause.
 	finishing atomic.Pointer[context.Context]
 }
 
-// These keys hold the lease in the context of an attempt, and in that of its Finish's transaction.
-type (
-	runningKey   struct{}
-	finishingKey struct{}
-)
+// runningKey holds the lease in the context of an attempt.
+type runningKey struct{}
 
-// hasKey is false for a nil lease.
-func (l *lease) hasKey(kind, key string) bool {
-	return l != nil && l.worker.name == kind && l.job.Key != nil && *l.job.Key == key
+// identity is the zero Job for a nil lease.
+func (l *lease) identity() wiring.Job {
+	if l == nil || l.job.Key == nil {
+		return wiring.Job{}
+	}
+	return wiring.Job{ID: l.job.ID, Kind: l.worker.name, Key: *l.job.Key}
 }
 
 func (l *lease) slot() slots.Job {
@@ -63,9 +66,7 @@ func (l *lease) slot() slots.Job {
 }
 
 // age is how long ago the job was first due.
-func (l *lease) age() time.Duration {
-	return time.Duration(l.job.AgeSeconds*float64(time.Second)) + time.Since(l.claimed)
-}
+func (l *lease) age() time.Duration { return l.job.Age + time.Since(l.claimed) }
 
 // leases renews all of a runner's leases with one statement, on a connection that no job can take.
 type leases struct {
@@ -110,13 +111,10 @@ func (ls *leases) list() []*lease {
 	return slices.Collect(maps.Keys(ls.held))
 }
 
-// abort ends the context of any attempt at these jobs.
-func (ls *leases) abort(ids []string) {
-	if len(ids) == 0 {
-		return
-	}
+// abort ends the context of any attempt at the job.
+func (ls *leases) abort(id string) {
 	for _, l := range ls.list() {
-		if slices.Contains(ids, l.job.ID.String()) {
+		if l.job.ID.String() == id {
 			l.stop(errAborted)
 		}
 	}

@@ -64,7 +64,7 @@ func TestListShowsEveryStandingAndFilters(t *testing.T) {
 	}))
 	s.add("parked", jobs.Key("parked"))
 	s.add("retrying", jobs.Key("retrying"), jobs.Destination("Acme"))
-	s.add("timed", jobs.Key("timed"), jobs.After(time.Hour))
+	s.add("timed", jobs.Key("timed"), jobs.At(time.Now().AddDate(50, 0, 0))) // lists go by the real clock
 	s.pass(3 * time.Minute)
 	ctx := messaging.WithHeader(t.Context(), "tenant", "a&b")
 	require.NoError(t, s.bus.InTx(ctx, func(tx messaging.Tx) error { return jobs.Add(ctx, tx, call{}, jobs.Key("waiting")) }))

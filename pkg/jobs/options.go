@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/retry"
-	"example.com/orderflow/pkg/jobs/internal/gate"
+	"example.com/orderflow/pkg/jobs/internal/lanes"
 )
 
 // Options are one kind's limits. A field left at zero takes its default.
@@ -20,6 +20,9 @@ type Options struct {
 	AtOnce int
 	// Rate limits how often attempts start for each destination, across all replicas. The default is no limit.
 	Rate Rate
+	// LimitGroup has the kinds that name it share each destination's AtOnce and Rate, as calls under one account do. They must
+	// all give the same two. By default a kind shares with none.
+	LimitGroup string
 	// Timeout ends an attempt's context. The default is 30 seconds. Its lease is renewed for as long as it runs.
 	Timeout time.Duration
 	// MaxAttempts is how many may fail before the job is parked. The default is 20.
@@ -49,6 +52,9 @@ func (o Options) withDefaults() (Options, error) {
 	if (o.Rate.Count == 0) != (o.Rate.Per == 0) {
 		return o, errors.New("its Rate needs both Count and Per")
 	}
+	if o.LimitGroup != "" && o.AtOnce+o.Rate.Count == 0 {
+		return o, errors.New("its LimitGroup needs AtOnce or Rate")
+	}
 	o.Workers = cmp.Or(o.Workers, max(64, 2*o.AtOnce))
 	o.PerDestination = cmp.Or(o.PerDestination, max(o.Workers/2, 1))
 	o.Timeout = cmp.Or(o.Timeout, 30*time.Second)
@@ -59,8 +65,12 @@ func (o Options) withDefaults() (Options, error) {
 	return o, nil
 }
 
-func (o Options) limits() gate.Limits {
-	return gate.Limits{AtOnce: o.AtOnce, Starts: o.Rate.Count, Period: o.Rate.Per}
+func (o Options) limits(kind string) lanes.Limits {
+	limits := lanes.Limits{Group: kind, AtOnce: o.AtOnce, Starts: o.Rate.Count, Period: o.Rate.Per, TimeLimit: o.TimeLimit}
+	if o.LimitGroup != "" {
+		limits.Group = "the group " + o.LimitGroup // which is unlike any kind
+	}
+	return limits
 }
 
 func (o Options) policy() retry.Policy {

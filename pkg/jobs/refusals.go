@@ -50,14 +50,18 @@ func (w *worker) pauseIfDown(ctx context.Context, l *lease, refusal refusalError
 	if err != nil {
 		return false, err
 	}
-	w.pauses.noteTroubled(destination)
+	for _, other := range w.leases.list() {
+		if other.job.Destination == destination {
+			other.sawRefusal.Store(true)
+		}
+	}
 
 	down = noted.Jobs >= refusalsToPause || refusal.saysDown && noted.Jobs > 0 || refusal.wait > 0
 	switch {
 	case !down && noted.HasRecovered: // the attempt began while every job was being refused
 		return true, nil
 	case !down && l.job.Probing:
-		return false, queries.Resume(ctx, store.ResumeParams{Destination: destination, AttemptAge: time.Since(l.claimed)})
+		return false, w.resume(ctx, l)
 	case !down:
 		return false, nil
 	}
@@ -72,7 +76,7 @@ func (w *worker) pauseIfDown(ctx context.Context, l *lease, refusal refusalError
 // noteAnswer ends the destination's trouble, if it has any. Should that fail, the next job that gets through does it.
 func (w *worker) noteAnswer(ctx context.Context, l *lease) {
 	destination := l.job.Destination
-	if !l.job.Probing && !w.pauses.isTroubled(destination) {
+	if !l.job.Probing && !l.job.HasRefused && !l.sawRefusal.Load() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
@@ -82,10 +86,20 @@ func (w *worker) noteAnswer(ctx context.Context, l *lease) {
 		// A job may have been parked just as its destination was pausing.
 		queries.ReviveRefused(ctx, store.ReviveRefusedParams{Destination: destination, Enough: refusalsToPause}),
 		queries.ClearRefusals(ctx, store.ClearRefusalsParams{Destination: destination, Enough: refusalsToPause}),
-		queries.Resume(ctx, store.ResumeParams{Destination: destination, AttemptAge: time.Since(l.claimed)}),
+		w.resume(ctx, l),
 	)
 	if err != nil {
 		w.log.WarnContext(ctx, "cannot resume a destination", "job_id", l.job.ID, "error", err)
 	}
 	w.rescheduled.Notify()
+}
+
+// resume ends the destination's pause, and then wakes its lanes. One statement for both could deadlock with a claim.
+func (w *worker) resume(ctx context.Context, l *lease) error {
+	queries := w.connections.queries
+	ended, err := queries.Resume(ctx, store.ResumeParams{Destination: l.job.Destination, AttemptAge: time.Since(l.claimed)})
+	if ended == 0 {
+		return err
+	}
+	return queries.WakeLanes(ctx, []string{l.job.Destination})
 }

@@ -13,11 +13,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-chi/chi/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
 	migrations "example.com/orderflow/db/migrations/jobs"
-	"example.com/orderflow/internal/bridge"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/inspect"
@@ -48,7 +48,6 @@ type Config struct {
 type Runner struct {
 	config      Config
 	bus         *messaging.Bus
-	parts       bridge.Parts[messaging.Tx]
 	db          *transaction.DB
 	kinds       map[string]registration
 	schedules   map[string]*scheduled
@@ -57,8 +56,8 @@ type Runner struct {
 	onAbandoned []func(context.Context, messaging.Tx, Abandoned) error
 	// rescheduled tells the clock that a job has a new due time.
 	rescheduled loop.Signal
-	// crew is that of Run, while it runs.
-	crew atomic.Pointer[crew]
+	// workerSet is that of Run, while it runs.
+	workerSet atomic.Pointer[workerSet]
 }
 
 // registration is a kind that the runner handles.
@@ -72,7 +71,7 @@ type registration struct {
 
 // Migrate creates or upgrades the messaging_job* tables, as messaging.Migrate does its own.
 func Migrate(ctx context.Context, databaseURL string) error {
-	return postgres.Migrate(ctx, databaseURL, postgres.History{Owner: "messaging_jobs", Files: migrations.Files})
+	return postgres.Migrate(ctx, databaseURL, postgres.History{Owner: postgres.JobsHistory, Files: migrations.Files})
 }
 
 // New returns a Runner on the bus's pool. The bus needs no broker, unless the jobs enqueue events. While it runs jobs it
@@ -85,59 +84,85 @@ func New(pool *pgxpool.Pool, bus *messaging.Bus, config Config) *Runner {
 	r := &Runner{
 		config:      config,
 		bus:         bus,
-		parts:       bridge.PartsOf[messaging.Tx](bus),
 		kinds:       map[string]registration{},
 		schedules:   map[string]*scheduled{},
 		queries:     queries,
 		attempts:    inspect.RegisterMetrics(config.Metrics, queries),
 		rescheduled: loop.NewSignal(),
 	}
-	transactions := r.parts.DB.Config
-	transactions.Seal = "messaging_refuse_job_commit" // the bus's function is missing from a database that has only jobs
-	r.db = transaction.NewDB(r.parts.DB.Pool, transactions)
-	r.parts.DB.Listeners.Add(transaction.Listener{Committed: r.added, Claim: r.claimAtCommit})
-	r.parts.ServeJobs(inspect.Jobs{
-		Queries: queries, Rescheduled: r.rescheduled.Notify, GiveUp: r.giveUp,
-		Declares: func(schedule string) bool { return r.schedules[schedule] != nil },
-	})
-	bus.AddEraser(messaging.Eraser{Name: "jobs", Erase: erase})
+	transactions := bus.Wiring().DB.Config
+	transactions.RefuseCommit = "messaging_refuse_job_commit" // the bus's function is missing from a database that has only jobs
+	r.db = transaction.NewDB(bus.Wiring().DB.Pool, transactions)
+	bus.Wiring().Jobs = part{r}
 	return r
 }
 
-// Handle tells the runner to carry out jobs of these kinds. Call it before you run the bus or the runner. It panics if a
-// kind is handled twice or has a bad option. A replica ignores jobs of any kind that it does not handle.
-func (r *Runner) Handle(kinds ...AnyKind) {
+// part is the runner as the bus sees it.
+type part struct{ *Runner }
+
+// Mount adds the routes under /jobs/.
+func (p part) Mount(router chi.Router) {
+	inspect.Jobs{
+		Queries: p.queries, Rescheduled: p.rescheduled.Notify, GiveUp: p.giveUp,
+		Declares: func(schedule string) bool { return p.schedules[schedule] != nil },
+	}.Mount(router)
+}
+
+// Handle tells the runner to carry out jobs of these kinds. A replica ignores jobs of any other. Call it before you run the bus or
+// the runner. If it returns an error, the service also refuses to start, so you need not check it.
+func (r *Runner) Handle(kinds ...AnyKind) error {
 	for _, kind := range kinds {
 		name, options := kind.describe()
 		options, err := options.withDefaults()
-		if _, twice := r.kinds[name]; twice {
-			err = errors.New("it is handled twice")
-		}
-		if err != nil {
-			panic(fmt.Sprintf("jobs: kind %q: %v", name, err))
+		if err := cmp.Or(err, r.checkBeside(name, options)); err != nil {
+			return r.bus.Wiring().Refuse(fmt.Errorf("jobs: kind %q: %w", name, err))
 		}
 		r.kinds[name] = registration{name: name, kind: kind, options: options, wake: loop.NewSignal()}
 		for _, result := range []string{outcomeDone, outcomeFailed, outcomeUnknown, outcomeDeferred, outcomeDown, string(Parked)} {
 			r.attempts.WithLabelValues(name, result)
 		}
 	}
+	r.bus.Wiring().Migrations[postgres.JobsHistory] = true
+	return nil
+}
+
+// checkBeside compares a kind with those that are handled already.
+func (r *Runner) checkBeside(name string, options Options) error {
+	for _, other := range r.kinds {
+		sharesLimits := options.LimitGroup != "" && options.LimitGroup == other.options.LimitGroup
+		switch {
+		case other.name == name:
+			return errors.New("it is handled twice")
+		case sharesLimits && (options.AtOnce != other.options.AtOnce || options.Rate != other.options.Rate):
+			return fmt.Errorf("its AtOnce and Rate differ from those of %q, which has the same LimitGroup", other.name)
+		}
+	}
+	return nil
 }
 
 // Run carries out jobs until ctx ends, and then gives running attempts Config.Grace to return. An attempt that is
 // interrupted then is not counted as a failure.
+//
+// It panics if Handle has returned an error, rather than run without that kind.
 func (r *Runner) Run(ctx context.Context) {
+	if err := r.bus.Wiring().Mistakes(); err != nil {
+		panic(err.Error())
+	}
+	if hasNoTables := r.bus.Wiring().Jobs == nil; hasNoTables {
+		return
+	}
 	var running sync.WaitGroup
 	defer running.Wait()
 	start := func(ctx context.Context, job loop.Job) {
 		job.Log = r.config.Logger
 		running.Go(func() { job.Run(ctx) })
 	}
-	start(ctx, loop.Job{Name: "pruning jobs", Every: postgres.PruneEvery, Step: r.parts.DB.Pruner.Step(r.pruning())})
+	start(ctx, loop.Job{Name: "pruning jobs", Every: postgres.PruneEvery, Step: r.bus.Wiring().DB.Pruner.Step(r.pruning())})
 	if len(r.kinds) == 0 && len(r.schedules) == 0 {
 		return
 	}
 
-	c := r.newCrew(openConnections(r.parts.DB, len(r.kinds)))
+	c := r.newWorkerSet(openConnections(r.bus.Wiring().DB, len(r.kinds)))
 	defer c.connections.close()
 	// Leases are renewed for as long as attempts go on, which is past the end of ctx.
 	renewing, stopRenewing := context.WithCancel(context.WithoutCancel(ctx))
@@ -146,7 +171,6 @@ func (r *Runner) Run(ctx context.Context) {
 
 	start(ctx, loop.Job{Name: "watching for due jobs", Step: c.watchClock})
 	running.Go(func() { r.runWhenWoken(ctx, "releasing jobs that follow others", c.mayRelease, c.releaseFollowers) })
-	start(ctx, loop.Job{Name: "tending pauses", Every: time.Hour, Wake: c.pauses.wake, Step: c.pauses.step})
 	start(ctx, loop.Job{Name: "announcing job kinds", Every: inspect.AnnounceEvery, Step: func(ctx context.Context) (bool, error) {
 		return false, r.announce(ctx, c.connections.queries)
 	}})
@@ -155,8 +179,8 @@ func (r *Runner) Run(ctx context.Context) {
 	}
 
 	c.running = ctx
-	r.crew.Store(c)
-	defer r.crew.Store(nil)
+	r.workerSet.Store(c)
+	defer r.workerSet.Store(nil)
 	var working sync.WaitGroup
 	for _, w := range c.workers {
 		working.Go(func() {
@@ -181,7 +205,7 @@ func (r *Runner) runWhenWoken(ctx context.Context, name string, wake loop.Signal
 // RunDue carries out every job that is due, including those that schedules and other jobs add meanwhile, and then returns.
 // A job's failure is not its error. Use it in place of Run, in a test or a program that does its work and exits.
 func (r *Runner) RunDue(ctx context.Context) error {
-	c := r.newCrew(shareConnections(r.parts.DB))
+	c := r.newWorkerSet(shareConnections(r.bus.Wiring().DB))
 	var renewing sync.WaitGroup
 	defer renewing.Wait()
 	ctx, stop := context.WithCancel(ctx)
@@ -190,7 +214,7 @@ func (r *Runner) RunDue(ctx context.Context) error {
 		loop.Job{Name: "renewing leases", Log: r.config.Logger, Every: renewEvery, Step: c.leases.renew}.Run(ctx)
 	})
 
-	if err := r.announce(ctx, c.connections.queries); err != nil {
+	if err := cmp.Or(r.bus.Wiring().Mistakes(), r.announce(ctx, c.connections.queries)); err != nil {
 		return err
 	}
 	for _, s := range r.schedules {
@@ -213,7 +237,12 @@ func (r *Runner) announce(ctx context.Context, queries *store.Queries) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	for name, kind := range r.kinds {
-		if err := queries.Announce(ctx, store.AnnounceParams{Kind: name, TimeLimit: kind.options.TimeLimit}); err != nil {
+		limits := kind.options.limits(name)
+		announcement := store.AnnounceParams{Kind: name, TimeLimit: limits.TimeLimit, LimitGroup: limits.Group}
+		if limits.Any() {
+			announcement.Limits = fmt.Sprintf("%d at once, %d in %s", limits.AtOnce, limits.Starts, limits.Period)
+		}
+		if err := queries.Announce(ctx, announcement); err != nil {
 			return err
 		}
 	}
@@ -230,6 +259,7 @@ func (r *Runner) pruning() postgres.Pruning {
 			declared := slices.AppendSeq([]string{}, maps.Keys(r.schedules))
 			return r.queries.PruneSchedules(ctx, store.PruneSchedulesParams{Declared: declared, Retention: r.config.Retention})
 		},
+		"pauses":   func(ctx context.Context, _ int32) (int64, error) { return r.queries.PrunePauses(ctx) },
 		"refusals": func(ctx context.Context, _ int32) (int64, error) { return r.queries.PruneRefusals(ctx, refusalsKept) },
 	}
 }

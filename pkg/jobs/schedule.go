@@ -8,6 +8,7 @@ import (
 
 	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/lineage"
+	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs/internal/inspect"
@@ -62,6 +63,7 @@ func (r *Runner) Schedule(name, spec string, job func(due time.Time) Job, option
 	if err != nil {
 		return fmt.Errorf("jobs: schedule %q: %w", name, err)
 	}
+	r.bus.Wiring().Migrations[postgres.JobsHistory] = true
 	r.schedules[name] = &scheduled{name: name, spec: parsed, job: job}
 	for _, option := range options {
 		option(r.schedules[name])
@@ -70,7 +72,7 @@ func (r *Runner) Schedule(name, spec string, job func(due time.Time) Job, option
 }
 
 // watch adds the jobs that are due, and rests until the next is.
-func (c *crew) watch(s *scheduled) loop.Job {
+func (c *workerSet) watch(s *scheduled) loop.Job {
 	return loop.Job{Name: "schedule " + s.name, Step: func(ctx context.Context) (more bool, err error) {
 		untilDue, err := c.addDueRuns(ctx, s)
 		if err != nil {
@@ -81,14 +83,14 @@ func (c *crew) watch(s *scheduled) loop.Job {
 }
 
 // addDueRuns moves the schedule's stored place on, in one transaction with the jobs that it adds.
-func (c *crew) addDueRuns(ctx context.Context, s *scheduled) (untilDue time.Duration, err error) {
+func (c *workerSet) addDueRuns(ctx context.Context, s *scheduled) (untilDue time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	var stored store.LockScheduleRow
 	var place store.SaveScheduleParams
 	var skipped int64
-	err = c.connections.ownDB.Run(ctx, transaction.Options{}, func(tx *transaction.Loan) (err error) {
-		queries := store.New(transaction.Eager{Loan: tx})
+	err = c.connections.ownDB.Run(ctx, transaction.Options{}, func(tx *transaction.Handle) (err error) {
+		queries := store.New(tx.Own())
 		if stored, err = queries.LockSchedule(ctx, store.LockScheduleParams{Name: s.name, Spec: s.spec.String()}); err != nil {
 			return err
 		}
@@ -110,6 +112,9 @@ func (c *crew) addDueRuns(ctx context.Context, s *scheduled) (untilDue time.Dura
 	})
 	if err != nil {
 		return 0, err
+	}
+	if place.AddedThrough.After(stored.AddedThrough) {
+		c.rescheduled.Notify()
 	}
 	if skipped > 0 {
 		c.db.Log.WarnContext(ctx, "a schedule skips runs, because an earlier one has not ended", "schedule", s.name, "runs", skipped)
@@ -158,18 +163,18 @@ func (s *scheduled) watchingSince(now time.Time) time.Time {
 	return s.watchedFrom
 }
 
-func (c *crew) addRun(ctx context.Context, tx *transaction.Loan, s *scheduled, due time.Time) error {
+func (c *workerSet) addRun(ctx context.Context, tx *transaction.Handle, s *scheduled, due time.Time) error {
 	made := make(chan Job, 1)
 	if err := guard.Run(ctx, func(context.Context) error { made <- s.job(due); return nil }); err != nil {
 		return err
 	}
-	job, id := <-made, lineage.OriginAt(due, c.service, s.name, due.UTC().Format(time.RFC3339Nano)).Seed
+	job, id := <-made, lineage.OriginAt(due, c.bus.Wiring().Name, s.name, due.UTC().Format(time.RFC3339Nano)).Seed
 	if job == nil {
 		return errors.New("the schedule's function returned nil")
 	}
 	key := Key(s.name + "@" + due.UTC().Format(time.RFC3339Nano))
-	if err := Add(ctx, c.wrap(tx), job, ID(id), key); err != nil {
+	if err := Add(ctx, c.bus.Wrap(tx), job, ID(id), key); err != nil {
 		return err
 	}
-	return store.New(transaction.Eager{Loan: tx}).JoinSchedule(ctx, store.JoinScheduleParams{Name: s.name, ID: id, Due: due})
+	return store.New(tx.Own()).JoinSchedule(ctx, store.JoinScheduleParams{Name: s.name, ID: id, Due: due})
 }

@@ -157,7 +157,7 @@ func TestLargeJobsAreClaimedWithinABoundOnBytes(t *testing.T) {
 		return nil
 	}))
 	r.AwaitInt(1, db, inState, "done")
-	assert.Equal(t, 4, r.Int(db, inState, "running"))
+	assert.Equal(t, 2, r.Int(db, inState, "running"))
 	close(release)
 	r.AwaitInt(7, db, inState, "done")
 }

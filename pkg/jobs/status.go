@@ -21,7 +21,7 @@ func (r *Runner) Find(ctx context.Context, ids ...uuid.UUID) (map[uuid.UUID]Stat
 	rows, err := r.queries.FindJobs(ctx, store.FindJobsParams{Ids: ids, MaxRows: int32(len(ids))})
 	found := make(map[uuid.UUID]Status, len(rows))
 	for _, row := range rows {
-		found[row.ID] = Status{State: State(inspect.PublicState(row.State)), Attempts: int(row.Attempts), LastError: row.LastError}
+		found[row.ID] = Status{State: State(inspect.PublicState(row.State, row.Standing)), Attempts: int(row.Attempts), LastError: row.LastError}
 	}
 	return found, err
 }

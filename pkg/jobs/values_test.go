@@ -15,14 +15,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/internal/adminapi"
-	"example.com/orderflow/internal/bridge"
-	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
@@ -166,18 +163,6 @@ func TestJobCanHandItsKeyOnAndADiscardedKeyIsFree(t *testing.T) {
 	assert.Equal(t, jobs.TooLate, p.cancel("b"))
 	p.add("anew", jobs.Key("b"))
 	r.AwaitInt(1, db, effects+" WHERE name = 'anew'")
-}
-
-func TestCommitOfATimerTellsTheClock(t *testing.T) {
-	r := newRig(t)
-	heard := make(chan transaction.Notice, 1)
-	p := r.replica()
-	bridge.PartsOf[messaging.Tx](p.bus).DB.Listeners.Add(transaction.Listener{
-		Committed: func(notice transaction.Notice) { heard <- notice },
-		Claim:     func([]transaction.Notice, *pgx.Batch) func(bool) { return nil },
-	})
-	p.add("soon", jobs.After(100*time.Millisecond))
-	assert.Len(t, heard, 1)
 }
 
 func TestOneTenantsRefusedKeyHoldsUpNoOther(t *testing.T) {

@@ -39,7 +39,7 @@ func (b *Bus) describe() admin.Service {
 		InboxRetention: b.config.InboxRetention,
 		PublicFields:   b.config.PublicFields,
 		Consumers:      map[string]admin.Consumer{},
-		Jobs:           b.jobs,
+		Jobs:           b.db.wiring.Jobs,
 		Headline:       b.headline,
 		Find:           b.findHoldings,
 		EraseOwn:       b.eraseOwnRows,
@@ -59,7 +59,7 @@ func (b *Bus) describe() admin.Service {
 			Retention: b.config.OutboxRetention,
 			Sender:    b.publisher.sender,
 			Health:    &b.publisher.health,
-			WakeRelay: b.db.doorbell.Ring,
+			WakeRelay: b.db.wakeRelay.Notify,
 			States:    b.states,
 		}
 	}

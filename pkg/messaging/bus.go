@@ -11,16 +11,13 @@ import (
 
 	migrations "example.com/orderflow/db/migrations/messaging"
 	"example.com/orderflow/internal/adminapi"
-	"example.com/orderflow/internal/bridge"
 	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/transaction"
+	"example.com/orderflow/internal/wiring"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging/internal/admin"
-	"example.com/orderflow/pkg/messaging/internal/commits"
-	"example.com/orderflow/pkg/messaging/internal/handover"
-	"example.com/orderflow/pkg/messaging/internal/pacing"
 	"example.com/orderflow/pkg/messaging/internal/starts"
 	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/messaging/internal/telemetry"
@@ -28,7 +25,6 @@ import (
 
 // Bus is one service's outbox, relay and consumers.
 type Bus struct {
-	bridgeEnd
 	config    Config
 	db        *database
 	dialer    *broker.Dialer
@@ -36,17 +32,14 @@ type Bus struct {
 	consumers []*consumer
 	starts    *starts.Watch
 	erasers   []Eraser
-	jobs      adminapi.Jobs
 	headline  func(ctx context.Context, aggregateID string) (string, error)
 	states    func(context.Context, adminapi.SendState) ([]admin.State, error)
 }
 
-type bridgeEnd = bridge.End[Tx]
-
 // Migrate creates or upgrades the messaging_* tables, which have a migration history of their own.
 // Replicas may call it together. It logs what it waits for to slog.Default.
 func Migrate(ctx context.Context, databaseURL string) error {
-	return postgres.Migrate(ctx, databaseURL, postgres.History{Owner: "messaging", Files: migrations.Files})
+	return postgres.Migrate(ctx, databaseURL, postgres.History{Owner: postgres.MessagingHistory, Files: migrations.Files})
 }
 
 // New checks the configuration. It connects to nothing, so it works while the servers are down.
@@ -64,53 +57,31 @@ func New(pool *pgxpool.Pool, config Config) (*Bus, error) {
 		}
 	}
 	metrics := telemetry.NewMetrics(config.Metrics)
-	doorbell := pacing.NewDoorbell()
-	db := &database{
-		DB: transaction.NewDB(pool, transaction.Config{
-			Log: config.Logger, Timeout: config.HandlerTimeout, Seal: "messaging_refuse_commit", OnCollision: metrics.Collisions.Inc,
-			Listeners: &transaction.Listeners{},
-		}),
-		name:     config.Name,
-		metrics:  metrics,
-		exchange: config.Exchange,
-		sendsTo:  config.SendsTo,
-		doorbell: doorbell,
-		desk:     handover.NewDesk(doorbell),
-		commits:  commits.NewWatch(pool, doorbell.Ring),
-	}
-	db.Listeners.Add(db.relayListener())
-	dialer.OnError = db.metrics.BrokerError
-
-	gate := guard.NewGate()
-	b := &Bus{
-		config: config,
-		db:     db,
-		dialer: dialer,
-		starts: starts.NewWatch(postgres.ReadCommitted{Pool: pool}, gate),
-	}
-	b.bridgeEnd = bridge.NewEnd(bridge.Parts[Tx]{
-		Name:      config.Name,
-		DB:        db.DB,
-		Gate:      gate,
-		Dialer:    dialer,
-		Wrap:      db.wrap,
-		ServeJobs: func(jobs adminapi.Jobs) { b.jobs = jobs },
-		Deliver: func(ctx context.Context, queue string, message *broker.Delivery) error {
-			c := b.consumerOf(queue)
-			return c.supervise(ctx, []*delivery{newDelivery(message, c.handlers, c.options)}, applyOnce)
-		},
+	dialer.OnError = metrics.BrokerError
+	transactions := transaction.NewDB(pool, transaction.Config{
+		Log: config.Logger, Timeout: config.HandlerTimeout, RefuseCommit: "messaging_refuse_commit", OnCollision: metrics.Collisions.Inc,
 	})
+	shared := &wiring.Service{Name: config.Name, DB: transactions, Gate: guard.NewGate(), Dialer: dialer, Migrations: map[string]bool{}}
+	db := &database{DB: transactions, wiring: shared, metrics: metrics, exchange: config.Exchange, sendsTo: config.SendsTo, wakeRelay: loop.NewSignal()}
+	b := &Bus{config: config, db: db, dialer: dialer, starts: starts.NewWatch(postgres.ReadCommitted{Pool: pool}, shared.Gate)}
+	shared.Deliver = func(ctx context.Context, queue string, message *broker.Delivery) error {
+		c := b.consumerOf(queue)
+		return c.supervise(ctx, []*delivery{newDelivery(message, c.handlers, c.options)}, applyOnce)
+	}
 	if len(config.exchanges()) > 0 {
 		b.publisher = newPublisher(db, dialer, config)
 	}
 	return b, nil
 }
 
+// Wiring is what the bus shares with this module's other packages, such as jobs. A program has no use for it.
+func (b *Bus) Wiring() *wiring.Service { return b.db.wiring }
+
 // InTx runs f in a transaction, and commits if f returns nil. After a deadlock or a serialization failure
 // it runs f again, so f must have no effect outside tx. The server ends a transaction that sits idle for
 // longer than Config.HandlerTimeout (at least 10 s) plus 5 s, which frees the locks of a dead client.
 func (b *Bus) InTx(ctx context.Context, f func(tx Tx) error) error {
-	return b.db.Run(ctx, transaction.Options{}, func(loan *transaction.Loan) error { return f(b.db.wrap(loan)) })
+	return b.db.Run(ctx, transaction.Options{}, func(handle *transaction.Handle) error { return f(b.Wrap(handle)) })
 }
 
 // InSharedTx is like InTx, but lets concurrent callers share one commit, which is several times faster under load. A
@@ -118,17 +89,21 @@ func (b *Bus) InTx(ctx context.Context, f func(tx Tx) error) error {
 // UPDATE, DELETE or MERGE. If a shared transaction fails or has to wait for a lock, each caller's statements are sent
 // again in a transaction of their own.
 func (b *Bus) InSharedTx(ctx context.Context, f func(tx Tx) error) error {
-	return b.db.Run(ctx, transaction.Options{Shared: true}, func(loan *transaction.Loan) error { return f(b.db.wrap(loan)) })
+	return b.db.Run(ctx, transaction.Options{Shared: true}, func(handle *transaction.Handle) error { return f(b.Wrap(handle)) })
 }
 
 // Run relays, consumes and prunes until ctx ends, reconnecting for as long as it takes. Then it gives work
 // in progress five seconds to finish. Whatever is left goes back to its queue or stays in the outbox.
+//
+// It panics if Subscribe has returned an error, rather than run without that queue.
 func (b *Bus) Run(ctx context.Context) {
+	if err := b.db.wiring.Mistakes(); err != nil {
+		panic(err.Error())
+	}
 	var running sync.WaitGroup
 	start := func(run func(context.Context)) { running.Go(func() { run(ctx) }) }
 	if b.publisher != nil {
 		start(b.publisher.run)
-		start(b.db.commits.Job(b.db.Log).Run)
 	}
 	for _, c := range b.consumers {
 		start(c.run)
@@ -161,24 +136,17 @@ const (
 // database is the service's database, with what its transactions need to know of the bus.
 type database struct {
 	*transaction.DB
-	// name is the service's.
-	name    string
+	wiring  *wiring.Service
 	metrics *telemetry.Metrics
 	// exchange is empty for a service that does not publish.
 	exchange string
 	sendsTo  []string
-	// doorbell tells the relay that rows are waiting.
-	doorbell *pacing.Doorbell
-	// desk passes it events in memory.
-	desk *handover.Desk
-	// commits watches the transactions of EnqueueTx and EnqueueSQL.
-	commits *commits.Watch
+	// wakeRelay says that rows are waiting.
+	wakeRelay loop.Signal
 }
 
 // queries runs each of the library's statements as a transaction of its own.
 func (db *database) queries() *store.Queries { return store.New(postgres.ReadCommitted{Pool: db.Pool}) }
 
 // queriesIn runs the library's own statements in tx. One with no result is sent with the next, or with the commit.
-func queriesIn(tx *transaction.Tx) *store.Queries {
-	return store.New(transaction.Eager{Loan: tx.Lend()})
-}
+func queriesIn(tx *transaction.Tx) *store.Queries { return store.New(tx.NewHandle().Own()) }

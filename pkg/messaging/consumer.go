@@ -100,16 +100,16 @@ func (c *consumer) serve(ctx context.Context, stream *broker.Stream) error {
 
 	sender := &broker.Sender{Dialer: c.dialer, Name: c.service + " retries", Topology: c.topology}
 	mostInHand := c.prefetch.Count + maxTaken
-	courier := broker.NewCourier(sender, mostInHand, c.log)
+	forwarder := broker.NewForwarder(sender, mostInHand, c.log)
 	in := inbox{
 		subscriber: c.subscriber,
 		stream:     stream,
-		retrier:    &retrier{subscriber: c.subscriber, stream: stream, courier: courier},
+		retrier:    &retrier{subscriber: c.subscriber, stream: stream, forwarder: forwarder},
 	}
 
 	decoded := make(chan *delivery, mostInHand)
 	var helpers sync.WaitGroup
-	helpers.Go(func() { courier.Run(working, stream.Ended) })
+	helpers.Go(func() { forwarder.Run(working, stream.Ended) })
 	helpers.Go(func() {
 		deliveries := &receiver{subscriber: c.subscriber, handlers: c.handlers, stream: stream, to: decoded}
 		err := deliveries.run(fetching)
@@ -126,7 +126,7 @@ func (c *consumer) serve(ctx context.Context, stream *broker.Stream) error {
 
 	limits := dispatch.Limits{Workers: c.options.Workers, MaxBatch: c.options.MaxBatch}
 	dispatch.Run(fetching, limits, decoded, func(batch []*delivery) dispatch.Outcome { return in.process(working, batch) })
-	courier.Finish()
+	forwarder.Finish()
 	helpers.Wait()
 	return context.Cause(fetching)
 }

@@ -48,9 +48,7 @@ func (e Erasure) IDsOf(owner string) []string {
 }
 
 // Scrub returns a JSON document without the personal fields, and any text without the subject's address.
-func (e Erasure) Scrub(stored []byte) []byte {
-	return e.person.Mentions.Erase(scrub.Fields(stored, e.person.Fields))
-}
+func (e Erasure) Scrub(stored []byte) []byte { return e.person.Scrub(stored) }
 
 // CorrelationID returns what an erased aggregate's correlation id becomes. One that a caller chose may be personal
 // data, so the aggregate's id takes its place.
@@ -80,8 +78,7 @@ func (b *Bus) findHoldings(ctx context.Context, subject string) (adminapi.Holdin
 	return found, nil
 }
 
-func (b *Bus) eraseOwnRows(ctx context.Context, loan *transaction.Loan, request adminapi.Erase, person scrub.Person) (map[string]int64, error) {
-	person.Fields = request.Fields
+func (b *Bus) eraseOwnRows(ctx context.Context, handle *transaction.Handle, request adminapi.Erase, person scrub.Person) (_ map[string]int64, err error) {
 	ctx = scrub.WithPerson(ctx, person)
 	counts := map[string]int64{}
 	for _, eraser := range slices.Backward(b.erasers) {
@@ -92,11 +89,14 @@ func (b *Bus) eraseOwnRows(ctx context.Context, loan *transaction.Loan, request 
 		if hasAggregates := slices.ContainsFunc(b.erasers, func(e Eraser) bool { return e.Find != nil }); hasAggregates {
 			e.AggregateIDs = e.IDsOf(eraser.Owner)
 		}
-		rows, err := eraser.Erase(ctx, b.db.wrap(loan), e)
+		rows, err := eraser.Erase(ctx, b.Wrap(handle), e)
 		if err != nil {
 			return nil, fmt.Errorf("erase %s: %w", eraser.Name, err)
 		}
 		counts[cmp.Or(eraser.Name, "rows of its own")] += rows
 	}
-	return counts, nil
+	if jobs := b.db.wiring.Jobs; jobs != nil {
+		counts["jobs"], err = jobs.Erase(ctx, b.Wrap(handle).Wiring(), person)
+	}
+	return counts, err
 }

@@ -64,7 +64,7 @@ func claim(ctx context.Context, tx *inboxTx, batch []*delivery) error {
 		if row.Duplicate {
 			d.fate = fateDuplicate
 		}
-		if scrub.IsAmong(row.ErasedOwners, d.aggregateID, cmp.Or(d.Owner(), tx.subscriber.db.name)) {
+		if scrub.IsAmong(row.ErasedOwners, d.aggregateID, cmp.Or(d.Owner(), tx.subscriber.db.wiring.Name)) {
 			d.erase(row.Erased) // so that a late message does not bring personal data back
 		}
 	}

@@ -73,7 +73,7 @@ func (o *ordering) lineUp(ctx context.Context, tx *inboxTx, batch []*delivery) e
 		}
 	}
 	if len(leaving) > 0 {
-		tx.OnCommit(o.turnCame)
+		tx.NewHandle().OnCommit(o.turnCame)
 		if err := tx.queries.Unhold(ctx, store.UnholdParams{Queue: tx.queue, MessageIds: leaving}); err != nil {
 			return err
 		}

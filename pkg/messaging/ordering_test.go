@@ -149,10 +149,10 @@ func TestAggregatesFromBeforeTheSubscriptionArePassedOverUnlessAskedFor(t *testi
 func TestOrderThatCouldWaitForEverIsRefusedAtStartUp(t *testing.T) {
 	r := newRig(t)
 	inOrder := messaging.Options{InOrder: true}
-	assert.PanicsWithValue(t, `messaging: queue "parcel-other-queue": InOrder needs patterns that end in "#", and "parcel.scanned" could leave numbers out`,
-		func() { r.node(false).SubscribeWith(other, inOrder) })
-	assert.PanicsWithValue(t, `messaging: queue "parcel-queue": InOrder needs events with a Sequence method, and parcel.scanned has none`,
-		func() { r.node(false).SubscribeWith(queue, inOrder, messaging.On(record)) })
+	assert.EqualError(t, r.node(false).SubscribeWith(other, inOrder),
+		`messaging: queue "parcel-other-queue": InOrder needs patterns that end in "#", and "parcel.scanned" could leave numbers out`)
+	assert.EqualError(t, r.node(false).SubscribeWith(queue, inOrder, messaging.On(record)),
+		`messaging: queue "parcel-queue": InOrder needs events with a Sequence method, and parcel.scanned has none`)
 }
 
 func TestSubscriberThatDoesNotAskForOrderStoresNothingForIt(t *testing.T) {

@@ -17,8 +17,6 @@ import (
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/retry"
-	"example.com/orderflow/internal/transaction"
-	"example.com/orderflow/pkg/messaging/internal/handover"
 	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/messaging/internal/telemetry"
 )
@@ -34,14 +32,14 @@ const maxBody = 16 << 20
 // handler, it carries on the handled message's correlation id and headers, and names that message as its cause.
 func Enqueue(ctx context.Context, tx Tx, event Event) error {
 	db := tx.base().db
-	row, err := newOutboxRow(ctx, db, event, tx.base().Origin)
+	row, err := newOutboxRow(ctx, db, event, tx.Wiring().Origin)
 	if err != nil {
 		return err
 	}
-	if err := store.New(transaction.EagerIn(tx)).Enqueue(ctx, row); err != nil {
+	if err := store.New(tx.Wiring().Own()).Enqueue(ctx, row); err != nil {
 		return fmt.Errorf("enqueue %s: %w", row.Type, err)
 	}
-	transaction.Of(tx).Notify(handover.Written{ID: row.MessageID, Bytes: len(row.Body)}) // so that the commit wakes the relay
+	tx.Wiring().OnCommit(db.wakeRelay.Notify)
 	return nil
 }
 
@@ -131,27 +129,12 @@ func checkSendable(event Event, body []byte, headers map[string]string) error {
 	)
 }
 
-// EnqueueTx is [Enqueue] in a transaction of your own, on the bus's database. Commit it as usual: while the
-// bus is running it notices that, and publishes within 100 ms as a rule. From a process that does not run its
-// bus, the event waits for another replica's relay, which looks every two seconds.
+// EnqueueTx is [Enqueue] in a transaction of your own, as [Bus.Join] describes.
 func (b *Bus) EnqueueTx(ctx context.Context, tx pgx.Tx, event Event) error {
-	return b.enqueueIn(ctx, tx, event)
+	return Enqueue(ctx, b.Join(tx), event)
 }
 
 // EnqueueSQL is [Bus.EnqueueTx] for database/sql, and so for the ORMs that are built on it.
 func (b *Bus) EnqueueSQL(ctx context.Context, tx *sql.Tx, event Event) error {
-	return b.enqueueIn(ctx, store.OverSQL(tx), event)
-}
-
-func (b *Bus) enqueueIn(ctx context.Context, tx store.DBTX, event Event) error {
-	row, err := newOutboxRow(ctx, b.db, event, nil)
-	if err != nil {
-		return err
-	}
-	transactionID, err := store.New(tx).EnqueueAndIdentify(ctx, store.EnqueueAndIdentifyParams(row))
-	if err != nil {
-		return fmt.Errorf("enqueue %s: %w", row.Type, err)
-	}
-	b.db.commits.Add(transactionID)
-	return nil
+	return Enqueue(ctx, b.JoinSQL(tx), event)
 }

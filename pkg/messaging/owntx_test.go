@@ -141,7 +141,6 @@ func TestEachQueueHasItsOwnOptions(t *testing.T) {
 	assert.Subset(t, dead[other], amqp.Table{"x-failed-attempts": int64(4), "x-failed-error": "timed out after 300ms"})
 	r.AwaitInt(49, db, "SELECT count(DISTINCT xmin::text) FROM effects")
 	assert.Equal(t, 49, r.Int(db, effects+" WHERE message_id = 'm' || seq"), "one worker takes them in order")
-	assert.PanicsWithValue(t, `messaging: queue "parcel-queue": the options hold a negative number or duration`, func() {
-		r.node(false).SubscribeWith(queue, messaging.Options{Workers: -1})
-	})
+	assert.EqualError(t, r.node(false).SubscribeWith(queue, messaging.Options{Workers: -1}),
+		`messaging: queue "parcel-queue": the options hold a negative number or duration`)
 }

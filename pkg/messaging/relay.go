@@ -24,8 +24,6 @@ type relay struct {
 	service string
 	observe *telemetry.Relay
 	flow    pacing.Flow
-	// unmarked belongs to handover.go.
-	unmarked unmarked
 }
 
 // step relays one batch, in one transaction.
@@ -41,8 +39,7 @@ func (r *relay) step(ctx context.Context, batch *pacing.Batch) error {
 		return err
 	}
 	messages := r.envelopes(rows)
-	batch.Claimed(rows)      // waits until the batch before has been sent, which keeps the order written
-	r.publishHandedOver(ctx) // which may have been written before these
+	batch.Claimed(rows) // waits until the batch before has been sent, which keeps the order written
 
 	began := time.Now()
 	results := r.sender.Send(ctx, messages) // nil for each that the broker confirms, once a queue has taken it

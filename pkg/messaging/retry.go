@@ -20,8 +20,8 @@ import (
 // dropped: a message runs again, or a copy of it goes to a retry queue or the dead-letter exchange.
 type retrier struct {
 	*subscriber
-	stream  *broker.Stream
-	courier *broker.Courier
+	stream    *broker.Stream
+	forwarder *broker.Forwarder
 }
 
 // afterFailure spends an attempt only when one message is to blame. Otherwise it has the batch run again.
@@ -118,7 +118,7 @@ func (r *retrier) passOn(ctx context.Context, f failure) {
 	} else {
 		next.Exchange, next.RoutingKey = broker.DeadLetterExchange, d.Type
 	}
-	r.courier.Send(broker.Parcel{
+	r.forwarder.Send(broker.Copy{
 		Outgoing: next,
 		Confirmed: func() {
 			r.reportPassedOn(ctx, f)

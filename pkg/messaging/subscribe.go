@@ -93,18 +93,19 @@ func anyNegative(durations []time.Duration) bool {
 }
 
 // Subscribe has Run consume a queue from Config.Subscriptions, with one handler for each event type.
-// Call it before Run. It panics on a mistake in that wiring.
-func (b *Bus) Subscribe(queue string, handlers ...Handler) {
-	b.SubscribeWith(queue, Options{}, handlers...)
+// Call it before Run. If it returns an error, the service also refuses to start, so you need not check it.
+func (b *Bus) Subscribe(queue string, handlers ...Handler) error {
+	return b.SubscribeWith(queue, Options{}, handlers...)
 }
 
 // SubscribeWith is Subscribe with settings for this queue alone.
-func (b *Bus) SubscribeWith(queue string, options Options, handlers ...Handler) {
+func (b *Bus) SubscribeWith(queue string, options Options, handlers ...Handler) error {
 	c, err := b.newConsumer(queue, options, handlers)
 	if err != nil {
-		panic(fmt.Sprintf("messaging: queue %q: %v", queue, err))
+		return b.db.wiring.Refuse(fmt.Errorf("messaging: queue %q: %w", queue, err))
 	}
 	b.consumers = append(b.consumers, c)
+	return nil
 }
 
 func (b *Bus) newConsumer(queue string, options Options, handlers []Handler) (*consumer, error) {

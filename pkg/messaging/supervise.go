@@ -66,8 +66,9 @@ func (tx *inboxTx) handle(ctx context.Context, d *delivery) error {
 		return errTooSlowToShare
 	}
 	call := d.takeCall()
-	return tx.Call(d.handlerContext(ctx), func(ctx context.Context, loan *transaction.Loan) error {
-		loan.Origin = lineage.OriginOfMessage(tx.queue, d.ID, d.Time())
-		return call(ctx, borrowedTx{Loan: loan, db: tx.subscriber.db, queue: tx.queue})
+	return tx.Call(d.handlerContext(ctx), func(ctx context.Context, handle *transaction.Handle) error {
+		own := tx.subscriber.db.wrap(handle, tx.queue)
+		own.wiring.Origin = lineage.OriginOfMessage(tx.queue, d.ID, d.Time())
+		return call(ctx, own)
 	})
 }

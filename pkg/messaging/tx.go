@@ -2,6 +2,7 @@ package messaging
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 
@@ -10,6 +11,7 @@ import (
 
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/transaction"
+	"example.com/orderflow/internal/wiring"
 )
 
 // Tx is an open transaction. It fits the DBTX interface that sqlc generates for pgx. It has no Commit or
@@ -38,36 +40,62 @@ type Tx interface {
 	// such as waking a worker that also polls. A panic in f is logged, and changes nothing.
 	AfterCommit(f func())
 
-	borrower
-	base() borrowedTx
-}
+	// Wiring is for this module's other packages, such as jobs. A program has no use for it.
+	Wiring() *wiring.Tx
 
-type borrower = transaction.Borrower
+	base() userTx
+}
 
 // PgxTx returns tx for code that wants a pgx.Tx, such as sqlc's WithTx or River's InsertTx. Begin makes a
 // savepoint. Commit and Rollback return an error and do nothing.
 func PgxTx(tx Tx) pgx.Tx { return tx.base().AsPgx() }
 
-// borrowedTx is the Tx that one call of a user's function gets. Ending the loan takes it away from that
-// function alone, though several may share the transaction.
-type borrowedTx struct {
-	*transaction.Loan
-	db *database
+// SQLTx returns tx for database/sql, and so for GORM and the like. As with [PgxTx], the function that received tx decides
+// whether it commits, so call neither Commit nor Rollback.
+func SQLTx(tx Tx) *sql.Tx { return tx.base().AsSQL() }
+
+// Join returns a transaction of your own as a Tx, for Enqueue, jobs.Add and the rest. It must be on the bus's database. Commit it as
+// usual: this process notices that, and starts the work within 100 ms as a rule. Other replicas find the work by polling.
+func (b *Bus) Join(tx pgx.Tx) Tx { return b.db.wrap(b.db.Join(tx), noQueue) }
+
+// JoinSQL is [Bus.Join] for database/sql, and so for the ORMs that are built on it. The Tx refuses SendBatch and CopyFrom.
+func (b *Bus) JoinSQL(tx *sql.Tx) Tx { return b.Join(transaction.OverSQL{SQL: tx}) }
+
+// Wrap is for this module's other packages, which open transactions through [Bus.Wiring]. A program has no use for it.
+func (b *Bus) Wrap(handle *transaction.Handle) Tx { return b.db.wrap(handle, noQueue) }
+
+// statements is a transaction of the library's, or one that it has joined.
+type statements interface {
+	postgres.DB
+	wiring.Transaction
+	SendBatch(context.Context, *pgx.Batch) pgx.BatchResults
+	CopyFrom(context.Context, pgx.Identifier, []string, pgx.CopyFromSource) (int64, error)
+	Defer(ctx context.Context, sql string, args []any, observe transaction.Observer) (pgconn.CommandTag, error)
+	AfterCommit(func())
+	AsPgx() pgx.Tx
+	AsSQL() *sql.Tx
+}
+
+// userTx is the Tx that one call of a user's function gets, though several may share the transaction.
+type userTx struct {
+	statements
+	wiring *wiring.Tx
+	db     *database
 	// queue is the one being consumed, if any.
 	queue string
 }
 
-// wrap makes the Tx of a function that is not a handler.
-func (db *database) wrap(loan *transaction.Loan) Tx {
-	return borrowedTx{Loan: loan, db: db, queue: noQueue}
+func (db *database) wrap(tx statements, queue string) userTx {
+	return userTx{statements: tx, wiring: &wiring.Tx{Transaction: tx, Service: db.wiring}, db: db, queue: queue}
 }
 
-func (b borrowedTx) base() borrowedTx { return b }
-func (b borrowedTx) Deferred() Tx     { return deferredTx{borrowedTx: b} }
-func (b borrowedTx) Guarded() Tx      { return deferredTx{borrowedTx: b, observe: b.countGuard} }
+func (b userTx) Wiring() *wiring.Tx { return b.wiring }
+func (b userTx) base() userTx       { return b }
+func (b userTx) Deferred() Tx       { return deferredTx{userTx: b} }
+func (b userTx) Guarded() Tx        { return deferredTx{userTx: b, observe: b.countGuard} }
 
 type deferredTx struct {
-	borrowedTx
+	userTx
 	observe transaction.Observer
 }
 
@@ -78,16 +106,16 @@ func (d deferredTx) Exec(ctx context.Context, sql string, args ...any) (pgconn.C
 // errGuard marks an error as the verdict of a guard.
 var errGuard = errors.New("guard")
 
-func (b borrowedTx) countGuard(tag pgconn.CommandTag, err error) error {
+func (b userTx) countGuard(tag pgconn.CommandTag, err error) error {
 	switch {
 	case postgres.BadData(err):
 		return fmt.Errorf("%w: %w", errGuard, err)
 	case err != nil:
 		return err
 	case tag.RowsAffected() == 0:
-		transaction.Of(b).OnCommit(func() { b.db.metrics.Guards(b.queue, 0, 1) })
+		b.OnCommit(func() { b.db.metrics.Guards(b.queue, 0, 1) })
 	default:
-		transaction.Of(b).OnCommit(func() { b.db.metrics.Guards(b.queue, 1, 0) })
+		b.OnCommit(func() { b.db.metrics.Guards(b.queue, 1, 0) })
 	}
 	return nil
 }

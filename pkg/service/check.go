@@ -13,7 +13,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/orderflow/internal/postgres"
-	"example.com/orderflow/pkg/messaging"
 )
 
 const (
@@ -38,9 +37,10 @@ func (a *App) Check(setting string, try func(ctx context.Context) error) {
 // check goes on past each problem, as far as what is left allows.
 func check(ctx context.Context, spec Spec, setup func(*App) error) error {
 	s, settingsErr := loadSettings(spec)
+	app, triesBroker, setupErr := wire(ctx, spec, s, setup)
 	var probes []probe
 	if s.DatabaseURL != "" {
-		probes = append(probes, probe{"DATABASE_URL", func(ctx context.Context) error { return checkServing(ctx, spec, s) }})
+		probes = append(probes, probe{"DATABASE_URL", func(ctx context.Context) error { return checkServing(ctx, spec, app, s) }})
 	}
 	if s.MigrationDatabaseURL != "" {
 		probes = append(probes, probe{"MIGRATION_DATABASE_URL", func(ctx context.Context) error {
@@ -48,15 +48,17 @@ func check(ctx context.Context, spec Spec, setup func(*App) error) error {
 		}})
 	}
 
-	bus, own, setupErr := wire(ctx, spec, s, setup)
-	if bus != nil && s.AMQPURL != "" {
-		probes = append(probes, probe{"AMQP_URL", bus.Check})
+	if triesBroker && s.AMQPURL != "" {
+		probes = append(probes, probe{"AMQP_URL", app.Bus.Check})
 	}
-	return errors.Join(settingsErr, setupErr, runProbes(ctx, append(probes, own...)))
+	if app != nil {
+		probes = append(probes, app.probes...)
+	}
+	return errors.Join(settingsErr, setupErr, runProbes(ctx, probes))
 }
 
 // wire runs setup with stand-ins for what is wrong with the common settings, so that the service's own are checked too.
-func wire(ctx context.Context, spec Spec, s settings, setup func(*App) error) (*messaging.Bus, []probe, error) {
+func wire(ctx context.Context, spec Spec, s settings, setup func(*App) error) (_ *App, hasBroker bool, err error) {
 	if _, err := pgxpool.ParseConfig(s.DatabaseURL); err != nil || s.DatabaseURL == "" {
 		s.DatabaseURL = noDatabase
 	}
@@ -64,16 +66,14 @@ func wire(ctx context.Context, spec Spec, s settings, setup func(*App) error) (*
 	s.Prefetch, s.OutboxRetention, s.InboxRetention = nil, 0, 0
 	app, err := newApp(ctx, spec, s, os.Stderr)
 	if err == nil {
-		err = setup(app)
-		return app.Bus, app.probes, err
+		return app, true, app.setUp(setup)
 	}
 	s.AMQPURL = noBroker
 	app, again := newApp(ctx, spec, s, os.Stderr)
 	if again != nil {
-		return nil, nil, err
+		return nil, false, err
 	}
-	err = errors.Join(err, setup(app))
-	return nil, app.probes, err
+	return app, false, errors.Join(err, app.setUp(setup))
 }
 
 func runProbes(ctx context.Context, probes []probe) error {
@@ -99,7 +99,7 @@ func runProbes(ctx context.Context, probes []probe) error {
 	return errors.Join(problems...)
 }
 
-func checkServing(ctx context.Context, spec Spec, s settings) error {
+func checkServing(ctx context.Context, spec Spec, app *App, s settings) error {
 	pool, err := newPool(ctx, s.DatabaseURL)
 	if err != nil {
 		return err
@@ -110,7 +110,7 @@ func checkServing(ctx context.Context, spec Spec, s settings) error {
 	}
 	problems := []error{server.Unfit(), server.Risk(s.DurableStorage), checkPool(ctx, pool), postgres.CheckGrants(ctx, pool)}
 	if !s.AutoMigrate {
-		problems = append(problems, checkMigrated(ctx, spec, pool))
+		problems = append(problems, checkMigrated(ctx, spec, app, pool))
 	} else if s.MigrationDatabaseURL == "" {
 		problems = append(problems, server.CheckCreate())
 	}

@@ -39,7 +39,7 @@ func Main(spec Spec, setup func(*App) error) {
 	case "":
 		err = run(ctx, spec, setup)
 	case "migrate":
-		err = migrateOnly(ctx, spec)
+		err = migrateOnly(ctx, spec, setup)
 	case "check":
 		err = check(ctx, spec, setup)
 	case "definitions":
@@ -54,7 +54,6 @@ func Main(spec Spec, setup func(*App) error) {
 		err = fmt.Errorf("unknown argument %q; try --help", argument)
 	}
 	stop()
-	flushLogs()
 	if err != nil {
 		for problem := range strings.SplitSeq(err.Error(), "\n") {
 			fmt.Fprintf(os.Stderr, "%s: %s\n", spec.Name, problem)
@@ -77,9 +76,17 @@ func printHelp(spec Spec) {
 	}
 }
 
-// printDefinitions runs setup, which may give a queue retry delays of its own. It connects to nothing, so it
-// does without the servers' addresses.
+// printDefinitions runs setup, which may give a queue retry delays of its own.
 func printDefinitions(ctx context.Context, spec Spec, setup func(*App) error) error {
+	app, err := rehearse(ctx, spec, setup)
+	if err != nil {
+		return err
+	}
+	return app.Bus.WriteDefinitions(os.Stdout)
+}
+
+// rehearse runs setup to learn what the service uses. It connects to nothing, so it does without the servers' addresses.
+func rehearse(ctx context.Context, spec Spec, setup func(*App) error) (*App, error) {
 	for name, standIn := range map[string]string{"DATABASE_URL": noDatabase, "AMQP_URL": noBroker} {
 		if os.Getenv(name)+os.Getenv(name+"_FILE") == "" {
 			_ = os.Setenv(name, standIn)
@@ -87,16 +94,13 @@ func printDefinitions(ctx context.Context, spec Spec, setup func(*App) error) er
 	}
 	s, err := loadSettings(spec)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	app, err := newApp(ctx, spec, s, os.Stderr)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := setup(app); err != nil {
-		return err
-	}
-	return app.Bus.WriteDefinitions(os.Stdout)
+	return app, app.setUp(setup)
 }
 
 // healthcheck is for images that have no shell or curl.

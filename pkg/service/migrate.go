@@ -17,8 +17,12 @@ import (
 	"example.com/orderflow/pkg/loop"
 )
 
-func (s Spec) histories() []postgres.History {
+// histories lists the migrations that the service needs. Without an App, those are all.
+func (s Spec) histories(app *App) []postgres.History {
 	all := postgres.LibraryHistories()
+	for i, h := range all[1:] {
+		all[i+1].IfBegun = app != nil && !app.Bus.Wiring().Migrations[h.Owner]
+	}
 	if s.Migrations != nil {
 		all = append(all, postgres.History{Owner: s.Name, Files: s.Migrations})
 	}
@@ -26,7 +30,7 @@ func (s Spec) histories() []postgres.History {
 }
 
 // migrateOnly needs no setting but the database's.
-func migrateOnly(ctx context.Context, spec Spec) error {
+func migrateOnly(ctx context.Context, spec Spec, setup func(*App) error) error {
 	if err := program.LoadSettingFiles("DATABASE_URL", "MIGRATION_DATABASE_URL"); err != nil {
 		return err
 	}
@@ -35,23 +39,27 @@ func migrateOnly(ctx context.Context, spec Spec) error {
 	if _, err := pgxpool.ParseConfig(url); err != nil || url == "" {
 		return fmt.Errorf("%s must be a URL such as postgres://user:password@host:5432/database", setting)
 	}
+	app, err := rehearse(ctx, spec, setup)
+	if err != nil { // without its other settings, there is no telling what it uses
+		app = nil
+	}
 	log := installLogger(os.Stdout, spec.Name, slog.LevelInfo)
-	if err := migrate(ctx, spec, s); err != nil {
+	if err := migrate(ctx, spec.histories(app), s); err != nil {
 		return err
 	}
 	log.Info("migrated")
 	return nil
 }
 
-func migrate(ctx context.Context, spec Spec, s settings) error {
+func migrate(ctx context.Context, histories []postgres.History, s settings) error {
 	setting, url := s.migrationURL()
-	return awaitDatabase(ctx, setting, func() error { return postgres.Migrate(ctx, url, spec.histories()...) })
+	return awaitDatabase(ctx, setting, func() error { return postgres.Migrate(ctx, url, histories...) })
 }
 
 // prepareDatabase returns once the service can work with its database.
 func (a *App) prepareDatabase(ctx context.Context, spec Spec, s settings) error {
 	if s.AutoMigrate {
-		if err := migrate(ctx, spec, s); err != nil {
+		if err := migrate(ctx, spec.histories(a), s); err != nil {
 			return err
 		}
 	}
@@ -62,18 +70,22 @@ func (a *App) prepareDatabase(ctx context.Context, spec Spec, s settings) error 
 		if err != nil {
 			return postgres.Advise(err)
 		}
-		if err := cmp.Or(server.Unfit(), checkMigrated(ctx, spec, a.Pool)); err != nil {
+		if err := cmp.Or(server.Unfit(), checkMigrated(ctx, spec, a, a.Pool)); err != nil {
 			return err
 		}
 		if risk := server.Risk(s.DurableStorage); risk != nil {
 			a.Log.Warn("the database is not durable", "error", risk)
 		}
-		return nil
+		hasJobs, err := postgres.HasBegun(ctx, a.Pool, postgres.JobsHistory)
+		if err == nil && !hasJobs {
+			a.Bus.Wiring().Jobs = nil
+		}
+		return err
 	})
 }
 
-func checkMigrated(ctx context.Context, spec Spec, pool *pgxpool.Pool) error {
-	for _, h := range spec.histories() {
+func checkMigrated(ctx context.Context, spec Spec, app *App, pool *pgxpool.Pool) error {
+	for _, h := range spec.histories(app) {
 		err := postgres.CheckMigrated(ctx, pool, h)
 		if errors.Is(err, postgres.ErrBehind) {
 			return fmt.Errorf("%w; run \"%s migrate\" on this database", err, spec.Name)

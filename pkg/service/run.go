@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -19,9 +18,6 @@ const (
 	requestGrace = 5 * time.Second
 	// windDown follows the longest grace. With the defaults, the two fit inside the ten seconds that Docker allows before it kills.
 	windDown = 3 * time.Second
-	// heapFloor is allocated and never touched. A service keeps so little that the collector, which runs whenever the
-	// heap has doubled, would otherwise run every few hundred messages. Unlike GOGC, this costs a large heap nothing.
-	heapFloor = 8 << 20
 )
 
 func run(ctx context.Context, spec Spec, setup func(*App) error) error {
@@ -32,7 +28,6 @@ func run(ctx context.Context, spec Spec, setup func(*App) error) error {
 	if spec.MemoryLimit > 0 && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(spec.MemoryLimit)
 	}
-	defer runtime.KeepAlive(make([]byte, heapFloor))
 	flushSpans, err := installTracing(ctx, spec.Name)
 	if err != nil {
 		return err
@@ -42,7 +37,7 @@ func run(ctx context.Context, spec Spec, setup func(*App) error) error {
 	if err != nil {
 		return err
 	}
-	if err := setup(app); err != nil {
+	if err := app.setUp(setup); err != nil {
 		return err
 	}
 

@@ -3,6 +3,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -15,7 +16,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"example.com/orderflow/internal/bridge"
 	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
@@ -86,6 +86,11 @@ func (a *App) Go(work func(ctx context.Context)) { a.workers = append(a.workers,
 // NeedsBroker has /readyz fail, and blame the broker, while check does. Subscribed queues are already covered.
 func (a *App) NeedsBroker(check func() error) { a.brokerOK = append(a.brokerOK, check) }
 
+// setUp calls the program's function, and also returns any mistake whose error that has left unread.
+func (a *App) setUp(setup func(*App) error) error {
+	return cmp.Or(setup(a), a.Bus.Wiring().Mistakes())
+}
+
 // newApp makes what setup is given. It connects to nothing.
 func newApp(ctx context.Context, spec Spec, s settings, logs io.Writer) (app *App, err error) {
 	registry := newRegistry()
@@ -99,7 +104,7 @@ func newApp(ctx context.Context, spec Spec, s settings, logs io.Writer) (app *Ap
 		// loadSettings has checked the rest of the configuration.
 		return nil, fmt.Errorf("AMQP_URL: %w", err)
 	}
-	bridge.PartsOf[messaging.Tx](app.Bus).Dialer.Terms = broker.ServiceTerms()
+	app.Bus.Wiring().Dialer.Terms = broker.ServiceTerms()
 	app.Jobs = jobs.New(app.Pool, app.Bus, jobs.Config{
 		Retention: app.Messaging.InboxRetention, Grace: s.JobGrace, Logger: app.Log, Metrics: registry,
 	})

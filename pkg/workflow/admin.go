@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/messaging"
@@ -25,26 +26,22 @@ func (h *Host) AdminHandler(token string) http.Handler {
 	router := web.NewRouter()
 	if token != "" {
 		router.Use(web.RequireToken(token))
-		router.Get("/workflows/list", web.JSON(h.serveList))
-		router.Get("/workflows/counts", web.JSON(h.serveCounts))
-		router.Post("/workflows/search", web.JSON(h.serveSearch))
-		router.Post("/workflows/act", web.JSON(h.serveAct))
+		adminapi.ListWorkflows.Serve(router, h.serveList)
+		adminapi.CountWorkflows.Serve(router, h.serveCounts)
+		adminapi.SearchWorkflows.Serve(router, h.serveSearch)
+		adminapi.ActOnWorkflow.Serve(router, h.serveAct)
 	}
 	return router
 }
 
 // serveList goes through the kinds in turn. Its cursor is written kind/id.
-func (h *Host) serveList(r *http.Request) (page web.Page[adminapi.Workflow], err error) {
-	paging, err := web.ReadPaging(r, "", func(string) (string, error) { return web.Param(r, "cursor") })
-	state, stateErr := web.Param(r, "state")
-	if err := cmp.Or(err, stateErr); err != nil {
-		return page, err
-	}
-	filter := Filter{State: State(state), InReview: r.URL.Query().Get("review") == "true"}
+func (h *Host) serveList(ctx context.Context, asked adminapi.WorkflowFilter) (page web.Page[adminapi.Workflow], err error) {
+	paging, state := asked.Text(), asked.State
+	filter := Filter{State: State(state), InReview: asked.Review}
 	fromKind, after, _ := strings.Cut(paging.Cursor, "/")
 	var found []adminapi.Workflow
 	for _, kind := range slices.Sorted(maps.Keys(h.kinds)) {
-		if wanted := strings.EqualFold(cmp.Or(r.URL.Query().Get("kind"), kind), kind); !wanted || kind < fromKind || len(found) > paging.Limit {
+		if wanted := strings.EqualFold(cmp.Or(asked.Kind, kind), kind); !wanted || kind < fromKind || len(found) > paging.Limit {
 			continue
 		}
 		if kind != fromKind {
@@ -55,7 +52,7 @@ func (h *Host) serveList(r *http.Request) (page web.Page[adminapi.Workflow], err
 				filter.State = State(known.Name)
 			}
 		}
-		rows, err := h.list(r.Context(), kind, filter, after, paging.Fetch())
+		rows, err := h.list(ctx, kind, filter, after, paging.Fetch())
 		if err != nil {
 			return page, err
 		}
@@ -66,23 +63,19 @@ func (h *Host) serveList(r *http.Request) (page web.Page[adminapi.Workflow], err
 	return web.NewPage(paging, found, func(w adminapi.Workflow) (adminapi.Workflow, string) { return w, w.Kind + "/" + w.ID }), nil
 }
 
-func (h *Host) serveCounts(r *http.Request) ([]adminapi.WorkflowCount, error) {
+func (h *Host) serveCounts(ctx context.Context, _ endpoint.None) ([]adminapi.WorkflowCount, error) {
 	counts := []adminapi.WorkflowCount{}
 	if len(h.kinds) == 0 {
 		return counts, nil
 	}
-	rows, err := h.queries.CountUnfinished(r.Context())
+	rows, err := h.queries.CountUnfinished(ctx)
 	for _, row := range rows {
 		counts = append(counts, adminapi.WorkflowCount(row))
 	}
 	return counts, err
 }
 
-func (h *Host) serveSearch(r *http.Request) ([]adminapi.WorkflowDetail, error) {
-	search, err := web.Decode[adminapi.WorkflowSearch](r)
-	if err != nil {
-		return nil, err
-	}
+func (h *Host) serveSearch(ctx context.Context, search adminapi.IDs) ([]adminapi.WorkflowDetail, error) {
 	if len(search.IDs) > adminapi.MaxBatch {
 		return nil, web.Refuse(http.StatusUnprocessableEntity, "Name at most %d ids.", adminapi.MaxBatch)
 	}
@@ -90,9 +83,9 @@ func (h *Host) serveSearch(r *http.Request) ([]adminapi.WorkflowDetail, error) {
 	if len(h.kinds) == 0 {
 		return found, nil
 	}
-	rows, err := h.queries.AllOf(r.Context(), slices.DeleteFunc(search.IDs, func(id string) bool { return checkID(id) != nil }))
+	rows, err := h.queries.AllOf(ctx, slices.DeleteFunc(search.IDs, func(id string) bool { return checkID(id) != nil }))
 	for _, row := range rows {
-		detail, detailErr := h.detail(r.Context(), row)
+		detail, detailErr := h.detail(ctx, row)
 		found, err = append(found, detail), cmp.Or(err, detailErr)
 	}
 	return found, err
@@ -158,12 +151,8 @@ func addProspects(detail *adminapi.WorkflowDetail, d *machine.Definition, stored
 // errDryRun rolls an action back.
 var errDryRun = errors.New("a dry run")
 
-func (h *Host) serveAct(r *http.Request) (detail adminapi.WorkflowDetail, err error) {
-	act, err := web.Decode[adminapi.WorkflowAct](r)
-	if err != nil {
-		return detail, err
-	}
-	ctx, d := r.Context(), h.kinds[act.Kind]
+func (h *Host) serveAct(ctx context.Context, act adminapi.WorkflowAct) (detail adminapi.WorkflowDetail, err error) {
+	d := h.kinds[act.Kind]
 	if d == nil {
 		return detail, web.Refuse(http.StatusNotFound, "This service has no workflow %q.", act.Kind)
 	}

@@ -17,7 +17,6 @@ import (
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/text"
-	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
@@ -61,7 +60,7 @@ type locked struct {
 }
 
 // queries hold back the statements that need no answer.
-func (w *locked) queries() *store.Queries { return store.New(transaction.EagerIn(w.tx)) }
+func (w *locked) queries() *store.Queries { return store.New(w.tx.Wiring().Own()) }
 
 func timerKey(name string) string { return "timer " + name }
 func callKey(kind string) string  { return "call " + kind }

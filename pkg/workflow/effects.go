@@ -12,7 +12,6 @@ import (
 
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/payload"
-	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/workflow/internal/machine"
@@ -24,7 +23,7 @@ const longestHold = time.Hour
 // readOrigin gives a workflow that has not started an origin and an owner that follow from the message in hand.
 func (w *locked) readOrigin(ctx context.Context) error {
 	if w.State == "" {
-		w.origin = lineage.Origin{Seed: transaction.LoanOf(w.tx).Origin.JobID(nil, "workflow", w.Kind, w.ID)}
+		w.origin = lineage.Origin{Seed: w.tx.Wiring().Origin.JobID(nil, "workflow", w.Kind, w.ID)}
 		w.AggregateOwner = lineage.From(ctx).OwnerOf(w.ID)
 		return nil
 	}
@@ -61,9 +60,9 @@ func (w *locked) isHolding() bool { return len(w.instance.Early) > 0 && !w.insta
 
 // send makes the workflow the events' origin. After a restore, another message may be what has it send them again.
 func (w *locked) send(ctx context.Context, events []messaging.Event) (err error) {
-	loan := transaction.LoanOf(w.tx)
-	defer func(borrowers *lineage.Origin) { loan.Origin = borrowers }(loan.Origin)
-	loan.Origin = &w.origin
+	tx := w.tx.Wiring()
+	defer func(callers *lineage.Origin) { tx.Origin = callers }(tx.Origin)
+	tx.Origin = &w.origin
 	for _, event := range events {
 		err = cmp.Or(err, messaging.Enqueue(ctx, w.tx, event))
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	migrations "example.com/orderflow/db/migrations/workflow"
-	"example.com/orderflow/internal/bridge"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/loop"
@@ -48,7 +47,7 @@ type Host struct {
 
 // Migrate creates or upgrades the messaging_workflow* tables, as messaging.Migrate does its own.
 func Migrate(ctx context.Context, databaseURL string) error {
-	return postgres.Migrate(ctx, databaseURL, postgres.History{Owner: "messaging_workflows", Files: migrations.Files})
+	return postgres.Migrate(ctx, databaseURL, postgres.History{Owner: postgres.WorkflowsHistory, Files: migrations.Files})
 }
 
 // NewHost returns a Host on the pool of the bus and the runner. It connects to nothing.
@@ -62,7 +61,7 @@ func NewHost(pool *pgxpool.Pool, bus *messaging.Bus, runner *jobs.Runner, config
 		queries: store.New(postgres.ReadCommitted{Pool: pool}),
 		peeker:  &peeker{queries: store.New(postgres.ReadCommitted{Pool: pool, ByIndex: true})},
 		kinds:   map[string]*machine.Definition{},
-		service: bridge.PartsOf[messaging.Tx](bus).Name,
+		service: bus.Wiring().Name,
 		callers: map[string]map[string]*Caller{},
 	}
 }
@@ -87,6 +86,7 @@ func Serve[D any](host *Host, definition Definition[D], callers ...Caller) (*Wor
 		host.runner.Handle(host.wakeUps())
 		host.bus.AddEraser(messaging.Eraser{Name: "workflows", Erase: erase})
 		host.registerMetrics()
+		host.bus.Wiring().Migrations[postgres.WorkflowsHistory] = true
 	}
 	host.kinds[d.Kind] = d
 	for _, outcome := range []machine.Outcome{machine.Handled, machine.Ignored, machine.Held, machine.Parked} {
@@ -110,6 +110,6 @@ func (h *Host) Run(ctx context.Context) {
 			return h.queries.Prune(ctx, store.PruneParams{Kind: kind, Retention: cmp.Or(d.Retention, h.config.Retention), MaxRows: limit})
 		}
 	}
-	pruner := bridge.PartsOf[messaging.Tx](h.bus).DB.Pruner
+	pruner := h.bus.Wiring().DB.Pruner
 	loop.Job{Name: "pruning workflows", Log: h.config.Logger, Every: postgres.PruneEvery, Step: pruner.Step(expired)}.Run(ctx)
 }

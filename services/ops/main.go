@@ -10,9 +10,7 @@ import (
 
 	"example.com/orderflow/api"
 	migrations "example.com/orderflow/db/migrations/ops"
-	"example.com/orderflow/internal/bridge"
 	"example.com/orderflow/internal/manifest"
-	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/service"
 	"example.com/orderflow/services/ops/internal/console"
 	"example.com/orderflow/services/ops/internal/database"
@@ -91,7 +89,7 @@ func (s *settings) setup(app *service.App) error {
 	app.Metrics.MustRegister(parts.Attention.Collector())
 
 	jobs := append(parts.DeadLetters.Jobs(), parts.Reconciler.Jobs()...)
-	pruning := db.Pruning(bridge.PartsOf[messaging.Tx](app.Bus).DB.Pruner, s.ParkingRetention, s.AuditRetention)
+	pruning := db.Pruning(app.Bus.Wiring().DB.Pruner, s.ParkingRetention, s.AuditRetention)
 	for _, job := range append(jobs, parts.Audit.Job(), parts.Held.Job(), pruning) {
 		job.Log = app.Log
 		app.Go(job.Run)

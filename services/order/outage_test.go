@@ -13,26 +13,20 @@ import (
 	"example.com/orderflow/pkg/events"
 )
 
-func TestKillBetweenAHandoverAndItsPublishLosesNoEventAndKeepsTheOrder(t *testing.T) {
+func TestKillBeforeAConfirmLosesNoEventAndKeepsTheOrder(t *testing.T) {
 	t.Parallel()
 	c := client{testkit.NewSystem(t)}
 	broker := testkit.Proxy(t, c.AMQPURL())
 	c.Prepare("order", 0, "AMQP_URL="+broker.URL)
 	c.Up("order")
-	const reserved = countEvents + " WHERE next_attempt_at > created_at"
-	placed := 0
-	testkit.Await(t, "a handover", 1, func() int {
-		ordertest.Place(c.System, 1)
-		placed++
-		c.AwaitInt(placed, "order", countEvents+" WHERE published_at IS NOT NULL")
-		return c.Int("order", reserved)
-	})
-	c.Take(placed, events.SummaryQueue)
+	ordertest.Place(c.System, 1)
+	c.AwaitInt(1, "order", countEvents+" WHERE published_at IS NOT NULL")
+	c.Take(1, events.SummaryQueue)
 
 	require.NoError(t, broker.Swallow(proxy.ToServer))
 	stranded := ordertest.Place(c.System, 1)
 	c.Service("order").Kill()
-	require.Equal(t, 1, c.Int("order", reserved+" AND published_at IS NULL"))
+	require.Equal(t, 1, c.Int("order", countEvents+" WHERE published_at IS NULL"))
 	require.NoError(t, broker.Cut())
 	c.Up("order")
 	later := ordertest.Place(c.System, 1)

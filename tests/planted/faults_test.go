@@ -24,8 +24,6 @@ func faults() []fault {
 			"if results[i] == nil {", "if true {", crashPoint("order: publish of order.created (1st)")},
 		{"the relay locks no rows", outboxSQL,
 			"        FOR UPDATE SKIP LOCKED\n    ) due", "    ) due", messaging("TestFourRelaysNeverClaimTheSameRow")},
-		{"an event is handed over though its commit failed", "pkg/messaging/internal/handover/desk.go",
-			"!committed || len(rows) == 0", "len(rows) == 0", messaging("TestOnlyAnEventThatCommitsIsHandedOver")},
 		{"pruning takes young rows", outboxSQL,
 			"WHERE oldest.published_at < now() -", "WHERE oldest.published_at < now() +", messaging("TestPruningKeepsWhatIsYoungOrUnpublished")},
 

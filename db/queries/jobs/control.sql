@@ -1,33 +1,29 @@
 -- name: ListJobs :many
 -- The jobs that have not ended. They are collected first, since a walk through the ids would read every job that has.
 WITH live AS MATERIALIZED (
-    SELECT j.id, CASE
-        WHEN j.state IN ('running', 'paused', 'parked') THEN j.state
-        WHEN j.attempts = 0 AND j.due_at > now() THEN 'timed'
-        WHEN j.kind IN (SELECT h.kind FROM messaging_job_holds h WHERE h.destination = '')
-          OR (j.kind, j.destination) IN (SELECT d.kind, d.destination FROM messaging_job_holds d) THEN 'paused'
-        WHEN j.attempts > 0 THEN 'retrying'
-        ELSE 'waiting' END AS standing
-    FROM messaging_jobs j
-    WHERE (j.state IN ('waiting', 'running', 'paused') OR j.state = 'queued' OR j.state = 'following' OR j.state = 'parked')
+    SELECT j.id, j.standing FROM messaging_job_standings j
+    WHERE (j.state IN ('waiting', 'running') OR j.state IN ('queued', 'paused') OR j.state = 'following' OR j.state = 'parked')
       AND (sqlc.arg(kind)::text = '' OR lower(j.kind COLLATE "default") = lower(sqlc.arg(kind)::text))
       AND (sqlc.arg(destination)::text = '' OR lower(j.destination COLLATE "default") = lower(sqlc.arg(destination)::text))
       AND (sqlc.arg(key)::text = '' OR lower(coalesce(j.key, j.shared_key) COLLATE "default") = lower(sqlc.arg(key)::text))
       AND NOT EXISTS (SELECT FROM unnest(sqlc.arg(headers)::text[]) wanted WHERE strpos(lower(j.headers), lower(wanted)) = 0)
+      AND sqlc.arg(standing)::text IN ('', j.standing)
 )
-SELECT l.id, l.standing::text AS standing, (SELECT count(*) FROM live t WHERE sqlc.arg(standing)::text IN ('', t.standing)) AS total
-FROM live l WHERE sqlc.arg(standing)::text IN ('', l.standing) AND l.id > sqlc.arg(after)::uuid ORDER BY l.id LIMIT sqlc.arg(max_rows);
+SELECT l.id, l.standing, (SELECT count(*) FROM live) AS total FROM live l WHERE l.id > sqlc.arg(after)::uuid ORDER BY l.id LIMIT sqlc.arg(max_rows);
 
 -- name: Hold :execrows
 INSERT INTO messaging_job_holds (kind, destination, actor, reason) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING;
 
 -- name: EndHold :execrows
-DELETE FROM messaging_job_holds WHERE kind = $1 AND destination = $2;
+WITH woken AS (UPDATE messaging_job_lanes l SET next_at = least(l.next_at, now()) WHERE l.destination = $2 AND l.kind = $1)
+DELETE FROM messaging_job_holds h WHERE h.kind = $1 AND h.destination = $2;
 
 -- name: ListHolds :many
 SELECT h.kind, h.destination, h.actor, h.reason, h.since, (
     SELECT count(*) FROM (
-        SELECT FROM messaging_jobs j WHERE j.state = 'queued' AND j.kind = h.kind AND h.destination IN ('', j.destination) LIMIT 10000
+        SELECT FROM messaging_jobs j WHERE j.state IN ('queued', 'paused') AND j.kind = h.kind AND h.destination = ''
+        UNION ALL
+        SELECT FROM messaging_jobs j WHERE j.state IN ('queued', 'paused') AND j.kind = h.kind AND j.destination = h.destination LIMIT 10000
     ) waiting
 ) AS jobs
 FROM messaging_job_holds h ORDER BY h.since LIMIT sqlc.arg(max_rows);

@@ -4,12 +4,11 @@ SELECT id, kind, coalesce(key, shared_key) AS key, destination, args, headers, l
 FROM messaging_jobs WHERE aggregate_id = $1 ORDER BY id FOR UPDATE;
 
 -- name: RewriteJob :exec
--- A job that leaves a paused destination waits for it no longer.
+-- A job that changes its destination leaves that lane.
 UPDATE messaging_jobs
 SET key = CASE WHEN key IS NOT NULL THEN sqlc.narg(key)::text END, shared_key = CASE WHEN shared_key IS NOT NULL THEN sqlc.narg(key)::text END,
     destination = @destination, args = @args, headers = @headers, last_error = @last_error, progress = @progress, correlation_id = @correlation_id, causation_id = @causation_id, tracestate = '',
-    state = CASE WHEN state = 'paused' AND destination <> @destination THEN 'waiting' ELSE state END,
-    due_at = CASE WHEN state = 'paused' AND destination <> @destination THEN now() ELSE due_at END
+    state = CASE WHEN state IN ('queued', 'paused') AND destination <> @destination THEN 'waiting' ELSE state END
 WHERE id = @id;
 
 -- name: EraseAttemptErrors :exec
@@ -20,10 +19,16 @@ UPDATE messaging_job_attempts SET error = sqlc.arg(erased) WHERE job_id = sqlc.a
 UPDATE messaging_job_pauses SET reason = sqlc.arg(erased) WHERE destination = sqlc.arg(destination) AND reason = sqlc.arg(reason);
 
 -- name: ForgetDestination :exec
-WITH unpaused AS (
-    DELETE FROM messaging_job_pauses p
-    WHERE p.destination = $1 AND NOT EXISTS (SELECT FROM messaging_jobs j WHERE j.destination = p.destination AND j.state = 'paused')
+WITH busy AS (
+    SELECT l.kind FROM messaging_job_lanes l
+    WHERE l.destination = $1 AND EXISTS (SELECT FROM messaging_jobs j WHERE j.kind = l.kind AND j.destination = l.destination AND j.state IN ('queued', 'paused'))
+), emptied AS (
+    UPDATE messaging_job_lanes e SET next_at = now() WHERE e.destination = $1 -- the scheduler deletes one that is empty
+), unpaused AS (
+    DELETE FROM messaging_job_pauses p WHERE p.destination = $1 AND NOT EXISTS (SELECT FROM busy)
 ), unheld AS (
     DELETE FROM messaging_job_holds h WHERE h.destination = $1
+), uncounted AS (
+    DELETE FROM messaging_job_starts s WHERE s.destination = $1
 )
 DELETE FROM messaging_job_refusals r WHERE r.destination = $1;

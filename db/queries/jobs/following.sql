@@ -1,7 +1,7 @@
 -- name: ReplaceUnstarted :execrows
 -- Changes the job that holds the key unless that has started, and the job that follows it.
 UPDATE messaging_jobs j
-SET destination = sqlc.arg(destination), args = sqlc.arg(args),
+SET destination = sqlc.arg(destination), args = sqlc.arg(args), priority = sqlc.arg(priority),
     state = CASE WHEN j.state = 'following' THEN j.state ELSE 'waiting' END,
     due_at = greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz),
     first_due_at = greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz),
@@ -29,9 +29,9 @@ SELECT EXISTS (SELECT FROM messaging_jobs WHERE id = $1);
 
 -- name: AddFollower :execrows
 -- Adds nothing unless a job that has started holds the key.
-INSERT INTO messaging_jobs (id, kind, shared_key, destination, args, state, due_at, first_due_at,
+INSERT INTO messaging_jobs (id, kind, shared_key, destination, args, state, due_at, first_due_at, priority,
                             aggregate_id, aggregate_owner, correlation_id, causation_id, traceparent, tracestate, headers)
-SELECT sqlc.arg(id), sqlc.arg(kind), sqlc.arg(key)::text, sqlc.arg(destination), sqlc.arg(args), 'following', due, due,
+SELECT sqlc.arg(id), sqlc.arg(kind), sqlc.arg(key)::text, sqlc.arg(destination), sqlc.arg(args), 'following', due, due, sqlc.arg(priority),
        sqlc.arg(aggregate_id), sqlc.arg(aggregate_owner), sqlc.arg(correlation_id), sqlc.arg(causation_id), sqlc.arg(traceparent), sqlc.arg(tracestate), sqlc.arg(headers)
 FROM greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz) due
 WHERE EXISTS (
@@ -56,14 +56,14 @@ WHERE f.state = 'following' AND f.shared_key IS NOT NULL AND NOT EXISTS (
 LIMIT sqlc.arg(max_rows) FOR UPDATE OF f SKIP LOCKED;
 
 -- name: TakeKey :exec
-UPDATE messaging_jobs f SET key = f.shared_key, shared_key = NULL, state = 'waiting', first_due_at = greatest(f.first_due_at, now())
+UPDATE messaging_jobs f SET key = f.shared_key, shared_key = NULL, state = 'waiting', due_at = greatest(f.due_at, now()), first_due_at = greatest(f.first_due_at, now())
 WHERE f.id = $1 AND NOT EXISTS (
     SELECT FROM messaging_jobs h WHERE h.kind = f.kind AND h.key = f.shared_key AND h.state NOT IN ('cancelled', 'discarded')
 );
 
--- name: StartNextRuns :execrows
+-- name: StartNextRuns :many
 -- Each schedule that has no job under way lets its oldest go.
-UPDATE messaging_jobs SET state = 'waiting', first_due_at = now()
+UPDATE messaging_jobs SET state = 'waiting', due_at = now(), first_due_at = now()
 WHERE messaging_jobs.state = 'following' AND messaging_jobs.id = ANY(ARRAY(
     SELECT (
         SELECT f.id FROM messaging_jobs f WHERE f.schedule = s.name AND f.ended_at IS NULL AND f.state = 'following' ORDER BY f.due_at LIMIT 1
@@ -71,4 +71,5 @@ WHERE messaging_jobs.state = 'following' AND messaging_jobs.id = ANY(ARRAY(
     WHERE NOT EXISTS (
         SELECT FROM messaging_jobs j WHERE j.schedule = s.name AND j.ended_at IS NULL AND j.state IN ('waiting', 'queued', 'running', 'paused')
     )
-));
+))
+RETURNING messaging_jobs.id;

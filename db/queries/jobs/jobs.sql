@@ -1,7 +1,7 @@
--- name: Add :exec
-INSERT INTO messaging_jobs (id, kind, key, destination, args, state, due_at, first_due_at,
+-- name: Add :execrows
+INSERT INTO messaging_jobs (id, kind, key, destination, args, state, due_at, first_due_at, priority,
                             aggregate_id, aggregate_owner, correlation_id, causation_id, traceparent, tracestate, headers)
-SELECT sqlc.arg(id), sqlc.arg(kind), nullif(sqlc.arg(key)::text, ''), sqlc.arg(destination), sqlc.arg(args), 'waiting', due, due,
+SELECT sqlc.arg(id), sqlc.arg(kind), nullif(sqlc.arg(key)::text, ''), sqlc.arg(destination), sqlc.arg(args), 'waiting', due, due, sqlc.arg(priority),
        sqlc.arg(aggregate_id), sqlc.arg(aggregate_owner), sqlc.arg(correlation_id), sqlc.arg(causation_id), sqlc.arg(traceparent), sqlc.arg(tracestate), sqlc.arg(headers)
 FROM greatest(statement_timestamp() + sqlc.arg(delay)::interval, sqlc.arg(not_before)::timestamptz) due
 ON CONFLICT DO NOTHING;
@@ -25,54 +25,22 @@ SELECT EXISTS (SELECT FROM cancelled) AS cancelled, EXISTS (SELECT FROM holder W
            SELECT FROM messaging_jobs j WHERE j.kind = sqlc.arg(kind) AND j.key = sqlc.arg(key)::text AND j.state = 'discarded'
        ))::boolean AS found;
 
--- name: Claim :many
--- Takes the jobs that have been due longest, and writes their attempts in the ledger. A job that is due while
--- running has outlived its lease, so its attempt is closed as unknown, unless the caller is still running it, as
--- after an outage. One that is due while paused is out of time, and has its last try. Jobs with more than small_bytes
--- of arguments are taken only until they fill free_bytes. A destination that is in_use gets its entry in rooms, and any other gets room.
--- If wanted is not null, only the jobs with those ids are taken.
-WITH due AS (
-    SELECT j.id, j.destination, j.due_at, j.state = 'running' AS died, j.state = 'running' AND j.alone_attempt = j.attempts AS crashed,
-           CASE WHEN octet_length(j.args) > sqlc.arg(small_bytes)::integer THEN octet_length(j.args) ELSE 0 END AS weight
-    FROM messaging_jobs j
-    WHERE j.kind = sqlc.arg(kind) AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= statement_timestamp()
-      AND (sqlc.narg(wanted)::uuid[] IS NULL OR j.id = ANY(sqlc.narg(wanted)::uuid[]))
-      AND j.destination <> ALL(sqlc.arg(saturated)::text[])
-      AND (sqlc.arg(free_bytes)::bigint > 0 OR octet_length(j.args) <= sqlc.arg(small_bytes)::integer)
-      AND (j.state <> 'running' OR j.id <> ALL(sqlc.arg(running_here)::uuid[]))
-      AND NOT EXISTS (SELECT FROM messaging_job_holds h WHERE h.kind = j.kind AND h.destination IN ('', j.destination))
-      AND (j.state <> 'waiting' OR NOT EXISTS (
-          SELECT FROM messaging_job_pauses p
-          WHERE p.destination = j.destination AND NOT p.resumed AND p.probe IS DISTINCT FROM j.id
-            AND (p.holds_all OR j.refused_at IS NOT NULL)
-      ))
-    ORDER BY j.due_at LIMIT sqlc.arg(max_rows)
-    FOR UPDATE SKIP LOCKED
-), weighed AS (
-    SELECT due.*, sum(due.weight) OVER (ORDER BY due.due_at ROWS UNBOUNDED PRECEDING) - due.weight AS weight_before,
-           row_number() OVER (PARTITION BY due.destination ORDER BY due.due_at) AS place
-    FROM due
-), claimed AS (
+-- name: EndExpiredLeases :exec
+-- The attempt is closed as unknown, unless the caller is still running it, as after an outage.
+WITH expired AS (
     UPDATE messaging_jobs j
-    SET state = 'running', attempts = j.attempts + 1, due_at = statement_timestamp() + sqlc.arg(lease)::interval,
-        deaths = j.deaths + w.died::integer, crashes = j.crashes + w.crashed::integer, spent = j.spent + w.crashed::integer,
-        acted = j.acted OR w.died, unknown = j.unknown OR w.died
-    FROM weighed w WHERE j.id = w.id AND (w.weight = 0 OR w.weight_before < sqlc.arg(free_bytes)::bigint)
-      AND w.place <= coalesce((sqlc.arg(rooms)::integer[])[array_position(sqlc.arg(in_use)::text[], w.destination)], sqlc.arg(room)::integer)
-    RETURNING j.id, coalesce(j.key, j.shared_key) AS key, j.aborted, j.destination, j.args, j.attempts, j.spent, j.deaths, j.crashes, j.unknown, j.progress, j.last_error,
-              j.aggregate_id, j.aggregate_owner, j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, w.died::boolean AS died,
-              coalesce(j.not_before > now(), false)::boolean AS too_early, (j.refused_at IS NOT NULL)::boolean AS refused_before,
-              extract(epoch FROM statement_timestamp() - j.first_due_at)::float8 AS age_seconds,
-              EXISTS (SELECT FROM messaging_job_pauses p WHERE p.probe = j.id AND p.destination = j.destination) AS probing
-), closed AS (
-    INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
-    SELECT id, attempts - 1, now(), 'unknown', 'its process ended, or lost the database, before it finished'
-    FROM claimed WHERE died
-    ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
-), started AS (
-    INSERT INTO messaging_job_attempts (job_id, attempt, started_at) SELECT id, attempts, statement_timestamp() FROM claimed
+    SET state = 'waiting', due_at = now(), acted = true, unknown = true, deaths = j.deaths + 1,
+        crashes = j.crashes + (j.alone_attempt = j.attempts)::integer, spent = j.spent + (j.alone_attempt = j.attempts)::integer
+    WHERE j.id = ANY(ARRAY(
+        SELECT r.id FROM messaging_jobs r
+        WHERE r.kind = sqlc.arg(kind) AND r.state = 'running' AND r.due_at <= now() AND r.id <> ALL(sqlc.arg(running_here)::uuid[])
+        FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING j.id, j.attempts
 )
-SELECT * FROM claimed;
+INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
+SELECT id, attempts, now(), 'unknown', 'its process ended, or lost the database, before it finished' FROM expired
+ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error;
 
 -- name: EndAttempt :exec
 -- Fails unless the attempt still owns the job.
@@ -120,36 +88,37 @@ UPDATE messaging_jobs SET progress = sqlc.arg(progress) WHERE id = sqlc.arg(id) 
 UPDATE messaging_jobs SET alone_attempt = attempts WHERE id = sqlc.arg(id) AND attempts = sqlc.arg(attempt) AND state = 'running';
 
 -- name: Outlook :many
--- For each kind, its job that has been due longest and its next that is not due yet. Then the kinds whose jobs are queued or
--- following, the attempts that an operator has aborted, and the destinations in trouble.
-SELECT 'kind' AS what, k.name::text AS name, extract(epoch FROM next.due_at - now())::float8 AS seconds
+-- For each kind: its job and its lane that have been due longest, the next of each that is not due yet, a lease that has
+-- run out, and a job that follows another. Then the attempts that an operator has aborted.
+SELECT found.what::text AS what, k.name::text AS name, (least(found.at, now() + interval '1 hour') - now())::interval AS due_in
 FROM (SELECT unnest(sqlc.arg(kinds)::text[]) AS name) k, LATERAL (
-    (SELECT j.due_at FROM messaging_jobs j WHERE j.kind = k.name AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
-     ORDER BY j.due_at LIMIT 1)
+    (SELECT 'job' AS what, a.due_at AS at FROM messaging_jobs a
+     WHERE a.kind = k.name AND a.state = 'waiting' AND a.due_at BETWEEN now() - sqlc.arg(look_back)::interval AND now() ORDER BY a.due_at LIMIT 1)
     UNION ALL
-    (SELECT j.due_at FROM messaging_jobs j WHERE j.kind = k.name AND j.state IN ('waiting', 'running', 'paused') AND j.due_at > now()
-     ORDER BY j.due_at LIMIT 1)
-) next
+    (SELECT 'job', b.due_at FROM messaging_jobs b WHERE b.kind = k.name AND b.state = 'waiting' AND b.due_at > now() ORDER BY b.due_at LIMIT 1)
+    UNION ALL
+    (SELECT 'lane', c.next_at FROM messaging_job_lanes c
+     WHERE c.kind = k.name AND c.next_at BETWEEN now() - sqlc.arg(look_back)::interval AND now()
+       AND NOT EXISTS (SELECT FROM messaging_job_holds h WHERE h.kind = k.name AND h.destination = '') ORDER BY c.next_at LIMIT 1)
+    UNION ALL
+    (SELECT 'lane', d.next_at FROM messaging_job_lanes d WHERE d.kind = k.name AND d.next_at > now() ORDER BY d.next_at LIMIT 1)
+    UNION ALL
+    (SELECT 'expired', e.due_at FROM messaging_jobs e
+     WHERE e.kind = k.name AND e.state = 'running' AND e.due_at BETWEEN now() - sqlc.arg(look_back)::interval AND now() ORDER BY e.due_at LIMIT 1)
+    UNION ALL
+    (SELECT 'following', now() FROM messaging_jobs f WHERE f.kind = k.name AND f.state = 'following' ORDER BY f.shared_key LIMIT 1)
+) found
 UNION ALL
-SELECT 'queued', k.name, 0 FROM (SELECT unnest(sqlc.arg(kinds)::text[]) AS name) k
-WHERE (SELECT min(j.destination) FROM messaging_jobs j WHERE j.kind = k.name AND j.state = 'queued') IS NOT NULL
-   OR EXISTS (SELECT FROM messaging_job_holds h WHERE h.kind = k.name)
-UNION ALL
-SELECT 'following', k.name, 0 FROM (SELECT unnest(sqlc.arg(kinds)::text[]) AS name) k, LATERAL (
-    SELECT FROM messaging_jobs j WHERE j.kind = k.name AND j.state = 'following' ORDER BY j.shared_key LIMIT 1
-) one
-UNION ALL
-SELECT 'aborted', a.id::text, 0 FROM messaging_jobs a WHERE a.aborted AND a.state = 'running'
-UNION ALL
-SELECT 'paused', p.destination, 0 FROM messaging_job_pauses p
-UNION ALL
-SELECT 'holding', p.destination, 0 FROM messaging_job_pauses p WHERE p.holds_all AND NOT p.resumed
-UNION ALL
-SELECT 'refusing', r.destination, 0 FROM messaging_job_refusals r WHERE r.jobs > 0;
+SELECT 'aborted', g.id::text, interval '0' FROM messaging_jobs g WHERE g.aborted AND g.state = 'running';
 
 -- name: Announce :exec
-INSERT INTO messaging_job_kinds (kind, time_limit) VALUES ($1, $2)
-ON CONFLICT (kind) DO UPDATE SET time_limit = excluded.time_limit, seen_at = now();
+-- Lanes that wait for a limit look again if that has changed.
+WITH woken AS (
+    UPDATE messaging_job_lanes l SET next_at = now()
+    WHERE l.kind = @kind AND l.next_at > now() AND EXISTS (SELECT FROM messaging_job_kinds k WHERE k.kind = @kind AND k.limits <> @limits)
+)
+INSERT INTO messaging_job_kinds (kind, time_limit, limit_group, limits) VALUES (@kind, @time_limit, @limit_group, @limits)
+ON CONFLICT (kind) DO UPDATE SET time_limit = excluded.time_limit, limit_group = excluded.limit_group, limits = excluded.limits, seen_at = now();
 
 -- name: Prune :execrows
 WITH expired AS (

@@ -1,13 +1,13 @@
 -- name: ListUnended :many
-SELECT id, coalesce(key, shared_key, '')::text AS key, destination, args, state, attempts, last_error, due_at FROM messaging_jobs
-WHERE kind = $1 AND ended_at IS NULL ORDER BY due_at, id;
+SELECT j.id, coalesce(j.key, j.shared_key, '')::text AS key, j.destination, j.args, j.state, s.standing, j.attempts, j.last_error, j.due_at
+FROM messaging_jobs j JOIN messaging_job_standings s ON s.id = j.id WHERE j.kind = $1 AND j.ended_at IS NULL ORDER BY j.due_at, j.id;
 
 -- name: NextMoment :one
--- When the next thing falls due: a job, a schedule, a start under a rate, or the probe of a destination that is down.
+-- When the next thing falls due: a job, a schedule, or the turn of a lane that nobody has paused.
 SELECT least(
     sqlc.arg(latest)::timestamptz,
-    (SELECT min(j.due_at) FROM messaging_jobs j WHERE j.state IN ('waiting', 'running', 'paused') AND j.due_at > now()),
+    (SELECT min(j.due_at) FROM messaging_jobs j WHERE j.state IN ('waiting', 'running') AND j.due_at > now()),
     (SELECT min(s.next_due) FROM messaging_job_schedules s WHERE s.next_due > now()),
-    (SELECT min(r.counts_until) FROM messaging_job_starts r WHERE r.counts_until > now()),
-    (SELECT min(p.probe_at) FROM messaging_job_pauses p WHERE p.probe_at > now())
+    (SELECT min(l.next_at) FROM messaging_job_lanes l
+     WHERE l.next_at > now() AND NOT EXISTS (SELECT FROM messaging_job_holds h WHERE h.kind = l.kind AND h.destination = l.destination))
 )::timestamptz;

@@ -5,37 +5,6 @@ INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggreg
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 ON CONFLICT DO NOTHING;
 
--- name: EnqueueAndIdentify :one
--- Enqueue, returning the id of the transaction.
-INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
-                              traceparent, tracestate, headers, body)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-RETURNING pg_current_xact_id()::text::bigint;
-
--- name: Reserve :many
--- Claims one row for a lease, where ClaimOutbox claims rows for a transaction. It passes over a row that might overtake an
--- earlier one of its aggregate. It reads at most 50 rows of the aggregate, so one with more is never reserved.
-UPDATE messaging_outbox o SET next_attempt_at = clock_timestamp() + @lease::interval
-WHERE o.message_id = @message_id AND o.attempts = 0 AND (
-    SELECT count(*) < 50 AND count(*) = count(others.published_seq) + 1
-    FROM (SELECT e.published_seq FROM messaging_outbox e WHERE e.aggregate_id = o.aggregate_id LIMIT 50) others
-)
-RETURNING position, message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
-          traceparent, tracestate, headers, body, created_at, attempts;
-
--- name: LockReserved :many
-SELECT message_id FROM messaging_outbox
-WHERE message_id = ANY(@message_ids::uuid[]) AND attempts = 0
-FOR UPDATE SKIP LOCKED;
-
--- name: ReservedForSeconds :one
-SELECT coalesce(extract(epoch FROM max(next_attempt_at) - now()), 0)::float8 FROM messaging_outbox
-WHERE published_seq IS NULL AND attempts = 0 AND next_attempt_at > created_at AND next_attempt_at > now();
-
--- name: AnyDue :one
-SELECT EXISTS (
-    SELECT FROM messaging_outbox WHERE published_seq IS NULL AND parked_at IS NULL AND next_attempt_at <= now()
-);
 
 -- name: PlanOnce :exec
 -- For this transaction, plan each statement once and by its index. Planning a claim costs more than running
@@ -50,8 +19,7 @@ SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('en
 SELECT true AS taken FROM pg_advisory_xact_lock('messaging_outbox'::regclass::oid::bigint);
 
 -- name: ClaimOutbox :many
--- Locks due rows in the order written, and returns as many as fit in max_bytes (at least one). It passes over an
--- aggregate that has a reserved row, which is on its way to the broker from some replica's memory.
+-- Locks due rows in the order written, and returns as many as fit in max_bytes, and at least one.
 SELECT position, message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
        traceparent, tracestate, headers, body, created_at, attempts
 FROM (
@@ -59,10 +27,6 @@ FROM (
     FROM (
         SELECT o.* FROM messaging_outbox o
         WHERE o.published_seq IS NULL AND o.parked_at IS NULL AND o.next_attempt_at <= now() AND o.position > @after
-          AND o.aggregate_id <> ALL(ARRAY(
-              SELECT r.aggregate_id FROM messaging_outbox r
-              WHERE r.published_seq IS NULL AND r.attempts = 0 AND r.next_attempt_at > r.created_at AND r.next_attempt_at > now()
-          ))
         ORDER BY o.position
         LIMIT @max_rows
         FOR UPDATE SKIP LOCKED

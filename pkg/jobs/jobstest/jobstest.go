@@ -83,7 +83,7 @@ func Pending[T jobs.Job](ctx context.Context, h *Harness) ([]Entry[T], error) {
 	for i, row := range rows {
 		entries[i] = Entry[T]{
 			ID: row.ID.String(), Key: row.Key, Destination: row.Destination, Due: row.DueAt.In(h.now.Location()),
-			Status: jobs.Status{State: jobs.State(inspect.PublicState(row.State)), Attempts: int(row.Attempts), LastError: row.LastError},
+			Status: jobs.Status{State: jobs.State(inspect.PublicState(row.State, row.Standing)), Attempts: int(row.Attempts), LastError: row.LastError},
 		}
 		if err := payload.Decode(row.Args, &entries[i].Job); err != nil {
 			return nil, fmt.Errorf("decode job %s: %w", row.ID, err)

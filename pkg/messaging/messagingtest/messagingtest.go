@@ -16,7 +16,6 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"example.com/orderflow/internal/bridge"
 	"example.com/orderflow/internal/broker"
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/payload"
@@ -57,8 +56,7 @@ func NewSendingTo(
 	if err != nil {
 		return nil, err
 	}
-	bus.Subscribe(name, handlers...)
-	return &Harness{Bus: bus, pool: pool}, nil
+	return &Harness{Bus: bus, pool: pool}, bus.Subscribe(name, handlers...)
 }
 
 // Handle delivers the event under a new id, and returns its handler's error. Nothing is retried. The message
@@ -84,7 +82,7 @@ func Deliver[T messaging.Event](ctx context.Context, h *Harness, m messaging.Mes
 	}
 	maps.Copy(headers, from.Headers)
 
-	return bridge.PartsOf[messaging.Tx](h.Bus).Deliver(ctx, name, &broker.Delivery{
+	return h.Bus.Wiring().Deliver(ctx, name, &broker.Delivery{
 		Message: broker.Message{ID: id, Type: m.Event.EventType(), CorrelationID: correlationID, Headers: headers, Body: body},
 		Failure: broker.Failure{Attempts: max(m.Attempt-1, 0)},
 	})

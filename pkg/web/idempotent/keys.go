@@ -10,7 +10,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"example.com/orderflow/internal/bridge"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/scrub"
 	"example.com/orderflow/pkg/loop"
@@ -47,7 +46,7 @@ func (k *Keys) Run(ctx context.Context) {
 	expired := postgres.Pruning{"idempotency keys": func(ctx context.Context, limit int32) (int64, error) {
 		return k.queries.Prune(ctx, store.PruneParams{Ttl: k.ttl, MaxRows: limit})
 	}}
-	pruner := bridge.PartsOf[messaging.Tx](k.bus).DB.Pruner
+	pruner := k.bus.Wiring().DB.Pruner
 	loop.Job{Name: "pruning idempotency keys", Log: k.log, Every: postgres.PruneEvery, Step: pruner.Step(expired)}.Run(ctx)
 }
 

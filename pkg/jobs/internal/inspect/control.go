@@ -2,18 +2,24 @@ package inspect
 
 import (
 	"context"
+	"net/http"
 	"strings"
 
 	"github.com/google/uuid"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/web"
 )
 
-// List returns a page of the jobs that have not ended, in the order of their ids.
-func (a Jobs) List(ctx context.Context, filter adminapi.JobFilter, paging web.Paging[uuid.UUID]) (list adminapi.JobList, err error) {
+// list returns a page of the jobs that have not ended, in the order of their ids.
+func (a Jobs) list(ctx context.Context, filter adminapi.JobFilter) (list adminapi.JobList, err error) {
+	paging, err := endpoint.Paging(filter.Page, uuid.Nil, uuid.Parse)
+	if err != nil {
+		return list, err
+	}
 	params := store.ListJobsParams{
 		Kind: filter.Kind, Standing: filter.State, Destination: filter.Destination, Key: filter.Key, After: paging.Cursor, MaxRows: paging.Fetch(),
 	}
@@ -42,51 +48,54 @@ func (a Jobs) List(ctx context.Context, filter adminapi.JobFilter, paging web.Pa
 	return list, err
 }
 
-// Retry gives a stuck job its attempts and its time afresh.
-func (a Jobs) Retry(ctx context.Context, id uuid.UUID) (changed int64, err error) {
-	defer a.Rescheduled()
-	return a.Queries.Retry(ctx, id)
+// steer has the runner look again after an action.
+func steer[In any](a Jobs, ifUnchanged string, act func(context.Context, In) (changed int64, err error)) func(context.Context, In) (endpoint.None, error) {
+	return func(ctx context.Context, in In) (endpoint.None, error) {
+		defer a.Rescheduled()
+		changed, err := act(ctx, in)
+		return endpoint.Changed(changed, err, ifUnchanged)
+	}
 }
 
-// Discard ends a stuck job and erases its arguments.
-func (a Jobs) Discard(ctx context.Context, id uuid.UUID) (changed int64, err error) {
+// retry gives a stuck job its attempts and its time afresh.
+func (a Jobs) retry(ctx context.Context, job adminapi.ID) (changed int64, err error) {
+	return a.Queries.Retry(ctx, job.UUID())
+}
+
+// discard ends a stuck job and erases its arguments.
+func (a Jobs) discard(ctx context.Context, job adminapi.ID) (changed int64, err error) {
 	unknown, err := unknownKinds(ctx, a.Queries)
 	if err != nil {
 		return 0, err
 	}
-	defer a.Rescheduled() // another job may follow it
-	return a.GiveUp(ctx, GivingUp{ID: id, Discard: true, UnknownKinds: unknown})
+	return a.GiveUp(ctx, GivingUp{ID: job.UUID(), Discard: true, UnknownKinds: unknown})
 }
 
-// RunNow makes a job due. It still waits for its limits, and for a pause to end.
-func (a Jobs) RunNow(ctx context.Context, id uuid.UUID) (changed int64, err error) {
-	defer a.Rescheduled()
-	if changed, err = a.Queries.RunNow(ctx, id); err != nil || changed > 0 {
+// runNow makes a job due. It still waits for its limits, and for a pause to end.
+func (a Jobs) runNow(ctx context.Context, job adminapi.ID) (changed int64, err error) {
+	if changed, err = a.Queries.RunNow(ctx, job.UUID()); err != nil || changed > 0 {
 		return changed, err
 	}
-	return a.Queries.Retry(ctx, id)
+	return a.retry(ctx, job)
 }
 
-// Cancel ends a job that is not running.
-func (a Jobs) Cancel(ctx context.Context, id uuid.UUID) (changed int64, err error) {
-	defer a.Rescheduled() // another job may follow it
-	return a.GiveUp(ctx, GivingUp{ID: id})
+func (a Jobs) cancel(ctx context.Context, job adminapi.ID) (changed int64, err error) {
+	return a.GiveUp(ctx, GivingUp{ID: job.UUID()})
 }
 
-// Abort has whichever replica is running the job end its context, and park it.
-func (a Jobs) Abort(ctx context.Context, id uuid.UUID) (changed int64, err error) {
-	defer a.Rescheduled()
-	return a.Queries.Abort(ctx, id)
+// abort has whichever replica is running the job end its context, and park it.
+func (a Jobs) abort(ctx context.Context, job adminapi.ID) (changed int64, err error) {
+	return a.Queries.Abort(ctx, job.UUID())
 }
 
-// Pause keeps jobs from starting until Resume. Those that are running go on.
-func (a Jobs) Pause(ctx context.Context, p adminapi.Pause) (changed int64, err error) {
-	defer a.Rescheduled()
+// pause keeps jobs from starting. Those that are running go on.
+func (a Jobs) pause(ctx context.Context, p adminapi.Pause) (changed int64, err error) {
+	if p.Kind == "" {
+		return 0, web.Refuse(http.StatusUnprocessableEntity, "Name a kind.")
+	}
 	return a.Queries.Hold(ctx, store.HoldParams{Kind: p.Kind, Destination: p.Destination, Actor: p.By, Reason: p.Reason})
 }
 
-// Resume undoes Pause.
-func (a Jobs) Resume(ctx context.Context, p adminapi.Pause) (changed int64, err error) {
-	defer a.Rescheduled()
+func (a Jobs) resume(ctx context.Context, p adminapi.Pause) (changed int64, err error) {
 	return a.Queries.EndHold(ctx, store.EndHoldParams{Kind: p.Kind, Destination: p.Destination})
 }

@@ -1,19 +1,23 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
+	"net/http"
 	"slices"
 	"time"
 
+	"github.com/go-chi/chi/v5"
 	"github.com/google/uuid"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/pkg/jobs/internal/store"
+	"example.com/orderflow/pkg/web"
 )
 
-// Jobs implements adminapi.Jobs.
+// Jobs serves the admin API's routes under /jobs/. It never shows a job's key or arguments.
 type Jobs struct {
 	Queries *store.Queries
 	// Rescheduled wakes the runner.
@@ -31,8 +35,23 @@ type GivingUp struct {
 	UnknownKinds []string
 }
 
-// Status counts the jobs that have not ended.
-func (a Jobs) Status(ctx context.Context) (adminapi.JobsStatus, error) {
+// Mount adds the routes.
+func (a Jobs) Mount(router chi.Router) {
+	const notRunning = "No job with this id is waiting, paused or parked."
+	adminapi.CountJobs.Serve(router, a.status)
+	adminapi.SearchJobs.Serve(router, a.search)
+	adminapi.ListJobs.Serve(router, a.list)
+	adminapi.ListStuckJobs.Serve(router, a.listStuck)
+	adminapi.RetryJob.Serve(router, steer(a, "No parked job has this id.", a.retry))
+	adminapi.DiscardJob.Serve(router, steer(a, "No parked job has this id.", a.discard))
+	adminapi.RunJobNow.Serve(router, steer(a, notRunning, a.runNow))
+	adminapi.CancelJob.Serve(router, steer(a, notRunning, a.cancel))
+	adminapi.AbortJob.Serve(router, steer(a, "No job with this id is running.", a.abort))
+	adminapi.PauseJobs.Serve(router, steer(a, "This is already paused.", a.pause))
+	adminapi.ResumeJobs.Serve(router, steer(a, "No operator has paused this.", a.resume))
+}
+
+func (a Jobs) status(ctx context.Context, _ endpoint.None) (adminapi.JobsStatus, error) {
 	s, err := status(ctx, a.Queries)
 	if err == nil {
 		s.Schedules, err = a.listSchedules(ctx)
@@ -40,8 +59,12 @@ func (a Jobs) Status(ctx context.Context) (adminapi.JobsStatus, error) {
 	return s, err
 }
 
-// Search returns jobs with their ledgers.
-func (a Jobs) Search(ctx context.Context, ids []string) ([]adminapi.Job, error) {
+// search returns jobs with their ledgers.
+func (a Jobs) search(ctx context.Context, search adminapi.IDs) ([]adminapi.Job, error) {
+	ids := search.IDs
+	if len(ids) > adminapi.MaxBatch || slices.Contains(ids, "") {
+		return nil, web.Refuse(http.StatusUnprocessableEntity, "Name at most %d ids, and none that is empty.", adminapi.MaxBatch)
+	}
 	params := store.FindJobsParams{AggregateIds: ids, CausationIds: ids, MaxRows: adminapi.MaxBatch}
 	for _, id := range ids {
 		if parsed, err := uuid.Parse(id); err == nil {
@@ -79,41 +102,20 @@ func (a Jobs) find(ctx context.Context, params store.FindJobsParams) ([]adminapi
 		found[i] = show(row, unknown)
 		found[i].Ledger = ledgers[row.ID]
 	}
-	return found, a.explainPauses(ctx, found)
+	return found, nil
 }
 
-// explainPauses gives each paused job its destination's last answer, since it may have had none of its own.
-func (a Jobs) explainPauses(ctx context.Context, jobs []adminapi.Job) error {
-	paused := map[string][]*adminapi.Job{}
-	for i, job := range jobs {
-		if job.State == adminapi.JobPaused && job.Error == "" {
-			paused[job.Destination] = append(paused[job.Destination], &jobs[i])
-		}
-	}
-	if len(paused) == 0 {
-		return nil
-	}
-	pauses, err := a.Queries.PauseReasons(ctx, slices.Collect(maps.Keys(paused)))
-	for _, pause := range pauses {
-		for _, job := range paused[pause.Destination] {
-			job.Error = pause.Reason
-		}
-	}
-	return err
-}
-
-// ListStuck lists the jobs that wait for a person, in the order of their ids.
-func (a Jobs) ListStuck(ctx context.Context, after uuid.UUID, limit int32) ([]adminapi.Job, error) {
+// listStuck lists the jobs that wait for a person, in the order of their ids.
+func (a Jobs) listStuck(ctx context.Context, page endpoint.Page) (stuck web.Page[adminapi.Job], err error) {
+	paging, pageErr := endpoint.Paging(page, uuid.Nil, uuid.Parse)
 	unknown, err := unknownKinds(ctx, a.Queries)
-	if err != nil {
-		return nil, err
+	if err := cmp.Or(pageErr, err); err != nil {
+		return stuck, err
 	}
-	rows, err := a.Queries.ListStuck(ctx, store.ListStuckParams{After: after, UnknownKinds: unknown, MaxRows: limit})
-	stuck := make([]adminapi.Job, len(rows))
-	for i, row := range rows {
-		stuck[i] = show(store.FindJobsRow(row), unknown)
-	}
-	return stuck, err
+	rows, err := a.Queries.ListStuck(ctx, store.ListStuckParams{After: paging.Cursor, UnknownKinds: unknown, MaxRows: paging.Fetch()})
+	return web.NewPage(paging, rows, func(row store.ListStuckRow) (adminapi.Job, uuid.UUID) {
+		return show(store.FindJobsRow(row), unknown), row.ID
+	}), err
 }
 
 func show(row store.FindJobsRow, unknownKinds []string) adminapi.Job {
@@ -121,7 +123,8 @@ func show(row store.FindJobsRow, unknownKinds []string) adminapi.Job {
 		ID:            row.ID.String(),
 		Kind:          row.Kind,
 		Destination:   row.Destination,
-		State:         PublicState(row.State),
+		State:         PublicState(row.State, row.Standing),
+		Priority:      row.Priority,
 		Attempts:      row.Attempts,
 		Unknown:       row.Unknown,
 		Error:         row.LastError,
@@ -133,6 +136,12 @@ func show(row store.FindJobsRow, unknownKinds []string) adminapi.Job {
 		DueAt:         row.DueAt,
 		EndedAt:       row.EndedAt,
 	}
+	if job.State == adminapi.JobPaused {
+		job.PausedBy, job.PausedWhy = row.PausedBy, row.PausedWhy
+		if isDown := row.PausedBy == ""; isDown {
+			job.Error = cmp.Or(job.Error, row.PausedWhy) // it may have had no answer of its own
+		}
+	}
 	if job.PutOff = row.State == adminapi.JobWaiting && row.NotBefore != nil; job.PutOff {
 		job.Error = fmt.Sprintf("asked to wait until %s: %s", row.NotBefore.UTC().Format(time.RFC3339), row.LastError)
 	}
@@ -143,10 +152,13 @@ func show(row store.FindJobsRow, unknownKinds []string) adminapi.Job {
 	return job
 }
 
-// PublicState hides the two ways of waiting that only the runner tells apart.
-func PublicState(stored string) string {
-	if stored == "queued" || stored == "following" {
+// PublicState hides the ways of waiting that only the runner tells apart.
+func PublicState(stored, standing string) string {
+	if standing != adminapi.JobPaused && slices.Contains([]string{"queued", "paused", "following"}, stored) {
 		return adminapi.JobWaiting
+	}
+	if standing == adminapi.JobPaused {
+		return standing
 	}
 	return stored
 }

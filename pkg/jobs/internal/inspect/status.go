@@ -21,7 +21,7 @@ const (
 	DeclaredFor = 3 * DeclareEvery
 
 	countLimit = 10_000
-	maxPauses  = 200
+	maxPauses  = 2000
 )
 
 func status(ctx context.Context, queries *store.Queries) (s adminapi.JobsStatus, err error) {
@@ -70,7 +70,7 @@ func listPauses(ctx context.Context, queries *store.Queries) ([]adminapi.Pause, 
 	}
 	pauses, err := queries.ListPauses(ctx, maxPauses)
 	for _, pause := range pauses {
-		all = append(all, adminapi.Pause{Destination: pause.Destination, Reason: pause.Reason, Since: pause.Since, Jobs: pause.Jobs})
+		all = append(all, adminapi.Pause{Destination: pause.Destination, Reason: pause.Reason, Since: pause.Since, Jobs: pause.Jobs, Kinds: pause.Kinds})
 	}
 	return all, err
 }
@@ -82,7 +82,7 @@ func (a Jobs) listSchedules(ctx context.Context) ([]adminapi.Schedule, error) {
 		schedules[i] = adminapi.Schedule{
 			Name: row.Name, Spec: row.Spec, NextDue: row.NextDue,
 			Removed: row.SecondsSinceDeclared > DeclaredFor.Seconds() && !a.Declares(row.Name),
-			LastJob: row.LastJob, LastState: PublicState(row.LastState), Waiting: row.Following,
+			LastJob: row.LastJob, LastState: PublicState(row.LastState, ""), Waiting: row.Following,
 		}
 		if !schedules[i].Removed {
 			schedules[i].LateSeconds = max(row.SecondsLate, 0)

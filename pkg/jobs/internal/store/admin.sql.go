@@ -67,21 +67,29 @@ func (q *Queries) CountFailing(ctx context.Context, arg CountFailingParams) ([]C
 
 const countJobs = `-- name: CountJobs :many
 WITH troubled AS (
-    (SELECT a.kind, 'retrying' AS standing, a.unknown, a.due_at, '' AS error FROM messaging_jobs a
+    (SELECT a.kind, a.standing, a.unknown, a.due_at, '' AS error FROM messaging_job_standings a
      WHERE a.state = 'waiting' AND a.attempts > 0 AND a.due_at > now() LIMIT $1::integer)
-    UNION ALL
-    (SELECT b.kind, 'paused', b.unknown, b.due_at, '' FROM messaging_jobs b WHERE b.state = 'paused' LIMIT $1::integer)
     UNION ALL
     (SELECT c.kind, 'parked', c.unknown, c.due_at, c.last_error FROM messaging_jobs c WHERE c.state = 'parked' LIMIT $1::integer)
     UNION ALL
     (SELECT p.kind, 'put off', false, p.first_due_at, p.last_error FROM messaging_jobs p
      WHERE p.state = 'waiting' AND p.attempts > 0 AND p.not_before IS NOT NULL LIMIT $1::integer)
     UNION ALL
-    (SELECT q.kind, 'queued', q.unknown, q.due_at, '' FROM messaging_jobs q WHERE q.state = 'queued' LIMIT $1::integer)
+    -- Under a limit, a job is late only by as much as its lane is.
+    SELECT k.kind, q.standing, q.unknown, q.due_at, '' FROM messaging_job_kinds k, (VALUES (true), (false)) lanes (are_due), LATERAL (
+        SELECT CASE WHEN j.standing = 'paused' THEN 'paused' WHEN lanes.are_due THEN 'due' ELSE 'queued' END AS standing, j.unknown,
+               CASE WHEN k.limits = '' THEN j.due_at ELSE l.next_at END AS due_at
+        FROM messaging_job_lanes l, LATERAL (
+            SELECT s.standing, s.unknown, s.due_at FROM messaging_job_standings s
+            WHERE s.kind = l.kind AND s.destination = l.destination AND s.state IN ('queued', 'paused') ORDER BY s.state, s.rank LIMIT $1::integer
+        ) j
+        WHERE l.kind = k.kind AND (l.next_at <= now()) = lanes.are_due LIMIT $1::integer
+    ) q
     UNION ALL
-    SELECT due.kind, 'due', due.unknown, due.due_at, '' FROM (SELECT unnest($2::text[]) AS name) k, LATERAL (
-        SELECT d.kind, (d.unknown OR d.state = 'running') AS unknown, d.due_at FROM messaging_jobs d
-        WHERE d.kind = k.name AND d.state IN ('waiting', 'running') AND d.due_at <= now()
+    SELECT due.kind, due.standing, due.unknown, due.due_at, '' FROM (SELECT unnest($2::text[]) AS name) k, (VALUES ('waiting'), ('running')) states (name), LATERAL (
+        SELECT d.kind, CASE WHEN d.standing = 'paused' THEN 'paused' ELSE 'due' END AS standing, (d.unknown OR d.state = 'running') AS unknown, d.due_at
+        FROM messaging_job_standings d
+        WHERE d.kind = k.name AND d.state IN ('waiting', 'running') AND d.state = states.name AND d.due_at <= now()
         ORDER BY d.due_at LIMIT $1::integer
     ) due
 )
@@ -137,8 +145,8 @@ func (q *Queries) CountJobs(ctx context.Context, arg CountJobsParams) ([]CountJo
 
 const findJobs = `-- name: FindJobs :many
 SELECT id, kind, destination, state, attempts, unknown, last_error, aggregate_id, correlation_id, causation_id,
-       created_at, first_due_at, due_at, ended_at, not_before
-FROM messaging_jobs
+       created_at, first_due_at, due_at, ended_at, not_before, priority, standing, paused_by, paused_why
+FROM messaging_job_standings
 WHERE id = ANY($1::uuid[]) OR aggregate_id = ANY($2::text[]) OR causation_id = ANY($3::text[])
 ORDER BY created_at, id LIMIT $4
 `
@@ -166,6 +174,10 @@ type FindJobsRow struct {
 	DueAt         time.Time
 	EndedAt       *time.Time
 	NotBefore     *time.Time
+	Priority      int32
+	Standing      string
+	PausedBy      string
+	PausedWhy     string
 }
 
 func (q *Queries) FindJobs(ctx context.Context, arg FindJobsParams) ([]FindJobsRow, error) {
@@ -198,6 +210,10 @@ func (q *Queries) FindJobs(ctx context.Context, arg FindJobsParams) ([]FindJobsR
 			&i.DueAt,
 			&i.EndedAt,
 			&i.NotBefore,
+			&i.Priority,
+			&i.Standing,
+			&i.PausedBy,
+			&i.PausedWhy,
 		); err != nil {
 			return nil, err
 		}
@@ -247,9 +263,9 @@ func (q *Queries) ListAttempts(ctx context.Context, ids []uuid.UUID) ([]Messagin
 
 const listKinds = `-- name: ListKinds :many
 WITH RECURSIVE live (kind) AS (
-    SELECT min(a.kind) FROM messaging_jobs a WHERE a.state IN ('waiting', 'running', 'paused')
+    SELECT min(a.kind) FROM messaging_jobs a WHERE a.state IN ('waiting', 'running')
     UNION ALL
-    SELECT (SELECT min(b.kind) FROM messaging_jobs b WHERE b.state IN ('waiting', 'running', 'paused') AND b.kind > live.kind)
+    SELECT (SELECT min(b.kind) FROM messaging_jobs b WHERE b.state IN ('waiting', 'running') AND b.kind > live.kind)
     FROM live WHERE live.kind IS NOT NULL
 )
 SELECT names.kind::text AS kind,
@@ -286,19 +302,26 @@ func (q *Queries) ListKinds(ctx context.Context, knownFor time.Duration) ([]List
 }
 
 const listPauses = `-- name: ListPauses :many
-SELECT p.destination, p.reason, p.since, (
-    SELECT count(*) FROM (SELECT FROM messaging_jobs j WHERE j.state = 'paused' AND j.destination = p.destination LIMIT 10000) waiting
+SELECT p.destination, p.reason, p.since, ARRAY(SELECT l.kind FROM messaging_job_lanes l WHERE l.destination = p.destination ORDER BY 1)::text[] AS kinds, (
+    SELECT count(*) FROM (
+        SELECT FROM messaging_job_lanes l JOIN messaging_jobs j ON j.kind = l.kind AND j.destination = l.destination AND j.state IN ('queued', 'paused')
+        WHERE l.destination = p.destination LIMIT 10000
+    ) waiting
 ) AS jobs
-FROM messaging_job_pauses p WHERE NOT p.resumed ORDER BY p.since LIMIT $1
+FROM messaging_job_pauses p
+WHERE p.probe_at > now() - interval '1 minute' OR EXISTS (SELECT FROM messaging_job_lanes l WHERE l.destination = p.destination)
+ORDER BY p.since LIMIT $1
 `
 
 type ListPausesRow struct {
 	Destination string
 	Reason      string
 	Since       time.Time
+	Kinds       []string
 	Jobs        int64
 }
 
+// A pause that has no job is left out once its probe is overdue.
 func (q *Queries) ListPauses(ctx context.Context, maxRows int32) ([]ListPausesRow, error) {
 	rows, err := q.db.Query(ctx, listPauses, maxRows)
 	if err != nil {
@@ -312,6 +335,7 @@ func (q *Queries) ListPauses(ctx context.Context, maxRows int32) ([]ListPausesRo
 			&i.Destination,
 			&i.Reason,
 			&i.Since,
+			&i.Kinds,
 			&i.Jobs,
 		); err != nil {
 			return nil, err
@@ -326,10 +350,10 @@ func (q *Queries) ListPauses(ctx context.Context, maxRows int32) ([]ListPausesRo
 
 const listStuck = `-- name: ListStuck :many
 SELECT id, kind, destination, state, attempts, unknown, last_error, aggregate_id, correlation_id, causation_id,
-       created_at, first_due_at, due_at, ended_at, not_before
-FROM messaging_jobs
+       created_at, first_due_at, due_at, ended_at, not_before, priority, standing, paused_by, paused_why
+FROM messaging_job_standings
 WHERE id > $1
-  AND (state = 'parked' OR state = 'waiting' AND attempts > 0 AND not_before IS NOT NULL OR kind = ANY($2::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now())
+  AND (state = 'parked' OR state = 'waiting' AND attempts > 0 AND not_before IS NOT NULL OR kind = ANY($2::text[]) AND (state IN ('waiting', 'running') AND due_at <= now() OR state IN ('queued', 'paused')))
 ORDER BY id LIMIT $3
 `
 
@@ -355,6 +379,10 @@ type ListStuckRow struct {
 	DueAt         time.Time
 	EndedAt       *time.Time
 	NotBefore     *time.Time
+	Priority      int32
+	Standing      string
+	PausedBy      string
+	PausedWhy     string
 }
 
 // Parked jobs, those that the other side has put off for long, and due ones of the kinds that no replica knows.
@@ -383,6 +411,10 @@ func (q *Queries) ListStuck(ctx context.Context, arg ListStuckParams) ([]ListStu
 			&i.DueAt,
 			&i.EndedAt,
 			&i.NotBefore,
+			&i.Priority,
+			&i.Standing,
+			&i.PausedBy,
+			&i.PausedWhy,
 		); err != nil {
 			return nil, err
 		}
@@ -397,7 +429,7 @@ func (q *Queries) ListStuck(ctx context.Context, arg ListStuckParams) ([]ListStu
 const lockIfStuck = `-- name: LockIfStuck :one
 SELECT id FROM messaging_jobs
 WHERE id = $1
-  AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL OR kind = ANY($2::text[]) AND state IN ('waiting', 'running', 'paused') AND due_at <= now())
+  AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL OR kind = ANY($2::text[]) AND (state IN ('waiting', 'running') AND due_at <= now() OR state IN ('queued', 'paused')))
 FOR UPDATE
 `
 
@@ -411,35 +443,6 @@ func (q *Queries) LockIfStuck(ctx context.Context, arg LockIfStuckParams) (uuid.
 	var id uuid.UUID
 	err := row.Scan(&id)
 	return id, err
-}
-
-const pauseReasons = `-- name: PauseReasons :many
-SELECT destination, reason FROM messaging_job_pauses WHERE destination = ANY($1::text[])
-`
-
-type PauseReasonsRow struct {
-	Destination string
-	Reason      string
-}
-
-func (q *Queries) PauseReasons(ctx context.Context, destinations []string) ([]PauseReasonsRow, error) {
-	rows, err := q.db.Query(ctx, pauseReasons, destinations)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []PauseReasonsRow
-	for rows.Next() {
-		var i PauseReasonsRow
-		if err := rows.Scan(&i.Destination, &i.Reason); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const retry = `-- name: Retry :execrows

@@ -43,7 +43,8 @@ func (q *Queries) CancelByID(ctx context.Context, arg CancelByIDParams) error {
 }
 
 const endHold = `-- name: EndHold :execrows
-DELETE FROM messaging_job_holds WHERE kind = $1 AND destination = $2
+WITH woken AS (UPDATE messaging_job_lanes l SET next_at = least(l.next_at, now()) WHERE l.destination = $2 AND l.kind = $1)
+DELETE FROM messaging_job_holds h WHERE h.kind = $1 AND h.destination = $2
 `
 
 type EndHoldParams struct {
@@ -86,7 +87,9 @@ func (q *Queries) Hold(ctx context.Context, arg HoldParams) (int64, error) {
 const listHolds = `-- name: ListHolds :many
 SELECT h.kind, h.destination, h.actor, h.reason, h.since, (
     SELECT count(*) FROM (
-        SELECT FROM messaging_jobs j WHERE j.state = 'queued' AND j.kind = h.kind AND h.destination IN ('', j.destination) LIMIT 10000
+        SELECT FROM messaging_jobs j WHERE j.state IN ('queued', 'paused') AND j.kind = h.kind AND h.destination = ''
+        UNION ALL
+        SELECT FROM messaging_jobs j WHERE j.state IN ('queued', 'paused') AND j.kind = h.kind AND j.destination = h.destination LIMIT 10000
     ) waiting
 ) AS jobs
 FROM messaging_job_holds h ORDER BY h.since LIMIT $1
@@ -130,32 +133,25 @@ func (q *Queries) ListHolds(ctx context.Context, maxRows int32) ([]ListHoldsRow,
 
 const listJobs = `-- name: ListJobs :many
 WITH live AS MATERIALIZED (
-    SELECT j.id, CASE
-        WHEN j.state IN ('running', 'paused', 'parked') THEN j.state
-        WHEN j.attempts = 0 AND j.due_at > now() THEN 'timed'
-        WHEN j.kind IN (SELECT h.kind FROM messaging_job_holds h WHERE h.destination = '')
-          OR (j.kind, j.destination) IN (SELECT d.kind, d.destination FROM messaging_job_holds d) THEN 'paused'
-        WHEN j.attempts > 0 THEN 'retrying'
-        ELSE 'waiting' END AS standing
-    FROM messaging_jobs j
-    WHERE (j.state IN ('waiting', 'running', 'paused') OR j.state = 'queued' OR j.state = 'following' OR j.state = 'parked')
-      AND ($4::text = '' OR lower(j.kind COLLATE "default") = lower($4::text))
-      AND ($5::text = '' OR lower(j.destination COLLATE "default") = lower($5::text))
-      AND ($6::text = '' OR lower(coalesce(j.key, j.shared_key) COLLATE "default") = lower($6::text))
-      AND NOT EXISTS (SELECT FROM unnest($7::text[]) wanted WHERE strpos(lower(j.headers), lower(wanted)) = 0)
+    SELECT j.id, j.standing FROM messaging_job_standings j
+    WHERE (j.state IN ('waiting', 'running') OR j.state IN ('queued', 'paused') OR j.state = 'following' OR j.state = 'parked')
+      AND ($3::text = '' OR lower(j.kind COLLATE "default") = lower($3::text))
+      AND ($4::text = '' OR lower(j.destination COLLATE "default") = lower($4::text))
+      AND ($5::text = '' OR lower(coalesce(j.key, j.shared_key) COLLATE "default") = lower($5::text))
+      AND NOT EXISTS (SELECT FROM unnest($6::text[]) wanted WHERE strpos(lower(j.headers), lower(wanted)) = 0)
+      AND $7::text IN ('', j.standing)
 )
-SELECT l.id, l.standing::text AS standing, (SELECT count(*) FROM live t WHERE $1::text IN ('', t.standing)) AS total
-FROM live l WHERE $1::text IN ('', l.standing) AND l.id > $2::uuid ORDER BY l.id LIMIT $3
+SELECT l.id, l.standing, (SELECT count(*) FROM live) AS total FROM live l WHERE l.id > $1::uuid ORDER BY l.id LIMIT $2
 `
 
 type ListJobsParams struct {
-	Standing    string
 	After       uuid.UUID
 	MaxRows     int32
 	Kind        string
 	Destination string
 	Key         string
 	Headers     []string
+	Standing    string
 }
 
 type ListJobsRow struct {
@@ -167,13 +163,13 @@ type ListJobsRow struct {
 // The jobs that have not ended. They are collected first, since a walk through the ids would read every job that has.
 func (q *Queries) ListJobs(ctx context.Context, arg ListJobsParams) ([]ListJobsRow, error) {
 	rows, err := q.db.Query(ctx, listJobs,
-		arg.Standing,
 		arg.After,
 		arg.MaxRows,
 		arg.Kind,
 		arg.Destination,
 		arg.Key,
 		arg.Headers,
+		arg.Standing,
 	)
 	if err != nil {
 		return nil, err

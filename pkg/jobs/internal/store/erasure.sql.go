@@ -42,11 +42,17 @@ func (q *Queries) ErasePauseReasons(ctx context.Context, arg ErasePauseReasonsPa
 }
 
 const forgetDestination = `-- name: ForgetDestination :exec
-WITH unpaused AS (
-    DELETE FROM messaging_job_pauses p
-    WHERE p.destination = $1 AND NOT EXISTS (SELECT FROM messaging_jobs j WHERE j.destination = p.destination AND j.state = 'paused')
+WITH busy AS (
+    SELECT l.kind FROM messaging_job_lanes l
+    WHERE l.destination = $1 AND EXISTS (SELECT FROM messaging_jobs j WHERE j.kind = l.kind AND j.destination = l.destination AND j.state IN ('queued', 'paused'))
+), emptied AS (
+    UPDATE messaging_job_lanes e SET next_at = now() WHERE e.destination = $1 -- the scheduler deletes one that is empty
+), unpaused AS (
+    DELETE FROM messaging_job_pauses p WHERE p.destination = $1 AND NOT EXISTS (SELECT FROM busy)
 ), unheld AS (
     DELETE FROM messaging_job_holds h WHERE h.destination = $1
+), uncounted AS (
+    DELETE FROM messaging_job_starts s WHERE s.destination = $1
 )
 DELETE FROM messaging_job_refusals r WHERE r.destination = $1
 `
@@ -116,8 +122,7 @@ const rewriteJob = `-- name: RewriteJob :exec
 UPDATE messaging_jobs
 SET key = CASE WHEN key IS NOT NULL THEN $1::text END, shared_key = CASE WHEN shared_key IS NOT NULL THEN $1::text END,
     destination = $2, args = $3, headers = $4, last_error = $5, progress = $6, correlation_id = $7, causation_id = $8, tracestate = '',
-    state = CASE WHEN state = 'paused' AND destination <> $2 THEN 'waiting' ELSE state END,
-    due_at = CASE WHEN state = 'paused' AND destination <> $2 THEN now() ELSE due_at END
+    state = CASE WHEN state IN ('queued', 'paused') AND destination <> $2 THEN 'waiting' ELSE state END
 WHERE id = $9
 `
 
@@ -133,7 +138,7 @@ type RewriteJobParams struct {
 	ID            uuid.UUID
 }
 
-// A job that leaves a paused destination waits for it no longer.
+// A job that changes its destination leaves that lane.
 func (q *Queries) RewriteJob(ctx context.Context, arg RewriteJobParams) error {
 	_, err := q.db.Exec(ctx, rewriteJob,
 		arg.Key,

@@ -13,11 +13,11 @@ import (
 )
 
 const addFollower = `-- name: AddFollower :execrows
-INSERT INTO messaging_jobs (id, kind, shared_key, destination, args, state, due_at, first_due_at,
+INSERT INTO messaging_jobs (id, kind, shared_key, destination, args, state, due_at, first_due_at, priority,
                             aggregate_id, aggregate_owner, correlation_id, causation_id, traceparent, tracestate, headers)
-SELECT $1, $2, $3::text, $4, $5, 'following', due, due,
-       $6, $7, $8, $9, $10, $11, $12
-FROM greatest(statement_timestamp() + $13::interval, $14::timestamptz) due
+SELECT $1, $2, $3::text, $4, $5, 'following', due, due, $6,
+       $7, $8, $9, $10, $11, $12, $13
+FROM greatest(statement_timestamp() + $14::interval, $15::timestamptz) due
 WHERE EXISTS (
     SELECT FROM messaging_jobs h WHERE h.kind = $2 AND h.key = $3::text AND h.state NOT IN ('cancelled', 'discarded')
       AND h.state NOT IN ('done', 'parked') AND (h.state = 'running' OR h.acted)
@@ -31,6 +31,7 @@ type AddFollowerParams struct {
 	Key            string
 	Destination    string
 	Args           []byte
+	Priority       int32
 	AggregateID    string
 	AggregateOwner string
 	CorrelationID  string
@@ -50,6 +51,7 @@ func (q *Queries) AddFollower(ctx context.Context, arg AddFollowerParams) (int64
 		arg.Key,
 		arg.Destination,
 		arg.Args,
+		arg.Priority,
 		arg.AggregateID,
 		arg.AggregateOwner,
 		arg.CorrelationID,
@@ -138,24 +140,25 @@ func (q *Queries) LockFollowing(ctx context.Context) error {
 
 const replaceUnstarted = `-- name: ReplaceUnstarted :execrows
 UPDATE messaging_jobs j
-SET destination = $1, args = $2,
+SET destination = $1, args = $2, priority = $3,
     state = CASE WHEN j.state = 'following' THEN j.state ELSE 'waiting' END,
-    due_at = greatest(statement_timestamp() + $3::interval, $4::timestamptz),
-    first_due_at = greatest(statement_timestamp() + $3::interval, $4::timestamptz),
+    due_at = greatest(statement_timestamp() + $4::interval, $5::timestamptz),
+    first_due_at = greatest(statement_timestamp() + $4::interval, $5::timestamptz),
     not_before = NULL, refused_at = NULL, aborted = false, last_error = '', progress = '',
-    aggregate_id = $5, aggregate_owner = $6,
-    correlation_id = $7, causation_id = $8,
-    traceparent = $9, tracestate = $10, headers = $11
+    aggregate_id = $6, aggregate_owner = $7,
+    correlation_id = $8, causation_id = $9,
+    traceparent = $10, tracestate = $11, headers = $12
 WHERE NOT j.acted AND j.state IN ('waiting', 'queued', 'following', 'paused') AND j.id = ANY(ARRAY(
-    SELECT h.id FROM messaging_jobs h WHERE h.kind = $12 AND h.key = $13::text AND h.state NOT IN ('cancelled', 'discarded')
+    SELECT h.id FROM messaging_jobs h WHERE h.kind = $13 AND h.key = $14::text AND h.state NOT IN ('cancelled', 'discarded')
     UNION ALL
-    SELECT f.id FROM messaging_jobs f WHERE f.kind = $12 AND f.shared_key = $13::text AND f.state = 'following'
+    SELECT f.id FROM messaging_jobs f WHERE f.kind = $13 AND f.shared_key = $14::text AND f.state = 'following'
 ))
 `
 
 type ReplaceUnstartedParams struct {
 	Destination    string
 	Args           []byte
+	Priority       int32
 	Delay          time.Duration
 	NotBefore      time.Time
 	AggregateID    string
@@ -174,6 +177,7 @@ func (q *Queries) ReplaceUnstarted(ctx context.Context, arg ReplaceUnstartedPara
 	result, err := q.db.Exec(ctx, replaceUnstarted,
 		arg.Destination,
 		arg.Args,
+		arg.Priority,
 		arg.Delay,
 		arg.NotBefore,
 		arg.AggregateID,
@@ -192,8 +196,8 @@ func (q *Queries) ReplaceUnstarted(ctx context.Context, arg ReplaceUnstartedPara
 	return result.RowsAffected(), nil
 }
 
-const startNextRuns = `-- name: StartNextRuns :execrows
-UPDATE messaging_jobs SET state = 'waiting', first_due_at = now()
+const startNextRuns = `-- name: StartNextRuns :many
+UPDATE messaging_jobs SET state = 'waiting', due_at = now(), first_due_at = now()
 WHERE messaging_jobs.state = 'following' AND messaging_jobs.id = ANY(ARRAY(
     SELECT (
         SELECT f.id FROM messaging_jobs f WHERE f.schedule = s.name AND f.ended_at IS NULL AND f.state = 'following' ORDER BY f.due_at LIMIT 1
@@ -202,19 +206,32 @@ WHERE messaging_jobs.state = 'following' AND messaging_jobs.id = ANY(ARRAY(
         SELECT FROM messaging_jobs j WHERE j.schedule = s.name AND j.ended_at IS NULL AND j.state IN ('waiting', 'queued', 'running', 'paused')
     )
 ))
+RETURNING messaging_jobs.id
 `
 
 // Each schedule that has no job under way lets its oldest go.
-func (q *Queries) StartNextRuns(ctx context.Context) (int64, error) {
-	result, err := q.db.Exec(ctx, startNextRuns)
+func (q *Queries) StartNextRuns(ctx context.Context) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, startNextRuns)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected(), nil
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const takeKey = `-- name: TakeKey :exec
-UPDATE messaging_jobs f SET key = f.shared_key, shared_key = NULL, state = 'waiting', first_due_at = greatest(f.first_due_at, now())
+UPDATE messaging_jobs f SET key = f.shared_key, shared_key = NULL, state = 'waiting', due_at = greatest(f.due_at, now()), first_due_at = greatest(f.first_due_at, now())
 WHERE f.id = $1 AND NOT EXISTS (
     SELECT FROM messaging_jobs h WHERE h.kind = f.kind AND h.key = f.shared_key AND h.state NOT IN ('cancelled', 'discarded')
 )

@@ -12,12 +12,12 @@ import (
 	"github.com/google/uuid"
 )
 
-const add = `-- name: Add :exec
-INSERT INTO messaging_jobs (id, kind, key, destination, args, state, due_at, first_due_at,
+const add = `-- name: Add :execrows
+INSERT INTO messaging_jobs (id, kind, key, destination, args, state, due_at, first_due_at, priority,
                             aggregate_id, aggregate_owner, correlation_id, causation_id, traceparent, tracestate, headers)
-SELECT $1, $2, nullif($3::text, ''), $4, $5, 'waiting', due, due,
-       $6, $7, $8, $9, $10, $11, $12
-FROM greatest(statement_timestamp() + $13::interval, $14::timestamptz) due
+SELECT $1, $2, nullif($3::text, ''), $4, $5, 'waiting', due, due, $6,
+       $7, $8, $9, $10, $11, $12, $13
+FROM greatest(statement_timestamp() + $14::interval, $15::timestamptz) due
 ON CONFLICT DO NOTHING
 `
 
@@ -27,6 +27,7 @@ type AddParams struct {
 	Key            string
 	Destination    string
 	Args           []byte
+	Priority       int32
 	AggregateID    string
 	AggregateOwner string
 	CorrelationID  string
@@ -38,13 +39,14 @@ type AddParams struct {
 	NotBefore      time.Time
 }
 
-func (q *Queries) Add(ctx context.Context, arg AddParams) error {
-	_, err := q.db.Exec(ctx, add,
+func (q *Queries) Add(ctx context.Context, arg AddParams) (int64, error) {
+	result, err := q.db.Exec(ctx, add,
 		arg.ID,
 		arg.Kind,
 		arg.Key,
 		arg.Destination,
 		arg.Args,
+		arg.Priority,
 		arg.AggregateID,
 		arg.AggregateOwner,
 		arg.CorrelationID,
@@ -55,21 +57,36 @@ func (q *Queries) Add(ctx context.Context, arg AddParams) error {
 		arg.Delay,
 		arg.NotBefore,
 	)
-	return err
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const announce = `-- name: Announce :exec
-INSERT INTO messaging_job_kinds (kind, time_limit) VALUES ($1, $2)
-ON CONFLICT (kind) DO UPDATE SET time_limit = excluded.time_limit, seen_at = now()
+WITH woken AS (
+    UPDATE messaging_job_lanes l SET next_at = now()
+    WHERE l.kind = $1 AND l.next_at > now() AND EXISTS (SELECT FROM messaging_job_kinds k WHERE k.kind = $1 AND k.limits <> $4)
+)
+INSERT INTO messaging_job_kinds (kind, time_limit, limit_group, limits) VALUES ($1, $2, $3, $4)
+ON CONFLICT (kind) DO UPDATE SET time_limit = excluded.time_limit, limit_group = excluded.limit_group, limits = excluded.limits, seen_at = now()
 `
 
 type AnnounceParams struct {
-	Kind      string
-	TimeLimit time.Duration
+	Kind       string
+	TimeLimit  time.Duration
+	LimitGroup string
+	Limits     string
 }
 
+// Lanes that wait for a limit look again if that has changed.
 func (q *Queries) Announce(ctx context.Context, arg AnnounceParams) error {
-	_, err := q.db.Exec(ctx, announce, arg.Kind, arg.TimeLimit)
+	_, err := q.db.Exec(ctx, announce,
+		arg.Kind,
+		arg.TimeLimit,
+		arg.LimitGroup,
+		arg.Limits,
+	)
 	return err
 }
 
@@ -106,154 +123,6 @@ func (q *Queries) Cancel(ctx context.Context, arg CancelParams) (CancelRow, erro
 	var i CancelRow
 	err := row.Scan(&i.Cancelled, &i.Changed, &i.Found)
 	return i, err
-}
-
-const claim = `-- name: Claim :many
-WITH due AS (
-    SELECT j.id, j.destination, j.due_at, j.state = 'running' AS died, j.state = 'running' AND j.alone_attempt = j.attempts AS crashed,
-           CASE WHEN octet_length(j.args) > $1::integer THEN octet_length(j.args) ELSE 0 END AS weight
-    FROM messaging_jobs j
-    WHERE j.kind = $2 AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= statement_timestamp()
-      AND ($3::uuid[] IS NULL OR j.id = ANY($3::uuid[]))
-      AND j.destination <> ALL($4::text[])
-      AND ($5::bigint > 0 OR octet_length(j.args) <= $1::integer)
-      AND (j.state <> 'running' OR j.id <> ALL($6::uuid[]))
-      AND NOT EXISTS (SELECT FROM messaging_job_holds h WHERE h.kind = j.kind AND h.destination IN ('', j.destination))
-      AND (j.state <> 'waiting' OR NOT EXISTS (
-          SELECT FROM messaging_job_pauses p
-          WHERE p.destination = j.destination AND NOT p.resumed AND p.probe IS DISTINCT FROM j.id
-            AND (p.holds_all OR j.refused_at IS NOT NULL)
-      ))
-    ORDER BY j.due_at LIMIT $7
-    FOR UPDATE SKIP LOCKED
-), weighed AS (
-    SELECT due.id, due.destination, due.due_at, due.died, due.crashed, due.weight, sum(due.weight) OVER (ORDER BY due.due_at ROWS UNBOUNDED PRECEDING) - due.weight AS weight_before,
-           row_number() OVER (PARTITION BY due.destination ORDER BY due.due_at) AS place
-    FROM due
-), claimed AS (
-    UPDATE messaging_jobs j
-    SET state = 'running', attempts = j.attempts + 1, due_at = statement_timestamp() + $8::interval,
-        deaths = j.deaths + w.died::integer, crashes = j.crashes + w.crashed::integer, spent = j.spent + w.crashed::integer,
-        acted = j.acted OR w.died, unknown = j.unknown OR w.died
-    FROM weighed w WHERE j.id = w.id AND (w.weight = 0 OR w.weight_before < $5::bigint)
-      AND w.place <= coalesce(($9::integer[])[array_position($10::text[], w.destination)], $11::integer)
-    RETURNING j.id, coalesce(j.key, j.shared_key) AS key, j.aborted, j.destination, j.args, j.attempts, j.spent, j.deaths, j.crashes, j.unknown, j.progress, j.last_error,
-              j.aggregate_id, j.aggregate_owner, j.correlation_id, j.causation_id, j.traceparent, j.tracestate, j.headers, w.died::boolean AS died,
-              coalesce(j.not_before > now(), false)::boolean AS too_early, (j.refused_at IS NOT NULL)::boolean AS refused_before,
-              extract(epoch FROM statement_timestamp() - j.first_due_at)::float8 AS age_seconds,
-              EXISTS (SELECT FROM messaging_job_pauses p WHERE p.probe = j.id AND p.destination = j.destination) AS probing
-), closed AS (
-    INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
-    SELECT id, attempts - 1, now(), 'unknown', 'its process ended, or lost the database, before it finished'
-    FROM claimed WHERE died
-    ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
-), started AS (
-    INSERT INTO messaging_job_attempts (job_id, attempt, started_at) SELECT id, attempts, statement_timestamp() FROM claimed
-)
-SELECT id, key, aborted, destination, args, attempts, spent, deaths, crashes, unknown, progress, last_error, aggregate_id, aggregate_owner, correlation_id, causation_id, traceparent, tracestate, headers, died, too_early, refused_before, age_seconds, probing FROM claimed
-`
-
-type ClaimParams struct {
-	SmallBytes  int32
-	Kind        string
-	Wanted      []uuid.UUID
-	Saturated   []string
-	FreeBytes   int64
-	RunningHere []uuid.UUID
-	MaxRows     int32
-	Lease       time.Duration
-	Rooms       []int32
-	InUse       []string
-	Room        int32
-}
-
-type ClaimRow struct {
-	ID             uuid.UUID
-	Key            *string
-	Aborted        bool
-	Destination    string
-	Args           []byte
-	Attempts       int32
-	Spent          int32
-	Deaths         int32
-	Crashes        int32
-	Unknown        bool
-	Progress       string
-	LastError      string
-	AggregateID    string
-	AggregateOwner string
-	CorrelationID  string
-	CausationID    string
-	Traceparent    string
-	Tracestate     string
-	Headers        string
-	Died           bool
-	TooEarly       bool
-	RefusedBefore  bool
-	AgeSeconds     float64
-	Probing        bool
-}
-
-// Takes the jobs that have been due longest, and writes their attempts in the ledger. A job that is due while
-// running has outlived its lease, so its attempt is closed as unknown, unless the caller is still running it, as
-// after an outage. One that is due while paused is out of time, and has its last try. Jobs with more than small_bytes
-// of arguments are taken only until they fill free_bytes. A destination that is in_use gets its entry in rooms, and any other gets room.
-// If wanted is not null, only the jobs with those ids are taken.
-func (q *Queries) Claim(ctx context.Context, arg ClaimParams) ([]ClaimRow, error) {
-	rows, err := q.db.Query(ctx, claim,
-		arg.SmallBytes,
-		arg.Kind,
-		arg.Wanted,
-		arg.Saturated,
-		arg.FreeBytes,
-		arg.RunningHere,
-		arg.MaxRows,
-		arg.Lease,
-		arg.Rooms,
-		arg.InUse,
-		arg.Room,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ClaimRow
-	for rows.Next() {
-		var i ClaimRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.Key,
-			&i.Aborted,
-			&i.Destination,
-			&i.Args,
-			&i.Attempts,
-			&i.Spent,
-			&i.Deaths,
-			&i.Crashes,
-			&i.Unknown,
-			&i.Progress,
-			&i.LastError,
-			&i.AggregateID,
-			&i.AggregateOwner,
-			&i.CorrelationID,
-			&i.CausationID,
-			&i.Traceparent,
-			&i.Tracestate,
-			&i.Headers,
-			&i.Died,
-			&i.TooEarly,
-			&i.RefusedBefore,
-			&i.AgeSeconds,
-			&i.Probing,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const endAttempt = `-- name: EndAttempt :exec
@@ -312,6 +181,34 @@ func (q *Queries) EndAttempt(ctx context.Context, arg EndAttemptParams) error {
 	return err
 }
 
+const endExpiredLeases = `-- name: EndExpiredLeases :exec
+WITH expired AS (
+    UPDATE messaging_jobs j
+    SET state = 'waiting', due_at = now(), acted = true, unknown = true, deaths = j.deaths + 1,
+        crashes = j.crashes + (j.alone_attempt = j.attempts)::integer, spent = j.spent + (j.alone_attempt = j.attempts)::integer
+    WHERE j.id = ANY(ARRAY(
+        SELECT r.id FROM messaging_jobs r
+        WHERE r.kind = $1 AND r.state = 'running' AND r.due_at <= now() AND r.id <> ALL($2::uuid[])
+        FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING j.id, j.attempts
+)
+INSERT INTO messaging_job_attempts (job_id, attempt, finished_at, outcome, error)
+SELECT id, attempts, now(), 'unknown', 'its process ended, or lost the database, before it finished' FROM expired
+ON CONFLICT (job_id, attempt) DO UPDATE SET finished_at = excluded.finished_at, outcome = excluded.outcome, error = excluded.error
+`
+
+type EndExpiredLeasesParams struct {
+	Kind        string
+	RunningHere []uuid.UUID
+}
+
+// The attempt is closed as unknown, unless the caller is still running it, as after an outage.
+func (q *Queries) EndExpiredLeases(ctx context.Context, arg EndExpiredLeasesParams) error {
+	_, err := q.db.Exec(ctx, endExpiredLeases, arg.Kind, arg.RunningHere)
+	return err
+}
+
 const noteAlone = `-- name: NoteAlone :execrows
 UPDATE messaging_jobs SET alone_attempt = attempts WHERE id = $1 AND attempts = $2 AND state = 'running'
 `
@@ -330,42 +227,43 @@ func (q *Queries) NoteAlone(ctx context.Context, arg NoteAloneParams) (int64, er
 }
 
 const outlook = `-- name: Outlook :many
-SELECT 'kind' AS what, k.name::text AS name, extract(epoch FROM next.due_at - now())::float8 AS seconds
+SELECT found.what::text AS what, k.name::text AS name, (least(found.at, now() + interval '1 hour') - now())::interval AS due_in
 FROM (SELECT unnest($1::text[]) AS name) k, LATERAL (
-    (SELECT j.due_at FROM messaging_jobs j WHERE j.kind = k.name AND j.state IN ('waiting', 'running', 'paused') AND j.due_at <= now()
-     ORDER BY j.due_at LIMIT 1)
+    (SELECT 'job' AS what, a.due_at AS at FROM messaging_jobs a
+     WHERE a.kind = k.name AND a.state = 'waiting' AND a.due_at BETWEEN now() - $2::interval AND now() ORDER BY a.due_at LIMIT 1)
     UNION ALL
-    (SELECT j.due_at FROM messaging_jobs j WHERE j.kind = k.name AND j.state IN ('waiting', 'running', 'paused') AND j.due_at > now()
-     ORDER BY j.due_at LIMIT 1)
-) next
+    (SELECT 'job', b.due_at FROM messaging_jobs b WHERE b.kind = k.name AND b.state = 'waiting' AND b.due_at > now() ORDER BY b.due_at LIMIT 1)
+    UNION ALL
+    (SELECT 'lane', c.next_at FROM messaging_job_lanes c
+     WHERE c.kind = k.name AND c.next_at BETWEEN now() - $2::interval AND now()
+       AND NOT EXISTS (SELECT FROM messaging_job_holds h WHERE h.kind = k.name AND h.destination = '') ORDER BY c.next_at LIMIT 1)
+    UNION ALL
+    (SELECT 'lane', d.next_at FROM messaging_job_lanes d WHERE d.kind = k.name AND d.next_at > now() ORDER BY d.next_at LIMIT 1)
+    UNION ALL
+    (SELECT 'expired', e.due_at FROM messaging_jobs e
+     WHERE e.kind = k.name AND e.state = 'running' AND e.due_at BETWEEN now() - $2::interval AND now() ORDER BY e.due_at LIMIT 1)
+    UNION ALL
+    (SELECT 'following', now() FROM messaging_jobs f WHERE f.kind = k.name AND f.state = 'following' ORDER BY f.shared_key LIMIT 1)
+) found
 UNION ALL
-SELECT 'queued', k.name, 0 FROM (SELECT unnest($1::text[]) AS name) k
-WHERE (SELECT min(j.destination) FROM messaging_jobs j WHERE j.kind = k.name AND j.state = 'queued') IS NOT NULL
-   OR EXISTS (SELECT FROM messaging_job_holds h WHERE h.kind = k.name)
-UNION ALL
-SELECT 'following', k.name, 0 FROM (SELECT unnest($1::text[]) AS name) k, LATERAL (
-    SELECT FROM messaging_jobs j WHERE j.kind = k.name AND j.state = 'following' ORDER BY j.shared_key LIMIT 1
-) one
-UNION ALL
-SELECT 'aborted', a.id::text, 0 FROM messaging_jobs a WHERE a.aborted AND a.state = 'running'
-UNION ALL
-SELECT 'paused', p.destination, 0 FROM messaging_job_pauses p
-UNION ALL
-SELECT 'holding', p.destination, 0 FROM messaging_job_pauses p WHERE p.holds_all AND NOT p.resumed
-UNION ALL
-SELECT 'refusing', r.destination, 0 FROM messaging_job_refusals r WHERE r.jobs > 0
+SELECT 'aborted', g.id::text, interval '0' FROM messaging_jobs g WHERE g.aborted AND g.state = 'running'
 `
 
-type OutlookRow struct {
-	What    string
-	Name    string
-	Seconds float64
+type OutlookParams struct {
+	Kinds    []string
+	LookBack time.Duration
 }
 
-// For each kind, its job that has been due longest and its next that is not due yet. Then the kinds whose jobs are queued or
-// following, the attempts that an operator has aborted, and the destinations in trouble.
-func (q *Queries) Outlook(ctx context.Context, kinds []string) ([]OutlookRow, error) {
-	rows, err := q.db.Query(ctx, outlook, kinds)
+type OutlookRow struct {
+	What  string
+	Name  string
+	DueIn time.Duration
+}
+
+// For each kind: its job and its lane that have been due longest, the next of each that is not due yet, a lease that has
+// run out, and a job that follows another. Then the attempts that an operator has aborted.
+func (q *Queries) Outlook(ctx context.Context, arg OutlookParams) ([]OutlookRow, error) {
+	rows, err := q.db.Query(ctx, outlook, arg.Kinds, arg.LookBack)
 	if err != nil {
 		return nil, err
 	}
@@ -373,7 +271,7 @@ func (q *Queries) Outlook(ctx context.Context, kinds []string) ([]OutlookRow, er
 	var items []OutlookRow
 	for rows.Next() {
 		var i OutlookRow
-		if err := rows.Scan(&i.What, &i.Name, &i.Seconds); err != nil {
+		if err := rows.Scan(&i.What, &i.Name, &i.DueIn); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

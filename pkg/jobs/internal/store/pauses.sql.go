@@ -11,41 +11,6 @@ import (
 	"time"
 )
 
-const chooseProbe = `-- name: ChooseProbe :execrows
-WITH chosen AS (
-    UPDATE messaging_jobs j SET state = 'waiting', due_at = now()
-    WHERE j.state = 'paused' AND j.id = coalesce((
-        SELECT newest.id FROM (
-            SELECT n.id, n.refused_at, n.first_due_at FROM messaging_jobs n WHERE n.destination = $1 AND n.state = 'paused'
-            ORDER BY n.first_due_at DESC LIMIT 100
-        ) newest WHERE newest.refused_at IS NULL ORDER BY newest.first_due_at DESC LIMIT 1
-    ), (
-        SELECT oldest.id FROM (
-            SELECT o.id FROM messaging_jobs o WHERE o.destination = $1 AND o.state = 'paused'
-            ORDER BY o.first_due_at LIMIT 100
-        ) oldest WHERE $2::boolean ORDER BY random() LIMIT 1
-    ))
-    RETURNING j.id
-)
-UPDATE messaging_job_pauses p SET probe = chosen.id, probed_at = now(), probe_at = now() + interval '5 seconds'
-FROM chosen WHERE p.destination = $1
-`
-
-type ChooseProbeParams struct {
-	Destination string
-	ProbeDue    bool
-}
-
-// A recent job that has not been refused goes first, since the trouble may be only that of those before it. Failing that,
-// and if one is due, the probe is at random among the oldest, so that a job which is always refused cannot keep the rest paused.
-func (q *Queries) ChooseProbe(ctx context.Context, arg ChooseProbeParams) (int64, error) {
-	result, err := q.db.Exec(ctx, chooseProbe, arg.Destination, arg.ProbeDue)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
 const clearRefusals = `-- name: ClearRefusals :exec
 UPDATE messaging_job_refusals
 SET jobs = 0, since = now(), recovered_at = CASE WHEN jobs >= $1::integer THEN now() ELSE recovered_at END
@@ -60,39 +25,6 @@ type ClearRefusalsParams struct {
 func (q *Queries) ClearRefusals(ctx context.Context, arg ClearRefusalsParams) error {
 	_, err := q.db.Exec(ctx, clearRefusals, arg.Enough, arg.Destination)
 	return err
-}
-
-const endPause = `-- name: EndPause :exec
-DELETE FROM messaging_job_pauses p
-WHERE p.destination = $1 AND (p.resumed OR p.probe_at < now() - interval '1 minute')
-  AND NOT EXISTS (SELECT FROM messaging_jobs j WHERE j.destination = p.destination AND j.state = 'paused')
-`
-
-// A pause ends when its jobs are waiting again, or when it has had none to probe with for a minute.
-func (q *Queries) EndPause(ctx context.Context, destination string) error {
-	_, err := q.db.Exec(ctx, endPause, destination)
-	return err
-}
-
-const lockPause = `-- name: LockPause :one
-SELECT p.resumed, (p.probe_at <= now())::boolean AS probe_due, (p.probed_at <= now() - interval '1 second' AND p.not_before <= now() AND NOT EXISTS (
-    SELECT FROM messaging_jobs j WHERE j.id = p.probe AND (j.state = 'running' OR j.state IN ('waiting', 'queued') AND p.probe_at > now())
-))::boolean AS may_probe
-FROM messaging_job_pauses p WHERE p.destination = $1 FOR UPDATE SKIP LOCKED
-`
-
-type LockPauseRow struct {
-	Resumed  bool
-	ProbeDue bool
-	MayProbe bool
-}
-
-// Whoever holds this row is the only one to move its jobs in or out of 'paused'.
-func (q *Queries) LockPause(ctx context.Context, destination string) (LockPauseRow, error) {
-	row := q.db.QueryRow(ctx, lockPause, destination)
-	var i LockPauseRow
-	err := row.Scan(&i.Resumed, &i.ProbeDue, &i.MayProbe)
-	return i, err
 }
 
 const noteRefusal = `-- name: NoteRefusal :one
@@ -124,7 +56,7 @@ const pause = `-- name: Pause :exec
 INSERT INTO messaging_job_pauses AS p (destination, reason, holds_all, not_before, probe_at)
 VALUES ($1, $2, $3, now() + $4::interval, now() + greatest($4::interval, interval '1 second'))
 ON CONFLICT (destination) DO UPDATE
-SET reason = excluded.reason, holds_all = excluded.holds_all, probe = NULL, resumed = false, probed_at = now(),
+SET reason = excluded.reason, holds_all = excluded.holds_all, probed_at = now(),
     not_before = greatest(p.not_before, excluded.not_before),
     probe_at = greatest(p.not_before, excluded.probe_at, now() + least((now() - p.since) / 4, interval '30 seconds'))
 `
@@ -147,6 +79,20 @@ func (q *Queries) Pause(ctx context.Context, arg PauseParams) error {
 	return err
 }
 
+const prunePauses = `-- name: PrunePauses :execrows
+DELETE FROM messaging_job_pauses p
+WHERE p.probe_at < now() - interval '1 minute' AND NOT EXISTS (SELECT FROM messaging_job_lanes l WHERE l.destination = p.destination)
+`
+
+// A pause ends when it has had no job to probe with for a minute.
+func (q *Queries) PrunePauses(ctx context.Context) (int64, error) {
+	result, err := q.db.Exec(ctx, prunePauses)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const pruneRefusals = `-- name: PruneRefusals :execrows
 DELETE FROM messaging_job_refusals r
 WHERE r.since < now() - $1::interval AND NOT EXISTS (SELECT FROM messaging_job_pauses p WHERE p.destination = r.destination)
@@ -160,9 +106,8 @@ func (q *Queries) PruneRefusals(ctx context.Context, retention time.Duration) (i
 	return result.RowsAffected(), nil
 }
 
-const resume = `-- name: Resume :exec
-UPDATE messaging_job_pauses SET resumed = true, not_before = '-infinity'
-WHERE destination = $1 AND NOT resumed AND (not_before <= now() OR probed_at < now() - $2::interval)
+const resume = `-- name: Resume :execrows
+DELETE FROM messaging_job_pauses WHERE destination = $1 AND (not_before <= now() OR probed_at < now() - $2::interval)
 `
 
 type ResumeParams struct {
@@ -171,9 +116,12 @@ type ResumeParams struct {
 }
 
 // An attempt that began before the destination asked for a wait does not end that wait.
-func (q *Queries) Resume(ctx context.Context, arg ResumeParams) error {
-	_, err := q.db.Exec(ctx, resume, arg.Destination, arg.AttemptAge)
-	return err
+func (q *Queries) Resume(ctx context.Context, arg ResumeParams) (int64, error) {
+	result, err := q.db.Exec(ctx, resume, arg.Destination, arg.AttemptAge)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const reviveRefused = `-- name: ReviveRefused :exec
@@ -192,81 +140,4 @@ type ReviveRefusedParams struct {
 func (q *Queries) ReviveRefused(ctx context.Context, arg ReviveRefusedParams) error {
 	_, err := q.db.Exec(ctx, reviveRefused, arg.Destination, arg.Enough)
 	return err
-}
-
-const shelve = `-- name: Shelve :execrows
-UPDATE messaging_jobs j SET state = 'paused', due_at = j.first_due_at + due.time_limit
-FROM (
-    SELECT w.id, k.time_limit FROM messaging_job_pauses p, messaging_job_kinds k, LATERAL (
-        SELECT d.id FROM messaging_jobs d
-        WHERE d.kind = k.kind AND d.state = 'waiting' AND d.due_at <= now() AND d.destination = p.destination
-          AND d.id IS DISTINCT FROM p.probe AND (p.holds_all OR d.refused_at IS NOT NULL)
-        LIMIT $1 FOR UPDATE SKIP LOCKED
-    ) w
-    WHERE p.destination = $2
-) due
-WHERE j.id = due.id
-`
-
-type ShelveParams struct {
-	MaxRows     int32
-	Destination string
-}
-
-// Takes a destination's due jobs out of the way of claims, until their time limits.
-func (q *Queries) Shelve(ctx context.Context, arg ShelveParams) (int64, error) {
-	result, err := q.db.Exec(ctx, shelve, arg.MaxRows, arg.Destination)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
-const shelveQueued = `-- name: ShelveQueued :execrows
-UPDATE messaging_jobs j SET state = 'paused', first_due_at = j.first_due_at + (now() - j.due_at), due_at = j.first_due_at + (now() - j.due_at) + due.time_limit
-FROM (
-    SELECT w.id, k.time_limit FROM messaging_job_pauses p, messaging_job_kinds k, LATERAL (
-        SELECT d.id FROM messaging_jobs d
-        WHERE d.kind = k.kind AND d.state = 'queued' AND d.destination = p.destination
-          AND d.id IS DISTINCT FROM p.probe AND (p.holds_all OR d.refused_at IS NOT NULL)
-        LIMIT $1 FOR UPDATE SKIP LOCKED
-    ) w
-    WHERE p.destination = $2
-) due
-WHERE j.id = due.id
-`
-
-type ShelveQueuedParams struct {
-	MaxRows     int32
-	Destination string
-}
-
-// Does the same for those that wait for a limit, which would otherwise take the turns of other destinations.
-func (q *Queries) ShelveQueued(ctx context.Context, arg ShelveQueuedParams) (int64, error) {
-	result, err := q.db.Exec(ctx, shelveQueued, arg.MaxRows, arg.Destination)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
-const unshelve = `-- name: Unshelve :execrows
-UPDATE messaging_jobs SET state = 'waiting', due_at = least(first_due_at, now())
-WHERE state = 'paused' AND id = ANY(ARRAY(
-    SELECT o.id FROM messaging_jobs o WHERE o.destination = $1 AND o.state = 'paused'
-    ORDER BY o.first_due_at LIMIT $2
-))
-`
-
-type UnshelveParams struct {
-	Destination string
-	MaxRows     int32
-}
-
-func (q *Queries) Unshelve(ctx context.Context, arg UnshelveParams) (int64, error) {
-	result, err := q.db.Exec(ctx, unshelve, arg.Destination, arg.MaxRows)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
 }

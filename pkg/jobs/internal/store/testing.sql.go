@@ -13,8 +13,8 @@ import (
 )
 
 const listUnended = `-- name: ListUnended :many
-SELECT id, coalesce(key, shared_key, '')::text AS key, destination, args, state, attempts, last_error, due_at FROM messaging_jobs
-WHERE kind = $1 AND ended_at IS NULL ORDER BY due_at, id
+SELECT j.id, coalesce(j.key, j.shared_key, '')::text AS key, j.destination, j.args, j.state, s.standing, j.attempts, j.last_error, j.due_at
+FROM messaging_jobs j JOIN messaging_job_standings s ON s.id = j.id WHERE j.kind = $1 AND j.ended_at IS NULL ORDER BY j.due_at, j.id
 `
 
 type ListUnendedRow struct {
@@ -23,6 +23,7 @@ type ListUnendedRow struct {
 	Destination string
 	Args        []byte
 	State       string
+	Standing    string
 	Attempts    int32
 	LastError   string
 	DueAt       time.Time
@@ -43,6 +44,7 @@ func (q *Queries) ListUnended(ctx context.Context, kind string) ([]ListUnendedRo
 			&i.Destination,
 			&i.Args,
 			&i.State,
+			&i.Standing,
 			&i.Attempts,
 			&i.LastError,
 			&i.DueAt,
@@ -60,14 +62,14 @@ func (q *Queries) ListUnended(ctx context.Context, kind string) ([]ListUnendedRo
 const nextMoment = `-- name: NextMoment :one
 SELECT least(
     $1::timestamptz,
-    (SELECT min(j.due_at) FROM messaging_jobs j WHERE j.state IN ('waiting', 'running', 'paused') AND j.due_at > now()),
+    (SELECT min(j.due_at) FROM messaging_jobs j WHERE j.state IN ('waiting', 'running') AND j.due_at > now()),
     (SELECT min(s.next_due) FROM messaging_job_schedules s WHERE s.next_due > now()),
-    (SELECT min(r.counts_until) FROM messaging_job_starts r WHERE r.counts_until > now()),
-    (SELECT min(p.probe_at) FROM messaging_job_pauses p WHERE p.probe_at > now())
+    (SELECT min(l.next_at) FROM messaging_job_lanes l
+     WHERE l.next_at > now() AND NOT EXISTS (SELECT FROM messaging_job_holds h WHERE h.kind = l.kind AND h.destination = l.destination))
 )::timestamptz
 `
 
-// When the next thing falls due: a job, a schedule, a start under a rate, or the probe of a destination that is down.
+// When the next thing falls due: a job, a schedule, or the turn of a lane that nobody has paused.
 func (q *Queries) NextMoment(ctx context.Context, latest time.Time) (time.Time, error) {
 	row := q.db.QueryRow(ctx, nextMoment, latest)
 	var column_1 time.Time

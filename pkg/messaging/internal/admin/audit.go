@@ -1,23 +1,18 @@
 package admin
 
 import (
-	"net/http"
+	"context"
 
 	"example.com/orderflow/internal/adminapi"
-	"example.com/orderflow/pkg/web"
 )
 
-func (a api) collectAudit(r *http.Request) ([]adminapi.AuditEntry, error) {
-	request, err := web.Decode[adminapi.CollectAudit](r)
-	if err != nil {
-		return nil, err
-	}
+func (a api) collectAudit(ctx context.Context, request adminapi.CollectAudit) ([]adminapi.AuditEntry, error) {
 	if len(request.Stored) > 0 {
-		if err := a.queries.DeleteAuditEntries(r.Context(), request.Stored); err != nil {
+		if err := a.queries.DeleteAuditEntries(ctx, request.Stored); err != nil {
 			return nil, err
 		}
 	}
-	rows, err := a.queries.ListAuditEntries(r.Context(), adminapi.MaxBatch)
+	rows, err := a.queries.ListAuditEntries(ctx, adminapi.MaxBatch)
 	entries := make([]adminapi.AuditEntry, len(rows))
 	for i, row := range rows {
 		entries[i] = adminapi.AuditEntry(row)

@@ -30,16 +30,11 @@ type erasure struct {
 	person scrub.Person
 }
 
-func (e erasure) clean(body []byte) []byte {
-	return e.person.Mentions.Erase(scrub.Fields(body, e.Fields))
-}
-
-func (a api) find(r *http.Request) (adminapi.Holdings, error) {
-	request, err := web.Decode[adminapi.Subject](r)
-	if err := cmp.Or(err, checkSubject(request.Subject)); err != nil {
+func (a api) find(ctx context.Context, request adminapi.Subject) (adminapi.Holdings, error) {
+	if err := checkSubject(request.Subject); err != nil {
 		return adminapi.Holdings{}, err
 	}
-	return a.Find(r.Context(), request.Subject)
+	return a.Find(ctx, request.Subject)
 }
 
 func checkSubject(subject string) error {
@@ -49,19 +44,17 @@ func checkSubject(subject string) error {
 	return nil
 }
 
-func (a api) erase(r *http.Request) (erased adminapi.Erased, err error) {
-	ctx := r.Context()
-	request, err := web.Decode[adminapi.Erase](r)
-	if err := cmp.Or(err, checkSubject(request.Subject)); err != nil {
+func (a api) erase(ctx context.Context, request adminapi.Erase) (erased adminapi.Erased, err error) {
+	if err := checkSubject(request.Subject); err != nil {
 		return erased, err
 	}
 	e := erasure{Erase: request, person: scrub.NewPerson(request.Subject, a.Name, request.AggregateIDs, request.Owners)}
-	if !request.DryRun {
+	if e.person.Fields = request.Fields; !request.DryRun {
 		if err := a.stopArrivals(ctx, e); err != nil {
 			return erased, err
 		}
 	}
-	err = a.inTx(ctx, func(tx *transaction.Loan) (err error) {
+	err = a.inTx(ctx, func(tx *transaction.Handle) (err error) {
 		if erased.Rows, err = a.eraseStored(ctx, tx, e); err == nil && request.DryRun {
 			return errDryRun
 		}
@@ -93,18 +86,18 @@ func (a api) stopArrivals(ctx context.Context, e erasure) error {
 }
 
 // eraseStored does the service's own rows first. That waits for a change under way, whose event is then seen too.
-func (a api) eraseStored(ctx context.Context, tx *transaction.Loan, e erasure) (map[string]int64, error) {
+func (a api) eraseStored(ctx context.Context, tx *transaction.Handle, e erasure) (map[string]int64, error) {
 	counts, err := a.EraseOwn(ctx, tx, e.Erase, e.person)
 	if err != nil {
 		return nil, err
 	}
 	for _, id := range e.AggregateIDs {
-		rewrite := rewriter{erasure: e, queries: store.New(transaction.Eager{Loan: tx}), counts: counts}
+		rewrite := rewriter{erasure: e, queries: store.New(tx.Own()), counts: counts}
 		if err := errors.Join(rewrite.events(ctx, id), rewrite.held(ctx, id), rewrite.errors(ctx, id)); err != nil {
 			return nil, fmt.Errorf("erase the messages of %s: %w", id, err)
 		}
 	}
-	return counts, eraseKeys(ctx, store.New(transaction.Eager{Loan: tx}), e, counts)
+	return counts, eraseKeys(ctx, store.New(tx.Own()), e, counts)
 }
 
 // eraseKeys forgets the business keys that name the subject.
@@ -133,7 +126,7 @@ func (r rewriter) events(ctx context.Context, aggregateID string) error {
 		if !r.person.Has(aggregateID, lineage.DecodeHeaders(row.Headers)[broker.HeaderOwner], row.Body) {
 			continue
 		}
-		clean := store.RewriteEventParams{MessageID: row.MessageID, Body: r.clean(row.Body), Headers: scrub.Headers(row.Headers)}
+		clean := store.RewriteEventParams{MessageID: row.MessageID, Body: r.person.Scrub(row.Body), Headers: scrub.Headers(row.Headers)}
 		clean.CorrelationID, clean.CausationID = scrub.Lineage(row.CorrelationID, row.CausationID, aggregateID)
 		if !reflect.DeepEqual(clean, store.RewriteEventParams(row)) {
 			r.counts["outbox rows"]++
@@ -152,7 +145,7 @@ func (r rewriter) held(ctx context.Context, aggregateID string) error {
 		}
 		message.EraseOrigin(aggregateID)
 		clean := store.RewriteHeldParams{
-			Queue: row.Queue, MessageID: row.MessageID, Body: r.clean(row.Body),
+			Queue: row.Queue, MessageID: row.MessageID, Body: r.person.Scrub(row.Body),
 			Headers: lineage.EncodeHeaders(message.Headers), CorrelationID: message.CorrelationID,
 		}
 		if !reflect.DeepEqual(clean, store.RewriteHeldParams(row)) {

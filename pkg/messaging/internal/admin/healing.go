@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -16,39 +17,27 @@ import (
 	"example.com/orderflow/pkg/web"
 )
 
-func (a api) moveBookmark(r *http.Request) (adminapi.Bookmark, error) {
-	request, err := web.Decode[adminapi.MoveBookmark](r)
-	if err != nil {
-		return adminapi.Bookmark{}, err
-	}
+func (a api) moveBookmark(ctx context.Context, request adminapi.MoveBookmark) (adminapi.Bookmark, error) {
 	for {
-		number, err := a.queries.MoveBookmark(r.Context(), store.MoveBookmarkParams(request))
+		number, err := a.queries.MoveBookmark(ctx, store.MoveBookmarkParams(request))
 		if !errors.Is(err, pgx.ErrNoRows) {
 			return adminapi.Bookmark{Number: number}, err
 		}
 		// Another caller may have accepted the restore just now. Its new bookmark must not pass for a second restore.
-		found, err := a.queries.GetHealing(r.Context())
+		found, err := a.queries.GetHealing(ctx)
 		if stillBehind := found.Bookmark < request.Expected; stillBehind || err != nil {
 			return adminapi.Bookmark{Number: found.Bookmark, Behind: true, At: found.BookmarkedAt, Head: found.BookmarkHead}, err
 		}
 	}
 }
 
-func (a api) keep(w http.ResponseWriter, r *http.Request) error {
-	request, err := web.Decode[adminapi.Keep](r)
-	if err != nil {
-		return err
-	}
-	return answerDone(w, a.queries.KeepFrom(r.Context(), &request.From))
+func (a api) keep(ctx context.Context, request adminapi.Keep) (none, error) {
+	return none{}, a.queries.KeepFrom(ctx, &request.From)
 }
 
-func (a api) noteDiscards(w http.ResponseWriter, r *http.Request) error {
-	request, err := web.Decode[adminapi.Discards](r)
-	if err != nil {
-		return err
-	}
+func (a api) noteDiscards(ctx context.Context, request adminapi.Discards) (none, error) {
 	if broker.CheckName("the queue", request.Queue) != nil || len(request.Messages) > adminapi.MaxBatch {
-		return web.Refuse(http.StatusUnprocessableEntity, "Name a queue, and at most %d messages.", adminapi.MaxBatch)
+		return none{}, web.Refuse(http.StatusUnprocessableEntity, "Name a queue, and at most %d messages.", adminapi.MaxBatch)
 	}
 	// In the order that a consumer locks them.
 	slices.SortFunc(request.Messages, func(a, b adminapi.Discard) int { return cmp.Compare(a.MessageID, b.MessageID) })
@@ -63,30 +52,19 @@ func (a api) noteDiscards(w http.ResponseWriter, r *http.Request) error {
 		params.Times = append(params.Times, m.At)
 		params.Actors = append(params.Actors, text.Bounded(m.By, broker.MaxName))
 	}
-	return answerDone(w, a.queries.NoteDiscards(r.Context(), params))
+	return none{}, a.queries.NoteDiscards(ctx, params)
 }
 
 // known says which of the messages the outbox holds.
-func (a api) known(r *http.Request) (adminapi.MessageIDs, error) {
+func (a api) known(ctx context.Context, request adminapi.MessageIDs) (adminapi.MessageIDs, error) {
 	answer := adminapi.MessageIDs{MessageIDs: []string{}}
-	request, err := web.Decode[adminapi.MessageIDs](r)
-	if err != nil {
-		return answer, err
-	}
 	var ids []uuid.UUID
 	for _, id := range request.MessageIDs {
 		if parsed, err := uuid.Parse(id); err == nil {
 			ids = append(ids, parsed)
 		}
 	}
-	found, err := a.queries.KnownEvents(r.Context(), ids)
+	found, err := a.queries.KnownEvents(ctx, ids)
 	answer.MessageIDs = append(answer.MessageIDs, uuid.UUIDs(found).Strings()...)
 	return answer, err
-}
-
-func answerDone(w http.ResponseWriter, err error) error {
-	if err == nil {
-		w.WriteHeader(http.StatusNoContent)
-	}
-	return err
 }

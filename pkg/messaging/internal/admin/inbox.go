@@ -1,29 +1,22 @@
 package admin
 
 import (
-	"errors"
+	"context"
 	"net/http"
 	"slices"
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/broker"
-	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/transaction"
 	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/web"
 )
 
-func (a api) searchInbox(r *http.Request) ([]adminapi.InboxRow, error) {
-	search, err := web.Decode[adminapi.InboxSearch](r)
-	if err != nil {
-		return nil, err
+func (a api) searchInbox(ctx context.Context, search adminapi.InboxSearch) ([]adminapi.InboxRow, error) {
+	if len(search.MessageIDs) > adminapi.MaxBatch {
+		return nil, web.Refuse(http.StatusUnprocessableEntity, "Name at most %d messages.", adminapi.MaxBatch)
 	}
-	badAggregate := search.AggregateID != nil && !text.Storable(*search.AggregateID)
-	if badAggregate || len(search.MessageIDs) > adminapi.MaxBatch {
-		return nil, web.Refuse(http.StatusUnprocessableEntity,
-			"Name at most %d messages, and an aggregate without NUL.", adminapi.MaxBatch)
-	}
-	return inboxRows(a.queries.FindInbox(r.Context(), store.FindInboxParams{
+	return inboxRows(a.queries.FindInbox(ctx, store.FindInboxParams{
 		MessageIds:  slices.DeleteFunc(search.MessageIDs, func(id string) bool { return !broker.ValidMessageID(id) }),
 		AggregateID: search.AggregateID,
 		MaxRows:     int32(adminapi.MaxBatch * (len(a.Consumers) + 1)),
@@ -31,13 +24,8 @@ func (a api) searchInbox(r *http.Request) ([]adminapi.InboxRow, error) {
 }
 
 // listInbox reads one queue's rows in the order of their ids.
-func (a api) listInbox(r *http.Request) ([]adminapi.InboxRow, error) {
-	queue, queueErr := web.Param(r, "queue")
-	after, err := web.Param(r, "cursor")
-	if err := errors.Join(queueErr, err); err != nil {
-		return nil, err
-	}
-	return inboxRows(a.queries.ListInbox(r.Context(), store.ListInboxParams{Queue: queue, After: after, MaxRows: adminapi.MaxBatch}))
+func (a api) listInbox(ctx context.Context, span adminapi.InboxSpan) ([]adminapi.InboxRow, error) {
+	return inboxRows(a.queries.ListInbox(ctx, store.ListInboxParams{Queue: span.Queue, After: span.Cursor, MaxRows: adminapi.MaxBatch}))
 }
 
 func inboxRows(rows []store.MessagingInbox, err error) ([]adminapi.InboxRow, error) {
@@ -48,35 +36,21 @@ func inboxRows(rows []store.MessagingInbox, err error) ([]adminapi.InboxRow, err
 	return found, err
 }
 
-func (a api) listHeld(r *http.Request) (page web.Page[adminapi.Held], err error) {
-	paging, err := web.ReadPaging(r, "", func(string) (string, error) { return web.Param(r, "cursor") })
-	if err != nil {
-		return page, err
-	}
-	params := store.ListHeldParams{After: paging.Cursor, MaxRows: paging.Fetch()}
-	if params.Queue, err = web.Param(r, "queue"); err != nil {
-		return page, err
-	}
-	if params.OnlyAggregate, err = web.Param(r, "aggregate_id"); err != nil {
-		return page, err
-	}
-	rows, err := a.queries.ListHeld(r.Context(), params)
+func (a api) listHeld(ctx context.Context, filter adminapi.HeldFilter) (web.Page[adminapi.Held], error) {
+	paging := filter.Text()
+	rows, err := a.queries.ListHeld(ctx, store.ListHeldParams{Queue: filter.Queue, OnlyAggregate: filter.AggregateID, After: paging.Cursor, MaxRows: paging.Fetch()})
 	return web.NewPage(paging, rows, func(row store.ListHeldRow) (adminapi.Held, string) {
 		return adminapi.Held(row), row.AggregateID
 	}), err
 }
 
-func (a api) skip(w http.ResponseWriter, r *http.Request) error {
-	skip, err := web.Decode[adminapi.Skip](r)
-	if err != nil {
-		return err
-	}
+func (a api) skip(ctx context.Context, skip adminapi.Skip) (none, error) {
 	c, consumes := a.Consumers[skip.Queue]
-	if !consumes || skip.Through < skip.From || !text.Storable(skip.AggregateID) {
-		return web.Refuse(http.StatusUnprocessableEntity, "Name a queue of this service, an aggregate, and a range of numbers.")
+	if !consumes || skip.Through < skip.From {
+		return none{}, web.Refuse(http.StatusUnprocessableEntity, "Name a queue of this service, an aggregate, and a range of numbers.")
 	}
-	ctx := r.Context()
-	err = a.inTx(ctx, func(tx *transaction.Loan) error {
+	defer c.ReleaseHeld()
+	return none{}, a.inTx(ctx, func(tx *transaction.Handle) error {
 		skipped, err := store.New(tx).SkipNumbers(ctx, store.SkipNumbersParams{
 			Queue: skip.Queue, AggregateID: skip.AggregateID, FromNumber: skip.From, Through: skip.Through,
 		})
@@ -91,10 +65,4 @@ func (a api) skip(w http.ResponseWriter, r *http.Request) error {
 			Queue: skip.Queue, AggregateID: skip.AggregateID, Through: skip.Through,
 		})
 	})
-	if err != nil {
-		return err
-	}
-	c.ReleaseHeld()
-	w.WriteHeader(http.StatusNoContent)
-	return nil
 }

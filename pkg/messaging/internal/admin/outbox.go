@@ -10,28 +10,18 @@ import (
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/broker"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/pkg/messaging/internal/pacing"
 	"example.com/orderflow/pkg/messaging/internal/store"
 	"example.com/orderflow/pkg/web"
 )
 
-func (a api) findOutbox(r *http.Request) ([]adminapi.OutboxRow, error) {
-	id, err := web.Param(r, "id")
-	if err != nil {
-		return nil, err
-	}
-	messageID, _ := uuid.Parse(id) // other kinds of id need not be UUIDs
-	params := store.FindOutboxParams{MessageID: messageID, ID: id, MaxRows: adminapi.MaxBatch}
-	return outboxRows(a.queries.FindOutbox(r.Context(), params))
+func (a api) findOutbox(ctx context.Context, id adminapi.ID) ([]adminapi.OutboxRow, error) {
+	return outboxRows(a.queries.FindOutbox(ctx, store.FindOutboxParams{MessageID: id.UUID(), ID: id.ID, MaxRows: adminapi.MaxBatch}))
 }
 
-func (a api) listParked(r *http.Request) ([]adminapi.OutboxRow, error) {
-	paging, err := web.ReadPaging(r, 0, web.ParseInt)
-	if err != nil {
-		return nil, err
-	}
-	params := store.ListParkedParams{After: paging.Cursor, MaxRows: adminapi.MaxBatch}
-	return outboxRows(a.queries.ListParked(r.Context(), params))
+func (a api) listParked(ctx context.Context, after adminapi.Position) ([]adminapi.OutboxRow, error) {
+	return outboxRows(a.queries.ListParked(ctx, store.ListParkedParams{After: after.Cursor, MaxRows: adminapi.MaxBatch}))
 }
 
 type outboxRow interface {
@@ -63,19 +53,23 @@ func outboxRows[Row outboxRow](rows []Row, err error) ([]adminapi.OutboxRow, err
 	return shown, err
 }
 
-func (a api) unpark(ctx context.Context, id uuid.UUID) (changed int64, err error) {
+const notParked = "No parked outbox row has this id."
+
+func (a api) retryParked(ctx context.Context, id adminapi.ID) (none, error) {
 	defer a.Outbox.WakeRelay()
-	return a.queries.Unpark(ctx, id)
+	changed, err := a.queries.Unpark(ctx, id.UUID())
+	return endpoint.Changed(changed, err, notParked)
+}
+
+func (a api) discardParked(ctx context.Context, id adminapi.ID) (none, error) {
+	changed, err := a.queries.DiscardParked(ctx, id.UUID())
+	return endpoint.Changed(changed, err, notParked)
 }
 
 // resend goes straight to the one queue: through the exchange, every other subscriber would get a copy too.
 // Any queue will do, since another team's subscription is not in our list.
-func (a api) resend(r *http.Request) (adminapi.Resent, error) {
+func (a api) resend(ctx context.Context, request adminapi.Resend) (adminapi.Resent, error) {
 	result := adminapi.Resent{Sent: []string{}, Gone: []string{}}
-	request, err := web.Decode[adminapi.Resend](r)
-	if err != nil {
-		return result, err
-	}
 	if broker.CheckName("the queue", request.Queue) != nil || len(request.MessageIDs) > adminapi.MaxBatch {
 		return result, web.Refuse(http.StatusUnprocessableEntity, "Name a queue, and at most %d messages.", adminapi.MaxBatch)
 	}
@@ -84,7 +78,7 @@ func (a api) resend(r *http.Request) (adminapi.Resent, error) {
 	size := 0
 	for _, id := range request.MessageIDs {
 		messageID, _ := uuid.Parse(id)
-		row, err := a.queries.GetPublished(r.Context(), messageID)
+		row, err := a.queries.GetPublished(ctx, messageID)
 		if errors.Is(err, pgx.ErrNoRows) {
 			result.Gone = append(result.Gone, id)
 			continue
@@ -95,13 +89,13 @@ func (a api) resend(r *http.Request) (adminapi.Resent, error) {
 		batch = append(batch, broker.Outgoing{Message: message, RoutingKey: request.Queue})
 		result.Sent = append(result.Sent, message.ID)
 		if size += len(row.Body); size >= pacing.MaxBytes {
-			if err := a.send(r.Context(), batch); err != nil {
+			if err := a.send(ctx, batch); err != nil {
 				return result, err
 			}
 			batch, size = nil, 0
 		}
 	}
-	return result, a.send(r.Context(), batch)
+	return result, a.send(ctx, batch)
 }
 
 func (a api) send(ctx context.Context, batch []broker.Outgoing) error {

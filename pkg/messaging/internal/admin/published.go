@@ -3,42 +3,32 @@ package admin
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/pkg/messaging/internal/store"
-	"example.com/orderflow/pkg/web"
 )
 
 // clockStep is how far the database's clock may have been set back without a search by time missing a row.
 const clockStep = time.Minute
 
 // listPublished reads events in the order published: all of them, one aggregate's, or those written in a span of time.
-func (a api) listPublished(r *http.Request) ([]adminapi.OutboxRow, error) {
-	paging, err := web.ReadPaging(r, 0, web.ParseInt)
-	aggregateID, aggregateErr := web.Param(r, "aggregate_id")
-	from, fromErr := timeParam(r, "from")
-	to, toErr := timeParam(r, "to")
-	if err := errors.Join(err, aggregateErr, fromErr, toErr); err != nil {
-		return nil, err
-	}
-
-	ctx := r.Context()
-	if aggregateID != "" {
+func (a api) listPublished(ctx context.Context, span adminapi.Span) (_ []adminapi.OutboxRow, err error) {
+	from, to := unlessZero(span.From), unlessZero(span.To)
+	if span.AggregateID != "" {
 		return outboxRows(a.queries.ListPublishedOf(ctx, store.ListPublishedOfParams{
-			AggregateID: aggregateID, After: paging.Cursor, WrittenFrom: from, WrittenTo: to, MaxRows: adminapi.MaxBatch,
+			AggregateID: span.AggregateID, After: span.Cursor, WrittenFrom: from, WrittenTo: to, MaxRows: adminapi.MaxBatch,
 		}))
 	}
-	if from != nil && paging.Cursor == 0 {
-		if paging.Cursor, err = a.lastPublishedBefore(ctx, from.Add(-clockStep)); err != nil {
+	if from != nil && span.Cursor == 0 {
+		if span.Cursor, err = a.lastPublishedBefore(ctx, from.Add(-clockStep)); err != nil {
 			return nil, err
 		}
 	}
 	return outboxRows(a.queries.ListPublished(ctx, store.ListPublishedParams{
-		After: paging.Cursor, WrittenFrom: from, WrittenTo: to, MaxRows: adminapi.MaxBatch,
+		After: span.Cursor, WrittenFrom: from, WrittenTo: to, MaxRows: adminapi.MaxBatch,
 	}))
 }
 
@@ -65,15 +55,9 @@ func (a api) lastPublishedBefore(ctx context.Context, t time.Time) (seq int64, e
 	return before, nil
 }
 
-// timeParam returns nil for a parameter that is not given.
-func timeParam(r *http.Request, name string) (t *time.Time, err error) {
-	written := r.URL.Query().Get(name)
-	if written == "" {
-		return t, nil
+func unlessZero(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
 	}
-	parsed, err := time.Parse(time.RFC3339Nano, written)
-	if err != nil {
-		return nil, web.Refuse(http.StatusBadRequest, "%s must be a time such as 2026-01-31T09:00:00Z.", name)
-	}
-	return &parsed, nil
+	return &t
 }

@@ -24,12 +24,9 @@ type State struct {
 	Number *int64
 }
 
-func (a api) sendState(r *http.Request) (adminapi.StateSent, error) {
-	ctx, result := r.Context(), adminapi.StateSent{Sent: []string{}}
-	request, err := web.Decode[adminapi.SendState](r)
+func (a api) sendState(ctx context.Context, request adminapi.SendState) (adminapi.StateSent, error) {
+	result := adminapi.StateSent{Sent: []string{}}
 	switch {
-	case err != nil:
-		return result, err
 	case a.Outbox.States == nil:
 		return result, web.Refuse(http.StatusNotFound, "This service does not offer its aggregates' state.")
 	case broker.CheckName("the queue", request.Queue) != nil || request.Limit < 1 || request.Limit > adminapi.MaxBatch:
@@ -86,10 +83,7 @@ func stateID(state State) uuid.UUID {
 	return uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%q %q %q %s", row.Exchange, row.Type, row.AggregateID, content))
 }
 
-func (a api) headline(r *http.Request) (headline adminapi.Headline, err error) {
-	id, err := web.Param(r, "id")
-	if err == nil {
-		headline.Text, err = a.Headline(r.Context(), id)
-	}
+func (a api) headline(ctx context.Context, id adminapi.ID) (headline adminapi.Headline, err error) {
+	headline.Text, err = a.Headline(ctx, id.ID)
 	return headline, err
 }

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"net/http"
 	"slices"
 
 	"example.com/orderflow/internal/adminapi"
@@ -10,12 +9,12 @@ import (
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
 
-func (a api) status(r *http.Request) (status adminapi.Status, err error) {
-	activity, err := a.queries.Activity(r.Context())
+func (a api) status(ctx context.Context, _ none) (status adminapi.Status, err error) {
+	activity, err := a.queries.Activity(ctx)
 	if err != nil {
 		return status, err
 	}
-	forgetsThrough, err := a.queries.InboxForgetsThrough(r.Context(), a.InboxRetention/10*9)
+	forgetsThrough, err := a.queries.InboxForgetsThrough(ctx, a.InboxRetention/10*9)
 	if err != nil {
 		return status, err
 	}
@@ -25,13 +24,13 @@ func (a api) status(r *http.Request) (status adminapi.Status, err error) {
 		InboxRetentionSeconds: a.InboxRetention.Seconds(),
 		PublicFields:          a.PublicFields,
 	}
-	if status.Subscriptions, err = a.subscriptions(r.Context()); err != nil {
+	if status.Subscriptions, err = a.subscriptions(ctx); err != nil {
 		return status, err
 	}
-	if err := a.addRates(r.Context(), &status); err != nil || a.Outbox == nil {
+	if err := a.addRates(ctx, &status); err != nil || a.Outbox == nil {
 		return status, err
 	}
-	status.Outbox, err = a.outbox(r.Context(), activity)
+	status.Outbox, err = a.outbox(ctx, activity)
 	return status, err
 }
 

@@ -56,9 +56,9 @@ func Run[T Item](ctx context.Context, limits Limits, incoming <-chan T, work fun
 		}
 		select {
 		case item := <-incoming:
-			line.add(item, time.Now())
+			line.waiting = append(line.waiting, item)
 			for range len(incoming) {
-				line.add(<-incoming, time.Now())
+				line.waiting = append(line.waiting, <-incoming)
 			}
 		case r := <-reports:
 			line.finish(r, time.Now())

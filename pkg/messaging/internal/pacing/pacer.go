@@ -138,8 +138,6 @@ func (p *Pacer) sent(batch *Batch, err error) {
 	case p.measured:
 		p.allowance = p.fullAllowance()
 	default:
-		p.spend(batch.rows)
+		p.allowance = max(p.allowance-batch.rows, 0)
 	}
 }
-
-func (p *Pacer) spend(rows int) { p.allowance = max(p.allowance-rows, 0) }

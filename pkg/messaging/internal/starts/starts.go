@@ -1,11 +1,5 @@
-// Package starts remembers which handlers were running when the process ended. Three deaths in a row find the culprit:
-//
-//  1. After the first, the broker redelivers all that the process held. Redelivered messages are noted in
-//     the database while they run. Others are not, so a healthy consumer pays nothing.
-//  2. After the second, those whose notes are left are suspects. Each runs with no other handler beside it.
-//  3. After the third, the one that was running alone has failed an attempt.
-//
-// Its retries are suspects from the start, so each costs one more death.
+// Package starts keeps, for messages, the notes by which package guard finds a handler that ends the process. Only a
+// redelivered message is noted, so a healthy consumer pays nothing. A culprit's retries are suspects from the start.
 package starts
 
 import (
@@ -63,19 +57,18 @@ func (w *Watch) Enter(ctx context.Context, queue string, batch []Message) (leave
 		}
 	}
 
-	leaveLine, err := w.line.Enter(ctx, suspect)
-	if needsNoNote := !redelivered && !suspect; err != nil || needsNoNote {
-		return leaveLine, err
+	if needsNoNote := !redelivered && !suspect; needsNoNote {
+		return w.line.Enter(ctx, false, nil)
 	}
-	leave = func() {
-		w.forget(queue, batch)
-		leaveLine()
-	}
-	if err := w.note(ctx, queue, batch, suspect); err != nil {
-		leave()
+	leaveLine, err := w.line.Enter(ctx, suspect, func(ctx context.Context) error { return w.note(ctx, queue, batch, suspect) })
+	if err != nil {
+		w.forget(queue, batch) // the note may have been written all the same
 		return nil, err
 	}
-	return leave, nil
+	return func() {
+		w.forget(queue, batch)
+		leaveLine()
+	}, nil
 }
 
 // examine reads the notes that other processes have left on the batch.
@@ -106,8 +99,6 @@ func (w *Watch) examine(ctx context.Context, queue string, batch []Message) (sus
 }
 
 func (w *Watch) note(ctx context.Context, queue string, batch []Message, alone bool) error {
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
 	params := store.NoteStartsParams{Queue: queue, MessageIds: ids(batch), Process: w.process, Alone: alone}
 	for _, m := range batch {
 		params.Attempts = append(params.Attempts, m.Attempt)

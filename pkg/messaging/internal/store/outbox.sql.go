@@ -12,19 +12,6 @@ import (
 	"github.com/google/uuid"
 )
 
-const anyDue = `-- name: AnyDue :one
-SELECT EXISTS (
-    SELECT FROM messaging_outbox WHERE published_seq IS NULL AND parked_at IS NULL AND next_attempt_at <= now()
-)
-`
-
-func (q *Queries) AnyDue(ctx context.Context) (bool, error) {
-	row := q.db.QueryRow(ctx, anyDue)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
-}
-
 const catchUpPublishedSeq = `-- name: CatchUpPublishedSeq :exec
 SELECT setval('messaging_published_seq', head)
 FROM (
@@ -48,10 +35,6 @@ FROM (
     FROM (
         SELECT o.message_id, o.position, o.exchange, o.type, o.schema_version, o.aggregate_id, o.correlation_id, o.causation_id, o.traceparent, o.tracestate, o.body, o.created_at, o.attempts, o.last_error, o.next_attempt_at, o.parked_at, o.published_at, o.published_seq, o.headers FROM messaging_outbox o
         WHERE o.published_seq IS NULL AND o.parked_at IS NULL AND o.next_attempt_at <= now() AND o.position > $1
-          AND o.aggregate_id <> ALL(ARRAY(
-              SELECT r.aggregate_id FROM messaging_outbox r
-              WHERE r.published_seq IS NULL AND r.attempts = 0 AND r.next_attempt_at > r.created_at AND r.next_attempt_at > now()
-          ))
         ORDER BY o.position
         LIMIT $2
         FOR UPDATE SKIP LOCKED
@@ -84,8 +67,7 @@ type ClaimOutboxRow struct {
 	Attempts      int32
 }
 
-// Locks due rows in the order written, and returns as many as fit in max_bytes (at least one). It passes over an
-// aggregate that has a reserved row, which is on its way to the broker from some replica's memory.
+// Locks due rows in the order written, and returns as many as fit in max_bytes, and at least one.
 func (q *Queries) ClaimOutbox(ctx context.Context, arg ClaimOutboxParams) ([]ClaimOutboxRow, error) {
 	rows, err := q.db.Query(ctx, claimOutbox, arg.After, arg.MaxRows, arg.MaxBytes)
 	if err != nil {
@@ -160,47 +142,6 @@ func (q *Queries) Enqueue(ctx context.Context, arg EnqueueParams) error {
 	return err
 }
 
-const enqueueAndIdentify = `-- name: EnqueueAndIdentify :one
-INSERT INTO messaging_outbox (message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
-                              traceparent, tracestate, headers, body)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-RETURNING pg_current_xact_id()::text::bigint
-`
-
-type EnqueueAndIdentifyParams struct {
-	MessageID     uuid.UUID
-	Exchange      string
-	Type          string
-	SchemaVersion int32
-	AggregateID   string
-	CorrelationID string
-	CausationID   string
-	Traceparent   string
-	Tracestate    string
-	Headers       string
-	Body          []byte
-}
-
-// Enqueue, returning the id of the transaction.
-func (q *Queries) EnqueueAndIdentify(ctx context.Context, arg EnqueueAndIdentifyParams) (int64, error) {
-	row := q.db.QueryRow(ctx, enqueueAndIdentify,
-		arg.MessageID,
-		arg.Exchange,
-		arg.Type,
-		arg.SchemaVersion,
-		arg.AggregateID,
-		arg.CorrelationID,
-		arg.CausationID,
-		arg.Traceparent,
-		arg.Tracestate,
-		arg.Headers,
-		arg.Body,
-	)
-	var column_1 int64
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const lockPublishedSeq = `-- name: LockPublishedSeq :exec
 SELECT pg_advisory_xact_lock('messaging_published_seq'::regclass::oid::bigint)
 `
@@ -209,32 +150,6 @@ SELECT pg_advisory_xact_lock('messaging_published_seq'::regclass::oid::bigint)
 func (q *Queries) LockPublishedSeq(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, lockPublishedSeq)
 	return err
-}
-
-const lockReserved = `-- name: LockReserved :many
-SELECT message_id FROM messaging_outbox
-WHERE message_id = ANY($1::uuid[]) AND attempts = 0
-FOR UPDATE SKIP LOCKED
-`
-
-func (q *Queries) LockReserved(ctx context.Context, messageIds []uuid.UUID) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, lockReserved, messageIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []uuid.UUID
-	for rows.Next() {
-		var message_id uuid.UUID
-		if err := rows.Scan(&message_id); err != nil {
-			return nil, err
-		}
-		items = append(items, message_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const markPublished = `-- name: MarkPublished :exec
@@ -340,87 +255,6 @@ func (q *Queries) PruneOutbox(ctx context.Context, arg PruneOutboxParams) (int64
 	var count int64
 	err := row.Scan(&count)
 	return count, err
-}
-
-const reserve = `-- name: Reserve :many
-UPDATE messaging_outbox o SET next_attempt_at = clock_timestamp() + $1::interval
-WHERE o.message_id = $2 AND o.attempts = 0 AND (
-    SELECT count(*) < 50 AND count(*) = count(others.published_seq) + 1
-    FROM (SELECT e.published_seq FROM messaging_outbox e WHERE e.aggregate_id = o.aggregate_id LIMIT 50) others
-)
-RETURNING position, message_id, exchange, type, schema_version, aggregate_id, correlation_id, causation_id,
-          traceparent, tracestate, headers, body, created_at, attempts
-`
-
-type ReserveParams struct {
-	Lease     time.Duration
-	MessageID uuid.UUID
-}
-
-type ReserveRow struct {
-	Position      int64
-	MessageID     uuid.UUID
-	Exchange      string
-	Type          string
-	SchemaVersion int32
-	AggregateID   string
-	CorrelationID string
-	CausationID   string
-	Traceparent   string
-	Tracestate    string
-	Headers       string
-	Body          []byte
-	CreatedAt     time.Time
-	Attempts      int32
-}
-
-// Claims one row for a lease, where ClaimOutbox claims rows for a transaction. It passes over a row that might overtake an
-// earlier one of its aggregate. It reads at most 50 rows of the aggregate, so one with more is never reserved.
-func (q *Queries) Reserve(ctx context.Context, arg ReserveParams) ([]ReserveRow, error) {
-	rows, err := q.db.Query(ctx, reserve, arg.Lease, arg.MessageID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ReserveRow
-	for rows.Next() {
-		var i ReserveRow
-		if err := rows.Scan(
-			&i.Position,
-			&i.MessageID,
-			&i.Exchange,
-			&i.Type,
-			&i.SchemaVersion,
-			&i.AggregateID,
-			&i.CorrelationID,
-			&i.CausationID,
-			&i.Traceparent,
-			&i.Tracestate,
-			&i.Headers,
-			&i.Body,
-			&i.CreatedAt,
-			&i.Attempts,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const reservedForSeconds = `-- name: ReservedForSeconds :one
-SELECT coalesce(extract(epoch FROM max(next_attempt_at) - now()), 0)::float8 FROM messaging_outbox
-WHERE published_seq IS NULL AND attempts = 0 AND next_attempt_at > created_at AND next_attempt_at > now()
-`
-
-func (q *Queries) ReservedForSeconds(ctx context.Context) (float64, error) {
-	row := q.db.QueryRow(ctx, reservedForSeconds)
-	var column_1 float64
-	err := row.Scan(&column_1)
-	return column_1, err
 }
 
 const takeRelayTurn = `-- name: TakeRelayTurn :many

@@ -100,7 +100,7 @@ func scrubBody(body []byte, theirs bool, mentions scrub.Mentions, fields []strin
 	case noTellingWhere && (theirs || mentions.In(body)):
 		return []byte(scrub.Erased)
 	case theirs:
-		return mentions.Erase(scrub.Fields(body, fields))
+		return scrub.Person{Mentions: mentions, Fields: fields}.Scrub(body)
 	}
 	return mentions.Erase(body)
 }

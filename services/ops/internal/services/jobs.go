@@ -18,7 +18,7 @@ func (s *Service) JobsStatus(ctx context.Context) (adminapi.JobsStatus, error) {
 
 // SearchJobs finds the jobs that have one of the ids as their own, their aggregate's or their cause's.
 func (s *Service) SearchJobs(ctx context.Context, ids []string) ([]adminapi.Job, error) {
-	return emptyIfAbsent(post[[]adminapi.Job](ctx, s, readTimeout, "/jobs/search", adminapi.JobSearch{IDs: ids}))
+	return emptyIfAbsent(post[[]adminapi.Job](ctx, s, readTimeout, "/jobs/search", adminapi.IDs{IDs: ids}))
 }
 
 // ListJobs reads a page of the jobs that have not ended. It may have to read them all, so it gets more time than other reads.

@@ -23,7 +23,7 @@ func (s *Service) ListWorkflows(ctx context.Context, filter opsapi.WorkflowFilte
 
 // SearchWorkflows finds the workflows, of any kind, that have one of the ids.
 func (s *Service) SearchWorkflows(ctx context.Context, ids []string) ([]adminapi.WorkflowDetail, error) {
-	found, err := emptyIfAbsent(post[[]adminapi.WorkflowDetail](ctx, s, readTimeout, "/workflows/search", adminapi.WorkflowSearch{IDs: ids}))
+	found, err := emptyIfAbsent(post[[]adminapi.WorkflowDetail](ctx, s, readTimeout, "/workflows/search", adminapi.IDs{IDs: ids}))
 	for i := range found {
 		found[i].Service = s.Name
 	}

@@ -15,19 +15,19 @@ import (
 	"example.com/orderflow/pkg/web"
 )
 
-// Till checks the checkout example: it compares the provider's own books with the orders and the stock.
-type Till struct {
+// Books checks the checkout example: it compares the provider's own books with the orders and the stock.
+type Books struct {
 	mu      sync.Mutex
 	stocked map[string]int64
 	// elsewhere holds the orders that were paid without their checkouts.
 	elsewhere map[string]bool
 }
 
-// NewTill returns one that knows of no stock.
-func NewTill() *Till { return &Till{stocked: map[string]int64{}, elsewhere: map[string]bool{}} }
+// NewBooks returns one that knows of no stock.
+func NewBooks() *Books { return &Books{stocked: map[string]int64{}, elsewhere: map[string]bool{}} }
 
 // Stock puts a SKU on the shelves, before any order for it.
-func (t *Till) Stock(ctx context.Context, system *stack.System, sku string, count int64) error {
+func (t *Books) Stock(ctx context.Context, system *stack.System, sku string, count int64) error {
 	t.stocked[sku] = count
 	inventory := web.Client{BaseURL: system.Service("inventory").URL}
 	_, err := web.Exchange[struct{}](ctx, inventory, http.MethodPut, "/stock/"+url.PathEscape(sku), fmt.Appendf(nil, `{"on_hand":%d}`, count))
@@ -35,13 +35,13 @@ func (t *Till) Stock(ctx context.Context, system *stack.System, sku string, coun
 }
 
 // PaidElsewhere notes an order that the caller paid itself.
-func (t *Till) PaidElsewhere(orderID string) {
+func (t *Books) PaidElsewhere(orderID string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.elsewhere[orderID] = true
 }
 
-// Takings is what a Till found.
+// Takings is what Books found.
 type Takings struct {
 	Charges int `json:"charges"`
 	Refunds int `json:"refunds"`
@@ -78,7 +78,7 @@ type charge struct {
 }
 
 // Check also returns the orders as they stand, since the checkout has changed them.
-func (t *Till) Check(ctx context.Context, system *stack.System) (Takings, []events.Order, error) {
+func (t *Books) Check(ctx context.Context, system *stack.System) (Takings, []events.Order, error) {
 	byID, err1 := listAll(ctx, system.Service("order").URL, "/orders", func(o events.Order) string { return o.ID })
 	books, err2 := web.Get[struct{ Charges []charge }](ctx, web.Client{BaseURL: system.Service(provider).URL}, "/books")
 	endings, err3 := queryMap[string](ctx, system, "checkout",
@@ -130,7 +130,7 @@ func (t *Takings) checkMoney(order events.Order, sold bool, charges []charge) {
 	}
 }
 
-func (t *Till) checkStock(ctx context.Context, system *stack.System, found *Takings, reserved, shipped map[string]int64) error {
+func (t *Books) checkStock(ctx context.Context, system *stack.System, found *Takings, reserved, shipped map[string]int64) error {
 	type shelf struct {
 		OnHand   int64 `json:"on_hand"`
 		Reserved int64

@@ -1,0 +1,1 @@
+CREATE INDEX CONCURRENTLY messaging_jobs_urgent ON messaging_jobs (kind, due_at) WHERE state = 'waiting' AND priority > 0;

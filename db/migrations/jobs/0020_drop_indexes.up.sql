@@ -1,0 +1,1 @@
+DROP INDEX messaging_jobs_due, messaging_jobs_paused, messaging_jobs_queued, messaging_job_starts_counting;

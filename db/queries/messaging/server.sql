@@ -1,3 +1,0 @@
--- name: EndedTransactions :many
--- Those that have committed or rolled back, so that a query from now on sees all that they will ever show.
-SELECT id::bigint FROM unnest(@ids::bigint[]) id WHERE pg_visible_in_snapshot(id::text::xid8, pg_current_snapshot());
