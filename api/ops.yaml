@@ -513,12 +513,15 @@ components:
         correlation_id: {type: string}
         created_at: {format: date-time, type: string}
         destination: {type: string}
+        done: {type: string}
         due_at: {format: date-time, type: string}
         ended_at: {format: date-time, type: string}
         error: {type: string}
         first_due_at: {format: date-time, type: string}
         id: {type: string}
+        in_review: {description: 'InReview means that it is parked, and that its workflow''s review decides what becomes of it.', type: boolean}
         kind: {type: string}
+        label: {description: 'Label is its JobLabel, in a list of stuck jobs. Done is its kind''s Options.Done, in a search.', type: string}
         ledger: {description: 'Ledger holds the last 20 attempts, in a search only.', items: {$ref: '#/components/schemas/JobAttempt'}, type: array}
         orphaned: {description: Orphaned means that no running replica handles its kind., type: boolean}
         paused_by: {description: 'PausedWhy is set for a job that is paused, and PausedBy if that is not because its destination is down.', type: string}
@@ -723,6 +726,7 @@ components:
         head: {format: int64, type: integer}
         offers_state: {type: boolean}
         oldest_pending_seconds: {format: double, type: number}
+        optional: {description: Optional has the patterns of the events that need no subscriber., items: {type: string}, type: array}
         parked: {format: int64, type: integer}
         pending: {format: int64, type: integer}
         problem: {description: 'Problem says why the relay cannot publish, if it cannot.', type: string}
@@ -839,6 +843,7 @@ components:
       description: Schedule is a schedule in a list.
       properties:
         last_job: {type: string}
+        last_run: {description: LastRun is when that job was due., format: date-time, type: string}
         last_state: {type: string}
         late_seconds: {description: 'LateSeconds is how long the oldest due time has waited for its job to be added, or for earlier jobs to end.', format: double, type: number}
         name: {type: string}
@@ -860,6 +865,7 @@ components:
       description: Schedule is one schedule, as the database has it.
       properties:
         last_job: {type: string}
+        last_run: {description: LastRun is when that job was due., format: date-time, type: string}
         last_state: {type: string}
         late_seconds: {description: 'LateSeconds is how long the oldest due time has waited for its job to be added, or for earlier jobs to end.', format: double, type: number}
         name: {type: string}
@@ -1028,13 +1034,14 @@ components:
     Workflow:
       description: Workflow is one workflow in a list. State is empty if messages are waiting for it to start.
       properties:
+        created_at: {format: date-time, type: string}
         id: {type: string}
         kind: {type: string}
         review: {description: Review says why it waits for a person., type: string}
         service: {description: Service is filled in by ops., type: string}
         state: {description: State is empty until the workflow starts., type: string}
         updated_at: {format: date-time, type: string}
-      required: [kind, id, state, updated_at]
+      required: [kind, id, state, created_at, updated_at]
       type: object
     WorkflowAct:
       description: Act asks for one of the actions that a workflow's review offers.
@@ -1049,9 +1056,10 @@ components:
         reason: {type: string}
       type: object
     WorkflowAction:
-      description: WorkflowAction is something that an operator can do about a review.
+      description: WorkflowAction is something that an operator can send it now.
       properties:
         fields: {items: {$ref: '#/components/schemas/WorkflowField'}, type: array}
+        help: {description: 'Help says what it does, and when to take it.', type: string}
         name: {type: string}
       required: [name, fields]
       type: object
@@ -1059,13 +1067,19 @@ components:
       description: WorkflowDetail is a workflow's story, and what can happen to it next.
       properties:
         actions: {items: {$ref: '#/components/schemas/WorkflowAction'}, type: array}
+        aliases: {description: Aliases and Labels are each written name=value., items: {type: string}, type: array}
         calls: {items: {type: string}, type: array}
+        children: {items: {$ref: '#/components/schemas/WorkflowName'}, type: array}
+        children_running: {type: integer}
+        created_at: {format: date-time, type: string}
         finished: {type: boolean}
         headline: {description: 'Headline is how it stands in its own words, if its definition has any.', type: string}
         history: {items: {$ref: '#/components/schemas/WorkflowStep'}, type: array}
         id: {type: string}
         kind: {type: string}
+        labels: {items: {type: string}, type: array}
         moves: {items: {$ref: '#/components/schemas/WorkflowMove'}, type: array}
+        parent: {$ref: '#/components/schemas/WorkflowName'}
         review: {description: Review says why it waits for a person., type: string}
         service: {description: Service is filled in by ops., type: string}
         state: {description: State is empty until the workflow starts., type: string}
@@ -1073,7 +1087,7 @@ components:
         timers: {items: {$ref: '#/components/schemas/WorkflowTimer'}, type: array}
         updated_at: {format: date-time, type: string}
         waits_for: {description: WaitsFor names the messages that can change its state., items: {type: string}, type: array}
-      required: [kind, id, state, updated_at, finished, waits_for, calls, timers, actions, history]
+      required: [kind, id, state, created_at, updated_at, finished, waits_for, calls, timers, actions, history]
       type: object
     WorkflowField:
       description: WorkflowField is something that an operator fills in. Type is text, number or boolean.
@@ -1098,6 +1112,13 @@ components:
         messages: {items: {type: string}, type: array}
         to: {type: string}
       required: [from, to, messages]
+      type: object
+    WorkflowName:
+      description: WorkflowName names a workflow.
+      properties:
+        id: {type: string}
+        kind: {type: string}
+      required: [kind, id]
       type: object
     WorkflowStep:
       description: WorkflowStep is one line of history.

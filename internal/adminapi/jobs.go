@@ -86,6 +86,8 @@ type Schedule struct {
 	Removed   bool   `json:"removed"`
 	LastJob   string `json:"last_job,omitempty"`
 	LastState string `json:"last_state,omitempty"`
+	// LastRun is when that job was due.
+	LastRun *time.Time `json:"last_run,omitempty"`
 	// Waiting counts the jobs that wait for earlier ones.
 	Waiting int64 `json:"waiting"`
 }
@@ -118,6 +120,11 @@ type Job struct {
 	// PausedWhy is set for a job that is paused, and PausedBy if that is not because its destination is down.
 	PausedBy  string `json:"paused_by,omitempty"`
 	PausedWhy string `json:"paused_why,omitempty"`
+	// InReview means that it is parked, and that its workflow's review decides what becomes of it.
+	InReview bool `json:"in_review,omitempty"`
+	// Label is its JobLabel, in a list of stuck jobs. Done is its kind's Options.Done, in a search.
+	Label string `json:"label,omitempty"`
+	Done  string `json:"done,omitempty"`
 	// PutOff means that it has been asked to wait for longer than its kind allows.
 	PutOff bool `json:"put_off,omitempty"`
 	// Orphaned means that no running replica handles its kind.
@@ -141,4 +148,22 @@ type JobAttempt struct {
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
 	Outcome    string     `json:"outcome"`
 	Error      string     `json:"error"`
+}
+
+// Cancelling names a job to cancel. DryRun only checks that its service would allow it.
+type Cancelling struct {
+	ID
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
+// Destination is a name that an operator has typed.
+type Destination struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+// Destinations has that name as the kind's jobs spell it. If none has it, Found is empty.
+type Destinations struct {
+	Found   string   `json:"found"`
+	Nearest []string `json:"nearest"`
 }

@@ -44,24 +44,26 @@ var (
 
 // The routes of jobs.
 var (
-	CountJobs     = endpoint.Get[none, JobsStatus](&API, "/jobs/status", "Count the jobs that have not ended, and list the pauses and the schedules.")
-	SearchJobs    = endpoint.Post[IDs, []Job](&API, "/jobs/search", "Find the jobs that have one of the ids as their own, their aggregate's or their cause's.")
-	ListJobs      = endpoint.Act[JobFilter, JobList](&API, "/jobs/list", "List the jobs that have not ended.")
-	ListStuckJobs = endpoint.Get[endpoint.Page, web.Page[Job]](&API, "/jobs/stuck", "List the jobs that wait for a person.")
-	RetryJob      = endpoint.Act[ID, none](&API, "/jobs/stuck/{id}/retry", "Give a stuck job its attempts and its time afresh.")
-	DiscardJob    = endpoint.Act[ID, none](&API, "/jobs/stuck/{id}/discard", "End a stuck job.")
-	RunJobNow     = endpoint.Act[ID, none](&API, "/jobs/{id}/run-now", "Make a job due.")
-	CancelJob     = endpoint.Act[ID, none](&API, "/jobs/{id}/cancel", "End a job that is not running.")
-	AbortJob      = endpoint.Act[ID, none](&API, "/jobs/{id}/abort", "Stop a job that is running, and park it.")
-	PauseJobs     = endpoint.Act[Pause, none](&API, "/jobs/pause", "Keep a kind's jobs from starting, for one destination or for all.")
-	ResumeJobs    = endpoint.Act[Pause, none](&API, "/jobs/resume", "End such a pause.")
+	CountJobs       = endpoint.Get[none, JobsStatus](&API, "/jobs/status", "Count the jobs that have not ended, and list the pauses and the schedules.")
+	SearchJobs      = endpoint.Post[IDs, []Job](&API, "/jobs/search", "Find the jobs that have one of the ids as their own, their aggregate's or their cause's.")
+	ListJobs        = endpoint.Act[JobFilter, JobList](&API, "/jobs/list", "List the jobs that have not ended.")
+	ListStuckJobs   = endpoint.Get[endpoint.Page, web.Page[Job]](&API, "/jobs/stuck", "List the jobs that wait for a person.")
+	RetryJob        = endpoint.Act[ID, none](&API, "/jobs/stuck/{id}/retry", "Give a stuck job its attempts and its time afresh.")
+	DiscardJob      = endpoint.Act[ID, none](&API, "/jobs/stuck/{id}/discard", "End a stuck job.")
+	RunJobNow       = endpoint.Act[ID, none](&API, "/jobs/{id}/run-now", "Make a job due.")
+	CancelJob       = endpoint.Act[Cancelling, none](&API, "/jobs/{id}/cancel", "End a job that is not running.")
+	AbortJob        = endpoint.Act[ID, none](&API, "/jobs/{id}/abort", "Stop a job that is running, and park it.")
+	FindDestination = endpoint.Act[Destination, Destinations](&API, "/jobs/destination", "Say whether a kind's jobs have had a destination.")
+	PauseJobs       = endpoint.Act[Pause, none](&API, "/jobs/pause", "Keep a kind's jobs from starting, for one destination or for all.")
+	ResumeJobs      = endpoint.Act[Pause, none](&API, "/jobs/resume", "End such a pause.")
 )
 
 // The routes of workflows.
 var (
-	ListWorkflows   = endpoint.Get[WorkflowFilter, web.Page[Workflow]](&API, "/workflows/list", "List workflows.")
+	ListWorkflows   = endpoint.Get[WorkflowFilter, web.Page[Workflow]](&API, "/workflows/list", "List workflows, newest first.")
+	FindDescendants = endpoint.Act[Holdings, IDs](&API, "/workflows/descendants", "List all that the workflows of some aggregates have started.")
 	CountWorkflows  = endpoint.Get[none, []WorkflowCount](&API, "/workflows/counts", "Count those that have not finished, by kind and state.")
-	SearchWorkflows = endpoint.Post[IDs, []WorkflowDetail](&API, "/workflows/search", "Find the workflows, of any kind, that have one of the ids.")
+	SearchWorkflows = endpoint.Post[IDs, []WorkflowDetail](&API, "/workflows/search", "Find the workflows, of any kind, that have one of the ids or aliases.")
 	ActOnWorkflow   = endpoint.Act[WorkflowAct, WorkflowDetail](&API, "/workflows/act", "Take one of a workflow's actions.")
 )
 
@@ -92,6 +94,13 @@ type Span struct {
 	AggregateID string    `json:"aggregate_id"`
 	From        time.Time `json:"from"`
 	To          time.Time `json:"to"`
+}
+
+// Has reports whether the event is in the span.
+func (s Span) Has(e OutboxRow) bool {
+	rightAggregate := s.AggregateID == "" || e.AggregateID == s.AggregateID
+	tooLate := !s.To.IsZero() && e.CreatedAt.After(s.To)
+	return rightAggregate && !e.CreatedAt.Before(s.From) && !tooLate
 }
 
 // InboxSpan is one queue's rows after a message id.

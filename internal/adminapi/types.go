@@ -27,6 +27,27 @@ type Status struct {
 	InboxForgetsThrough *time.Time `json:"inbox_forgets_through,omitempty"`
 	// PublicFields lists, by event type, the paths in a body that hold no personal data.
 	PublicFields map[string][]string `json:"public_fields,omitempty"`
+	// Failing is set while this replica's public routes are failing.
+	Failing *FailingRequests `json:"failing,omitempty"`
+	// Snapshot is set while a transaction has kept dead rows from being removed for long enough to hurt.
+	Snapshot *OldSnapshot `json:"snapshot,omitempty"`
+}
+
+// FailingRequests counts the answers of 500 and above since the trouble began. Route and Cause are those of the latest.
+type FailingRequests struct {
+	Count int64     `json:"count"`
+	Since time.Time `json:"since"`
+	Route string    `json:"route"`
+	Cause string    `json:"cause"`
+}
+
+// OldSnapshot names the PostgreSQL process that holds it. Since is absent if the service's role may not see that.
+type OldSnapshot struct {
+	PID         int32     `json:"pid"`
+	Application string    `json:"application"`
+	Since       time.Time `json:"since,omitzero"`
+	// Transactions counts those that the server has begun since.
+	Transactions int64 `json:"transactions"`
 }
 
 // OutboxStatus is present for a service that publishes.
@@ -43,6 +64,8 @@ type OutboxStatus struct {
 	OffersState      bool    `json:"offers_state,omitempty"`
 	// SendsTo lists the other services' exchanges that it sends commands to.
 	SendsTo []string `json:"sends_to,omitempty"`
+	// Optional has the patterns of the events that need no subscriber.
+	Optional []string `json:"optional,omitempty"`
 	// Problem says why the relay cannot publish, if it cannot.
 	Problem string `json:"problem,omitempty"`
 }

@@ -1,6 +1,8 @@
 package adminapi
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -18,6 +20,7 @@ type Workflow struct {
 	State string `json:"state"`
 	// Review says why it waits for a person.
 	Review    string    `json:"review,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
 }
 
@@ -36,6 +39,41 @@ type WorkflowDetail struct {
 	Timers   []WorkflowTimer  `json:"timers"`
 	Actions  []WorkflowAction `json:"actions"`
 	History  []WorkflowStep   `json:"history"`
+	// Parent is set for a child. Children has the first 100 that it has started, and ChildrenRunning counts all that have not ended.
+	Parent          *WorkflowName  `json:"parent,omitempty"`
+	Children        []WorkflowName `json:"children,omitempty"`
+	ChildrenRunning int            `json:"children_running,omitempty"`
+	// Aliases and Labels are each written name=value.
+	Aliases []string `json:"aliases,omitempty"`
+	Labels  []string `json:"labels,omitempty"`
+}
+
+// WorkflowName names a workflow.
+type WorkflowName struct {
+	Kind string `json:"kind"`
+	ID   string `json:"id"`
+}
+
+// Standing is its headline, or else its state in a sentence.
+func (w WorkflowDetail) Standing() string {
+	if w.State == "" {
+		return "the " + w.Kind + " is waiting for its start"
+	}
+	return cmp.Or(w.Headline, "the "+w.Kind+" is in the state "+w.State)
+}
+
+// Waits says in sentences which calls, timers and children it waits for.
+func (w WorkflowDetail) Waits() (waits []string) {
+	for _, call := range w.Calls {
+		waits = append(waits, "The call "+call+" is under way.")
+	}
+	for _, timer := range w.Timers {
+		waits = append(waits, "The timer "+timer.Name+" is due at "+timer.Due.UTC().Format(time.DateTime)+" UTC.")
+	}
+	if w.ChildrenRunning > 0 {
+		waits = append(waits, fmt.Sprintf("It waits for %d of its children to end.", w.ChildrenRunning))
+	}
+	return waits
 }
 
 // WorkflowMove is an arrow of a diagram. From is empty for a start.
@@ -47,10 +85,11 @@ type WorkflowMove struct {
 
 // WorkflowCount is how many workflows of a kind are in a state, and have not finished.
 type WorkflowCount struct {
-	Kind       string `json:"kind"`
-	State      string `json:"state"`
-	Unfinished int64  `json:"unfinished"`
-	InReview   int64  `json:"in_review"`
+	Kind       string    `json:"kind"`
+	State      string    `json:"state"`
+	Unfinished int64     `json:"unfinished"`
+	InReview   int64     `json:"in_review"`
+	Oldest     time.Time `json:"oldest"`
 }
 
 // WorkflowTimer is a timer that is set.
@@ -59,9 +98,11 @@ type WorkflowTimer struct {
 	Due  time.Time `json:"due"`
 }
 
-// WorkflowAction is something that an operator can do about a review.
+// WorkflowAction is something that an operator can send it now.
 type WorkflowAction struct {
-	Name   string          `json:"name"`
+	Name string `json:"name"`
+	// Help says what it does, and when to take it.
+	Help   string          `json:"help,omitempty"`
 	Fields []WorkflowField `json:"fields"`
 }
 
@@ -82,9 +123,13 @@ type WorkflowStep struct {
 
 // WorkflowFilter picks workflows. A field left at zero matches all.
 type WorkflowFilter struct {
-	Kind   string `json:"kind" help:"Only this kind, such as checkout."`
-	State  string `json:"state" help:"Only those in this state."`
-	Review bool   `json:"review" help:"Only those that wait for a person."`
+	Kind      string `json:"kind" help:"Only this kind, such as checkout."`
+	State     string `json:"state" help:"Only those in this state."`
+	Review    bool   `json:"review" help:"Only those that wait for a person."`
+	Running   bool   `json:"running" help:"Only those that have not finished."`
+	Unstarted bool   `json:"unstarted" help:"Only those in which messages wait for the start."`
+	Label     string `json:"label" placeholder:"NAME=VALUE" help:"Only those with this label, such as seller=acme."`
+	Search    string `json:"search" placeholder:"ID" help:"Only those with this id or alias."`
 	endpoint.Page
 }
 

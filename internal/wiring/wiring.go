@@ -30,6 +30,11 @@ type Service struct {
 	// Migrations has those of the library's tables that the program has asked to use.
 	Migrations map[string]bool
 
+	// Middleware wraps the user's handlers, jobs and workflow steps.
+	Middleware []Middleware
+	// Requests counts the failures of the service's public routes.
+	Requests Requests
+
 	mistakes []error
 }
 
@@ -38,6 +43,12 @@ type Jobs interface {
 	// Added is told of each job that a transaction has written, and that is due now or soon.
 	Added(*Tx, Job)
 	Erase(context.Context, *Tx, scrub.Person) (rows int64, err error)
+	// Withdraw cancels a job, and reports whether that was before it could have had any effect.
+	Withdraw(ctx context.Context, tx *Tx, job uuid.UUID) (inTime bool, err error)
+	// GiveToReview makes a parked job part of a workflow's review. With stillWaits, a retry of it still counts.
+	GiveToReview(ctx context.Context, tx *Tx, job uuid.UUID, stillWaits bool) error
+	// EndWithReview ends such a job as skipped.
+	EndWithReview(ctx context.Context, tx *Tx, job uuid.UUID, why string) error
 	// Mount adds its routes to the admin API.
 	Mount(chi.Router)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/jobs/internal/store"
@@ -83,6 +84,8 @@ func Do[T Job](f func(ctx context.Context, a Attempt[T]) error) Kind[T] { return
 type AnyKind interface {
 	describe() (name string, options Options)
 	bind(*lease) (functions, error)
+	// label is the JobLabel of the job that has these arguments, if its type has one.
+	label(arguments func() []byte) string
 }
 
 // functions are a kind's functions, bound to one attempt.
@@ -121,4 +124,15 @@ func (k Kind[T]) bind(l *lease) (functions, error) {
 		}
 	}
 	return bound, nil
+}
+
+func (k Kind[T]) label(arguments func() []byte) (label string) {
+	type labelled interface{ JobLabel() string }
+	var job T
+	if _, has := any(job).(labelled); !has || payload.Decode(arguments(), &job) != nil {
+		return ""
+	}
+	var panicked error // which costs only the label
+	defer guard.Recover(&panicked)
+	return text.Bounded(any(job).(labelled).JobLabel(), maxName)
 }

@@ -12,6 +12,7 @@ import (
 
 	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/lineage"
+	"example.com/orderflow/internal/wiring"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging"
@@ -104,7 +105,7 @@ func (w *worker) call(ctx context.Context, l *lease) (functions, error) {
 			return err
 		}
 		l.started()
-		return bound.do(ctx)
+		return w.bus.Wiring().Around(ctx, l.work(wiring.JobWork), nil, bound.do)
 	})
 	select {
 	case bound := <-decoded:
@@ -152,4 +153,9 @@ func (w *worker) report(ctx context.Context, l *lease, e ending, unrecorded erro
 		slog.String("causation_id", l.job.CausationID),
 		slog.Int("attempt", int(l.job.Attempts)),
 		slog.String("error", e.Error))
+}
+
+// work describes the attempt to a middleware.
+func (l *lease) work(as string) wiring.Work {
+	return wiring.Work{Type: as, Name: l.worker.name, ID: l.job.ID.String(), AggregateID: l.job.AggregateID, Attempt: int(l.job.Attempts)}
 }

@@ -66,6 +66,9 @@ func (r *Runner) OnAbandoned(f func(context.Context, messaging.Tx, Abandoned) er
 	r.onAbandoned = append(r.onAbandoned, f)
 }
 
+// errDryRun rolls a cancelling back.
+var errDryRun = errors.New("a dry run")
+
 // giveUp is an operator's cancel or discard. The service is told in the same transaction, because it may be waiting for the
 // job to end one way or the other.
 func (r *Runner) giveUp(ctx context.Context, how inspect.GivingUp) (changed int64, err error) {
@@ -83,10 +86,16 @@ func (r *Runner) giveUp(ctx context.Context, how inspect.GivingUp) (changed int6
 		if err := queries.CancelByID(ctx, store.CancelByIDParams{ID: how.ID, Discard: how.Discard}); err != nil {
 			return err
 		}
-		return r.tellOfCancelling(ctx, r.bus.Wrap(handle), job)
+		if err := r.tellOfCancelling(ctx, r.bus.Wrap(handle), job); err != nil || !how.DryRun {
+			return err
+		}
+		return errDryRun
 	})
-	if errors.Is(err, pgx.ErrNoRows) {
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
 		return 0, nil
+	case errors.Is(err, errDryRun):
+		return 1, nil
 	}
 	return 1, err
 }

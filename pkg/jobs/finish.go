@@ -12,6 +12,7 @@ import (
 	"example.com/orderflow/internal/retry"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/internal/transaction"
+	"example.com/orderflow/internal/wiring"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/messaging"
@@ -93,6 +94,7 @@ func (l *lease) tryToEnd(ctx context.Context, e ending, with userCode, suspect b
 	if with == nil {
 		return l.endAlone(ctx, e)
 	}
+	service := l.worker.bus.Wiring()
 	// The ending goes first, so that no role or setting which the user's code takes can get in its way.
 	steps := func(ctx context.Context, handle *transaction.Handle) error {
 		tx := l.worker.bus.Wrap(handle)
@@ -102,13 +104,13 @@ func (l *lease) tryToEnd(ctx context.Context, e ending, with userCode, suspect b
 		if err := store.New(handle.Own()).EndAttempt(ctx, e.EndAttemptParams); err != nil {
 			return err
 		}
-		return with(ctx, tx)
+		return service.Around(ctx, l.work(wiring.FinishWork), tx.Wiring(), func(ctx context.Context) error { return with(ctx, tx) })
 	}
 	timeout := l.worker.options.Timeout
 	if State(e.State) == Done {
 		timeout = max(timeout, shortestFinish)
 	}
-	if l.worker.options.SharedTx && !suspect {
+	if mayTakeARole := service.Middleware != nil; l.worker.options.SharedTx && !suspect && !mayTakeARole {
 		return l.endShared(ctx, timeout, steps)
 	}
 	supervision := transaction.Supervision{

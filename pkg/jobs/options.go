@@ -35,6 +35,8 @@ type Options struct {
 	// SharedTx lets jobs that end together share a commit if their Finish only defers its statements, as in
 	// [messaging.Bus.InSharedTx]. Each then sees the role, settings, locks and now() of those before it.
 	SharedTx bool
+	// Done says what a job of the kind has achieved, such as "the email was sent". A trace then says so in its verdict, with the time.
+	Done string
 }
 
 // Rate allows at most Count starts in any period of length Per.

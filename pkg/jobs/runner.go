@@ -104,6 +104,13 @@ type part struct{ *Runner }
 func (p part) Mount(router chi.Router) {
 	inspect.Jobs{
 		Queries: p.queries, Rescheduled: p.rescheduled.Notify, GiveUp: p.giveUp,
+		Done: func(kind string) string { return p.kinds[kind].options.Done },
+		Label: func(kind string, arguments func() []byte) string {
+			if registered, isHandled := p.kinds[kind]; isHandled {
+				return registered.kind.label(arguments)
+			}
+			return ""
+		},
 		Declares: func(schedule string) bool { return p.schedules[schedule] != nil },
 	}.Mount(router)
 }

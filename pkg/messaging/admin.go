@@ -41,6 +41,7 @@ func (b *Bus) describe() admin.Service {
 		Consumers:      map[string]admin.Consumer{},
 		Jobs:           b.db.wiring.Jobs,
 		Headline:       b.headline,
+		Failing:        b.db.wiring.Requests.Failing,
 		Find:           b.findHoldings,
 		EraseOwn:       b.eraseOwnRows,
 	}
@@ -56,6 +57,7 @@ func (b *Bus) describe() admin.Service {
 		service.Outbox = &admin.Outbox{
 			Exchange:  b.config.Exchange,
 			SendsTo:   b.config.SendsTo,
+			Optional:  b.config.OptionalEvents,
 			Retention: b.config.OutboxRetention,
 			Sender:    b.publisher.sender,
 			Health:    &b.publisher.health,

@@ -8,6 +8,7 @@ import (
 	"example.com/orderflow/internal/guard"
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/transaction"
+	"example.com/orderflow/internal/wiring"
 	"example.com/orderflow/pkg/messaging/internal/starts"
 	"example.com/orderflow/pkg/messaging/internal/store"
 )
@@ -69,6 +70,7 @@ func (tx *inboxTx) handle(ctx context.Context, d *delivery) error {
 	return tx.Call(d.handlerContext(ctx), func(ctx context.Context, handle *transaction.Handle) error {
 		own := tx.subscriber.db.wrap(handle, tx.queue)
 		own.wiring.Origin = lineage.OriginOfMessage(tx.queue, d.ID, d.Time())
-		return call(ctx, own)
+		work := wiring.Work{Type: wiring.HandlerWork, Name: d.Type, ID: d.ID, AggregateID: d.aggregateID, Attempt: d.Attempt()}
+		return own.wiring.Service.Around(ctx, work, own.wiring, func(ctx context.Context) error { return call(ctx, own) })
 	})
 }

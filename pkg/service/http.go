@@ -27,7 +27,7 @@ const (
 
 func (a *App) publicHandler(spec Spec, s settings) http.Handler {
 	router := web.NewRouter()
-	observer := newObserver(a.Log, a.Metrics)
+	observer := newObserver(a.Log, a.Metrics, &a.Bus.Wiring().Requests)
 	router.Use(traceRequests(), observer.observe)
 	// Workers start after setup, when the routes are known.
 	a.Go(func(context.Context) { observer.startAtZero(router) })

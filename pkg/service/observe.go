@@ -17,7 +17,9 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.37.0"
 	"go.opentelemetry.io/otel/trace"
 
+	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/text"
+	"example.com/orderflow/internal/wiring"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
 )
@@ -31,13 +33,14 @@ const (
 // route's pattern and never the URL, which is unbounded and may hold personal data.
 type observer struct {
 	log      *slog.Logger
+	failures *wiring.Requests
 	requests *prometheus.CounterVec
 	duration *prometheus.HistogramVec
 }
 
-func newObserver(log *slog.Logger, registerer prometheus.Registerer) observer {
+func newObserver(log *slog.Logger, registerer prometheus.Registerer, failures *wiring.Requests) observer {
 	return observer{
-		log: log,
+		log: log, failures: failures,
 		requests: promauto.With(registerer).NewCounterVec(prometheus.CounterOpts{
 			Name: "http_requests_total", Help: "Requests by route and class of status code.",
 		}, []string{"method", "route", "code"}),
@@ -62,7 +65,8 @@ func (o observer) observe(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(plain http.ResponseWriter, r *http.Request) {
 		began := time.Now()
 		w := middleware.NewWrapResponseWriter(plain, r.ProtoMajor)
-		ctx := r.Context()
+		var failure error
+		ctx := postgres.WithFailure(r.Context(), &failure)
 
 		id := r.Header.Get(correlationHeader)
 		refused := len(id) > maxCorrelationID || !text.Storable(id)
@@ -80,6 +84,11 @@ func (o observer) observe(next http.Handler) http.Handler {
 		method, route, status := r.Method, chi.RouteContext(ctx).RoutePattern(), cmp.Or(w.Status(), http.StatusOK)
 		if route == "" || status == http.StatusMethodNotAllowed {
 			method, route = "other", "unmatched"
+		}
+		if status >= http.StatusInternalServerError && failure != nil {
+			o.failures.Note(method+" "+route, postgres.Cause(failure))
+		} else if status < http.StatusBadRequest {
+			o.failures.Note(method+" "+route, "")
 		}
 		took := time.Since(began)
 		o.requests.WithLabelValues(method, route, strconv.Itoa(status/100)+"xx").Inc()

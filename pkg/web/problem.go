@@ -51,6 +51,7 @@ func Refuse(status int, format string, args ...any) *Problem {
 // Explain turns any error into the problem that the caller should see. It returns a *Problem as it is. It logs any other
 // error, and returns a 503 if a server is down or else a 500, without the error's text.
 func Explain(r *http.Request, err error) *Problem {
+	postgres.NoteFailure(r.Context(), err)
 	var problem *Problem
 	switch {
 	case errors.As(err, &problem):

@@ -8,7 +8,9 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/endpoint"
@@ -29,38 +31,66 @@ func (h *Host) AdminHandler(token string) http.Handler {
 		adminapi.ListWorkflows.Serve(router, h.serveList)
 		adminapi.CountWorkflows.Serve(router, h.serveCounts)
 		adminapi.SearchWorkflows.Serve(router, h.serveSearch)
+		adminapi.FindDescendants.Serve(router, h.serveDescendants)
 		adminapi.ActOnWorkflow.Serve(router, h.serveAct)
 	}
 	return router
 }
 
-// serveList goes through the kinds in turn. Its cursor is written kind/id.
+// shownChildren is how many of a workflow's children a search returns with it.
+const shownChildren = 100
+
+// place is a cursor in the list of all workflows. It is written microseconds/kind/id.
+type place struct {
+	created time.Time
+	machine.Ref
+}
+
+func (p place) String() string { return fmt.Sprintf("%d/%s/%s", p.created.UnixMicro(), p.Kind, p.ID) }
+
+func parsePlace(written string) (p place, err error) {
+	created, name, _ := strings.Cut(written, "/")
+	p.Kind, p.ID, _ = strings.Cut(name, "/")
+	microseconds, err := strconv.ParseInt(created, 10, 57)
+	p.created = time.UnixMicro(microseconds)
+	return p, err
+}
+
 func (h *Host) serveList(ctx context.Context, asked adminapi.WorkflowFilter) (page web.Page[adminapi.Workflow], err error) {
-	paging, state := asked.Text(), asked.State
-	filter := Filter{State: State(state), InReview: asked.Review}
-	fromKind, after, _ := strings.Cut(paging.Cursor, "/")
-	var found []adminapi.Workflow
-	for _, kind := range slices.Sorted(maps.Keys(h.kinds)) {
-		if wanted := strings.EqualFold(cmp.Or(asked.Kind, kind), kind); !wanted || kind < fromKind || len(found) > paging.Limit {
-			continue
-		}
-		if kind != fromKind {
-			after = ""
-		}
-		for _, known := range h.kinds[kind].States {
-			if strings.EqualFold(known.Name, state) {
-				filter.State = State(known.Name)
+	paging, err := endpoint.Paging(asked.Page, place{created: time.Now().AddDate(1, 0, 0)}, parsePlace)
+	if page.Items = []adminapi.Workflow{}; err != nil || len(h.kinds) == 0 {
+		return page, err
+	}
+	label, value, isPair := strings.Cut(asked.Label, "=")
+	if asked.Label != "" && (!isPair || strings.TrimSpace(label) == "") {
+		return page, web.Refuse(http.StatusBadRequest, "Write a label as its name, an equals sign and its value, such as seller=acme.")
+	}
+	ids, err := h.withAliased(ctx, text.Spellings(asked.Search))
+	if err != nil {
+		return page, err
+	}
+	rows, err := h.queries.ListNewest(ctx, store.ListNewestParams{
+		Kind: asked.Kind, State: asked.State, Label: strings.TrimSpace(label), LabelValue: strings.TrimSpace(value), Ids: ids,
+		Unfinished: asked.Review || asked.Running || asked.Unstarted, InReview: asked.Review, Unstarted: asked.Unstarted,
+		Before: paging.Cursor.created, BeforeKind: paging.Cursor.Kind, BeforeID: paging.Cursor.ID, MaxRows: paging.Fetch(),
+	})
+	return web.NewPage(paging, rows, func(row store.ListNewestRow) (adminapi.Workflow, place) {
+		w := adminapi.Workflow{Kind: row.Kind, ID: row.ID, State: row.State, Review: row.Review, CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt}
+		return w, place{row.CreatedAt, machine.Ref{Kind: row.Kind, ID: row.ID}}
+	}), err
+}
+
+// withAliased adds the ids of the workflows that have one of these as an alias, or in which messages wait for such an alias.
+func (h *Host) withAliased(ctx context.Context, ids []string) ([]string, error) {
+	all, err := h.queries.WithAlias(ctx, ids)
+	for _, d := range h.kinds {
+		for _, route := range d.Routes {
+			for _, id := range ids {
+				all = append(all, machine.Link{Name: route.Alias, Value: id}.WaitingID())
 			}
 		}
-		rows, err := h.list(ctx, kind, filter, after, paging.Fetch())
-		if err != nil {
-			return page, err
-		}
-		for _, row := range rows {
-			found = append(found, adminapi.Workflow{Kind: kind, ID: row.ID, State: row.State, Review: row.Review, UpdatedAt: row.UpdatedAt})
-		}
 	}
-	return web.NewPage(paging, found, func(w adminapi.Workflow) (adminapi.Workflow, string) { return w, w.Kind + "/" + w.ID }), nil
+	return append(append([]string{}, ids...), all...), err
 }
 
 func (h *Host) serveCounts(ctx context.Context, _ endpoint.None) ([]adminapi.WorkflowCount, error) {
@@ -83,17 +113,23 @@ func (h *Host) serveSearch(ctx context.Context, search adminapi.IDs) ([]adminapi
 	if len(h.kinds) == 0 {
 		return found, nil
 	}
-	rows, err := h.queries.AllOf(ctx, slices.DeleteFunc(search.IDs, func(id string) bool { return checkID(id) != nil }))
+	ids, err := h.withAliased(ctx, slices.DeleteFunc(search.IDs, func(id string) bool { return checkID(id) != nil }))
+	if err != nil {
+		return nil, err
+	}
+	rows, err := h.queries.AllOf(ctx, ids)
 	for _, row := range rows {
-		detail, detailErr := h.detail(ctx, row)
-		found, err = append(found, detail), cmp.Or(err, detailErr)
+		if isEmpty := row.State == "" && row.FinishedAt != nil; !isEmpty {
+			detail, detailErr := h.detail(ctx, row)
+			found, err = append(found, detail), cmp.Or(err, detailErr)
+		}
 	}
 	return found, err
 }
 
 func (h *Host) detail(ctx context.Context, row store.MessagingWorkflow) (adminapi.WorkflowDetail, error) {
 	detail := adminapi.WorkflowDetail{
-		Workflow: adminapi.Workflow{Kind: row.Kind, ID: row.ID, State: row.State, Review: row.Review, UpdatedAt: row.UpdatedAt},
+		Workflow: adminapi.Workflow{Kind: row.Kind, ID: row.ID, State: row.State, Review: row.Review, CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt},
 		Finished: row.FinishedAt != nil && row.State != "",
 		WaitsFor: []string{}, Calls: []string{}, Timers: []adminapi.WorkflowTimer{}, Actions: []adminapi.WorkflowAction{},
 	}
@@ -106,7 +142,11 @@ func (h *Host) detail(ctx context.Context, row store.MessagingWorkflow) (adminap
 		addDiagram(&detail, d)
 		addProspects(&detail, d, row.Instance)
 	}
-	return detail, err
+	children, childrenErr := h.queries.ChildrenOf(ctx, store.ChildrenOfParams{ParentKind: row.Kind, ParentID: row.ID, MaxRows: shownChildren})
+	for _, child := range children {
+		detail.Children = append(detail.Children, adminapi.WorkflowName(child))
+	}
+	return detail, cmp.Or(err, childrenErr)
 }
 
 func addDiagram(detail *adminapi.WorkflowDetail, d *machine.Definition) {
@@ -143,8 +183,15 @@ func addProspects(detail *adminapi.WorkflowDetail, d *machine.Definition, stored
 	for _, name := range slices.Sorted(maps.Keys(instance.Timers)) {
 		detail.Timers = append(detail.Timers, adminapi.WorkflowTimer{Name: name, Due: instance.Timers[name].Due})
 	}
-	for _, name := range instance.Actions() {
-		detail.Actions = append(detail.Actions, adminapi.WorkflowAction{Name: name, Fields: fieldsOf(d.TypeOf(name))})
+	for _, name := range d.Actions(instance) {
+		detail.Actions = append(detail.Actions, adminapi.WorkflowAction{Name: name, Help: helpOf(d, name), Fields: fieldsOf(d.TypeOf(name))})
+	}
+	detail.Parent, detail.ChildrenRunning = (*adminapi.WorkflowName)(instance.Parent), instance.ChildrenRunning
+	for _, alias := range instance.Aliases {
+		detail.Aliases = append(detail.Aliases, alias.String())
+	}
+	for _, label := range instance.Labels {
+		detail.Labels = append(detail.Labels, label.String())
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/orderflow/internal/text"
@@ -51,11 +52,11 @@ func makeCall[C Call](ctx context.Context, h *Host, a jobs.Attempt[C]) error {
 	if err != nil {
 		return jobs.NotBefore(0, err)
 	}
-	at := slices.IndexFunc(seen, func(s sighting) bool { return waitsFor(s.MessagingWorkflow, kind, a.ID) })
+	at := slices.IndexFunc(seen, func(s sighting) bool { return callOf(s.Jobs, a.ID) != "" })
 	if at < 0 {
 		return a.Skip(ctx, "its workflow has gone on without it", nil)
 	}
-	waiter := seen[at].MessagingWorkflow
+	waiter := seen[at]
 	caller := h.callers[kind][waiter.Kind]
 	if caller == nil {
 		return jobs.NotBefore(0, fmt.Errorf("this program has no Caller of %s for the workflow %s", kind, waiter.Kind))
@@ -68,19 +69,26 @@ func makeCall[C Call](ctx context.Context, h *Host, a jobs.Attempt[C]) error {
 	if err != nil {
 		return messaging.Permanent(jobs.Unknown(err))
 	}
-	m.Call = kind
-	return a.Finish(ctx, h.delivering(ctx, h.kinds[waiter.Kind], waiter.ID, seen, letter{Message: m, Job: a.ID}))
+	m.Call = callOf(waiter.Jobs, a.ID)
+	return h.finish(ctx, a.Finish, h.kinds[waiter.Kind], waiter.ID, seen, letter{Message: m, Job: a.ID})
 }
 
-func waitsFor(row store.MessagingWorkflow, call, job string) bool {
+// callOf returns the key of the call that a job carries out, if the workflow with these jobs waits for it.
+func callOf(stored []byte, job string) string {
 	var jobIDs map[string]string
-	return json.Unmarshal(row.Jobs, &jobIDs) == nil && jobIDs[callKey(call)] == job
+	_ = json.Unmarshal(stored, &jobIDs) // it is jsonb
+	for key, id := range jobIDs {
+		if call, isCall := strings.CutPrefix(key, callKey("")); isCall && id == job {
+			return call
+		}
+	}
+	return ""
 }
 
 // giveUp tells the workflow that waits for a job, if one does, that no answer is coming.
 func (h *Host) giveUp(ctx context.Context, tx messaging.Tx, job jobs.Abandoned, cause error) error {
 	rows, err := store.New(tx).AllOf(ctx, []string{job.AggregateID})
-	at := slices.IndexFunc(rows, func(row store.MessagingWorkflow) bool { return waitsFor(row, job.Kind, job.ID) })
+	at := slices.IndexFunc(rows, func(row store.MessagingWorkflow) bool { return callOf(row.Jobs, job.ID) != "" })
 	if at < 0 {
 		return err
 	}
@@ -88,7 +96,7 @@ func (h *Host) giveUp(ctx context.Context, tx messaging.Tx, job jobs.Abandoned, 
 	if d == nil {
 		return fmt.Errorf("a %s waits for it, and this program cannot run that workflow", rows[at].Kind)
 	}
-	m := machine.GaveUp(job.Kind, text.Bounded(cause.Error(), maxLine))
+	m := machine.GaveUp(callOf(rows[at].Jobs, job.ID), text.Bounded(cause.Error(), maxLine))
 	return h.deliver(ctx, tx, d, job.AggregateID, letter{Message: m, Job: job.ID})
 }
 
@@ -117,16 +125,22 @@ type wakeUp struct {
 func (wakeUp) JobKind() string       { return "workflow-timer" }
 func (w wakeUp) AggregateID() string { return w.ID }
 
-func (h *Host) wakeUps() jobs.AnyKind {
-	// A timer is safe however late it is, and a workflow may depend on it to end.
-	patiently := jobs.Options{MaxAttempts: math.MaxInt32, TimeLimit: 365 * 24 * time.Hour, LongestWait: 30 * time.Second, SharedTx: true}
-	refuseCancelling := func(_ context.Context, _ messaging.Tx, _ jobs.Attempt[wakeUp], cause error) error {
+// patiently is for timers and messages, which are safe however late they are. A workflow may depend on one to end.
+func patiently() jobs.Options {
+	return jobs.Options{MaxAttempts: math.MaxInt32, TimeLimit: 365 * 24 * time.Hour, LongestWait: 30 * time.Second, SharedTx: true}
+}
+
+func refuseCancelling[T jobs.Job](what string) func(context.Context, messaging.Tx, jobs.Attempt[T], error) error {
+	return func(_ context.Context, _ messaging.Tx, _ jobs.Attempt[T], cause error) error {
 		if errors.Is(cause, jobs.ErrCancelled) {
-			return errors.New("its workflow waits for this timer, and might never end without it")
+			return fmt.Errorf("its workflow waits for this %s, and might never end without it", what)
 		}
 		return nil
 	}
-	return jobs.Kind[wakeUp]{Options: patiently, Parked: refuseCancelling, Do: func(ctx context.Context, a jobs.Attempt[wakeUp]) error {
+}
+
+func (h *Host) wakeUps() jobs.AnyKind {
+	return jobs.Kind[wakeUp]{Options: patiently(), Parked: refuseCancelling[wakeUp]("timer"), Do: func(ctx context.Context, a jobs.Attempt[wakeUp]) error {
 		d := h.kinds[a.Job.Kind]
 		if d == nil {
 			return jobs.NotBefore(0, fmt.Errorf("this program has no workflow %s", a.Job.Kind))
@@ -136,6 +150,6 @@ func (h *Host) wakeUps() jobs.AnyKind {
 			letters = []letter{{Message: machine.Message{Name: a.Job.Timer, Source: machine.FromTimer}, Job: a.ID}}
 		}
 		seen, _ := h.peeker.peek(a.Job.ID) // if that fails, the step reads under a lock
-		return a.Finish(ctx, h.delivering(ctx, d, a.Job.ID, seen, letters...))
+		return h.finish(ctx, a.Finish, d, a.Job.ID, seen, letters...)
 	}}
 }

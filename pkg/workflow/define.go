@@ -65,7 +65,7 @@ type Rule struct{ all []machine.Rule }
 func On[D, M any](rule func(*Run[D], M), to ...State) Rule {
 	r := machine.Rule{Message: reflect.TypeFor[M](), DataType: reflect.TypeFor[D]()}
 	r.Apply = func(turn *machine.Turn, message any) {
-		rule(&Run[D]{ID: turn.ID, MessageID: turn.MessageID, Now: turn.Now, Data: turn.Data.(*D), turn: turn}, message.(M))
+		rule(&Run[D]{ID: turn.ID, MessageID: turn.MessageID, Name: turn.Name, Now: turn.Now, Data: turn.Data.(*D), turn: turn}, message.(M))
 	}
 	for _, state := range to {
 		r.Targets = append(r.Targets, string(state))
@@ -111,6 +111,16 @@ func newState(name State, final bool, rules []Rule) Part {
 // Always gives rules to every state that has none of its own for their messages.
 func Always(rules ...Rule) Part {
 	return part(func(d *machine.Definition) { d.Always = append(d.Always, flatten(rules)...) })
+}
+
+// Offer lets an operator send these messages with no review open, in each state that has a rule for them. Their fields are
+// filled in as [Run.NeedsReview] describes.
+func Offer(messages ...Message) Part {
+	return part(func(d *machine.Definition) {
+		for _, message := range messages {
+			d.Offers = append(d.Offers, machine.NameOf(message))
+		}
+	})
 }
 
 // Version numbers the shape of the data. The default is 1. upgrade turns the JSON of the version from into that of the next

@@ -17,6 +17,7 @@ import (
 	"example.com/orderflow/internal/lineage"
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/text"
+	"example.com/orderflow/internal/wiring"
 	"example.com/orderflow/pkg/jobs"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
@@ -25,9 +26,8 @@ import (
 )
 
 const (
-	// maxSteps is how long a history can be. Past it, each message goes to review.
+	// maxSteps is how long a history can be, beside the end of each child. Past it, each message goes to review.
 	maxSteps = 10_000
-	maxID    = 255
 	maxLine  = 4000
 )
 
@@ -42,6 +42,8 @@ type letter struct {
 	needsStart bool
 	// by says who has taken an action, and why.
 	by string
+	// report, if set, is told how the workflow stood before.
+	report *Standing
 }
 
 // locked is one workflow in a transaction.
@@ -63,7 +65,10 @@ type locked struct {
 func (w *locked) queries() *store.Queries { return store.New(w.tx.Wiring().Own()) }
 
 func timerKey(name string) string { return "timer " + name }
-func callKey(kind string) string  { return "call " + kind }
+func callKey(key string) string   { return "call " + key }
+
+// parkedKey is that of a call's job that has been parked, and ends with the workflow's review.
+func parkedKey(job string) string { return "parked " + job }
 
 // deliver is every step's transaction: lock the workflow, run its rule, and write what the rule asked for.
 func (h *Host) deliver(ctx context.Context, tx messaging.Tx, d *machine.Definition, id string, letters ...letter) error {
@@ -74,24 +79,60 @@ func (h *Host) deliver(ctx context.Context, tx messaging.Tx, d *machine.Definiti
 	return w.take(ctx, letters)
 }
 
-func (w *locked) take(ctx context.Context, letters []letter) (err error) {
-	var waiting []letter
+// read returns the messages that have waited for a program that can run the workflow.
+func (w *locked) read(ctx context.Context) (waiting []letter, err error) {
 	if err := cmp.Or(json.Unmarshal(w.Waiting, &waiting), json.Unmarshal(w.Jobs, &w.jobIDs), w.readOrigin(ctx)); err != nil {
-		return fmt.Errorf("read the %s %s: %w", w.Kind, w.ID, err)
+		return nil, fmt.Errorf("read the %s %s: %w", w.Kind, w.ID, err)
+	}
+	return waiting, nil
+}
+
+func (w *locked) take(ctx context.Context, letters []letter) error {
+	waiting, err := w.read(ctx)
+	if err != nil {
+		return err
 	}
 	if w.instance, err = open(w.definition, w.Instance); err != nil {
 		return w.leaveAlone(ctx, waiting, letters, err)
 	}
-	// Each is saved by itself, since a caller whose signal is refused may still commit.
-	for _, l := range append(waiting, letters...) {
-		if err := w.step(ctx, l); err != nil {
+	ctx = w.withLineage(ctx)
+	for queue := append(waiting, letters...); len(queue) > 0; {
+		next, err := w.takeOne(ctx, queue[0])
+		if err != nil {
 			return err
 		}
-		if err := w.save(ctx); err != nil {
-			return err
-		}
+		queue = append(next, queue[1:]...)
 	}
 	return nil
+}
+
+// takeOne saves each step by itself, since a caller whose signal is refused may still commit.
+func (w *locked) takeOne(ctx context.Context, l letter) (next []letter, err error) {
+	if w.isStale(l) {
+		return nil, w.save(ctx)
+	}
+	var mistake error
+	work := wiring.Work{Type: wiring.StepWork, Name: w.Kind, ID: l.Name, AggregateID: w.ID}
+	err = w.tx.Wiring().Service.Around(ctx, work, w.tx.Wiring(), func(ctx context.Context) error {
+		result, err := w.step(ctx, l)
+		if err != nil {
+			return err
+		}
+		if next, err = w.start(ctx, result.Effects); err != nil {
+			return err
+		}
+		if err := cmp.Or(w.disown(ctx, l), w.settleParked(ctx, l), w.save(ctx), w.host.tellHooks(ctx, w)); err != nil {
+			return err
+		}
+		for _, entry := range result.Entries {
+			mistake = cmp.Or(mistake, entry.Failure)
+		}
+		return mistake
+	})
+	if isInReviewNow := mistake != nil && errors.Is(err, mistake); isInReviewNow {
+		return next, nil
+	}
+	return next, err
 }
 
 // lock makes the row if need be, so that a start and an early message which arrive together take turns. It returns nil
@@ -102,7 +143,7 @@ func (h *Host) lock(ctx context.Context, tx messaging.Tx, d *machine.Definition,
 	}
 	w := &locked{host: h, definition: d, tx: tx}
 	queries := w.queries()
-	if mayComeFirst := len(letters) > 0 && letters[0].Source == "" && !letters[0].needsStart; mayComeFirst {
+	if mayComeFirst := len(letters) > 0 && letters[0].mayComeFirst(); mayComeFirst {
 		row, err := queries.LockOrCreate(ctx, store.LockOrCreateParams{Kind: d.Kind, ID: id})
 		w.MessagingWorkflow, w.now = row.MessagingWorkflow, row.Now
 		return w, err
@@ -118,6 +159,10 @@ func (h *Host) lock(ctx context.Context, tx messaging.Tx, d *machine.Definition,
 	return nil, nil
 }
 
+func (l letter) mayComeFirst() bool {
+	return l.Source == "" && !l.needsStart || l.Source == machine.FromParent || l.Source == machine.FromParentToStart
+}
+
 func open(d *machine.Definition, stored []byte) (instance machine.Instance, err error) {
 	if err := json.Unmarshal(stored, &instance); err != nil {
 		return instance, fmt.Errorf("it cannot be read: %w", err)
@@ -125,27 +170,27 @@ func open(d *machine.Definition, stored []byte) (instance machine.Instance, err 
 	return d.Open(instance)
 }
 
-func (w *locked) step(ctx context.Context, l letter) error {
-	if w.isStale(l) {
-		return nil
-	}
+func (w *locked) step(ctx context.Context, l letter) (result machine.Result, err error) {
 	if l.needsStart && w.instance.State == "" {
-		return notFound(w.definition)
+		return result, notFound(w.definition)
+	}
+	if l.report != nil {
+		*l.report = standingOf(w.definition, w.instance)
 	}
 	input := machine.Input{ID: w.ID, Message: l.Message, Now: w.now, CallerWaits: l.callerWaits}
 	input.CanCall = func(call string) bool { return w.host.callers[call][w.Kind] != nil }
-	if w.Steps >= maxSteps {
+	input.Serves = func(kind string) bool { return w.host.kinds[kind] != nil }
+	if int(w.Steps) >= maxSteps+w.instance.ChildrenStarted {
 		input.Full = machine.Refusal(fmt.Sprintf("Its history has reached the limit of %d steps, so %s needs an operator.", maxSteps, l.Name))
 	}
-	result, err := w.definition.Step(w.instance, input)
-	if err != nil {
-		return w.refusal(err)
+	if result, err = w.definition.Step(w.instance, input); err != nil {
+		return result, w.refusal(err)
 	}
 	w.instance = result.Instance
 	if l.Source == machine.FromTimer {
 		delete(w.jobIDs, timerKey(l.Name)) // its job has run, so there is nothing to cancel
 	}
-	return cmp.Or(w.record(ctx, result.Entries, l.by), w.start(ctx, result.Effects))
+	return result, w.record(ctx, result.Entries, l.by)
 }
 
 func (w *locked) isStale(l letter) bool {
@@ -216,8 +261,10 @@ func (w *locked) save(ctx context.Context) error {
 	origin, _ := json.Marshal(w.origin)
 	review := w.instance.WhyInReview()
 	isEmpty := w.instance.State == "" && review == "" && len(w.instance.Early) == 0
+	w.tx.Wiring().OnCommit(func() { w.host.watchers.notify(machine.Ref{Kind: w.Kind, ID: w.ID}) })
 	return w.queries().Save(ctx, store.SaveParams{
-		Kind: w.Kind, ID: w.ID, State: w.instance.State, Review: review, Steps: w.Steps, Instance: instance, Jobs: string(jobIDs),
+		Headers: w.Headers,
+		Kind:    w.Kind, ID: w.ID, State: w.instance.State, Review: review, Steps: w.Steps, Instance: instance, Jobs: string(jobIDs),
 		Origin: origin, AggregateOwner: w.AggregateOwner, Finished: w.definition.Finished(w.instance) || isEmpty,
 	})
 }
@@ -250,8 +297,8 @@ func (w *locked) leaveAlone(ctx context.Context, waiting, letters []letter, caus
 }
 
 func checkID(id string) error {
-	if id == "" || len(id) > maxID || !text.Storable(id) {
-		return web.Refuse(http.StatusBadRequest, "A workflow's id must be text of 1 to %d bytes.", maxID)
+	if machine.CheckID(id) != nil {
+		return web.Refuse(http.StatusBadRequest, "A workflow's id must be text of 1 to %d bytes.", machine.MaxID)
 	}
 	return nil
 }

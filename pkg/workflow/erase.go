@@ -1,10 +1,13 @@
 package workflow
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 
+	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/internal/scrub"
 	"example.com/orderflow/pkg/messaging"
@@ -27,6 +30,9 @@ func erase(ctx context.Context, tx messaging.Tx, e messaging.Erasure) (changed i
 			continue
 		}
 		clean := store.RewriteParams{Kind: row.Kind, ID: row.ID, Waiting: eraseWaiting(e, row.Waiting)}
+		if err := eraseLinks(ctx, queries, e, row); err != nil {
+			return 0, err
+		}
 		clean.Instance, clean.Review = eraseInstance(e, person, row.Instance)
 		if row.Review != "" {
 			clean.Review = cmp.Or(clean.Review, erasedReason)
@@ -48,6 +54,7 @@ func eraseInstance(e messaging.Erasure, person scrub.Person, stored []byte) (_ [
 		return e.Scrub(stored), ""
 	}
 	i.Data = e.Scrub(i.Data)
+	i.Aliases, i.Labels = slices.DeleteFunc(i.Aliases, isPersonal(e)), slices.DeleteFunc(i.Labels, isPersonal(e))
 	switch {
 	case i.Review == nil:
 	case i.Review.Quotes == nil:
@@ -88,4 +95,40 @@ func eraseMessage(e messaging.Erasure, m machine.Message) machine.Message {
 		m.Body = e.Scrub(m.Body)
 	}
 	return m
+}
+
+// isPersonal picks an alias or a label that has the name of a personal field, or the person's address in its value.
+func isPersonal(e messaging.Erasure) func(machine.Link) bool {
+	return func(l machine.Link) bool {
+		asField, _ := json.Marshal(map[string]string{l.Name: l.Value})
+		return bytes.Contains(e.Scrub(asField), []byte(messaging.Erased))
+	}
+}
+
+func eraseLinks(ctx context.Context, queries *store.Queries, e messaging.Erasure, row store.MessagingWorkflow) (err error) {
+	var i machine.Instance
+	_ = json.Unmarshal(row.Instance, &i) // one that cannot be read has none
+	for role, links := range map[string][]machine.Link{aliasRole: i.Aliases, labelRole: i.Labels} {
+		for _, l := range links {
+			if isPersonal(e)(l) {
+				err = cmp.Or(err, queries.DeleteLink(ctx, store.DeleteLinkParams{Kind: row.Kind, ID: row.ID, Role: role, Name: l.Name, Value: l.Value}))
+			}
+		}
+	}
+	return err
+}
+
+// serveDescendants lets an erasure reach the children of a person's workflows, which have ids of their own.
+func (h *Host) serveDescendants(ctx context.Context, holdings adminapi.Holdings) (adminapi.IDs, error) {
+	found := adminapi.IDs{IDs: []string{}}
+	if len(h.kinds) == 0 {
+		return found, nil
+	}
+	rows, err := h.queries.Descendants(ctx, holdings.AggregateIDs)
+	for _, row := range rows {
+		if scrub.IsAmong(holdings.Owners[row.Root], row.Root, cmp.Or(row.Owner, h.service)) {
+			found.IDs = append(found.IDs, row.ID)
+		}
+	}
+	return found, err
 }

@@ -74,3 +74,19 @@ func fillIn(action reflect.Type, typed map[string]string) ([]byte, error) {
 	}
 	return json.Marshal(members)
 }
+
+// helpOf says what an action does, and when to take it.
+func helpOf(d *machine.Definition, action string) string {
+	switch action {
+	case machine.DeliverAgain:
+		return "Gives the message to the workflow again. Take it once the cause is gone, as after a release that has a rule for it."
+	case machine.DropMessage:
+		return "Gives the message up for good. Take it if the message needs nothing done, or if you have done that by hand."
+	}
+	if t := d.TypeOf(action); t != nil {
+		if described, has := reflect.Zero(t).Interface().(interface{ ActionHelp() string }); has {
+			return described.ActionHelp()
+		}
+	}
+	return ""
+}

@@ -43,6 +43,11 @@ type Host struct {
 	service string
 	// callers is by the kind of call, and then by the kind of workflow.
 	callers map[string]map[string]*Caller
+	// hooks is by the kind of workflow.
+	hooks    map[string][]func(context.Context, *locked) error
+	watchers watchers
+	// large has a place for each large workflow that is taking a step.
+	large chan struct{}
 }
 
 // Migrate creates or upgrades the messaging_workflow* tables, as messaging.Migrate does its own.
@@ -55,14 +60,17 @@ func NewHost(pool *pgxpool.Pool, bus *messaging.Bus, runner *jobs.Runner, config
 	config.Retention = cmp.Or(config.Retention, defaultRetention)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	return &Host{
-		config:  config,
-		bus:     bus,
-		runner:  runner,
-		queries: store.New(postgres.ReadCommitted{Pool: pool}),
-		peeker:  &peeker{queries: store.New(postgres.ReadCommitted{Pool: pool, ByIndex: true})},
-		kinds:   map[string]*machine.Definition{},
-		service: bus.Wiring().Name,
-		callers: map[string]map[string]*Caller{},
+		config:   config,
+		bus:      bus,
+		runner:   runner,
+		queries:  store.New(postgres.ReadCommitted{Pool: pool}),
+		peeker:   &peeker{queries: store.New(postgres.ReadCommitted{Pool: pool, ByIndex: true})},
+		kinds:    map[string]*machine.Definition{},
+		service:  bus.Wiring().Name,
+		callers:  map[string]map[string]*Caller{},
+		hooks:    map[string][]func(context.Context, *locked) error{},
+		watchers: watchers{of: map[machine.Ref]map[chan struct{}]bool{}},
+		large:    make(chan struct{}, largeAtOnce),
 	}
 }
 
@@ -83,7 +91,9 @@ func Serve[D any](host *Host, definition Definition[D], callers ...Caller) (*Wor
 		host.runner.OnAbandoned(func(ctx context.Context, tx messaging.Tx, job jobs.Abandoned) error {
 			return host.giveUp(ctx, tx, job, jobs.ErrCancelled)
 		})
-		host.runner.Handle(host.wakeUps())
+		if err := host.runner.Handle(host.wakeUps(), host.posts()); err != nil {
+			return nil, err
+		}
 		host.bus.AddEraser(messaging.Eraser{Name: "workflows", Erase: erase})
 		host.registerMetrics()
 		host.bus.Wiring().Migrations[postgres.WorkflowsHistory] = true
@@ -95,7 +105,9 @@ func Serve[D any](host *Host, definition Definition[D], callers ...Caller) (*Wor
 	for _, caller := range callers {
 		if host.callers[caller.name] == nil {
 			host.callers[caller.name] = map[string]*Caller{}
-			host.runner.Handle(caller.kind(host))
+			if err := host.runner.Handle(caller.kind(host)); err != nil {
+				return nil, err
+			}
 		}
 		host.callers[caller.name][d.Kind] = &caller
 	}

@@ -12,6 +12,9 @@ import (
 // peekTime keeps a step from waiting for a pool that is exhausted. Its job has a connection of its own.
 const peekTime = time.Second
 
+// peekBytes is the size of a large workflow, of which largeAtOnce take a step at a time.
+const peekBytes, largeAtOnce = 64 << 10, 2
+
 // peeker reads workflows with no lock. All that are asked for during one read go into the next.
 type peeker struct {
 	queries *store.Queries
@@ -40,7 +43,7 @@ func (p *peeker) peek(id string) (seen []sighting, err error) {
 	r := p.join(id)
 	<-r.done
 	for _, row := range r.rows {
-		if row.MessagingWorkflow.ID == id {
+		if row.ID == id {
 			seen = append(seen, sighting{row, time.Now()})
 		}
 	}
@@ -70,6 +73,6 @@ func (p *peeker) readNext() {
 	p.next = nil
 	p.mu.Unlock()
 
-	r.rows, r.err = p.queries.Peek(ctx, r.ids)
+	r.rows, r.err = p.queries.Peek(ctx, store.PeekParams{Ids: r.ids, MaxBytes: peekBytes})
 	close(r.done)
 }

@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,16 +46,19 @@ func (w *Workflows[D]) onEvent(ctx context.Context, tx messaging.Tx, m messaging
 		return messaging.Permanent(err)
 	}
 	message.ID = m.ID
+	if alias, hasRoute := w.definition.AliasOf(m.Event); hasRoute {
+		return w.host.deliverByAlias(ctx, tx, w.definition, alias, letter{Message: message})
+	}
 	return w.host.deliver(ctx, tx, w.definition, m.Event.AggregateID(), letter{Message: message})
 }
 
 // Start starts the workflow with this id in your own transaction. The message must have a [StartOn] rule. If the workflow
-// has been started by a message of this type, Start leaves it as it is, so a repeated request is harmless.
-func (w *Workflows[D]) Start(ctx context.Context, tx messaging.Tx, id string, message Message) error {
+// has been started by a message of this type, Start leaves it as it is, so a repeated request is harmless. [Report] says which it was.
+func (w *Workflows[D]) Start(ctx context.Context, tx messaging.Tx, id string, message Message, options ...SignalOption) error {
 	if !w.definition.StartsOn(machine.NameOf(message)) {
 		return fmt.Errorf("workflow %s: it has no StartOn for %s", w.definition.Kind, machine.NameOf(message))
 	}
-	return w.Signal(ctx, tx, id, message)
+	return w.Signal(ctx, tx, id, message, options...)
 }
 
 // SignalOption changes a signal.
@@ -64,6 +66,61 @@ type SignalOption func(*letter)
 
 // HoldUntilStart has a signal wait for a workflow that has not started yet. After an hour, it goes to review.
 func HoldUntilStart() SignalOption { return func(l *letter) { l.needsStart = false } }
+
+// Standing is how a workflow stood when a message came.
+type Standing int
+
+const (
+	// Began means that it had not started, so a Start has begun it.
+	Began Standing = iota + 1
+	// WasRunning means that it had started, and not finished.
+	WasRunning
+	// HadFinished means that it had finished, and has not been pruned yet.
+	HadFinished
+)
+
+// Report has Start or Signal write to standing how the workflow stood.
+func Report(standing *Standing) SignalOption { return func(l *letter) { l.report = standing } }
+
+func standingOf(d *machine.Definition, i machine.Instance) Standing {
+	switch {
+	case i.State == "":
+		return Began
+	case d.Finished(i):
+		return HadFinished
+	}
+	return WasRunning
+}
+
+// AfterStep has f called after each step of a workflow that has started, in that step's transaction, so that it can keep tables
+// of your own up to date. The snapshot has no History. If f fails, so does the step, and its message comes again. Call it before Run.
+func (w *Workflows[D]) AfterStep(f func(ctx context.Context, tx messaging.Tx, id string, s Snapshot[D]) error) {
+	kind := w.definition.Kind
+	w.host.hooks[kind] = append(w.host.hooks[kind], func(ctx context.Context, step *locked) error {
+		s, err := w.snapshot(step.instance)
+		if err != nil {
+			return err
+		}
+		return f(ctx, step.tx, step.ID, s)
+	})
+}
+
+func (h *Host) tellHooks(ctx context.Context, w *locked) error {
+	for _, hook := range h.hooks[w.Kind] {
+		if w.instance.State == "" {
+			break
+		}
+		if err := hook(ctx, w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Workflows[D]) snapshot(i machine.Instance) (Snapshot[D], error) {
+	s := Snapshot[D]{State: State(i.State), Finished: w.definition.Finished(i), Review: i.WhyInReview(), Actions: w.definition.Actions(i)}
+	return s, payload.Decode(i.Data, &s.Data)
+}
 
 // Signal delivers a message in your own transaction. If the workflow has not started, its state has no rule for the message,
 // or the rule refuses it, Signal returns an error and nothing changes.
@@ -82,7 +139,7 @@ func (w *Workflows[D]) Signal(ctx context.Context, tx messaging.Tx, id string, m
 	return w.host.deliver(ctx, tx, w.definition, id, signal)
 }
 
-// Act takes one of the actions that the workflow's review offers. by says who did so and why, for its history.
+// Act takes one of the actions that the workflow's review, or an [Offer], allows. by says who did so and why, for its history.
 func (w *Workflows[D]) Act(ctx context.Context, tx messaging.Tx, id string, action Message, by string) error {
 	m, err := machine.Encode(action, machine.FromOperator)
 	if err != nil {
@@ -95,6 +152,8 @@ func (w *Workflows[D]) Act(ctx context.Context, tx messaging.Tx, id string, acti
 type Snapshot[D any] struct {
 	State State
 	Data  D
+	// Finished means that it is in a final state, and waits for nothing.
+	Finished bool
 	// Review says why it waits for a person, if it does. Actions names what they can do.
 	Review  string
 	Actions []string
@@ -123,12 +182,14 @@ func (w *Workflows[D]) Get(ctx context.Context, id string) (s Snapshot[D], err e
 	if err != nil {
 		return s, unreadable(w.definition, err)
 	}
-	s = Snapshot[D]{State: State(instance.State), Review: instance.WhyInReview(), Actions: instance.Actions()}
+	if s, err = w.snapshot(instance); err != nil {
+		return s, err
+	}
 	history, err := w.host.queries.History(ctx, store.HistoryParams{Kind: row.Kind, ID: id, Through: row.Steps})
 	for _, line := range history {
 		s.History = append(s.History, Step{At: line.At, What: line.What})
 	}
-	return s, cmp.Or(err, payload.Decode(instance.Data, &s.Data))
+	return s, err
 }
 
 // Summary is a workflow in a list.
@@ -143,27 +204,17 @@ type Filter struct {
 	State State
 	// InReview picks those that wait for a person, and Running those that have started and are neither in review nor finished.
 	InReview, Running bool
+	// Label and LabelValue pick those that [Run.Label] has been called for with these.
+	Label, LabelValue string
 }
 
 // List returns a page of workflows, in the order of their ids. The cursor is an id.
 func (w *Workflows[D]) List(ctx context.Context, filter Filter, paging web.Paging[string]) (web.Page[Summary], error) {
-	rows, err := w.host.list(ctx, w.definition.Kind, filter, paging.Cursor, paging.Fetch())
+	rows, err := w.host.queries.List(ctx, store.ListParams{
+		Kind: w.definition.Kind, State: string(filter.State), Label: filter.Label, LabelValue: filter.LabelValue,
+		Unfinished: filter.InReview || filter.Running, InReview: filter.InReview, After: paging.Cursor, MaxRows: paging.Fetch(),
+	})
 	return web.NewPage(paging, rows, func(row store.ListRow) (Summary, string) {
 		return Summary{ID: row.ID, State: State(row.State), Review: row.Review}, row.ID
 	}), err
-}
-
-// list has a query for each index.
-func (h *Host) list(ctx context.Context, kind string, filter Filter, after string, limit int32) ([]store.ListRow, error) {
-	if !filter.InReview && !filter.Running {
-		return h.queries.List(ctx, store.ListParams{Kind: kind, State: string(filter.State), After: after, MaxRows: limit})
-	}
-	unfinished, err := h.queries.ListUnfinished(ctx, store.ListUnfinishedParams{
-		Kind: kind, State: string(filter.State), InReview: filter.InReview, After: after, MaxRows: limit,
-	})
-	rows := make([]store.ListRow, len(unfinished))
-	for i, row := range unfinished {
-		rows[i] = store.ListRow(row)
-	}
-	return rows, err
 }

@@ -1,7 +1,9 @@
 ALTER TABLE messaging_jobs
     ADD COLUMN priority integer NOT NULL DEFAULT 0,
     -- Its place in its lane, while it is queued or paused.
-    ADD COLUMN rank timestamptz;
+    ADD COLUMN rank timestamptz,
+    -- Set for a parked job that is part of a workflow's review: 'waits' if the workflow still takes its answer, or else 'review'.
+    ADD COLUMN workflow text;
 
 -- One row for each kind and destination whose due jobs could not start at once.
 CREATE TABLE messaging_job_lanes (
@@ -26,7 +28,7 @@ DROP FUNCTION messaging_add_and_claim_job;
 
 -- How each job stands, as every list and count shows it.
 CREATE VIEW messaging_job_standings AS
-SELECT j.id, j.kind, j.destination, j.state, j.key, j.shared_key, j.headers, j.attempts, j.unknown, j.last_error, j.priority, j.rank,
+SELECT j.id, j.kind, j.destination, j.state, j.key, j.shared_key, j.headers, j.attempts, j.unknown, j.last_error, j.priority, j.rank, j.workflow,
        j.aggregate_id, j.correlation_id, j.causation_id, j.created_at, j.first_due_at, j.due_at, j.ended_at, j.not_before,
        (CASE WHEN j.state NOT IN ('waiting', 'following', 'queued', 'paused') THEN j.state
              WHEN j.attempts = 0 AND j.due_at > now() THEN 'timed'

@@ -18,7 +18,7 @@ WITH troubled AS (
     (SELECT a.kind, a.standing, a.unknown, a.due_at, '' AS error FROM messaging_job_standings a
      WHERE a.state = 'waiting' AND a.attempts > 0 AND a.due_at > now() LIMIT sqlc.arg(count_limit)::integer)
     UNION ALL
-    (SELECT c.kind, 'parked', c.unknown, c.due_at, c.last_error FROM messaging_jobs c WHERE c.state = 'parked' LIMIT sqlc.arg(count_limit)::integer)
+    (SELECT c.kind, 'parked', c.unknown, c.due_at, c.last_error FROM messaging_jobs c WHERE c.state = 'parked' AND c.workflow IS NULL LIMIT sqlc.arg(count_limit)::integer)
     UNION ALL
     (SELECT p.kind, 'put off', false, p.first_due_at, p.last_error FROM messaging_jobs p
      WHERE p.state = 'waiting' AND p.attempts > 0 AND p.not_before IS NOT NULL LIMIT sqlc.arg(count_limit)::integer)
@@ -74,7 +74,7 @@ ORDER BY p.since LIMIT sqlc.arg(max_rows);
 
 -- name: FindJobs :many
 SELECT id, kind, destination, state, attempts, unknown, last_error, aggregate_id, correlation_id, causation_id,
-       created_at, first_due_at, due_at, ended_at, not_before, priority, standing, paused_by, paused_why
+       created_at, first_due_at, due_at, ended_at, not_before, priority, standing, paused_by, paused_why, workflow
 FROM messaging_job_standings
 WHERE id = ANY(sqlc.arg(ids)::uuid[]) OR aggregate_id = ANY(sqlc.arg(aggregate_ids)::text[]) OR causation_id = ANY(sqlc.arg(causation_ids)::text[])
 ORDER BY created_at, id LIMIT sqlc.arg(max_rows);
@@ -82,11 +82,19 @@ ORDER BY created_at, id LIMIT sqlc.arg(max_rows);
 -- name: ListStuck :many
 -- Parked jobs, those that the other side has put off for long, and due ones of the kinds that no replica knows.
 SELECT id, kind, destination, state, attempts, unknown, last_error, aggregate_id, correlation_id, causation_id,
-       created_at, first_due_at, due_at, ended_at, not_before, priority, standing, paused_by, paused_why
+       created_at, first_due_at, due_at, ended_at, not_before, priority, standing, paused_by, paused_why, workflow
 FROM messaging_job_standings
-WHERE id > sqlc.arg(after)
-  AND (state = 'parked' OR state = 'waiting' AND attempts > 0 AND not_before IS NOT NULL OR kind = ANY(sqlc.arg(unknown_kinds)::text[]) AND (state IN ('waiting', 'running') AND due_at <= now() OR state IN ('queued', 'paused')))
-ORDER BY id LIMIT sqlc.arg(max_rows);
+WHERE id < sqlc.arg(before)
+  AND (state = 'parked' AND workflow IS DISTINCT FROM 'review' OR state = 'waiting' AND attempts > 0 AND not_before IS NOT NULL OR kind = ANY(sqlc.arg(unknown_kinds)::text[]) AND (state IN ('waiting', 'running') AND due_at <= now() OR state IN ('queued', 'paused')))
+ORDER BY id DESC LIMIT sqlc.arg(max_rows);
+
+-- name: ArgumentsOf :one
+SELECT args FROM messaging_jobs WHERE id = $1;
+
+-- name: ListDestinations :many
+-- Of the jobs that are remembered. The one that is asked for comes first.
+SELECT d.destination FROM (SELECT DISTINCT j.destination FROM messaging_jobs j WHERE j.kind = @kind) d
+ORDER BY lower(d.destination COLLATE "default") <> lower(sqlc.arg(near)::text) LIMIT 100000;
 
 -- name: ListAttempts :many
 -- The last 20 of each job.
@@ -100,8 +108,8 @@ ORDER BY a.job_id, a.attempt;
 -- A parked run of a schedule takes its turn again, so that it overlaps no other.
 UPDATE messaging_jobs
 SET state = CASE WHEN state = 'parked' AND schedule IS NOT NULL THEN 'following' ELSE 'waiting' END,
-    due_at = now(), first_due_at = now(), spent = 0, not_before = NULL, refused_at = NULL, aborted = false
-WHERE id = $1 AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL);
+    due_at = now(), first_due_at = now(), spent = 0, not_before = NULL, refused_at = NULL, aborted = false, workflow = NULL
+WHERE id = $1 AND (state = 'parked' AND workflow IS DISTINCT FROM 'review' OR state = 'waiting' AND not_before IS NOT NULL);
 
 -- name: LockIfStuck :one
 SELECT id FROM messaging_jobs

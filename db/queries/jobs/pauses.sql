@@ -6,9 +6,9 @@ RETURNING jobs, coalesce(recovered_at > now() - sqlc.arg(attempt_age)::interval,
 
 -- name: ReviveRefused :exec
 -- These were parked for a refusal that has turned out to be their destination's.
-UPDATE messaging_jobs j SET state = CASE WHEN j.schedule IS NULL THEN 'waiting' ELSE 'following' END, due_at = now(), spent = 0
+UPDATE messaging_jobs j SET state = CASE WHEN j.schedule IS NULL THEN 'waiting' ELSE 'following' END, due_at = now(), spent = 0, workflow = NULL
 FROM messaging_job_refusals r
-WHERE r.destination = sqlc.arg(destination) AND j.state = 'parked' AND j.destination = r.destination AND j.refused_at >= r.since
+WHERE r.destination = sqlc.arg(destination) AND j.state = 'parked' AND j.workflow IS DISTINCT FROM 'review' AND j.destination = r.destination AND j.refused_at >= r.since
   AND r.jobs >= sqlc.arg(enough)::integer;
 
 -- name: ClearRefusals :exec

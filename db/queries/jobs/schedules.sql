@@ -23,6 +23,7 @@ SELECT s.name, s.spec, s.next_due,
        )))::float8 AS seconds_late,
        coalesce(s.last_job::text, '')::text AS last_job,
        coalesce((SELECT l.state FROM messaging_jobs l WHERE l.id = s.last_job), '')::text AS last_state,
+       coalesce((SELECT t.first_due_at FROM messaging_jobs t WHERE t.id = s.last_job), now())::timestamptz AS last_run,
        (SELECT count(*) FROM messaging_jobs w WHERE w.schedule = s.name AND w.ended_at IS NULL AND w.state = 'following') AS following
 FROM messaging_job_schedules s ORDER BY s.name;
 

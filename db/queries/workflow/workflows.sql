@@ -8,7 +8,10 @@ RETURNING sqlc.embed(w), clock_timestamp()::timestamptz AS now;
 SELECT sqlc.embed(w), clock_timestamp()::timestamptz AS now FROM messaging_workflows w WHERE w.kind = $1 AND w.id = $2 FOR UPDATE;
 
 -- name: Peek :many
-SELECT sqlc.embed(w), w.xmin::text AS version, clock_timestamp()::timestamptz AS now
+-- A large workflow comes without its instance, so that many which are due together do not fill the memory.
+SELECT w.kind, w.id, CASE WHEN octet_length(w.instance) <= sqlc.arg(max_bytes)::integer THEN w.instance END::bytea AS instance, w.jobs, w.steps, w.state,
+       w.updated_at, w.origin, w.aggregate_owner, w.headers, octet_length(w.waiting) > 2 AS has_waiting,
+       w.xmin::text AS version, clock_timestamp()::timestamptz AS now
 FROM messaging_workflows w WHERE w.id = ANY(@ids::text[]);
 
 -- name: LockUnchanged :exec
@@ -19,7 +22,7 @@ SELECT messaging_refuse_changed_workflow() WHERE NOT EXISTS (
 -- name: Save :exec
 UPDATE messaging_workflows
 SET instance = @instance, jobs = sqlc.arg(jobs)::text::jsonb, waiting = '[]', steps = @steps, state = @state, review = @review,
-    origin = @origin, aggregate_owner = @aggregate_owner, updated_at = now(), finished_at = CASE WHEN @finished::boolean THEN now() END
+    origin = @origin, aggregate_owner = @aggregate_owner, headers = @headers, updated_at = now(), finished_at = CASE WHEN @finished::boolean THEN now() END
 WHERE kind = @kind AND id = @id;
 
 -- name: KeepWaiting :exec
@@ -37,21 +40,6 @@ SELECT * FROM messaging_workflows WHERE id = ANY(@ids::text[]) ORDER BY kind, id
 -- name: History :many
 SELECT * FROM messaging_workflow_steps WHERE kind = @kind AND id = @id AND number <= @through ORDER BY number;
 
--- name: List :many
-SELECT id, state, review, updated_at FROM messaging_workflows
-WHERE kind = @kind AND id > @after AND (sqlc.arg(state)::text = '' OR state = sqlc.arg(state)::text)
-ORDER BY id LIMIT @max_rows;
-
--- name: ListUnfinished :many
-SELECT id, state, review, updated_at FROM messaging_workflows
-WHERE finished_at IS NULL AND kind = @kind AND (review <> '') = @in_review::boolean AND id > @after
-  AND (sqlc.arg(state)::text = '' OR state = sqlc.arg(state)::text) AND (state <> '' OR review <> '')
-ORDER BY id LIMIT @max_rows;
-
--- name: CountUnfinished :many
-SELECT kind, state, count(*) AS unfinished, count(*) FILTER (WHERE review <> '') AS in_review
-FROM messaging_workflows WHERE finished_at IS NULL AND (state <> '' OR review <> '') GROUP BY kind, state ORDER BY kind, state;
-
 -- name: Prune :one
 WITH pruned AS (
     DELETE FROM messaging_workflows w
@@ -63,6 +51,10 @@ WITH pruned AS (
     RETURNING w.kind, w.id
 ), history AS (
     DELETE FROM messaging_workflow_steps s USING pruned WHERE s.kind = pruned.kind AND s.id = pruned.id
+), own_links AS (
+    DELETE FROM messaging_workflow_links l USING pruned WHERE l.id = pruned.id AND l.kind = pruned.kind
+), parents_links AS (
+    DELETE FROM messaging_workflow_links p USING pruned WHERE p.value = pruned.id AND p.role = 'child' AND p.name = pruned.kind
 )
 SELECT count(*) FROM pruned;
 
@@ -70,10 +62,18 @@ SELECT count(*) FROM pruned;
 SELECT * FROM messaging_workflows WHERE id = ANY(@ids::text[]) ORDER BY kind, id FOR UPDATE;
 
 -- name: Rewrite :execrows
-UPDATE messaging_workflows SET instance = @instance, waiting = @waiting, review = @review
-WHERE kind = @kind AND id = @id AND (instance <> @instance OR waiting <> @waiting OR review <> @review);
+UPDATE messaging_workflows SET instance = @instance, waiting = @waiting, review = @review, headers = ''
+WHERE kind = @kind AND id = @id AND (headers <> '' OR instance <> @instance OR waiting <> @waiting OR review <> @review);
 
 -- name: EraseHistory :exec
 -- Keeps the first word of each line, which is the message's name.
 UPDATE messaging_workflow_steps s SET what = substring(s.what FROM '^[^ :]*') || ': ' || sqlc.arg(erased)::text, quotes = false
 WHERE s.kind = sqlc.arg(kind) AND s.id = sqlc.arg(id) AND s.quotes;
+
+
+-- name: Progress :one
+-- Whether it has ended, or has been in one of the states.
+SELECT (w.finished_at IS NOT NULL AND w.state <> '' OR EXISTS (
+    SELECT FROM messaging_workflow_steps s WHERE s.kind = w.kind AND s.id = w.id AND s.state = ANY(sqlc.arg(states)::text[])
+))::boolean AS has_arrived, w.state
+FROM messaging_workflows w WHERE w.kind = @kind AND w.id = @id;

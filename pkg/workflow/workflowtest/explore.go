@@ -55,7 +55,7 @@ func Explore[D any, W comparable](t testing.TB, model Model[D, W]) {
 // the clock stands still.
 func Search[D any, W comparable](model Model[D, W]) Report {
 	s := newSearch(model)
-	if err := s.definition.Check(); err != nil {
+	if err := s.host.check(); err != nil {
 		return Report{Problem: err.Error()}
 	}
 	if s.begin(); s.problem != "" {
@@ -103,11 +103,17 @@ func (s *search[D, W]) visit(from int, m move[W]) {
 }
 
 func (s *search[D, W]) judge(m moment[W]) string {
-	known := s.instances[m.instance]
-	view := View[D, W]{State: workflow.State(known.State), Data: known.data, Review: known.WhyInReview(), World: m.world}
-	expected := len(known.Unhandled) == 0 && s.ExpectsReview != nil && s.ExpectsReview(view)
-	if view.Review != "" && !expected {
-		return "This run reaches review by surprise: " + view.Review
+	known := s.families[m.family]
+	first := known.get(s.host.root()).Instance
+	view := View[D, W]{State: workflow.State(first.State), Data: known.data, Review: first.WhyInReview(), World: m.world, Children: known.children}
+	for _, r := range known.family {
+		why := r.Instance.WhyInReview()
+		if why == "" {
+			continue
+		}
+		if expected := len(r.Instance.Unhandled) == 0 && s.ExpectsReview != nil && s.ExpectsReview(view); !expected {
+			return "This run reaches review by surprise: " + why
+		}
 	}
 	for _, name := range s.always {
 		if !s.Always[name](view) {
@@ -123,15 +129,26 @@ func (s *search[D, W]) judge(m moment[W]) string {
 }
 
 func (s *search[D, W]) isAtRest(m moment[W]) bool {
-	return m.inbound == "" && m.ordered == "" && m.outbound == "" && m.calls == "" && len(s.instances[m.instance].Timers) == 0
+	hasTimers := func(r relative) bool { return len(r.Instance.Timers) > 0 }
+	return m.inbound == "" && m.ordered == "" && m.outbound == "" && m.calls == "" && !s.anyMember(m, hasTimers)
 }
+
+func (s *search[D, W]) anyMember(m moment[W], is func(relative) bool) bool {
+	return slices.ContainsFunc(s.families[m.family].family, is)
+}
+
+func (s *search[D, W]) isUnfinished(r relative) bool {
+	return !s.host.kind(r.Kind).Finished(r.Instance)
+}
+
+func isInReview(r relative) bool { return r.Instance.Review != nil }
 
 // firstThatCannotFinish walks back from every moment at which the workflow has finished.
 func (s *search[D, W]) firstThatCannotFinish() (at int, found bool) {
 	canFinish := make([]bool, len(s.nodes))
 	var pending []int32
 	for at, n := range s.nodes {
-		if s.isAtRest(n.moment) && s.definition.Finished(s.instances[n.moment.instance].Instance) {
+		if s.isAtRest(n.moment) && !s.anyMember(n.moment, s.isUnfinished) {
 			canFinish[at], pending = true, append(pending, int32(at))
 		}
 	}
@@ -144,7 +161,7 @@ func (s *search[D, W]) firstThatCannotFinish() (at int, found bool) {
 	}
 	// A run that has come to rest shows the dead end, where the first doomed moment only leads to it.
 	for at, n := range s.nodes {
-		if !canFinish[at] && s.isAtRest(n.moment) && s.instances[n.moment.instance].Review == nil {
+		if !canFinish[at] && s.isAtRest(n.moment) && !s.anyMember(n.moment, isInReview) {
 			return at, true
 		}
 	}
@@ -158,6 +175,9 @@ func (s *search[D, W]) report(at int, problem string) Report {
 		path = append(path, at)
 	}
 	report := Report{States: len(s.nodes), Problem: problem}
+	if len(s.Children) > 0 && path != nil {
+		report.Script = "s.HoldMessages()\n"
+	}
 	for _, at := range slices.Backward(path) {
 		for _, m := range s.moves(s.nodes[s.nodes[at].parent].moment) {
 			if m.to != s.nodes[at].moment {

@@ -12,6 +12,8 @@ import (
 // customer has been charged. Keep it small: two runs merge only where their worlds are equal.
 type Model[D any, W comparable] struct {
 	Definition workflow.Definition[D]
+	// Children are the definitions of all that it, or they, may start. The explorer runs them as it does the parent.
+	Children []workflow.AnyDefinition
 	// ID is the workflow's, and Start is the message that starts it.
 	ID    string
 	Start workflow.Message
@@ -38,6 +40,17 @@ type View[D any, W comparable] struct {
 	// Review is empty unless the workflow waits for a person.
 	Review string
 	World  W
+	// Children has its descendants that have started, by kind and then by id.
+	Children []Child
+}
+
+// Child is one of those.
+type Child struct {
+	Kind, ID string
+	State    workflow.State
+	// Data is a value of the type that its definition has.
+	Data   any
+	Review string
 }
 
 // Party is one thing that someone other than the workflow can do.
@@ -77,7 +90,7 @@ func Answers[W comparable, C workflow.Call](answer func(*Turn[W], C) workflow.Me
 }
 
 // Operator says what a person does before they take an action, such as refunding by hand. before may be nil. The explorer
-// takes the action at every moment at which a review offers it. An action that has no Operator is taken with its zero value.
+// takes the action at every moment at which a review or the definition offers it. An action that has no Operator is taken with its zero value.
 func Operator[W comparable](action workflow.Message, before func(*Turn[W])) Party[W] {
 	return Party[W]{role: operator, name: machine.NameOf(action), action: action, act: func(t *Turn[W], _ any) workflow.Message {
 		if before != nil {
@@ -98,6 +111,8 @@ func Outsider[W comparable](what string, happen func(*Turn[W])) Party[W] {
 // Turn is one run of a party's function, which must depend on nothing else.
 type Turn[W comparable] struct {
 	World *W
+	// ID is that of the workflow which has made the call, or which the operator acts on.
+	ID string
 	// Unknown is true in a call whose earlier attempt may have had its effect.
 	Unknown bool
 
@@ -112,6 +127,8 @@ type Turn[W comparable] struct {
 type reply struct {
 	message           workflow.Message
 	inOrder, isSignal bool
+	// child is set for a signal to one.
+	child machine.Ref
 }
 
 // Maybe has the explorer try both answers. what describes the answer true, as in "the card is declined".
@@ -133,7 +150,7 @@ func (t *Turn[W]) OnlyIf(condition bool) bool {
 	return condition
 }
 
-// Send sends the workflow a message, which arrives at any later moment.
+// Send sends a message, which arrives at any later moment. It is routed as [Script.Send] says.
 func (t *Turn[W]) Send(message workflow.Message) {
 	t.replies = append(t.replies, reply{message: message})
 }
@@ -143,17 +160,22 @@ func (t *Turn[W]) Signal(message workflow.Message) {
 	t.replies = append(t.replies, reply{message: message, isSignal: true})
 }
 
+// SignalChild is Signal for a child.
+func (t *Turn[W]) SignalChild(child workflow.AnyDefinition, id string, message workflow.Message) {
+	t.replies = append(t.replies, reply{message: message, isSignal: true, child: machine.Ref{Kind: machine.Of(child).Kind, ID: id}})
+}
+
 // SendInOrder is Send for a queue with strict order. The message arrives after the start, and after others sent this way.
 func (t *Turn[W]) SendInOrder(message workflow.Message) {
 	t.replies = append(t.replies, reply{message: message, inOrder: true})
 }
 
 // turns runs the party's function once for each combination of answers to Maybe.
-func (p Party[W]) turns(world W, input any, unknown bool) iter.Seq2[*Turn[W], workflow.Message] {
+func (p Party[W]) turns(world W, id string, input any, unknown bool) iter.Seq2[*Turn[W], workflow.Message] {
 	return func(yield func(*Turn[W], workflow.Message) bool) {
 		for choices := []bool{}; ; {
 			own := world
-			t := &Turn[W]{World: &own, Unknown: unknown, choices: choices}
+			t := &Turn[W]{World: &own, ID: id, Unknown: unknown, choices: choices}
 			if answer := p.act(t, input); !t.impossible && !yield(t, answer) {
 				return
 			}

@@ -4,18 +4,14 @@ package workflowtest
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
-	"example.com/orderflow/internal/payload"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/workflow"
 	"example.com/orderflow/pkg/workflow/internal/machine"
@@ -24,61 +20,74 @@ import (
 // began is the time at which every test's clock starts.
 func began() time.Time { return time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC) }
 
-// Script is one workflow and a clock. Its methods fail the test if something cannot happen, or is not as expected.
-type Script[D any] struct {
-	t          testing.TB
-	definition *machine.Definition
-	id         string
-	now        time.Time
-	instance   machine.Instance
+// Script is one workflow, its children and a clock. Its methods fail the test if something cannot happen, or is not as expected.
+type Script[D any] struct{ *Member }
+
+// Member is one workflow of a script: the first, or one that [Member.Child] returns.
+type Member struct {
+	*stage
+	ref machine.Ref
+}
+
+// stage is what the members of a script share.
+type stage struct {
+	t      testing.TB
+	host   host
+	family family
+	now    time.Time
+	// untouched has the calls that no attempt has been made at.
+	untouched map[callRef]bool
+	posts     []post
+	holding   bool
 	// sent and called have what no expectation has covered yet.
 	sent   []messaging.Event
 	called []workflow.Call
 }
 
-// NewScript returns a script whose workflow has the given id, and has not started.
-func NewScript[D any](t testing.TB, definition workflow.Definition[D], id string) *Script[D] {
+// NewScript returns a script whose workflow has the given id, and has not started. children are the definitions of all
+// that it, or they, may start.
+func NewScript[D any](t testing.TB, definition workflow.Definition[D], id string, children ...workflow.AnyDefinition) *Script[D] {
 	t.Helper()
-	s := &Script[D]{t: t, definition: machine.Of(definition), id: id, now: began()}
-	s.must(s.definition.Check())
-	return s
+	s := &stage{t: t, host: newHost(definition, id, children), now: began(), untouched: map[callRef]bool{}}
+	s.must(s.host.check())
+	return &Script[D]{&Member{s, s.host.root()}}
 }
 
-func (s *Script[D]) must(err error) {
+// Data returns the workflow's data.
+func (s *Script[D]) Data() D {
 	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
+	return s.Member.Data().(D)
+}
+
+// Child returns the workflow of this kind and id, at any depth.
+func (s *Member) Child(kind, id string) *Member {
+	s.t.Helper()
+	if s.host.kind(kind) == nil {
+		s.t.Fatalf("NewScript was not given the workflow %s", kind)
 	}
+	return &Member{s.stage, machine.Ref{Kind: kind, ID: id}}
 }
 
-func (s *Script[D]) deliver(m machine.Message) {
+func (s *Member) instance() machine.Instance { return s.family.get(s.ref).Instance }
+
+// HoldMessages has each later message between a parent and a child wait for [Member.Receive]. Otherwise they arrive at once.
+func (s *Member) HoldMessages() { s.holding = true }
+
+// Receive delivers the held message of this name, from the workflow that has the id.
+func (s *Member) Receive(name, from string) {
 	s.t.Helper()
-	result, err := s.definition.Step(s.instance, machine.Input{ID: s.id, Message: m, Now: s.now})
-	s.must(err)
-	s.instance, s.sent = result.Instance, append(s.sent, result.Effects.Events...)
-	for _, call := range result.Effects.Calls {
-		s.called = append(s.called, call)
+	at := slices.IndexFunc(s.posts, func(p post) bool { return p.to == s.ref && p.message.Name == name && p.message.From.ID == from })
+	if at < 0 {
+		s.t.Fatalf("no %s from %s is on its way to %s", name, from, s.ref)
 	}
+	s.deliverPost(at)
 }
 
-func (s *Script[D]) encode(message workflow.Message, source machine.Source) machine.Message {
+func (s *stage) deliverPost(at int) {
 	s.t.Helper()
-	m, err := machine.Encode(message, source)
-	s.must(err)
-	return m
-}
-
-// Send delivers an event or a signal. An event must have the workflow's id as its aggregate id, or it would go to another.
-func (s *Script[D]) Send(message workflow.Message) {
-	s.t.Helper()
-	s.must(checkAddress(message, s.id))
-	s.Signal(message)
-}
-
-// Signal is Send for a message that your code gives to Signal or Start, so its own aggregate id does not matter.
-func (s *Script[D]) Signal(message workflow.Message) {
-	s.t.Helper()
-	s.deliver(s.encode(message, ""))
+	p := s.posts[at]
+	s.posts = slices.Delete(s.posts, at, at+1)
+	s.deliver(p.to, p.message)
 }
 
 // checkAddress lets a test leave an event's id out, unless it has put the workflow's id in some other field.
@@ -94,111 +103,126 @@ func checkAddress(message workflow.Message, id string) error {
 	return fmt.Errorf("the event %s has the aggregate id %q, so it would never reach the workflow %q", event.EventType(), event.AggregateID(), id)
 }
 
-// Act takes an action that the review offers.
-func (s *Script[D]) Act(action workflow.Message) {
+func (s *stage) must(err error) {
 	s.t.Helper()
-	s.deliver(s.encode(action, machine.FromOperator))
+	if err != nil {
+		s.t.Fatal(err)
+	}
 }
 
-// Advance moves the clock on, and fires each timer at its time.
-func (s *Script[D]) Advance(d time.Duration) {
+func (s *stage) deliver(to machine.Ref, m machine.Message) {
+	s.t.Helper()
+	tx := transaction{host: s.host, family: s.family, now: s.now, isUntouched: func(c callRef) bool { return s.untouched[c] }}
+	s.must(tx.deliver(to, m))
+	s.family, s.sent, s.posts = tx.family, append(s.sent, tx.events...), append(s.posts, tx.posts...)
+	for _, c := range tx.calls {
+		s.called, s.untouched[c.callRef] = append(s.called, c.call), true
+	}
+	if !s.holding && len(s.posts) > 0 {
+		s.deliverPost(0)
+	}
+}
+
+func (s *stage) encode(message workflow.Message, source machine.Source) machine.Message {
+	s.t.Helper()
+	m, err := machine.Encode(message, source)
+	s.must(err)
+	return m
+}
+
+// Send delivers a message as production would: by its alias if it has a [workflow.By], and else by its aggregate id.
+func (s *Script[D]) Send(message workflow.Message) {
+	s.t.Helper()
+	all, err := s.host.route(message)
+	s.must(err)
+	for _, to := range all {
+		s.deliver(s.family.resolve(to), s.encode(message, ""))
+	}
+}
+
+// Signal delivers a message that your code gives to Signal or Start, so its own aggregate id does not matter.
+func (s *Member) Signal(message workflow.Message) {
+	s.t.Helper()
+	s.deliver(s.ref, s.encode(message, ""))
+}
+
+// Act takes an action that the review or the definition offers.
+func (s *Member) Act(action workflow.Message) {
+	s.t.Helper()
+	s.deliver(s.ref, s.encode(action, machine.FromOperator))
+}
+
+// Advance moves the clock on, and fires each timer of every member at its time.
+func (s *Member) Advance(d time.Duration) {
 	s.t.Helper()
 	const mostTimers = 100_000
 	until := s.now.Add(d)
 	for range mostTimers {
-		timers := s.instance.Timers
-		names := slices.SortedFunc(maps.Keys(timers), func(a, b string) int { return cmp.Or(timers[a].Due.Compare(timers[b].Due), cmp.Compare(a, b)) })
-		if len(names) == 0 || timers[names[0]].Due.After(until) {
+		owner, timer := s.nextTimer(until)
+		if timer == "" {
 			s.now = until
 			return
 		}
-		s.Fire(names[0])
+		owner.Fire(timer)
 	}
 	s.t.Fatalf("%d timers have fired, and more are due", mostTimers)
 }
 
-// Fire fires the timer of the named message, and no other. It moves the clock to that timer's time.
-func (s *Script[D]) Fire(timer string) {
+func (s *stage) nextTimer(until time.Time) (owner *Member, timer string) {
+	earliest := until.Add(1)
+	for _, r := range s.family {
+		for _, key := range slices.Sorted(maps.Keys(r.Instance.Timers)) {
+			if due := r.Instance.Timers[key].Due; due.Before(earliest) {
+				owner, timer, earliest = &Member{s, r.Ref}, key, due
+			}
+		}
+	}
+	return owner, timer
+}
+
+// Fire fires the timer of the named message, and no other. It moves the clock to that timer's time. Here and below, a timer or
+// a call that was made through [workflow.Run.Named] is written with its name, as in "payment-due #2".
+func (s *Member) Fire(timer string) {
 	s.t.Helper()
-	set, isSet := s.instance.Timers[timer]
+	set, isSet := s.instance().Timers[timer]
 	if !isSet {
 		s.t.Fatalf("the timer %s is not set", timer)
 	}
 	if set.Due.After(s.now) {
 		s.now = set.Due
 	}
-	s.deliver(machine.Message{Name: timer, Source: machine.FromTimer})
+	s.deliver(s.ref, machine.Message{Name: timer, Source: machine.FromTimer})
+}
+
+// Begin starts an attempt at the call of the given kind, so that it is too late to withdraw it.
+func (s *Member) Begin(call string) {
+	s.t.Helper()
+	if !s.instance().Calls[call] {
+		s.t.Fatalf("no call %s is under way", call)
+	}
+	delete(s.untouched, callRef{s.ref, call})
 }
 
 // Answer ends the call of the given kind with its answer.
-func (s *Script[D]) Answer(call string, answer workflow.Message) {
+func (s *Member) Answer(call string, answer workflow.Message) {
 	s.t.Helper()
-	s.mustWaitFor(call)
+	s.Begin(call)
 	m := s.encode(answer, machine.FromAnswer)
 	m.Call = call
-	s.deliver(m)
+	s.deliver(s.ref, m)
 }
 
 // GiveUp parks the job of the call of the given kind.
-func (s *Script[D]) GiveUp(call, cause string) {
+func (s *Member) GiveUp(call, cause string) {
 	s.t.Helper()
-	s.mustWaitFor(call)
-	s.deliver(machine.GaveUp(call, cause))
+	s.Begin(call)
+	s.deliver(s.ref, machine.GaveUp(call, cause))
 }
 
-func (s *Script[D]) mustWaitFor(call string) {
+// Data returns the workflow's data, as a value of the type that its definition has.
+func (s *Member) Data() any {
 	s.t.Helper()
-	if !s.instance.Calls[call] {
-		s.t.Fatalf("no call %s is under way", call)
-	}
-}
-
-// Data returns the workflow's data.
-func (s *Script[D]) Data() (data D) {
-	s.t.Helper()
-	if s.instance.Data != nil {
-		s.must(payload.Decode(s.instance.Data, &data))
-	}
+	data, err := s.host.data(s.family.get(s.ref))
+	s.must(err)
 	return data
-}
-
-// ExpectState checks the state, and that no message has gone to review for want of a rule.
-func (s *Script[D]) ExpectState(want workflow.State) {
-	s.t.Helper()
-	if len(s.instance.Unhandled) > 0 {
-		s.t.Fatalf("it is in review: %s", s.instance.Unhandled[0].Why)
-	}
-	if s.instance.State != string(want) {
-		s.t.Fatalf("the state is %q, want %q", s.instance.State, want)
-	}
-}
-
-// ExpectReview checks that the workflow is in review for a reason that contains the text. With "", it checks that it is not.
-func (s *Script[D]) ExpectReview(text string) {
-	s.t.Helper()
-	why := s.instance.WhyInReview()
-	if !strings.Contains(why, text) || text == "" && why != "" {
-		s.t.Fatalf("the review is %q, want %q", why, text)
-	}
-}
-
-// ExpectSent checks that exactly these events have been sent since the last such check.
-func (s *Script[D]) ExpectSent(want ...messaging.Event) {
-	s.t.Helper()
-	expectExactly(s.t, "sent", s.sent, want)
-	s.sent = nil
-}
-
-// ExpectCalled checks that exactly these calls have been made since the last such check.
-func (s *Script[D]) ExpectCalled(want ...workflow.Call) {
-	s.t.Helper()
-	expectExactly(s.t, "called", s.called, want)
-	s.called = nil
-}
-
-func expectExactly[T any](t testing.TB, verb string, got, want []T) {
-	t.Helper()
-	if !slices.EqualFunc(got, want, func(a, b T) bool { return reflect.DeepEqual(a, b) }) {
-		t.Fatalf("it has %s %s, want %s", verb, literal(reflect.ValueOf(got), ""), literal(reflect.ValueOf(want), ""))
-	}
 }

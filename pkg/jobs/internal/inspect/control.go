@@ -1,15 +1,20 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/google/uuid"
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/lineage"
+	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/jobs/internal/store"
 	"example.com/orderflow/pkg/web"
 )
@@ -79,8 +84,8 @@ func (a Jobs) runNow(ctx context.Context, job adminapi.ID) (changed int64, err e
 	return a.retry(ctx, job)
 }
 
-func (a Jobs) cancel(ctx context.Context, job adminapi.ID) (changed int64, err error) {
-	return a.GiveUp(ctx, GivingUp{ID: job.UUID()})
+func (a Jobs) cancel(ctx context.Context, job adminapi.Cancelling) (changed int64, err error) {
+	return a.GiveUp(ctx, GivingUp{ID: job.UUID(), DryRun: job.DryRun})
 }
 
 // abort has whichever replica is running the job end its context, and park it.
@@ -98,4 +103,20 @@ func (a Jobs) pause(ctx context.Context, p adminapi.Pause) (changed int64, err e
 
 func (a Jobs) resume(ctx context.Context, p adminapi.Pause) (changed int64, err error) {
 	return a.Queries.EndHold(ctx, store.EndHoldParams{Kind: p.Kind, Destination: p.Destination})
+}
+
+const nearestNames = 3
+
+// findDestination returns the name as the kind's jobs spell it, or else the nearest names that they have.
+func (a Jobs) findDestination(ctx context.Context, asked adminapi.Destination) (adminapi.Destinations, error) {
+	names, err := a.Queries.ListDestinations(ctx, store.ListDestinationsParams{Kind: asked.Kind, Near: asked.Name})
+	if len(names) > 0 && strings.EqualFold(names[0], asked.Name) {
+		return adminapi.Destinations{Found: names[0], Nearest: []string{}}, err
+	}
+	distance := map[string]int{}
+	for _, name := range names {
+		distance[name] = levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(text.Bounded(asked.Name, 255)))
+	}
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(distance[a]-distance[b], cmp.Compare(a, b)) })
+	return adminapi.Destinations{Nearest: append([]string{}, names[:min(len(names), nearestNames)]...)}, err
 }

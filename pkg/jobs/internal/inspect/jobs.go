@@ -24,15 +24,18 @@ type Jobs struct {
 	Rescheduled func()
 	// Declares reports whether this replica has a schedule.
 	Declares func(schedule string) bool
+	// Done and Label give a kind's own words for its jobs. Either may be empty.
+	Done  func(kind string) string
+	Label func(kind string, arguments func() []byte) string
 	// GiveUp cancels a job that is not running.
 	GiveUp func(context.Context, GivingUp) (changed int64, err error)
 }
 
 // GivingUp names a job to end. Discard ends it only if it is stuck, as a due job of one of the UnknownKinds is.
 type GivingUp struct {
-	ID           uuid.UUID
-	Discard      bool
-	UnknownKinds []string
+	ID              uuid.UUID
+	Discard, DryRun bool
+	UnknownKinds    []string
 }
 
 // Mount adds the routes.
@@ -47,6 +50,7 @@ func (a Jobs) Mount(router chi.Router) {
 	adminapi.RunJobNow.Serve(router, steer(a, notRunning, a.runNow))
 	adminapi.CancelJob.Serve(router, steer(a, notRunning, a.cancel))
 	adminapi.AbortJob.Serve(router, steer(a, "No job with this id is running.", a.abort))
+	adminapi.FindDestination.Serve(router, a.findDestination)
 	adminapi.PauseJobs.Serve(router, steer(a, "This is already paused.", a.pause))
 	adminapi.ResumeJobs.Serve(router, steer(a, "No operator has paused this.", a.resume))
 }
@@ -100,21 +104,26 @@ func (a Jobs) find(ctx context.Context, params store.FindJobsParams) ([]adminapi
 	found := make([]adminapi.Job, len(rows))
 	for i, row := range rows {
 		found[i] = show(row, unknown)
-		found[i].Ledger = ledgers[row.ID]
+		found[i].Ledger, found[i].Done = ledgers[row.ID], a.Done(row.Kind)
 	}
 	return found, nil
 }
 
-// listStuck lists the jobs that wait for a person, in the order of their ids.
+// listStuck lists the jobs that wait for a person, newest first.
 func (a Jobs) listStuck(ctx context.Context, page endpoint.Page) (stuck web.Page[adminapi.Job], err error) {
-	paging, pageErr := endpoint.Paging(page, uuid.Nil, uuid.Parse)
+	paging, pageErr := endpoint.Paging(page, uuid.Max, uuid.Parse)
 	unknown, err := unknownKinds(ctx, a.Queries)
 	if err := cmp.Or(pageErr, err); err != nil {
 		return stuck, err
 	}
-	rows, err := a.Queries.ListStuck(ctx, store.ListStuckParams{After: paging.Cursor, UnknownKinds: unknown, MaxRows: paging.Fetch()})
+	rows, err := a.Queries.ListStuck(ctx, store.ListStuckParams{Before: paging.Cursor, UnknownKinds: unknown, MaxRows: paging.Fetch()})
 	return web.NewPage(paging, rows, func(row store.ListStuckRow) (adminapi.Job, uuid.UUID) {
-		return show(store.FindJobsRow(row), unknown), row.ID
+		job := show(store.FindJobsRow(row), unknown)
+		job.Label = a.Label(row.Kind, func() []byte {
+			arguments, _ := a.Queries.ArgumentsOf(ctx, row.ID) // without them, it has no label
+			return arguments
+		})
+		return job, row.ID
 	}), err
 }
 
@@ -125,6 +134,7 @@ func show(row store.FindJobsRow, unknownKinds []string) adminapi.Job {
 		Destination:   row.Destination,
 		State:         PublicState(row.State, row.Standing),
 		Priority:      row.Priority,
+		InReview:      row.State == adminapi.JobParked && row.Workflow != nil && *row.Workflow == "review",
 		Attempts:      row.Attempts,
 		Unknown:       row.Unknown,
 		Error:         row.LastError,

@@ -84,6 +84,9 @@ func (a Jobs) listSchedules(ctx context.Context) ([]adminapi.Schedule, error) {
 			Removed: row.SecondsSinceDeclared > DeclaredFor.Seconds() && !a.Declares(row.Name),
 			LastJob: row.LastJob, LastState: PublicState(row.LastState, ""), Waiting: row.Following,
 		}
+		if row.LastState != "" {
+			schedules[i].LastRun = &row.LastRun
+		}
 		if !schedules[i].Removed {
 			schedules[i].LateSeconds = max(row.SecondsLate, 0)
 		}

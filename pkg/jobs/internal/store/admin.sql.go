@@ -12,6 +12,17 @@ import (
 	"github.com/google/uuid"
 )
 
+const argumentsOf = `-- name: ArgumentsOf :one
+SELECT args FROM messaging_jobs WHERE id = $1
+`
+
+func (q *Queries) ArgumentsOf(ctx context.Context, id uuid.UUID) ([]byte, error) {
+	row := q.db.QueryRow(ctx, argumentsOf, id)
+	var args []byte
+	err := row.Scan(&args)
+	return args, err
+}
+
 const countFailing = `-- name: CountFailing :many
 WITH failing AS (
     (SELECT w.kind, w.first_due_at, w.last_error FROM messaging_jobs w
@@ -70,7 +81,7 @@ WITH troubled AS (
     (SELECT a.kind, a.standing, a.unknown, a.due_at, '' AS error FROM messaging_job_standings a
      WHERE a.state = 'waiting' AND a.attempts > 0 AND a.due_at > now() LIMIT $1::integer)
     UNION ALL
-    (SELECT c.kind, 'parked', c.unknown, c.due_at, c.last_error FROM messaging_jobs c WHERE c.state = 'parked' LIMIT $1::integer)
+    (SELECT c.kind, 'parked', c.unknown, c.due_at, c.last_error FROM messaging_jobs c WHERE c.state = 'parked' AND c.workflow IS NULL LIMIT $1::integer)
     UNION ALL
     (SELECT p.kind, 'put off', false, p.first_due_at, p.last_error FROM messaging_jobs p
      WHERE p.state = 'waiting' AND p.attempts > 0 AND p.not_before IS NOT NULL LIMIT $1::integer)
@@ -145,7 +156,7 @@ func (q *Queries) CountJobs(ctx context.Context, arg CountJobsParams) ([]CountJo
 
 const findJobs = `-- name: FindJobs :many
 SELECT id, kind, destination, state, attempts, unknown, last_error, aggregate_id, correlation_id, causation_id,
-       created_at, first_due_at, due_at, ended_at, not_before, priority, standing, paused_by, paused_why
+       created_at, first_due_at, due_at, ended_at, not_before, priority, standing, paused_by, paused_why, workflow
 FROM messaging_job_standings
 WHERE id = ANY($1::uuid[]) OR aggregate_id = ANY($2::text[]) OR causation_id = ANY($3::text[])
 ORDER BY created_at, id LIMIT $4
@@ -178,6 +189,7 @@ type FindJobsRow struct {
 	Standing      string
 	PausedBy      string
 	PausedWhy     string
+	Workflow      *string
 }
 
 func (q *Queries) FindJobs(ctx context.Context, arg FindJobsParams) ([]FindJobsRow, error) {
@@ -214,6 +226,7 @@ func (q *Queries) FindJobs(ctx context.Context, arg FindJobsParams) ([]FindJobsR
 			&i.Standing,
 			&i.PausedBy,
 			&i.PausedWhy,
+			&i.Workflow,
 		); err != nil {
 			return nil, err
 		}
@@ -254,6 +267,37 @@ func (q *Queries) ListAttempts(ctx context.Context, ids []uuid.UUID) ([]Messagin
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listDestinations = `-- name: ListDestinations :many
+SELECT d.destination FROM (SELECT DISTINCT j.destination FROM messaging_jobs j WHERE j.kind = $1) d
+ORDER BY lower(d.destination COLLATE "default") <> lower($2::text) LIMIT 100000
+`
+
+type ListDestinationsParams struct {
+	Kind string
+	Near string
+}
+
+// Of the jobs that are remembered. The one that is asked for comes first.
+func (q *Queries) ListDestinations(ctx context.Context, arg ListDestinationsParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, listDestinations, arg.Kind, arg.Near)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var destination string
+		if err := rows.Scan(&destination); err != nil {
+			return nil, err
+		}
+		items = append(items, destination)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -350,15 +394,15 @@ func (q *Queries) ListPauses(ctx context.Context, maxRows int32) ([]ListPausesRo
 
 const listStuck = `-- name: ListStuck :many
 SELECT id, kind, destination, state, attempts, unknown, last_error, aggregate_id, correlation_id, causation_id,
-       created_at, first_due_at, due_at, ended_at, not_before, priority, standing, paused_by, paused_why
+       created_at, first_due_at, due_at, ended_at, not_before, priority, standing, paused_by, paused_why, workflow
 FROM messaging_job_standings
-WHERE id > $1
-  AND (state = 'parked' OR state = 'waiting' AND attempts > 0 AND not_before IS NOT NULL OR kind = ANY($2::text[]) AND (state IN ('waiting', 'running') AND due_at <= now() OR state IN ('queued', 'paused')))
-ORDER BY id LIMIT $3
+WHERE id < $1
+  AND (state = 'parked' AND workflow IS DISTINCT FROM 'review' OR state = 'waiting' AND attempts > 0 AND not_before IS NOT NULL OR kind = ANY($2::text[]) AND (state IN ('waiting', 'running') AND due_at <= now() OR state IN ('queued', 'paused')))
+ORDER BY id DESC LIMIT $3
 `
 
 type ListStuckParams struct {
-	After        uuid.UUID
+	Before       uuid.UUID
 	UnknownKinds []string
 	MaxRows      int32
 }
@@ -383,11 +427,12 @@ type ListStuckRow struct {
 	Standing      string
 	PausedBy      string
 	PausedWhy     string
+	Workflow      *string
 }
 
 // Parked jobs, those that the other side has put off for long, and due ones of the kinds that no replica knows.
 func (q *Queries) ListStuck(ctx context.Context, arg ListStuckParams) ([]ListStuckRow, error) {
-	rows, err := q.db.Query(ctx, listStuck, arg.After, arg.UnknownKinds, arg.MaxRows)
+	rows, err := q.db.Query(ctx, listStuck, arg.Before, arg.UnknownKinds, arg.MaxRows)
 	if err != nil {
 		return nil, err
 	}
@@ -415,6 +460,7 @@ func (q *Queries) ListStuck(ctx context.Context, arg ListStuckParams) ([]ListStu
 			&i.Standing,
 			&i.PausedBy,
 			&i.PausedWhy,
+			&i.Workflow,
 		); err != nil {
 			return nil, err
 		}
@@ -448,8 +494,8 @@ func (q *Queries) LockIfStuck(ctx context.Context, arg LockIfStuckParams) (uuid.
 const retry = `-- name: Retry :execrows
 UPDATE messaging_jobs
 SET state = CASE WHEN state = 'parked' AND schedule IS NOT NULL THEN 'following' ELSE 'waiting' END,
-    due_at = now(), first_due_at = now(), spent = 0, not_before = NULL, refused_at = NULL, aborted = false
-WHERE id = $1 AND (state = 'parked' OR state = 'waiting' AND not_before IS NOT NULL)
+    due_at = now(), first_due_at = now(), spent = 0, not_before = NULL, refused_at = NULL, aborted = false, workflow = NULL
+WHERE id = $1 AND (state = 'parked' AND workflow IS DISTINCT FROM 'review' OR state = 'waiting' AND not_before IS NOT NULL)
 `
 
 // A parked run of a schedule takes its turn again, so that it overlaps no other.

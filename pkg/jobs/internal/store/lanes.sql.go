@@ -8,9 +8,8 @@ package store
 import (
 	"context"
 
-	"time"
-
 	"github.com/google/uuid"
+	"time"
 )
 
 const claim = `-- name: Claim :many

@@ -125,9 +125,9 @@ func (q *Queries) Resume(ctx context.Context, arg ResumeParams) (int64, error) {
 }
 
 const reviveRefused = `-- name: ReviveRefused :exec
-UPDATE messaging_jobs j SET state = CASE WHEN j.schedule IS NULL THEN 'waiting' ELSE 'following' END, due_at = now(), spent = 0
+UPDATE messaging_jobs j SET state = CASE WHEN j.schedule IS NULL THEN 'waiting' ELSE 'following' END, due_at = now(), spent = 0, workflow = NULL
 FROM messaging_job_refusals r
-WHERE r.destination = $1 AND j.state = 'parked' AND j.destination = r.destination AND j.refused_at >= r.since
+WHERE r.destination = $1 AND j.state = 'parked' AND j.workflow IS DISTINCT FROM 'review' AND j.destination = r.destination AND j.refused_at >= r.since
   AND r.jobs >= $2::integer
 `
 

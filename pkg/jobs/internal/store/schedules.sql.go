@@ -40,6 +40,7 @@ SELECT s.name, s.spec, s.next_due,
        )))::float8 AS seconds_late,
        coalesce(s.last_job::text, '')::text AS last_job,
        coalesce((SELECT l.state FROM messaging_jobs l WHERE l.id = s.last_job), '')::text AS last_state,
+       coalesce((SELECT t.first_due_at FROM messaging_jobs t WHERE t.id = s.last_job), now())::timestamptz AS last_run,
        (SELECT count(*) FROM messaging_jobs w WHERE w.schedule = s.name AND w.ended_at IS NULL AND w.state = 'following') AS following
 FROM messaging_job_schedules s ORDER BY s.name
 `
@@ -52,6 +53,7 @@ type ListSchedulesRow struct {
 	SecondsLate          float64
 	LastJob              string
 	LastState            string
+	LastRun              time.Time
 	Following            int64
 }
 
@@ -72,6 +74,7 @@ func (q *Queries) ListSchedules(ctx context.Context) ([]ListSchedulesRow, error)
 			&i.SecondsLate,
 			&i.LastJob,
 			&i.LastState,
+			&i.LastRun,
 			&i.Following,
 		); err != nil {
 			return nil, err

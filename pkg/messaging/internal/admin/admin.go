@@ -30,8 +30,9 @@ type Service struct {
 	// Consumers is by queue.
 	Consumers map[string]Consumer
 	// Outbox is nil for a service that publishes nothing, and Jobs for one that has no runner.
-	Outbox *Outbox
-	Jobs   wiring.Jobs
+	Outbox  *Outbox
+	Jobs    wiring.Jobs
+	Failing func() *adminapi.FailingRequests
 	// Headline is nil unless the service offers that.
 	Headline func(ctx context.Context, aggregateID string) (string, error)
 	// Find and EraseOwn are the service's own part in an erasure. EraseOwn counts the rows that it changed, by kind.
@@ -51,6 +52,7 @@ type Consumer struct {
 type Outbox struct {
 	Exchange  string
 	SendsTo   []string
+	Optional  []string
 	Retention time.Duration
 	Sender    *broker.Sender
 	Health    *broker.Health

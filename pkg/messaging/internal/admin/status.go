@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"slices"
+	"time"
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/broker"
@@ -23,6 +24,10 @@ func (a api) status(ctx context.Context, _ none) (status adminapi.Status, err er
 		Now:                   activity.Now,
 		InboxRetentionSeconds: a.InboxRetention.Seconds(),
 		PublicFields:          a.PublicFields,
+		Failing:               a.Failing(),
+	}
+	if status.Snapshot, err = a.oldSnapshot(ctx); err != nil {
+		return status, err
 	}
 	if status.Subscriptions, err = a.subscriptions(ctx); err != nil {
 		return status, err
@@ -109,6 +114,7 @@ func (a api) outbox(ctx context.Context, activity store.ActivityRow) (*adminapi.
 	status := &adminapi.OutboxStatus{
 		Exchange:           a.Outbox.Exchange,
 		SendsTo:            a.Outbox.SendsTo,
+		Optional:           a.Outbox.Optional,
 		Pending:            backlog.Pending,
 		Parked:             backlog.Parked,
 		OldestSeconds:      backlog.OldestSeconds,
@@ -122,4 +128,23 @@ func (a api) outbox(ctx context.Context, activity store.ActivityRow) (*adminapi.
 		status.Problem = problem.Error()
 	}
 	return status, err
+}
+
+// A snapshot is reported once it is both this old and this many transactions behind.
+const (
+	snapshotPatience     = 5 * time.Minute
+	snapshotTransactions = 100_000
+)
+
+func (a api) oldSnapshot(ctx context.Context) (*adminapi.OldSnapshot, error) {
+	rows, err := a.queries.OldSnapshots(ctx, store.OldSnapshotsParams{OpenFor: snapshotPatience, Transactions: snapshotTransactions})
+	if len(rows) == 0 {
+		return nil, err
+	}
+	row := rows[0]
+	found := adminapi.OldSnapshot{PID: row.Pid, Application: row.Application, Since: row.Since, Transactions: row.Transactions}
+	if isHidden := found.Since.Unix() == 0; isHidden {
+		found.Since = time.Time{}
+	}
+	return &found, nil
 }

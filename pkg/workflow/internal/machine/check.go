@@ -30,6 +30,16 @@ func (d *Definition) Check() error {
 
 	d.checkRules("StartOn", d.Starts, refuse)
 	d.checkRules("Always", d.Always, refuse)
+	for _, route := range d.Routes {
+		if name := (Rule{Message: route.Message}).Name(); d.TypeOf(name) == nil || d.StartsOn(name) {
+			refuse("%s finds its workflow by an alias, so it needs a rule, and cannot start one", name)
+		}
+	}
+	for _, offer := range d.Offers {
+		if d.TypeOf(offer) == nil {
+			refuse("it offers %s, which no state has a rule for", offer)
+		}
+	}
 	reached, seen := d.reachable(), map[string]bool{}
 	for _, state := range d.States {
 		switch {
@@ -64,7 +74,7 @@ func (d *Definition) checkRules(place string, rules []Rule, refuse func(string, 
 			refuse("%s has two rules for %s", place, name)
 		case other != rule.Message:
 			refuse("the types %v and %v both have the name %s", other, rule.Message, name)
-		case name == DeliverAgain || name == DropMessage:
+		case slices.Contains([]string{DeliverAgain, DropMessage, aliasShared, childNotStarted}, name):
 			refuse("the name %s is reserved", name)
 		case rule.Apply != nil && rule.DataType != d.DataType:
 			refuse("the rule for %s in %s takes a Run of %v, not of %v", name, place, rule.DataType, d.DataType)

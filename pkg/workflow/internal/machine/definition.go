@@ -25,6 +25,9 @@ type Definition struct {
 	States   []State
 	// Always has the rules for a message that the present state has no rule for.
 	Always []Rule
+	Routes []Route
+	// Offers names the messages that an operator may send with no review open.
+	Offers []string
 }
 
 // Holder gives the packages beside workflow the Definition that a public definition holds.
@@ -36,7 +39,10 @@ func Hold(d *Definition) Holder { return Holder{d} }
 func (h Holder) held() *Definition { return h.definition }
 
 // Of returns the Definition of a value that embeds a Holder.
-func Of(public interface{ held() *Definition }) *Definition { return public.held() }
+func Of(public Public) *Definition { return public.held() }
+
+// Public is a value that embeds a Holder.
+type Public interface{ held() *Definition }
 
 // State is one state with its rules.
 type State struct {

@@ -25,15 +25,23 @@ type Instance struct {
 	StartedBy string `json:"started_by,omitempty"`
 	// Review is what a rule has asked a person to settle.
 	Review *Review `json:"review,omitempty"`
-	// Timers is by the name of the message that each brings.
+	// Timers is by key.
 	Timers map[string]Timer `json:"timers,omitempty"`
-	// Calls has the kinds of call that it waits for.
+	// Calls has the keys of the calls that it waits for.
 	Calls map[string]bool `json:"calls,omitempty"`
 	// Early has the messages that came before the start, and Unhandled those that no rule could take.
 	Early     []Message   `json:"early,omitempty"`
 	Unhandled []Unhandled `json:"unhandled,omitempty"`
 	// Overdue means that the early messages have waited so long that they need a person.
 	Overdue bool `json:"overdue,omitempty"`
+	// Its children are only counted here, so that a step costs no more for having many.
+	ChildrenStarted int `json:"children_started,omitempty"`
+	ChildrenRunning int `json:"children_running,omitempty"`
+	// Parent is set for a child, and ParentKnows once that has been told of its end.
+	Parent      *Ref   `json:"parent,omitempty"`
+	ParentKnows bool   `json:"parent_knows,omitempty"`
+	Aliases     []Link `json:"aliases,omitempty"`
+	Labels      []Link `json:"labels,omitempty"`
 }
 
 // Review says what is wrong, and names the messages that can settle it.
@@ -74,13 +82,13 @@ func (i Instance) WhyInReview() string {
 		reasons = append(reasons, i.Unhandled[0].Why)
 	}
 	if i.Overdue {
-		reasons = append(reasons, fmt.Sprintf("%s has waited long for a start. Its id may be wrong, or its workflow may have been pruned.", i.Early[0].Name))
+		reasons = append(reasons, fmt.Sprintf("%s has waited long for a start. Its id or alias may be wrong, or its workflow may have been pruned.", i.Early[0].Name))
 	}
 	return strings.Join(reasons, " ")
 }
 
-// Actions names what a person can do now.
-func (i Instance) Actions() (actions []string) {
+// Actions names what a person can do now: what its review offers, and then what the definition offers in this state.
+func (d *Definition) Actions(i Instance) (actions []string) {
 	if i.Review != nil {
 		actions = append(actions, i.Review.Actions...)
 	}
@@ -88,6 +96,12 @@ func (i Instance) Actions() (actions []string) {
 		actions = append(actions, DeliverAgain, DropMessage)
 	} else if i.Overdue {
 		actions = append(actions, DropMessage)
+	}
+	for _, offer := range d.Offers {
+		rule, _ := ruleFor(d.RulesIn(i.State), offer)
+		if i.State != "" && rule.Apply != nil && !slices.Contains(actions, offer) {
+			actions = append(actions, offer)
+		}
 	}
 	return actions
 }
@@ -100,10 +114,10 @@ func (i Instance) waiting() []Message {
 	return all
 }
 
-// Finished reports that the workflow is in a final state, and waits for no timer, call or person.
+// Finished reports that the workflow is in a final state, and waits for no timer, call, child or person.
 func (d *Definition) Finished(i Instance) bool {
 	state, _ := d.state(i.State)
-	return state.Final && i.WhyInReview() == "" && len(i.Timers)+len(i.Calls) == 0
+	return state.Final && i.WhyInReview() == "" && len(i.Timers)+len(i.Calls)+i.ChildrenRunning == 0
 }
 
 // Open brings a stored workflow up to the definition's version. It refuses one that this program cannot run.

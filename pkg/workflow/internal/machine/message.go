@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"strings"
 	"sync"
 
 	"github.com/stoewer/go-strcase"
@@ -19,8 +20,12 @@ type Message struct {
 	ID string `json:"id,omitempty"`
 	// Source is set unless it is an event or a signal.
 	Source Source `json:"source,omitempty"`
-	// Call is the kind of the call that it is the end of.
+	// Call is the key of the call that it is the end of.
 	Call string `json:"call,omitempty"`
+	// Named is the name of the timer or call that it comes from, if that has one.
+	Named string `json:"named,omitempty"`
+	// From is the other workflow, if one has sent it.
+	From *Ref `json:"from,omitempty"`
 }
 
 // Source is where a message comes from.
@@ -32,6 +37,14 @@ const (
 	FromAnswer   Source = "answer"
 	FromGivingUp Source = "giving up"
 	FromOperator Source = "operator"
+	// FromWithdrawal is the news that a call has been withdrawn in time, and FromTooLate that it has not.
+	FromWithdrawal    Source = "withdrawal"
+	FromTooLate       Source = "too late"
+	FromParentToStart Source = "parent, to start"
+	FromParent        Source = "parent"
+	FromChild         Source = "child"
+	FromChildAtEnd    Source = "child, at its end"
+	FromAliases       Source = "aliases"
 )
 
 // The actions for a message that no rule could take.
@@ -84,8 +97,39 @@ func Decode(body []byte, as reflect.Type) (any, error) {
 // GaveUpName is the name of the message which says that a call has been parked.
 func GaveUpName(call string) string { return "gave-up-on-" + call }
 
-// GaveUp returns that message.
+// GaveUp returns that message, for the call that has the key.
 func GaveUp(call, cause string) Message {
+	kind, _ := SplitKey(call)
 	body, _ := json.Marshal(map[string]string{"cause": cause})
-	return Message{Name: GaveUpName(call), Body: body, Source: FromGivingUp, Call: call}
+	return Message{Name: GaveUpName(kind), Body: body, Source: FromGivingUp, Call: call}
+}
+
+// WithdrawnName is the name of the message which says whether a call was withdrawn in time.
+func WithdrawnName(call string) string { return "withdrew-" + call }
+
+// Withdrawn returns that message, for the call that has the key.
+func Withdrawn(call string, inTime bool) Message {
+	kind, _ := SplitKey(call)
+	m := Message{Name: WithdrawnName(kind), Body: fmt.Appendf(nil, `{"in_time":%t}`, inTime), Source: FromTooLate, Call: call}
+	if inTime {
+		m.Source = FromWithdrawal
+	}
+	return m
+}
+
+// nameMark comes before the name in a key.
+const nameMark = " #"
+
+// Key is what a workflow knows a timer or a call by: the timer's message or the call's kind, and then its name if it has one.
+func Key(of, name string) string {
+	if name == "" {
+		return of
+	}
+	return of + nameMark + name
+}
+
+// SplitKey undoes Key.
+func SplitKey(key string) (of, name string) {
+	of, name, _ = strings.Cut(key, nameMark)
+	return of, name
 }

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -42,6 +43,8 @@ type Entry struct {
 	Text    string
 	// Quotes means that Text has words which the library did not write.
 	Quotes bool
+	// Failure is why it was parked.
+	Failure error
 }
 
 // Outcome is what became of a message.
@@ -64,8 +67,13 @@ type Input struct {
 	CallerWaits bool
 	// Full, if set, is why only an operator can have a rule run.
 	Full Refusal
-	// CanCall, if set, reports whether anything carries out a kind of call.
-	CanCall func(kind string) bool
+	Surroundings
+}
+
+// Surroundings say what the program can do. A function that is nil allows anything.
+type Surroundings struct {
+	// CanCall is asked about a kind of call, and Serves about a kind of workflow.
+	CanCall, Serves func(kind string) bool
 }
 
 type step struct {
@@ -85,6 +93,7 @@ func (d *Definition) Step(before Instance, input Input) (Result, error) {
 			return Result{}, err
 		}
 	}
+	s.reportEnd()
 	return s.Result, nil
 }
 
@@ -114,28 +123,42 @@ func (s *step) receive(m Message) error {
 			s.note(m, Parked, i.WhyInReview())
 			return nil
 		}
-		m.Body = i.Timers[m.Name].Body
-		delete(i.Timers, m.Name)
-	case FromAnswer:
+		key := m.Name
+		m.Name, m.Named = SplitKey(key)
+		m.Body = i.Timers[key].Body
+		delete(i.Timers, key)
+	case FromParentToStart:
+		if i.State != "" || i.Parent != nil {
+			s.refuseParent(m)
+			return nil
+		}
+		i.Parent = m.From
+	case FromChildAtEnd:
+		i.ChildrenRunning = max(i.ChildrenRunning-1, 0)
+	case FromAnswer, FromWithdrawal:
 		delete(i.Calls, m.Call)
 		fallthrough
 	case FromGivingUp:
 		wasGivenUp := func(u Unhandled) bool { return u.Message.Source == FromGivingUp && u.Message.Call == m.Call }
 		i.Unhandled = slices.DeleteFunc(i.Unhandled, wasGivenUp)
 	}
+	if m.Call != "" {
+		_, m.Named = SplitKey(m.Call)
+	}
 	return s.deliver(m, s.input.CallerWaits)
 }
 
 func (s *step) act(m Message) error {
 	i := &s.Instance
-	if i.Actions() == nil {
+	switch offered := s.definition.Actions(*i); {
+	case offered == nil:
 		return Refusal("It is not in review.")
-	}
-	if !slices.Contains(i.Actions(), m.Name) {
-		return Refusal(fmt.Sprintf("Its review offers %s, and not %s.", strings.Join(i.Actions(), ", "), m.Name))
-	}
-	if m.Name != DeliverAgain && m.Name != DropMessage {
+	case !slices.Contains(offered, m.Name):
+		return Refusal(fmt.Sprintf("It offers %s, and not %s.", strings.Join(offered, ", "), m.Name))
+	case i.Review != nil && slices.Contains(i.Review.Actions, m.Name):
 		i.Review = nil
+		return s.deliver(m, true)
+	case m.Name != DeliverAgain && m.Name != DropMessage:
 		return s.deliver(m, true)
 	}
 	if len(i.Unhandled) == 0 {
@@ -146,6 +169,12 @@ func (s *step) act(m Message) error {
 	oldest := i.Unhandled[0].Message
 	i.Unhandled = i.Unhandled[1:]
 	s.note(m, Handled, "for "+oldest.Name)
+	if m.Name == DeliverAgain && oldest.Source == FromAliases {
+		var alias Link
+		_ = json.Unmarshal(oldest.Body, &alias) // AliasShared wrote it
+		s.Effects.Aliases = append(s.Effects.Aliases, alias)
+		return nil
+	}
 	if m.Name == DeliverAgain {
 		return s.deliver(oldest, true)
 	}
@@ -163,7 +192,12 @@ func (s *step) deliver(m Message, callerWaits bool) error {
 	switch {
 	case s.input.Full != "" && s.input.Message.Source != FromOperator:
 		failure = s.input.Full
-	case hasRule && rule.Apply == nil, !hasRule && repeatsStart:
+	case m.Source == FromAliases:
+		failure = Refusal(fmt.Sprintf("It claims the same alias as %s. Messages go to the one that had it first. "+
+			"Once that has ended, deliver-again gives the alias to the other.", m.From))
+	case m.Name == childNotStarted:
+		failure = Refusal(fmt.Sprintf("It could not start %s, because that id is in use.", m.From))
+	case hasRule && rule.Apply == nil, !hasRule && repeatsStart, !hasRule && m.Source == FromParent && i.ParentKnows:
 		s.endCall(m)
 		s.note(m, Ignored, "")
 		return nil
@@ -204,12 +238,11 @@ func (s *step) park(m Message, failure error) {
 	why = text.Bounded(why, maxText)
 	s.Instance.Unhandled = append(s.Instance.Unhandled, Unhandled{Message: m, Why: why})
 	s.note(m, Parked, why)
+	s.Entries[len(s.Entries)-1].Failure = failure
 }
 
 func (s *step) deliverEarly() error {
-	early := s.Instance.Early
-	s.Instance.Early, s.Instance.Overdue = nil, false
-	for _, m := range early {
+	for _, m := range s.Instance.Release() {
 		if err := s.deliver(m, false); err != nil {
 			return err
 		}
@@ -220,8 +253,8 @@ func (s *step) deliverEarly() error {
 // apply keeps what the rule did only if all of it is possible.
 func (s *step) apply(rule Rule, m Message) error {
 	turn := &Turn{
-		ID: s.input.ID, MessageID: m.ID, Now: s.input.Now,
-		definition: s.definition, rule: rule, instance: s.Instance.clone(), canCall: s.input.CanCall,
+		ID: s.input.ID, MessageID: m.ID, Name: m.Named, Now: s.input.Now,
+		definition: s.definition, rule: rule, instance: s.Instance.clone(), surroundings: s.input.Surroundings, started: map[Ref]bool{},
 	}
 	if s.Instance.State == "" {
 		turn.instance.StartedBy = m.Name
@@ -245,7 +278,7 @@ func (s *step) apply(rule Rule, m Message) error {
 
 func (s *step) note(m Message, outcome Outcome, what string) {
 	s.Entries = append(s.Entries, Entry{
-		Message: m.Name, MessageID: m.ID, State: s.Instance.State, Outcome: outcome, Text: text.Bounded(what, 2*maxText),
+		Message: Key(m.Name, m.Named), MessageID: m.ID, State: s.Instance.State, Outcome: outcome, Text: text.Bounded(what, 2*maxText),
 		Quotes: outcome == Parked,
 	})
 }

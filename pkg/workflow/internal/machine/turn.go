@@ -17,38 +17,59 @@ import (
 	"example.com/orderflow/pkg/messaging"
 )
 
+const (
+	// maxWaits is how many timers and calls a workflow can wait for at once. Each step reads and writes them all.
+	maxWaits = 1000
+	maxName  = 100
+)
+
 // Call is a job whose answer comes back to the workflow that has its aggregate id.
 type Call interface {
 	jobs.Job
 	AggregateID() string
 }
 
+// Calling is a call as a rule has asked for it.
+type Calling struct {
+	Call    Call
+	Key     string
+	Options []jobs.Option
+}
+
 // Effects are what a step asks to have started.
 type Effects struct {
 	Events []messaging.Event
-	Calls  []Call
-	// Timers names those that were set. The instance has those of them that were not stopped again.
+	Calls  []Calling
+	// Timers has the keys of those that were set. The instance has those of them that were not stopped again.
 	Timers []string
+	// Withdrawals has the keys of calls. Each is answered at once, with a Withdrawn.
+	Withdrawals []string
+	Posts       []Post
+	// Each of the Aliases is followed at once by the messages that have waited for it, or by an AliasShared.
+	Aliases, Labels []Link
 }
 
 func (e *Effects) add(more Effects) {
 	e.Events, e.Calls, e.Timers = append(e.Events, more.Events...), append(e.Calls, more.Calls...), append(e.Timers, more.Timers...)
+	e.Withdrawals, e.Posts = append(e.Withdrawals, more.Withdrawals...), append(e.Posts, more.Posts...)
+	e.Aliases, e.Labels = append(e.Aliases, more.Aliases...), append(e.Labels, more.Labels...)
 }
 
 // Turn is one run of a rule. Its methods are those of workflow.Run, which documents them.
 type Turn struct {
-	ID, MessageID string
-	Now           time.Time
+	ID, MessageID, Name string
+	Now                 time.Time
 	// Data points to the workflow's data.
 	Data any
 
-	definition *Definition
-	rule       Rule
-	instance   Instance
-	effects    Effects
-	said       []string
-	quotes     bool
-	canCall    func(kind string) bool
+	definition   *Definition
+	rule         Rule
+	instance     Instance
+	effects      Effects
+	said         []string
+	quotes       bool
+	surroundings Surroundings
+	started      map[Ref]bool
 	// asked is the review that this turn has asked for, if any.
 	asked *Review
 	err   error
@@ -84,6 +105,8 @@ func (t *Turn) run(m Message) (err error) {
 		return cmp.Or(t.err, err)
 	case len(t.instance.Data) > MaxData:
 		return fmt.Errorf("it left %d bytes of data; the limit is %d", len(t.instance.Data), MaxData)
+	case len(t.instance.Timers)+len(t.instance.Calls) > maxWaits:
+		return fmt.Errorf("it would wait for more than %d timers and calls", maxWaits)
 	case t.instance.State == "":
 		return errors.New("a rule that starts a workflow must call GoTo")
 	}
@@ -129,48 +152,69 @@ func (t *Turn) Send(event messaging.Event) {
 	t.say("sent " + event.EventType())
 }
 
+func (t *Turn) key(of, name string) string {
+	if len(name) > maxName || !text.Storable(name) {
+		t.fail("the name of a timer or a call must be text of at most %d bytes", maxName)
+	}
+	t.quotes = t.quotes || name != ""
+	return Key(of, name)
+}
+
 // Call asks for a job.
-func (t *Turn) Call(call Call) {
+func (t *Turn) Call(name string, call Call, options []jobs.Option) {
 	_, err := payload.Encode(call)
+	key := t.key(call.JobKind(), name)
 	switch kind := call.JobKind(); {
 	case err != nil:
 		t.fail("the call %s cannot be stored: %w", kind, err)
-	case t.canCall != nil && !t.canCall(kind):
+	case t.surroundings.CanCall != nil && !t.surroundings.CanCall(kind):
 		t.fail("Serve was given no Caller for the call %s", kind)
 	case call.AggregateID() != t.ID:
 		t.fail("the AggregateID of the call %s must be the workflow's id", kind)
-	case t.instance.Calls[kind]:
-		t.fail("the call %s is already under way", kind)
+	case t.instance.Calls[key]:
+		t.fail("the call %s is already under way", key)
+	case !jobs.OnlySchedules(options...):
+		t.fail("the call %s has one of the options Key, ID, Replace and Report, which are the workflow's own", key)
 	}
-	t.instance.Calls[call.JobKind()] = true
-	t.effects.Calls = append(t.effects.Calls, call)
-	t.say("called " + call.JobKind())
+	t.instance.Calls[key] = true
+	t.effects.Calls = append(t.effects.Calls, Calling{call, key, options})
+	t.say("called " + key)
+}
+
+// Withdraw asks for a call to be cancelled.
+func (t *Turn) Withdraw(name string, call Call) {
+	key := t.key(call.JobKind(), name)
+	t.needRule("outcome of a withdrawal,", WithdrawnName(call.JobKind()))
+	if t.instance.Calls[key] && !slices.Contains(t.effects.Withdrawals, key) {
+		t.effects.Withdrawals = append(t.effects.Withdrawals, key)
+		t.say("asked to withdraw " + key)
+	}
 }
 
 // SetTimer asks for a message later.
-func (t *Turn) SetTimer(message any, after time.Duration) {
+func (t *Turn) SetTimer(name string, message any, after time.Duration) {
 	m, err := Encode(message, FromTimer)
 	t.err = cmp.Or(t.err, err)
 	t.needRule("timer", m.Name)
-	timer := Timer{Due: t.Now.Add(max(after, 0)), Body: m.Body}
-	said := fmt.Sprintf("set the timer %s to %s", m.Name, after)
-	if earlier, isSet := t.instance.Timers[m.Name]; isSet {
-		if differs := !reflect.DeepEqual(earlier, timer); differs && slices.Contains(t.effects.Timers, m.Name) {
-			t.fail("it sets the timer %s twice, and a workflow has one timer of each type", m.Name)
+	key, timer := t.key(m.Name, name), Timer{Due: t.Now.Add(max(after, 0)), Body: m.Body}
+	said := fmt.Sprintf("set the timer %s to %s", key, text.Duration(after))
+	if earlier, isSet := t.instance.Timers[key]; isSet {
+		if differs := !reflect.DeepEqual(earlier, timer); differs && slices.Contains(t.effects.Timers, key) {
+			t.fail("it sets the timer %s twice; give each a name", key)
 		}
 		said += ", in place of the one before"
 	}
-	t.instance.Timers[m.Name] = timer
-	t.effects.Timers = append(t.effects.Timers, m.Name)
+	t.instance.Timers[key] = timer
+	t.effects.Timers = append(t.effects.Timers, key)
 	t.say(said)
 }
 
 // StopTimer takes that back.
-func (t *Turn) StopTimer(message any) {
-	name := NameOf(message)
-	if _, isSet := t.instance.Timers[name]; isSet {
-		delete(t.instance.Timers, name)
-		t.say("stopped the timer " + name)
+func (t *Turn) StopTimer(name string, message any) {
+	key := t.key(NameOf(message), name)
+	if _, isSet := t.instance.Timers[key]; isSet {
+		delete(t.instance.Timers, key)
+		t.say("stopped the timer " + key)
 	}
 }
 

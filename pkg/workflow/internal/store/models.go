@@ -21,6 +21,8 @@ type MessagingWorkflow struct {
 	FinishedAt     *time.Time
 	Origin         []byte
 	AggregateOwner string
+	Headers        string
+	CreatedAt      time.Time
 }
 
 type MessagingWorkflowStep struct {

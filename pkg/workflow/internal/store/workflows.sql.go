@@ -38,7 +38,7 @@ func (q *Queries) AddStep(ctx context.Context, arg AddStepParams) error {
 }
 
 const allOf = `-- name: AllOf :many
-SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at, origin, aggregate_owner FROM messaging_workflows WHERE id = ANY($1::text[]) ORDER BY kind, id
+SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at, origin, aggregate_owner, headers, created_at FROM messaging_workflows WHERE id = ANY($1::text[]) ORDER BY kind, id
 `
 
 func (q *Queries) AllOf(ctx context.Context, ids []string) ([]MessagingWorkflow, error) {
@@ -63,43 +63,8 @@ func (q *Queries) AllOf(ctx context.Context, ids []string) ([]MessagingWorkflow,
 			&i.FinishedAt,
 			&i.Origin,
 			&i.AggregateOwner,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const countUnfinished = `-- name: CountUnfinished :many
-SELECT kind, state, count(*) AS unfinished, count(*) FILTER (WHERE review <> '') AS in_review
-FROM messaging_workflows WHERE finished_at IS NULL AND (state <> '' OR review <> '') GROUP BY kind, state ORDER BY kind, state
-`
-
-type CountUnfinishedRow struct {
-	Kind       string
-	State      string
-	Unfinished int64
-	InReview   int64
-}
-
-func (q *Queries) CountUnfinished(ctx context.Context) ([]CountUnfinishedRow, error) {
-	rows, err := q.db.Query(ctx, countUnfinished)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []CountUnfinishedRow
-	for rows.Next() {
-		var i CountUnfinishedRow
-		if err := rows.Scan(
-			&i.Kind,
-			&i.State,
-			&i.Unfinished,
-			&i.InReview,
+			&i.Headers,
+			&i.CreatedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -129,7 +94,7 @@ func (q *Queries) EraseHistory(ctx context.Context, arg EraseHistoryParams) erro
 }
 
 const get = `-- name: Get :one
-SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at, origin, aggregate_owner FROM messaging_workflows WHERE kind = $1 AND id = $2
+SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at, origin, aggregate_owner, headers, created_at FROM messaging_workflows WHERE kind = $1 AND id = $2
 `
 
 type GetParams struct {
@@ -153,6 +118,8 @@ func (q *Queries) Get(ctx context.Context, arg GetParams) (MessagingWorkflow, er
 		&i.FinishedAt,
 		&i.Origin,
 		&i.AggregateOwner,
+		&i.Headers,
+		&i.CreatedAt,
 	)
 	return i, err
 }
@@ -217,111 +184,8 @@ func (q *Queries) KeepWaiting(ctx context.Context, arg KeepWaitingParams) error 
 	return err
 }
 
-const list = `-- name: List :many
-SELECT id, state, review, updated_at FROM messaging_workflows
-WHERE kind = $1 AND id > $2 AND ($3::text = '' OR state = $3::text)
-ORDER BY id LIMIT $4
-`
-
-type ListParams struct {
-	Kind    string
-	After   string
-	State   string
-	MaxRows int32
-}
-
-type ListRow struct {
-	ID        string
-	State     string
-	Review    string
-	UpdatedAt time.Time
-}
-
-func (q *Queries) List(ctx context.Context, arg ListParams) ([]ListRow, error) {
-	rows, err := q.db.Query(ctx, list,
-		arg.Kind,
-		arg.After,
-		arg.State,
-		arg.MaxRows,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ListRow
-	for rows.Next() {
-		var i ListRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.State,
-			&i.Review,
-			&i.UpdatedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const listUnfinished = `-- name: ListUnfinished :many
-SELECT id, state, review, updated_at FROM messaging_workflows
-WHERE finished_at IS NULL AND kind = $1 AND (review <> '') = $2::boolean AND id > $3
-  AND ($4::text = '' OR state = $4::text) AND (state <> '' OR review <> '')
-ORDER BY id LIMIT $5
-`
-
-type ListUnfinishedParams struct {
-	Kind     string
-	InReview bool
-	After    string
-	State    string
-	MaxRows  int32
-}
-
-type ListUnfinishedRow struct {
-	ID        string
-	State     string
-	Review    string
-	UpdatedAt time.Time
-}
-
-func (q *Queries) ListUnfinished(ctx context.Context, arg ListUnfinishedParams) ([]ListUnfinishedRow, error) {
-	rows, err := q.db.Query(ctx, listUnfinished,
-		arg.Kind,
-		arg.InReview,
-		arg.After,
-		arg.State,
-		arg.MaxRows,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ListUnfinishedRow
-	for rows.Next() {
-		var i ListUnfinishedRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.State,
-			&i.Review,
-			&i.UpdatedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const lock = `-- name: Lock :one
-SELECT w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, w.origin, w.aggregate_owner, clock_timestamp()::timestamptz AS now FROM messaging_workflows w WHERE w.kind = $1 AND w.id = $2 FOR UPDATE
+SELECT w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, w.origin, w.aggregate_owner, w.headers, w.created_at, clock_timestamp()::timestamptz AS now FROM messaging_workflows w WHERE w.kind = $1 AND w.id = $2 FOR UPDATE
 `
 
 type LockParams struct {
@@ -350,13 +214,15 @@ func (q *Queries) Lock(ctx context.Context, arg LockParams) (LockRow, error) {
 		&i.MessagingWorkflow.FinishedAt,
 		&i.MessagingWorkflow.Origin,
 		&i.MessagingWorkflow.AggregateOwner,
+		&i.MessagingWorkflow.Headers,
+		&i.MessagingWorkflow.CreatedAt,
 		&i.Now,
 	)
 	return i, err
 }
 
 const lockAllOf = `-- name: LockAllOf :many
-SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at, origin, aggregate_owner FROM messaging_workflows WHERE id = ANY($1::text[]) ORDER BY kind, id FOR UPDATE
+SELECT kind, id, instance, jobs, waiting, steps, state, review, updated_at, finished_at, origin, aggregate_owner, headers, created_at FROM messaging_workflows WHERE id = ANY($1::text[]) ORDER BY kind, id FOR UPDATE
 `
 
 func (q *Queries) LockAllOf(ctx context.Context, ids []string) ([]MessagingWorkflow, error) {
@@ -381,6 +247,8 @@ func (q *Queries) LockAllOf(ctx context.Context, ids []string) ([]MessagingWorkf
 			&i.FinishedAt,
 			&i.Origin,
 			&i.AggregateOwner,
+			&i.Headers,
+			&i.CreatedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -395,7 +263,7 @@ func (q *Queries) LockAllOf(ctx context.Context, ids []string) ([]MessagingWorkf
 const lockOrCreate = `-- name: LockOrCreate :one
 INSERT INTO messaging_workflows AS w (kind, id, finished_at) VALUES ($1, $2, now())
 ON CONFLICT (kind, id) DO UPDATE SET steps = w.steps
-RETURNING w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, w.origin, w.aggregate_owner, clock_timestamp()::timestamptz AS now
+RETURNING w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, w.origin, w.aggregate_owner, w.headers, w.created_at, clock_timestamp()::timestamptz AS now
 `
 
 type LockOrCreateParams struct {
@@ -425,6 +293,8 @@ func (q *Queries) LockOrCreate(ctx context.Context, arg LockOrCreateParams) (Loc
 		&i.MessagingWorkflow.FinishedAt,
 		&i.MessagingWorkflow.Origin,
 		&i.MessagingWorkflow.AggregateOwner,
+		&i.MessagingWorkflow.Headers,
+		&i.MessagingWorkflow.CreatedAt,
 		&i.Now,
 	)
 	return i, err
@@ -448,18 +318,36 @@ func (q *Queries) LockUnchanged(ctx context.Context, arg LockUnchangedParams) er
 }
 
 const peek = `-- name: Peek :many
-SELECT w.kind, w.id, w.instance, w.jobs, w.waiting, w.steps, w.state, w.review, w.updated_at, w.finished_at, w.origin, w.aggregate_owner, w.xmin::text AS version, clock_timestamp()::timestamptz AS now
-FROM messaging_workflows w WHERE w.id = ANY($1::text[])
+SELECT w.kind, w.id, CASE WHEN octet_length(w.instance) <= $1::integer THEN w.instance END::bytea AS instance, w.jobs, w.steps, w.state,
+       w.updated_at, w.origin, w.aggregate_owner, w.headers, octet_length(w.waiting) > 2 AS has_waiting,
+       w.xmin::text AS version, clock_timestamp()::timestamptz AS now
+FROM messaging_workflows w WHERE w.id = ANY($2::text[])
 `
 
-type PeekRow struct {
-	MessagingWorkflow MessagingWorkflow
-	Version           string
-	Now               time.Time
+type PeekParams struct {
+	MaxBytes int32
+	Ids      []string
 }
 
-func (q *Queries) Peek(ctx context.Context, ids []string) ([]PeekRow, error) {
-	rows, err := q.db.Query(ctx, peek, ids)
+type PeekRow struct {
+	Kind           string
+	ID             string
+	Instance       []byte
+	Jobs           []byte
+	Steps          int32
+	State          string
+	UpdatedAt      time.Time
+	Origin         []byte
+	AggregateOwner string
+	Headers        string
+	HasWaiting     bool
+	Version        string
+	Now            time.Time
+}
+
+// A large workflow comes without its instance, so that many which are due together do not fill the memory.
+func (q *Queries) Peek(ctx context.Context, arg PeekParams) ([]PeekRow, error) {
+	rows, err := q.db.Query(ctx, peek, arg.MaxBytes, arg.Ids)
 	if err != nil {
 		return nil, err
 	}
@@ -468,18 +356,17 @@ func (q *Queries) Peek(ctx context.Context, ids []string) ([]PeekRow, error) {
 	for rows.Next() {
 		var i PeekRow
 		if err := rows.Scan(
-			&i.MessagingWorkflow.Kind,
-			&i.MessagingWorkflow.ID,
-			&i.MessagingWorkflow.Instance,
-			&i.MessagingWorkflow.Jobs,
-			&i.MessagingWorkflow.Waiting,
-			&i.MessagingWorkflow.Steps,
-			&i.MessagingWorkflow.State,
-			&i.MessagingWorkflow.Review,
-			&i.MessagingWorkflow.UpdatedAt,
-			&i.MessagingWorkflow.FinishedAt,
-			&i.MessagingWorkflow.Origin,
-			&i.MessagingWorkflow.AggregateOwner,
+			&i.Kind,
+			&i.ID,
+			&i.Instance,
+			&i.Jobs,
+			&i.Steps,
+			&i.State,
+			&i.UpdatedAt,
+			&i.Origin,
+			&i.AggregateOwner,
+			&i.Headers,
+			&i.HasWaiting,
 			&i.Version,
 			&i.Now,
 		); err != nil {
@@ -493,6 +380,32 @@ func (q *Queries) Peek(ctx context.Context, ids []string) ([]PeekRow, error) {
 	return items, nil
 }
 
+const progress = `-- name: Progress :one
+SELECT (w.finished_at IS NOT NULL AND w.state <> '' OR EXISTS (
+    SELECT FROM messaging_workflow_steps s WHERE s.kind = w.kind AND s.id = w.id AND s.state = ANY($1::text[])
+))::boolean AS has_arrived, w.state
+FROM messaging_workflows w WHERE w.kind = $2 AND w.id = $3
+`
+
+type ProgressParams struct {
+	States []string
+	Kind   string
+	ID     string
+}
+
+type ProgressRow struct {
+	HasArrived bool
+	State      string
+}
+
+// Whether it has ended, or has been in one of the states.
+func (q *Queries) Progress(ctx context.Context, arg ProgressParams) (ProgressRow, error) {
+	row := q.db.QueryRow(ctx, progress, arg.States, arg.Kind, arg.ID)
+	var i ProgressRow
+	err := row.Scan(&i.HasArrived, &i.State)
+	return i, err
+}
+
 const prune = `-- name: Prune :one
 WITH pruned AS (
     DELETE FROM messaging_workflows w
@@ -504,6 +417,10 @@ WITH pruned AS (
     RETURNING w.kind, w.id
 ), history AS (
     DELETE FROM messaging_workflow_steps s USING pruned WHERE s.kind = pruned.kind AND s.id = pruned.id
+), own_links AS (
+    DELETE FROM messaging_workflow_links l USING pruned WHERE l.id = pruned.id AND l.kind = pruned.kind
+), parents_links AS (
+    DELETE FROM messaging_workflow_links p USING pruned WHERE p.value = pruned.id AND p.role = 'child' AND p.name = pruned.kind
 )
 SELECT count(*) FROM pruned
 `
@@ -522,8 +439,8 @@ func (q *Queries) Prune(ctx context.Context, arg PruneParams) (int64, error) {
 }
 
 const rewrite = `-- name: Rewrite :execrows
-UPDATE messaging_workflows SET instance = $1, waiting = $2, review = $3
-WHERE kind = $4 AND id = $5 AND (instance <> $1 OR waiting <> $2 OR review <> $3)
+UPDATE messaging_workflows SET instance = $1, waiting = $2, review = $3, headers = ''
+WHERE kind = $4 AND id = $5 AND (headers <> '' OR instance <> $1 OR waiting <> $2 OR review <> $3)
 `
 
 type RewriteParams struct {
@@ -551,8 +468,8 @@ func (q *Queries) Rewrite(ctx context.Context, arg RewriteParams) (int64, error)
 const save = `-- name: Save :exec
 UPDATE messaging_workflows
 SET instance = $1, jobs = $2::text::jsonb, waiting = '[]', steps = $3, state = $4, review = $5,
-    origin = $6, aggregate_owner = $7, updated_at = now(), finished_at = CASE WHEN $8::boolean THEN now() END
-WHERE kind = $9 AND id = $10
+    origin = $6, aggregate_owner = $7, headers = $8, updated_at = now(), finished_at = CASE WHEN $9::boolean THEN now() END
+WHERE kind = $10 AND id = $11
 `
 
 type SaveParams struct {
@@ -563,6 +480,7 @@ type SaveParams struct {
 	Review         string
 	Origin         []byte
 	AggregateOwner string
+	Headers        string
 	Finished       bool
 	Kind           string
 	ID             string
@@ -577,6 +495,7 @@ func (q *Queries) Save(ctx context.Context, arg SaveParams) error {
 		arg.Review,
 		arg.Origin,
 		arg.AggregateOwner,
+		arg.Headers,
 		arg.Finished,
 		arg.Kind,
 		arg.ID,

@@ -1,0 +1,1 @@
+CREATE INDEX CONCURRENTLY messaging_workflows_created ON messaging_workflows (created_at, kind, id);
