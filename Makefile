@@ -10,7 +10,7 @@ TESTED = ./tests ./pkg/messaging ./pkg/jobs ./examples/checkout/checkout ./servi
 # The tests that only the faults tag builds.
 FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go tests/commitpath/*.go | xargs sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' | grep -v '^TestStarter' | paste -sd '|' -)
 KUBERNETES = kube-apiserver etcd kubectl
-OTHER_MODULES = bench tests/outside tests/idp
+OTHER_MODULES = bench tests/outside tests/gorm tests/idp
 # Runs a command with local servers. Its tests use the programs that make build left in bin/.
 WITH_SERVERS_AND_BIN = TEST_SERVERS=local go run ./dev/withservers env TEST_BIN="$(CURDIR)/bin"
 
@@ -19,7 +19,7 @@ WITH_SERVERS_AND_BIN = TEST_SERVERS=local go run ./dev/withservers env TEST_BIN=
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-run: ## Run the whole system: with Compose if Docker answers, else with devctl dev. EXAMPLE=checkout or billing adds that
+run: ## Run the whole system: with Compose if Docker answers, else with devctl dev. EXAMPLE=checkout, billing or fulfilment adds that
 	@if [ -n "$(DOCKER)" ]; then exec scripts/run-compose $(EXAMPLE); fi; \
 	$(MAKE) --no-print-directory build && bin/devctl install && exec bin/devctl dev $(if $(EXAMPLE),--example $(EXAMPLE))
 
@@ -29,7 +29,8 @@ build: ## Build every program into bin/
 test: ## Run the tests against real servers, with the race detector
 	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
 	@$(if $(DOCKER),,TEST_SERVERS=local) scripts/crowded go run ./dev/withservers sh -c \
-		'$(GOTEST) -o bin/test/ -p 3 -parallel 4 $(TESTED) && cd tests/outside && $(GOTEST) -o ../../bin/test/outside/ .'
+		'$(GOTEST) -o bin/test/ -p 3 -parallel 4 $(TESTED) && cd tests/outside && $(GOTEST) -o ../../bin/test/outside/ . && \
+		cd ../gorm && $(GOTEST) -o ../../bin/test/gorm/ .'
 
 test-starter: build ## Run devctl init, new and upgrade, the tutorial and the Python consumer (needs Debian's python3-pika and python3-psycopg2)
 	@bin/devctl install
@@ -56,6 +57,7 @@ crashtest: build ## Fail the order system and each example at every crash point
 	bin/devctl crashtest
 	bin/devctl crashtest --topology quorum
 	bin/devctl crashtest --example billing
+	bin/devctl crashtest --example fulfilment
 	bin/devctl crashtest --example checkout --pairs 300
 
 crashtest-sample: build ## Make a seeded sample of those runs

@@ -136,7 +136,7 @@ paths:
     post:
       operationId: searchJobs
       summary: Find up to 1000 jobs by their own, their aggregate's or their cause's id.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/JobSearch"}}}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/IDs"}}}}
       responses:
         "200": {description: The result., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Job"}}}}}
         default: {$ref: "#/components/responses/Problem"}

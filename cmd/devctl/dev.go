@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -95,7 +96,7 @@ func (c devCommand) Run(ctx context.Context) error {
 		}
 		return err
 	}
-	announce(system, options, m.Try)
+	announce(system, options, m.FlowOf(c.Example))
 	c.supervise(ctx, servers, system)
 	fmt.Println("Stopping. The data is kept.")
 	return nil
@@ -114,7 +115,7 @@ func start(ctx context.Context, servers *stack.Servers, system *stack.System) er
 	return system.Start(ctx, system.Names()...)
 }
 
-func announce(system *stack.System, options stack.Options, try manifest.Request) {
+func announce(system *stack.System, options stack.Options, flow manifest.Flow) {
 	fmt.Print("\nOrderflow is ready. Ctrl-C stops it.\n\n")
 	for _, name := range system.Names() {
 		fmt.Printf("  %-14s %s\n", name, system.Service(name).URL)
@@ -124,9 +125,15 @@ func announce(system *stack.System, options stack.Options, try manifest.Request)
 	}
 	fmt.Printf("  %-14s http://%s (orderflow / orderflow)\n", "RabbitMQ", stack.Addr(options.Rabbit.Management))
 	fmt.Printf("\nThe ops login is %s / %s unless you set OPS_USERS.\n\n", stack.OpsUser, stack.OpsPassword)
-	if slices.Contains(system.Names(), try.Service) {
-		fmt.Printf("Try:\n\n  curl %s -d '%s'\n\n", system.Service(try.Service).URL+try.Path, try.Body)
+	try := flow.Try
+	if !slices.Contains(system.Names(), try.Service) || strings.Contains(try.Body, "$") { // such a body is for crashtest alone
+		return
 	}
+	fmt.Printf("Try:\n\n  curl %s -d '%s'\n", system.Service(try.Service).URL+try.Path, try.Body)
+	for _, next := range flow.Then {
+		fmt.Printf("  curl -X %s %s\n", cmp.Or(next.Method, http.MethodPost), system.Service(next.Service).URL+next.Path)
+	}
+	fmt.Println()
 }
 
 // supervise does what a restart policy does under Compose.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"net"
 	"net/http"
 	"net/url"
@@ -17,6 +18,7 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"example.com/orderflow/dev/stack"
+	"example.com/orderflow/internal/manifest"
 )
 
 const (
@@ -205,6 +207,13 @@ func (w *World) drive(ctx context.Context) error {
 		return w.campaign.Run(ctx, w)
 	}
 	try := w.campaign.requests.Try
-	_, err := w.Send(ctx, try.Service, try.Method, try.Path, try.Body)
+	answer, err := w.Send(ctx, try.Service, try.Method, try.Path, try.Body)
+	var made struct{ ID string }
+	_ = json.Unmarshal(answer, &made) // without an id, a request that needs one is refused
+	for _, next := range w.campaign.requests.Then {
+		if err == nil {
+			_, err = w.Send(ctx, next.Service, next.Method, strings.ReplaceAll(next.Path, manifest.IDOfTry, made.ID), next.Body)
+		}
+	}
 	return err
 }

@@ -38,6 +38,16 @@ func (m Message) ContentEncoding() string {
 	return readForeign(m.Headers[HeaderForeign]).ContentEncoding
 }
 
+// AllHeaders returns every header that the message came with, as text.
+func (m Message) AllHeaders() map[string]string {
+	all := maps.Clone(m.Headers)
+	delete(all, HeaderForeign)
+	for name, f := range readForeign(m.Headers[HeaderForeign]).Headers {
+		all[name] = header(amqp.Table{name: f.value()}, name)
+	}
+	return all
+}
+
 func readForeign(stored string) (f foreign) {
 	if stored != "" {
 		_ = json.Unmarshal([]byte(stored), &f)

@@ -40,12 +40,17 @@ type Manifest struct {
 // Flow is the request that devctl dev suggests, and that devctl crashtest puts through every fault.
 type Flow struct {
 	Try Request `yaml:"try"`
+	// Then has the requests that follow it. In their paths, IDOfTry stands for the id in its answer.
+	Then []Request `yaml:"then"`
 	// Before has the requests that prepare for it, and Without the programs that it does not need.
 	Before  []Request `yaml:"before"`
 	Without []string  `yaml:"without"`
 	// Ignore has the tables, and the columns written as table.column, that differ from one run to the next.
 	Ignore []string `yaml:"ignore"`
 }
+
+// IDOfTry is for the paths of Flow.Then.
+const IDOfTry = "$ID"
 
 // Request is a request to one service. Its method is POST unless it names another.
 type Request struct{ Service, Method, Path, Body string }
@@ -158,6 +163,7 @@ func (m Manifest) FlowOf(example string) Flow {
 	own := m.Flows[example]
 	return Flow{
 		Try:     cmp.Or(own.Try, m.Try),
+		Then:    slices.Concat(m.Then, own.Then),
 		Before:  slices.Concat(m.Before, own.Before),
 		Without: slices.Concat(m.Without, own.Without),
 		Ignore:  slices.Concat(m.Ignore, own.Ignore),

@@ -265,8 +265,8 @@ func TestUnknownKindAndBadArgumentsAreShownAndNotLost(t *testing.T) {
 	defer admin.Close()
 	stuck := testkit.Get[web.Page[adminapi.Job]](t, admin.URL+"/jobs/stuck", "Authorization: Bearer token").Items
 	require.Len(t, stuck, 2)
-	assert.Equal(t, []string{"waiting", `no running replica knows the kind "new"`}, []string{stuck[0].State, stuck[0].Error})
-	assert.Contains(t, stuck[1].Error, "its arguments do not decode as a jobs_test.call")
+	assert.Equal(t, []string{"waiting", `no running replica knows the kind "new"`}, []string{stuck[1].State, stuck[1].Error})
+	assert.Contains(t, stuck[0].Error, "its arguments do not decode as a jobs_test.call")
 
 	r.replica(jobs.Do(func(context.Context, jobs.Attempt[newKind]) error { return nil }))
 	r.AwaitInt(1, db, inState+" AND kind = 'new' AND attempts = 1", "done")

@@ -107,6 +107,9 @@ func (b *Bus) Run(ctx context.Context) {
 	}
 	for _, c := range b.consumers {
 		start(c.run)
+		for _, im := range c.importers {
+			start(im.run)
+		}
 	}
 	expired := store.Pruning(b.db.queries(), b.config.OutboxRetention, b.config.InboxRetention)
 	start(loop.Job{Name: "pruning", Log: b.db.Log, Every: postgres.PruneEvery, Step: b.db.Pruner.Step(expired)}.Run)
@@ -120,6 +123,9 @@ func (b *Bus) Ready() error {
 	var problems []error
 	for _, c := range b.consumers {
 		problems = append(problems, c.ready())
+		for _, im := range c.importers {
+			problems = append(problems, im.ready())
+		}
 	}
 	return errors.Join(problems...)
 }

@@ -72,9 +72,14 @@ type Subscription struct {
 	// service brings those back. Without them, a queue keeps every message until it has been handled.
 	MaxLength int
 	TTL       time.Duration
+	// Foreign fills the queue from one that someone else owns. Exchange and Pattern may then be left out.
+	Foreign *Foreign
 }
 
 func (s Subscription) binding() broker.Binding {
+	if s.Foreign != nil && s.Exchange == "" { // the tools know a queue by its binding
+		return broker.Binding{Queue: s.Queue, Exchange: s.Queue + ".foreign", Pattern: "#"}
+	}
 	return broker.Binding{Queue: s.Queue, Exchange: s.Exchange, Pattern: s.Pattern}
 }
 
@@ -126,9 +131,11 @@ func (c Config) validate() error {
 	for _, s := range c.Subscriptions {
 		earlier, isListedTwice := caps[s.Queue]
 		caps[s.Queue] = c.capOf(s)
-		switch {
-		case s.Queue == "" || s.Exchange == "" || s.Pattern == "":
-			return fmt.Errorf("Config.Subscriptions: %+v needs a queue, an exchange and a pattern", s.binding())
+		switch b := s.binding(); {
+		case b.Queue == "" || b.Exchange == "" || b.Pattern == "":
+			return fmt.Errorf("Config.Subscriptions: %+v needs a queue, an exchange and a pattern", b)
+		case s.Foreign != nil && c.checkForeign(s) != nil:
+			return fmt.Errorf("Config.Subscriptions: %s: %w", s.Queue, c.checkForeign(s))
 		case s.MaxLength < 0 || s.TTL < 0:
 			return fmt.Errorf("Config.Subscriptions: %s has a negative MaxLength or TTL", s.Queue)
 		case isListedTwice && earlier != caps[s.Queue]:

@@ -33,6 +33,8 @@ type consumer struct {
 	topology broker.Topology
 	prefetch broker.Prefetch
 
+	// importers fill the queue from foreign ones.
+	importers []*importer
 	// turnCame wakes the releaser of an ordered queue.
 	turnCame loop.Signal
 

@@ -149,6 +149,16 @@ func (b *Bus) newConsumer(queue string, options Options, handlers []Handler) (*c
 		topology: topology,
 		prefetch: broker.Prefetch{Count: cmp.Or(b.config.Prefetch, options.prefetch()), Bytes: b.config.PrefetchBytes},
 	}
+	for _, s := range b.config.Subscriptions {
+		if s.Queue != queue || s.Foreign == nil {
+			continue
+		}
+		im, err := newImporter(*s.Foreign, b.config.URL, c)
+		if err != nil {
+			return nil, err
+		}
+		c.importers = append(c.importers, im)
+	}
 	c.metrics = b.db.metrics.ForQueue(queue, c.stalled, c.oldest)
 	if options.InOrder {
 		c.ordering = &ordering{history: options.History, retention: b.config.InboxRetention, turnCame: c.turnCame.Notify}

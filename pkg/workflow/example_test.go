@@ -149,7 +149,7 @@ func ExampleDefinition_Replacing() {
 	fmt.Print(report.Script)
 	// Output:
 	// This run reaches review by surprise: The state settled has no rule for week-passed.
-	// s.Send(InvoiceIssued{Invoice: Invoice{Number: "A-1"}, Amount: 1530}) // 1. invoice.issued arrives. Workflow: set the timer week-passed to 168h0m0s; went to owing.
+	// s.Send(InvoiceIssued{Invoice: Invoice{Number: "A-1"}, Amount: 1530}) // 1. invoice.issued arrives. Workflow: set the timer week-passed to 7 days; went to owing.
 	// // 2. Meanwhile the customer pays; invoice.paid is on its way.
 	// s.Send(InvoicePaid{Invoice: Invoice{Number: "A-1"}}) // 3. invoice.paid arrives. Workflow: went to settled.
 	// s.Fire("week-passed") // 4. The timer week-passed fires. Workflow: left it unhandled.
@@ -180,7 +180,7 @@ func ExampleServe() {
 	}
 	// Output:
 	// invoice.paid: held; it waits for the start
-	// invoice.issued: set the timer week-passed to 168h0m0s; went to owing
+	// invoice.issued: set the timer week-passed to 7 days; went to owing
 	// invoice.paid: stopped the timer week-passed; went to settled
 }
 

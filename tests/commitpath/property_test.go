@@ -65,7 +65,7 @@ func TestEveryTransactionDoesWhatAPlainOneWould(t *testing.T) {
 			var running errgroup.Group
 			running.SetLimit(load.atOnce)
 			for i, p := range programs {
-				for _, way := range slices.Sorted(maps.Keys(s.waysIn())) {
+				for _, way := range slices.Sorted(maps.Keys(s.waysAndJoins())) {
 					tr := &trial{program: p, way: way, run: fmt.Sprint(way, " ", i)}
 					trials = append(trials, tr)
 					hangUpAfter := time.Duration(random.IntN(3000)) * time.Microsecond
@@ -91,7 +91,7 @@ func TestEveryTransactionDoesWhatAPlainOneWould(t *testing.T) {
 func (s *service) try(tr *trial, hangUpAfter time.Duration) {
 	ctx, hangUp := context.WithCancel(s.T.Context())
 	defer hangUp()
-	tr.err = s.waysIn()[tr.way](ctx, func(ctx context.Context, tx messaging.Tx) error {
+	tr.err = s.waysAndJoins()[tr.way](ctx, func(ctx context.Context, tx messaging.Tx) error {
 		err := tr.runIn(ctx, lent{tx}, tr.run)
 		if tr.hangsUp {
 			time.AfterFunc(hangUpAfter, hangUp)

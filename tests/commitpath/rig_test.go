@@ -3,14 +3,18 @@ package commitpath_test
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"sync"
 	"testing"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -58,8 +62,10 @@ type work = func(context.Context, messaging.Tx) error
 // service is a bus and a runner on their default options, but that nothing is tried twice.
 type service struct {
 	*testkit.System
-	bus     *messaging.Bus
-	errands sync.Map
+	pool     *pgxpool.Pool
+	standard *sql.DB
+	bus      *messaging.Bus
+	errands  sync.Map
 }
 
 func newSystem(t *testing.T) *testkit.System {
@@ -80,7 +86,9 @@ func startService(system *testkit.System, config *pgxpool.Config) *service {
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	require.NoError(t, err)
 	t.Cleanup(pool.Close)
-	s := &service{System: system}
+	s := &service{System: system, pool: pool, standard: stdlib.OpenDB(*config.ConnConfig)}
+	s.standard.SetMaxOpenConns(4)
+	t.Cleanup(func() { _ = s.standard.Close() })
 	s.bus, err = messaging.New(pool, messaging.Config{
 		Name: "test", URL: s.AMQPURL(), Exchange: "app", Logger: quiet, NoRetries: true,
 		Subscriptions: []messaging.Subscription{{Queue: "app", Exchange: "app", Pattern: "#"}},
@@ -146,6 +154,27 @@ func (s *service) waysIn() map[string]func(context.Context, work) error {
 		"a Finish":        send(func(ctx context.Context, tx messaging.Tx, e errand) error { return jobs.Add(ctx, tx, e) }),
 		"a shared Finish": send(func(ctx context.Context, tx messaging.Tx, e errand) error { return jobs.Add(ctx, tx, sharedErrand{e}) }),
 	}
+}
+
+// waysAndJoins adds the transactions that a caller begins, and whose sessions are its own affair.
+func (s *service) waysAndJoins() map[string]func(context.Context, work) error {
+	ways := map[string]func(context.Context, work) error{
+		"Join": func(ctx context.Context, f work) error {
+			return pgx.BeginFunc(s.T.Context(), s.pool, func(tx pgx.Tx) error { return f(ctx, s.bus.Join(tx)) })
+		},
+		"JoinSQL": func(ctx context.Context, f work) error {
+			tx, err := s.standard.Begin()
+			if err != nil {
+				return err
+			}
+			if err := f(ctx, s.bus.JoinSQL(tx)); err != nil {
+				return errors.Join(err, tx.Rollback())
+			}
+			return tx.Commit()
+		},
+	}
+	maps.Copy(ways, s.waysIn())
+	return ways
 }
 
 // settle waits until every event has been handled or dead-lettered, and every job has ended or is parked.

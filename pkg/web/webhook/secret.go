@@ -45,6 +45,9 @@ func ParseSecret(text string) (Secret, error) {
 	return Secret{reveal: func() string { return text }, signer: func() *standard.Webhook { return signer }}, nil
 }
 
+// PlainSecret is a secret of any text, as [GitHub] lets you choose. It does not work with [Standard], nor for sending.
+func PlainSecret(text string) Secret { return Secret{reveal: func() string { return text }} }
+
 // Reveal returns the text that ParseSecret reads.
 func (s Secret) Reveal() string {
 	if s.reveal == nil {
