@@ -2,7 +2,7 @@ openapi: 3.0.3
 info:
   title: Admin API
   version: "1"
-  description: Served on each service's admin port. Only a publisher has the outbox routes, and only notification the email routes.
+  description: Served on each service's admin port. Only a publisher has the outbox routes.
 servers: [{url: "http://127.0.0.1:9080"}]
 security: [{token: []}]
 paths:
@@ -37,305 +37,236 @@ paths:
       security: []
       responses:
         "200": {description: The text format., content: {text/plain: {schema: {type: string}}}}
-  /messaging/status:
-    get:
-      operationId: messagingStatus
-      summary: Describe the outbox and the subscriptions.
-      responses:
-        "200": {description: The status., content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/inbox/search:
-    post:
-      operationId: searchInbox
-      summary: Read inbox rows.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/InboxSearch"}}}}
-      responses:
-        "200": {description: The rows., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/InboxRow"}}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/outbox:
-    get:
-      operationId: findOutbox
-      summary: Find up to 1000 events by message, aggregate or correlation id.
-      parameters: [{name: id, in: query, required: true, schema: {type: string}}]
-      responses:
-        "200": {description: The rows., content: {application/json: {schema: {$ref: "#/components/schemas/OutboxRows"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/outbox/published:
-    get:
-      operationId: listPublished
-      summary: Read the 1000 events after the seq given as the cursor.
-      parameters:
-        - {$ref: "#/components/parameters/cursor"}
-        - {name: aggregate_id, in: query, allowEmptyValue: true, schema: {type: string}}
-        - {name: from, in: query, allowEmptyValue: true, schema: {type: string, format: date-time}}
-        - {name: to, in: query, allowEmptyValue: true, schema: {type: string, format: date-time}}
-      responses:
-        "200": {description: The rows., content: {application/json: {schema: {$ref: "#/components/schemas/OutboxRows"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/outbox/parked:
-    get:
-      operationId: listParked
-      summary: Read the 1000 parked rows after the position given as the cursor.
-      parameters: [{$ref: "#/components/parameters/cursor"}]
-      responses:
-        "200": {description: The rows., content: {application/json: {schema: {$ref: "#/components/schemas/OutboxRows"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/outbox/parked/{id}/retry:
-    post:
-      operationId: unpark
-      summary: Make a parked row pending again.
-      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/outbox/resend:
-    post:
-      operationId: resendEvents
-      summary: Send published events to one queue.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Resend"}}}}
-      responses:
-        "200": {description: Confirmed., content: {application/json: {schema: {$ref: "#/components/schemas/Resent"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/outbox/parked/{id}/discard:
-    post:
-      operationId: discardRow
-      summary: Delete a parked row.
-      parameters:
-        - {name: id, in: path, required: true, schema: {type: string}}
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/held:
-    get:
-      operationId: listHeld
-      summary: List the aggregates whose events an ordered queue holds.
-      parameters:
-        - {name: queue, in: query, allowEmptyValue: true, schema: {type: string}}
-        - {name: aggregate_id, in: query, allowEmptyValue: true, schema: {type: string}}
-        - {$ref: "#/components/parameters/limit"}
-        - {$ref: "#/components/parameters/cursor"}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/HeldPage"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/held/skip:
-    post:
-      operationId: skipNumbers
-      summary: Give up on the numbers that an aggregate waits for.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Skip"}}}}
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
-  /jobs/status:
-    get:
-      operationId: jobsStatus
-      summary: Count unfinished jobs, and list paused destinations.
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/JobsStatus"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /jobs/search:
-    post:
-      operationId: searchJobs
-      summary: Find up to 1000 jobs by their own, their aggregate's or their cause's id.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/IDs"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Job"}}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /jobs/stuck:
-    get:
-      operationId: listStuckJobs
-      summary: List parked jobs, and due ones of a kind that no replica knows.
-      parameters:
-        - {$ref: "#/components/parameters/limit"}
-        - {$ref: "#/components/parameters/cursor"}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/JobPage"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /jobs/stuck/{id}/retry:
-    post:
-      operationId: retryJob
-      summary: Give a parked job its attempts and its time afresh.
-      parameters:
-        - {name: id, in: path, required: true, schema: {type: string}}
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
-  /jobs/stuck/{id}/discard:
-    post:
-      operationId: discardJob
-      summary: Give a stuck job up, and erase its arguments.
-      parameters:
-        - {name: id, in: path, required: true, schema: {type: string}}
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/bookmark:
-    post:
-      operationId: moveBookmark
-      summary: Count the bookmark up, unless it is lower than expected.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/MoveBookmark"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Bookmark"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/inbox:
-    get:
-      operationId: listInbox
-      summary: Read a queue's 1000 inbox rows after the message id given as the cursor.
-      parameters:
-        - {name: queue, in: query, allowEmptyValue: true, schema: {type: string}}
-        - {$ref: "#/components/parameters/cursor"}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/InboxRow"}}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/inbox/discards:
-    post:
-      operationId: noteDiscards
-      summary: Note messages that an operator has given up.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Discards"}}}}
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/outbox/known:
-    post:
-      operationId: knownEvents
-      summary: Say which of the messages the outbox holds.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/MessageIDs"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/MessageIDs"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/erasure/find:
-    post:
-      operationId: findHoldings
-      summary: List a person's aggregates, and the fields that hold personal data.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Subject"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Holdings"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/erasure:
-    post:
-      operationId: erase
-      summary: Erase those fields from a batch of aggregates, now and on arrival.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Erase"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Erased"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/outbox/keep:
-    post:
-      operationId: keepEvents
-      summary: Hold back the pruning of what was published since a time.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Keep"}}}}
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/state:
-    post:
-      operationId: sendState
-      summary: Send a batch of aggregates' current states to one queue.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/SendState"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/StateSent"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /workflows/list:
-    get:
-      operationId: listWorkflows
-      summary: List workflows by kind and id.
-      parameters: [{name: kind, in: query, allowEmptyValue: true, schema: {type: string}}, {name: state, in: query, allowEmptyValue: true, schema: {type: string}}, {name: review, in: query, allowEmptyValue: true, schema: {type: boolean}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowList"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /workflows/search:
-    post:
-      operationId: searchWorkflows
-      summary: Find the workflows that have one of the ids.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowSearch"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/WorkflowDetail"}}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /workflows/act:
-    post:
-      operationId: actOnWorkflow
-      summary: Take an action that a review offers.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowAct"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowDetail"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /jobs/list:
-    post:
-      operationId: listJobs
-      summary: List the jobs that have not ended.
-      parameters: [{$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/JobFilter"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/JobList"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /jobs/{id}/run-now:
-    post:
-      operationId: runJobNow
-      summary: Make a job due.
-      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
-  /jobs/{id}/cancel:
-    post:
-      operationId: cancelJob
-      summary: End a job that is not running.
-      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
+  # make generate writes the rest of the paths, from the tables in internal/opsapi and internal/adminapi.
   /jobs/{id}/abort:
     post:
-      operationId: abortJob
-      summary: Stop a running job, and park it.
-      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
+      operationId: postJobsIdAbort
+      parameters: [{description: Its id., in: path, name: id, required: true, schema: {type: string}}]
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Stop a job that is running, and park it.
+  /jobs/{id}/cancel:
+    post:
+      operationId: postJobsIdCancel
+      parameters: [{description: Its id., in: path, name: id, required: true, schema: {type: string}}]
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: End a job that is not running.
+  /jobs/{id}/cancel/check:
+    post:
+      operationId: postJobsIdCancelCheck
+      parameters: [{description: Its id., in: path, name: id, required: true, schema: {type: string}}]
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Say whether its service would allow that, and change nothing.
+  /jobs/{id}/run-now:
+    post:
+      operationId: postJobsIdRunNow
+      parameters: [{description: Its id., in: path, name: id, required: true, schema: {type: string}}]
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Make a job due.
+  /jobs/destination:
+    post:
+      operationId: postJobsDestination
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Destination'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Destinations'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Say whether a kind's jobs have had a destination.
+  /jobs/list:
+    post:
+      operationId: postJobsList
+      parameters: [{allowEmptyValue: true, description: 'How many to list, up to 200.', in: query, name: limit, schema: {type: integer}}, {allowEmptyValue: true, description: Go on from an earlier page., in: query, name: cursor, schema: {type: string}}]
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/JobFilter'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/JobList'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List the jobs that have not ended.
   /jobs/pause:
     post:
-      operationId: pauseJobs
-      summary: Keep a kind's jobs from starting.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Pause"}}}}
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
+      operationId: postJobsPause
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Pause'}}}}
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Keep a kind's jobs from starting, for one destination or for all.
   /jobs/resume:
     post:
-      operationId: resumeJobs
-      summary: End a pause.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Pause"}}}}
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
-  /messaging/headline:
+      operationId: postJobsResume
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Pause'}}}}
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: End such a pause.
+  /jobs/search:
+    post:
+      operationId: postJobsSearch
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/IDs'}}}}
+      responses: {"200": {content: {application/json: {schema: {items: {$ref: '#/components/schemas/Job'}, type: array}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Find the jobs that have one of the ids as their own, their aggregate's or their cause's.
+  /jobs/status:
     get:
-      operationId: headline
-      summary: Say how an aggregate stands, if the service offers that.
-      parameters: [{name: id, in: query, allowEmptyValue: true, schema: {type: string}}]
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Headline"}}}}
-        default: {$ref: "#/components/responses/Problem"}
+      operationId: getJobsStatus
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/JobsStatus'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Count the jobs that have not ended, and list the pauses and the schedules.
+  /jobs/stuck:
+    get:
+      operationId: getJobsStuck
+      parameters: [{allowEmptyValue: true, description: 'How many to list, up to 200.', in: query, name: limit, schema: {type: integer}}, {allowEmptyValue: true, description: Go on from an earlier page., in: query, name: cursor, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/JobPage'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List the jobs that wait for a person.
+  /jobs/stuck/{id}/discard:
+    post:
+      operationId: postJobsStuckIdDiscard
+      parameters: [{description: Its id., in: path, name: id, required: true, schema: {type: string}}]
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: End a stuck job.
+  /jobs/stuck/{id}/retry:
+    post:
+      operationId: postJobsStuckIdRetry
+      parameters: [{description: Its id., in: path, name: id, required: true, schema: {type: string}}]
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Give a stuck job its attempts and its time afresh.
   /messaging/audit/collect:
     post:
-      operationId: collectAudit
-      summary: Delete the audit entries that ops has stored, and list the next.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/CollectAudit"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}}}}
-        default: {$ref: "#/components/responses/Problem"}
+      operationId: postMessagingAuditCollect
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/CollectAudit'}}}}
+      responses: {"200": {content: {application/json: {schema: {items: {$ref: '#/components/schemas/AuditEntry'}, type: array}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Delete the audit entries that ops has stored, and return the next.
+  /messaging/bookmark:
+    post:
+      operationId: postMessagingBookmark
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/MoveBookmark'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Bookmark'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Count the bookmark up, unless the database has gone back in time.
+  /messaging/erasure:
+    post:
+      operationId: postMessagingErasure
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Erase'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Erased'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Erase a person from a batch of aggregates.
+  /messaging/erasure/find:
+    post:
+      operationId: postMessagingErasureFind
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Subject'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Holdings'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List a person's aggregates, and the fields that are personal.
+  /messaging/headline:
+    get:
+      operationId: getMessagingHeadline
+      parameters: [{allowEmptyValue: true, description: Its id., in: query, name: id, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Headline'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Say how one of the service's aggregates stands.
+  /messaging/held:
+    get:
+      operationId: getMessagingHeld
+      parameters: [{allowEmptyValue: true, in: query, name: queue, schema: {type: string}}, {allowEmptyValue: true, in: query, name: aggregate_id, schema: {type: string}}, {allowEmptyValue: true, description: 'How many to list, up to 200.', in: query, name: limit, schema: {type: integer}}, {allowEmptyValue: true, description: Go on from an earlier page., in: query, name: cursor, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/HeldPage'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List the aggregates whose events an ordered queue holds.
+  /messaging/held/skip:
+    post:
+      operationId: postMessagingHeldSkip
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Skip'}}}}
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Give up on the numbers that an aggregate waits for.
+  /messaging/inbox:
+    get:
+      operationId: getMessagingInbox
+      parameters: [{allowEmptyValue: true, in: query, name: queue, schema: {type: string}}, {allowEmptyValue: true, in: query, name: cursor, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {items: {$ref: '#/components/schemas/InboxRow'}, type: array}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Read 1000 of one queue's inbox rows, in the order of their ids.
+  /messaging/inbox/discards:
+    post:
+      operationId: postMessagingInboxDiscards
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Discards'}}}}
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Record that an operator has given messages up.
+  /messaging/inbox/search:
+    post:
+      operationId: postMessagingInboxSearch
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/InboxSearch'}}}}
+      responses: {"200": {content: {application/json: {schema: {items: {$ref: '#/components/schemas/InboxRow'}, type: array}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Read the inbox rows of some messages.
+  /messaging/outbox:
+    get:
+      operationId: getMessagingOutbox
+      parameters: [{allowEmptyValue: true, description: Its id., in: query, name: id, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {items: {$ref: '#/components/schemas/OutboxRow'}, type: array}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Find up to 1000 events by message, aggregate or correlation id.
+  /messaging/outbox/keep:
+    post:
+      operationId: postMessagingOutboxKeep
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Keep'}}}}
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Hold back the pruning of recent events.
+  /messaging/outbox/known:
+    post:
+      operationId: postMessagingOutboxKnown
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/MessageIDs'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/MessageIDs'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Say which of the messages the outbox holds.
+  /messaging/outbox/parked:
+    get:
+      operationId: getMessagingOutboxParked
+      parameters: [{allowEmptyValue: true, in: query, name: cursor, schema: {type: integer}}]
+      responses: {"200": {content: {application/json: {schema: {items: {$ref: '#/components/schemas/OutboxRow'}, type: array}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Read the parked rows after the position given as the cursor.
+  /messaging/outbox/parked/{id}/discard:
+    post:
+      operationId: postMessagingOutboxParkedIdDiscard
+      parameters: [{description: Its id., in: path, name: id, required: true, schema: {type: string}}]
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Delete a parked row.
+  /messaging/outbox/parked/{id}/retry:
+    post:
+      operationId: postMessagingOutboxParkedIdRetry
+      parameters: [{description: Its id., in: path, name: id, required: true, schema: {type: string}}]
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Have the relay try a parked row again.
+  /messaging/outbox/published:
+    get:
+      operationId: getMessagingOutboxPublished
+      parameters: [{allowEmptyValue: true, in: query, name: cursor, schema: {type: integer}}, {allowEmptyValue: true, in: query, name: aggregate_id, schema: {type: string}}, {allowEmptyValue: true, in: query, name: from, schema: {type: string}}, {allowEmptyValue: true, in: query, name: to, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {items: {$ref: '#/components/schemas/OutboxRow'}, type: array}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Read the 1000 events after the seq given as the cursor.
+  /messaging/outbox/resend:
+    post:
+      operationId: postMessagingOutboxResend
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Resend'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Resent'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Send published events to one queue again.
+  /messaging/state:
+    post:
+      operationId: postMessagingState
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/SendState'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/StateSent'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Send the current state of a batch of aggregates to one queue.
+  /messaging/status:
+    get:
+      operationId: getMessagingStatus
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Status'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Describe the outbox and the subscriptions.
+  /workflows/act:
+    post:
+      operationId: postWorkflowsAct
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/WorkflowAct'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/WorkflowDetail'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Take one of a workflow's actions.
   /workflows/counts:
     get:
-      operationId: countWorkflows
-      summary: Count the unfinished workflows by kind and state.
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/WorkflowCount"}}}}}
-        default: {$ref: "#/components/responses/Problem"}
+      operationId: getWorkflowsCounts
+      responses: {"200": {content: {application/json: {schema: {items: {$ref: '#/components/schemas/WorkflowCount'}, type: array}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Count those that have not finished, by kind and state.
+  /workflows/descendants:
+    post:
+      operationId: postWorkflowsDescendants
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Holdings'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/IDs'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List all that the workflows of some aggregates have started.
+  /workflows/list:
+    get:
+      operationId: getWorkflowsList
+      parameters: [{allowEmptyValue: true, description: 'Only this kind, such as checkout.', in: query, name: kind, schema: {type: string}}, {allowEmptyValue: true, description: Only those in this state., in: query, name: state, schema: {type: string}}, {allowEmptyValue: true, description: Only those that wait for a person., in: query, name: review, schema: {type: boolean}}, {allowEmptyValue: true, description: Only those that have not finished., in: query, name: running, schema: {type: boolean}}, {allowEmptyValue: true, description: Only those in which messages wait for the start., in: query, name: unstarted, schema: {type: boolean}}, {allowEmptyValue: true, description: 'Only those with this label, such as seller=acme.', in: query, name: label, schema: {type: string}}, {allowEmptyValue: true, description: Only those with this id or alias., in: query, name: search, schema: {type: string}}, {allowEmptyValue: true, description: 'How many to list, up to 200.', in: query, name: limit, schema: {type: integer}}, {allowEmptyValue: true, description: Go on from an earlier page., in: query, name: cursor, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/WorkflowPage'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List workflows, newest first.
+  /workflows/search:
+    post:
+      operationId: postWorkflowsSearch
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/IDs'}}}}
+      responses: {"200": {content: {application/json: {schema: {items: {$ref: '#/components/schemas/WorkflowDetail'}, type: array}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Find the workflows, of any kind, that have one of the ids or aliases.
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: ADMIN_TOKEN.}
-  parameters:
-    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
-    cursor: {name: cursor, in: query, allowEmptyValue: true, description: The next_cursor of the page before., schema: {type: string}}
   responses:
     Problem:
       description: A refusal that names its cause. 503 means that the database is unavailable.
@@ -384,6 +315,20 @@ components:
       properties:
         stored: {items: {format: uuid, type: string}, type: array}
       required: [stored]
+      type: object
+    Destination:
+      description: Destination is a name that an operator has typed.
+      properties:
+        kind: {type: string}
+        name: {type: string}
+      required: [kind, name]
+      type: object
+    Destinations:
+      description: Destinations has that name as the kind's jobs spell it. If none has it, Found is empty.
+      properties:
+        found: {type: string}
+        nearest: {items: {type: string}, type: array}
+      required: [found, nearest]
       type: object
     Discard:
       description: Discard is one of them.
@@ -605,23 +550,6 @@ components:
         transactions: {description: Transactions counts those that the server has begun since., format: int64, type: integer}
       required: [pid, application, transactions]
       type: object
-    Outbox:
-      description: OutboxStatus is present for a service that publishes.
-      properties:
-        exchange: {type: string}
-        head: {format: int64, type: integer}
-        offers_state: {type: boolean}
-        oldest_pending_seconds: {format: double, type: number}
-        optional: {description: Optional has the patterns of the events that need no subscriber., items: {type: string}, type: array}
-        parked: {format: int64, type: integer}
-        pending: {format: int64, type: integer}
-        problem: {description: 'Problem says why the relay cannot publish, if it cannot.', type: string}
-        pruned_through: {description: PrunedThrough is the highest Seq that has been pruned., format: int64, type: integer}
-        published_per_second: {format: double, type: number}
-        retention_seconds: {format: double, type: number}
-        sends_to: {description: SendsTo lists the other services' exchanges that it sends commands to., items: {type: string}, type: array}
-      required: [exchange, pending, parked, oldest_pending_seconds, head, published_per_second]
-      type: object
     OutboxRow:
       description: OutboxRow is an event without its body.
       properties:
@@ -640,10 +568,23 @@ components:
         type: {type: string}
       required: [position, message_id, exchange, type, aggregate_id, correlation_id, causation_id, created_at, attempts]
       type: object
-    OutboxRows:
-      items:
-        $ref: '#/components/schemas/OutboxRow'
-      type: array
+    OutboxStatus:
+      description: OutboxStatus is present for a service that publishes.
+      properties:
+        exchange: {type: string}
+        head: {format: int64, type: integer}
+        offers_state: {type: boolean}
+        oldest_pending_seconds: {format: double, type: number}
+        optional: {description: Optional has the patterns of the events that need no subscriber., items: {type: string}, type: array}
+        parked: {format: int64, type: integer}
+        pending: {format: int64, type: integer}
+        problem: {description: 'Problem says why the relay cannot publish, if it cannot.', type: string}
+        pruned_through: {description: PrunedThrough is the highest Seq that has been pruned., format: int64, type: integer}
+        published_per_second: {format: double, type: number}
+        retention_seconds: {format: double, type: number}
+        sends_to: {description: SendsTo lists the other services' exchanges that it sends commands to., items: {type: string}, type: array}
+      required: [exchange, pending, parked, oldest_pending_seconds, head, published_per_second]
+      type: object
     Pause:
       description: Pause is a destination that is down, or else something that an operator has paused. That has a Kind and says By whom, and its Destination is empty if the whole kind is paused.
       properties:
@@ -726,7 +667,7 @@ components:
         inbox_forgets_through: {description: 'InboxForgetsThrough is the newest inbox row that has been pruned, or is in the last tenth of its retention.', format: date-time, type: string}
         inbox_retention_seconds: {format: double, type: number}
         now: {description: 'Now is the clock of the service''s database, which stamps its rows.', format: date-time, type: string}
-        outbox: {$ref: '#/components/schemas/Outbox'}
+        outbox: {$ref: '#/components/schemas/OutboxStatus'}
         public_fields: {additionalProperties: {items: {type: string}, type: array}, description: 'PublicFields lists, by event type, the paths in a body that hold no personal data.', type: object}
         snapshot: {$ref: '#/components/schemas/OldSnapshot'}
         subscriptions: {items: {$ref: '#/components/schemas/Subscription'}, type: array}
@@ -840,12 +781,6 @@ components:
         type: {enum: [text, number, boolean], type: string}
       required: [name, type, required]
       type: object
-    WorkflowList:
-      properties:
-        items: {items: {$ref: '#/components/schemas/Workflow'}, type: array}
-        next_cursor: {nullable: true, type: string}
-      required: [items, next_cursor]
-      type: object
     WorkflowMove:
       description: WorkflowMove is an arrow of a diagram. From is empty for a start.
       properties:
@@ -860,6 +795,12 @@ components:
         id: {type: string}
         kind: {type: string}
       required: [kind, id]
+      type: object
+    WorkflowPage:
+      properties:
+        items: {items: {$ref: '#/components/schemas/Workflow'}, type: array}
+        next_cursor: {nullable: true, type: string}
+      required: [items, next_cursor]
       type: object
     WorkflowStep:
       description: WorkflowStep is one line of history.

@@ -10,174 +10,6 @@ info:
 servers: [{url: "http://127.0.0.1:8083"}]
 security: [{login: []}]
 paths:
-  /api/status:
-    get:
-      operationId: status
-      summary: Report backlogs, queue depths and dead letters.
-      responses:
-        "200": {description: The status., content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/trace:
-    get:
-      operationId: trace
-      summary: Follow a message, an aggregate or a correlation id.
-      parameters: [{name: id, in: query, required: true, schema: {type: string}}]
-      responses:
-        "200": {description: The journeys., content: {application/json: {schema: {$ref: "#/components/schemas/Trace"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/dead-letters:
-    get:
-      operationId: listDeadLetters
-      summary: List the parking lot, newest first.
-      parameters: [{name: group, in: query, allowEmptyValue: true, schema: {type: string}}, {name: search, in: query, allowEmptyValue: true, schema: {type: string}}, {name: state, in: query, allowEmptyValue: true, schema: {type: string, enum: [parked, replayed, discarded, all]}}, {name: queue, in: query, allowEmptyValue: true, schema: {type: string}}, {name: cause, in: query, allowEmptyValue: true, schema: {type: string}}, {name: type, in: query, allowEmptyValue: true, schema: {type: string}}, {name: error, in: query, allowEmptyValue: true, schema: {type: string}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
-      responses:
-        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/LetterPage"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/dead-letters/{id}:
-    get:
-      operationId: showDeadLetter
-      summary: Read one with personal data masked.
-      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
-      responses:
-        "200": {description: The letter., content: {application/json: {schema: {$ref: "#/components/schemas/LetterDetail"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/dead-letters/{id}/reveal:
-    post:
-      operationId: revealDeadLetter
-      summary: Read one whole.
-      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Why"}}}}
-      responses:
-        "200": {description: The letter., content: {application/json: {schema: {$ref: "#/components/schemas/LetterDetail"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/dead-letters/replay:
-    post:
-      operationId: replay
-      summary: Send letters back to the queue they died in.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Selection"}}}}
-      responses:
-        "200": {description: What happened to each., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/dead-letters/discard:
-    post:
-      operationId: discard
-      summary: Give letters up.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Selection"}}}}
-      responses:
-        "200": {description: What happened to each., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/reconcile:
-    post:
-      operationId: reconcile
-      summary: Find and mend gaps now.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Reconcile"}}}}
-      responses:
-        "200": {description: The report., content: {application/json: {schema: {$ref: "#/components/schemas/Reconciled"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/resend:
-    post:
-      operationId: resend
-      summary: Send retained events to one queue.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Resend"}}}}
-      responses:
-        "200": {description: The counts., content: {application/json: {schema: {$ref: "#/components/schemas/Resent"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/stuck:
-    get:
-      operationId: listStuck
-      summary: List parked outbox rows and jobs. The default limit here is 200.
-      parameters:
-        - {name: service, in: query, allowEmptyValue: true, schema: {type: string}}
-        - {name: kind, in: query, allowEmptyValue: true, schema: {type: string}}
-        - {name: error, in: query, allowEmptyValue: true, schema: {type: string}}
-        - {$ref: "#/components/parameters/limit"}
-        - {$ref: "#/components/parameters/cursor"}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/StuckList"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/stuck/retry:
-    post:
-      operationId: retryAllStuck
-      summary: Give them another go, by ids, by filter or all.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/StuckSelection"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/stuck/discard:
-    post:
-      operationId: discardStuck
-      summary: Give them up for good.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/StuckSelection"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/held:
-    get:
-      operationId: listHeld
-      summary: List the aggregates whose events ordered subscribers hold.
-      parameters:
-        - {$ref: "#/components/parameters/limit"}
-        - {$ref: "#/components/parameters/cursor"}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/HeldList"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/held/skip:
-    post:
-      operationId: skipGap
-      summary: Give up on the events that an aggregate waits for.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Skip"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {anyOf: [{$ref: "#/components/schemas/Held"}, {$ref: "#/components/schemas/Operation"}]}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/stuck/{id}/retry:
-    post:
-      operationId: retryStuck
-      summary: Give one another go.
-      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Why"}}}}
-      responses:
-        "204": {description: Done.}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/unclaimed:
-    get:
-      operationId: listUnclaimed
-      summary: List the queues and bindings that no running service claims.
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/UnclaimedList"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/unclaimed/remove:
-    post:
-      operationId: removeUnclaimed
-      summary: Remove what is unclaimed of one queue.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Remove"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Unclaimed"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/erase:
-    post:
-      operationId: erase
-      summary: Remove one person's data from every service.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Erase"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Erased"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/audit:
-    get:
-      operationId: audit
-      summary: Read the audit log, newest first. from and to are each a date in UTC, or a time.
-      parameters: [{name: from, in: query, allowEmptyValue: true, schema: {type: string}}, {name: to, in: query, allowEmptyValue: true, schema: {type: string}}, {name: action, in: query, allowEmptyValue: true, schema: {type: string}}, {name: queue, in: query, allowEmptyValue: true, schema: {type: string}}, {name: search, in: query, allowEmptyValue: true, schema: {type: string}}, {name: actor, in: query, allowEmptyValue: true, schema: {type: string}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
-      responses:
-        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/AuditEntryPage"}}}}
-        default: {$ref: "#/components/responses/Problem"}
   /api/tail:
     get:
       operationId: tail
@@ -185,154 +17,220 @@ paths:
       responses:
         "200": {description: One event a line., content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Event"}}}}
         default: {$ref: "#/components/responses/Problem"}
-  /api/dead-letter-groups:
-    get:
-      operationId: listGroups
-      summary: Count the parked letters by cause, largest group first.
-      parameters:
-        - {$ref: "#/components/parameters/limit"}
-        - {$ref: "#/components/parameters/cursor"}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/GroupList"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/restores:
-    get:
-      operationId: listRestores
-      summary: List the databases that have gone back in time and are not mended yet.
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/RestoreList"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/restores/refill:
-    post:
-      operationId: refill
-      summary: Agree to send a restored subscriber what it has forgotten.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Decision"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Reconciled"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/restores/dismiss:
-    post:
-      operationId: dismiss
-      summary: Close a restore, and give up the events that wait for a refill.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Decision"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Restore"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/workflows:
-    get:
-      operationId: listWorkflows
-      summary: List workflows by kind and id.
-      parameters: [{name: kind, in: query, allowEmptyValue: true, schema: {type: string}}, {name: state, in: query, allowEmptyValue: true, schema: {type: string}}, {name: review, in: query, allowEmptyValue: true, schema: {type: boolean}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowList"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/workflows/show:
-    get:
-      operationId: showWorkflow
-      summary: Read a workflow's history and what it waits for.
-      parameters: [{name: kind, in: query, allowEmptyValue: true, schema: {type: string}}, {name: id, in: query, allowEmptyValue: true, schema: {type: string}}]
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowDetail"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/workflows/act:
-    post:
-      operationId: actOnWorkflow
-      summary: Take an action that a review offers.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowAct"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
+  # make generate writes the rest of the paths, from the tables in internal/opsapi and internal/adminapi.
   /api/attention:
     get:
-      operationId: attention
+      operationId: getAttention
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Attention'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
       summary: List all that needs a person, worst first.
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Attention"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/operations:
+  /api/audit:
     get:
-      operationId: listOperations
-      summary: List the running and the latest operations, without their items.
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/OperationList"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/operations/{id}:
+      operationId: getAudit
+      parameters: [{allowEmptyValue: true, description: 'Only this operator''s actions, or "automatic" for healing.', in: query, name: actor, schema: {type: string}}, {allowEmptyValue: true, description: 'Only this action, such as discard.', in: query, name: action, schema: {type: string}}, {allowEmptyValue: true, description: Only those on this queue., in: query, name: queue, schema: {type: string}}, {allowEmptyValue: true, description: 'Only those on this message or destination, on anything of this aggregate, or with this text in the reason.', in: query, name: search, schema: {type: string}}, {allowEmptyValue: true, description: 'Only from this day in UTC, or this time.', in: query, name: from, schema: {type: string}}, {allowEmptyValue: true, description: 'Only through this day, or this time.', in: query, name: to, schema: {type: string}}, {allowEmptyValue: true, description: 'How many to list, up to 200.', in: query, name: limit, schema: {type: integer}}, {allowEmptyValue: true, description: Go on from an earlier page., in: query, name: cursor, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/AuditEntryPage'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Read the audit log, newest first.
+  /api/dead-letter-groups:
     get:
-      operationId: showOperation
-      summary: Read an operation as it stands.
-      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
-        default: {$ref: "#/components/responses/Problem"}
+      operationId: getDeadLetterGroups
+      parameters: [{allowEmptyValue: true, description: 'How many to list, up to 200.', in: query, name: limit, schema: {type: integer}}, {allowEmptyValue: true, description: Go on from an earlier page., in: query, name: cursor, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/GroupList'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Count the parked letters by cause, largest group first.
+  /api/dead-letters:
+    get:
+      operationId: getDeadLetters
+      parameters: [{allowEmptyValue: true, description: Only those from this queue., in: query, name: queue, schema: {type: string}}, {allowEmptyValue: true, description: 'Only failed, unreadable, overflowed, expired or unroutable ones.', in: query, name: cause, schema: {type: string}}, {allowEmptyValue: true, description: Only this type of event., in: query, name: type, schema: {type: string}}, {allowEmptyValue: true, description: Only those whose error has this text., in: query, name: error, schema: {type: string}}, {allowEmptyValue: true, description: 'Only this group, from dlq groups.', in: query, name: group, schema: {type: string}}, {allowEmptyValue: true, description: Only those with this text in an id or the error., in: query, name: search, schema: {type: string}}, {allowEmptyValue: true, description: 'One of parked, which is the default, replayed, discarded or all.', in: query, name: state, schema: {type: string}}, {allowEmptyValue: true, description: 'How many to list, up to 200.', in: query, name: limit, schema: {type: integer}}, {allowEmptyValue: true, description: Go on from an earlier page., in: query, name: cursor, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/LetterList'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List the parking lot, newest first.
+  /api/dead-letters/{id}:
+    get:
+      operationId: getDeadLettersId
+      parameters: [{description: Its id., in: path, name: id, required: true, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/LetterDetail'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Read one with personal data masked.
+  /api/dead-letters/{id}/reveal:
+    post:
+      operationId: postDeadLettersIdReveal
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Why'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/LetterDetail'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Read one whole.
+  /api/dead-letters/discard:
+    post:
+      operationId: postDeadLettersDiscard
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Selection'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Give letters up.
+  /api/dead-letters/replay:
+    post:
+      operationId: postDeadLettersReplay
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Selection'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Send letters back to the queue they died in.
+  /api/erase:
+    post:
+      operationId: postErase
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Erase'}}}}
+      responses: {"200": {content: {application/json: {schema: {anyOf: [{$ref: '#/components/schemas/Erased'}, {$ref: '#/components/schemas/Operation'}]}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Remove one person's data from every service.
+  /api/held:
+    get:
+      operationId: getHeld
+      parameters: [{allowEmptyValue: true, description: 'How many to list, up to 200.', in: query, name: limit, schema: {type: integer}}, {allowEmptyValue: true, description: Go on from an earlier page., in: query, name: cursor, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/HeldList'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List the aggregates whose events ordered subscribers hold.
+  /api/held/skip:
+    post:
+      operationId: postHeldSkip
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Skip'}}}}
+      responses: {"200": {content: {application/json: {schema: {anyOf: [{$ref: '#/components/schemas/Held'}, {$ref: '#/components/schemas/Operation'}]}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Give up on the events that an aggregate waits for.
   /api/jobs:
     get:
-      operationId: listJobs
-      summary: List the jobs that have not ended. Write a header as name=value.
-      parameters: [{name: service, in: query, allowEmptyValue: true, schema: {type: string}}, {name: kind, in: query, allowEmptyValue: true, schema: {type: string}}, {name: state, in: query, allowEmptyValue: true, schema: {type: string}}, {name: destination, in: query, allowEmptyValue: true, schema: {type: string}}, {name: key, in: query, allowEmptyValue: true, schema: {type: string}}, {name: header, in: query, allowEmptyValue: true, schema: {type: string}}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/JobList"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/schedules:
-    get:
-      operationId: listSchedules
-      summary: List the schedules.
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/ScheduleList"}}}}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/jobs/run-now:
-    post:
-      operationId: runJobsNow
-      summary: Make jobs due.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/JobSelection"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/jobs/cancel:
-    post:
-      operationId: cancelJobs
-      summary: End jobs that are not running.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/JobSelection"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
+      operationId: getJobs
+      parameters: [{allowEmptyValue: true, description: Only this kind., in: query, name: kind, schema: {type: string}}, {allowEmptyValue: true, description: 'Only waiting, timed, running, retrying, paused or parked ones.', in: query, name: state, schema: {type: string}}, {allowEmptyValue: true, description: Only this service's., in: query, name: service, schema: {type: string}}, {allowEmptyValue: true, description: Only those for this destination., in: query, name: destination, schema: {type: string}}, {allowEmptyValue: true, description: Only the one with this key., in: query, name: key, schema: {type: string}}, {allowEmptyValue: true, description: 'Only those with this header, such as tenant=acme.', in: query, name: header, schema: {items: {type: string}, type: array}}, {allowEmptyValue: true, description: 'How many to list, up to 200.', in: query, name: limit, schema: {type: integer}}, {allowEmptyValue: true, description: Go on from an earlier page., in: query, name: cursor, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/JobList'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List the jobs that have not ended.
   /api/jobs/abort:
     post:
-      operationId: abortJobs
+      operationId: postJobsAbort
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/JobSelection'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
       summary: Stop running jobs, and park them.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/JobSelection"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
+  /api/jobs/cancel:
+    post:
+      operationId: postJobsCancel
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/JobSelection'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: End jobs that are not running.
   /api/jobs/pause:
     post:
-      operationId: pauseJobs
+      operationId: postJobsPause
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/KindSelection'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
       summary: Keep a kind's jobs from starting.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/KindSelection"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
   /api/jobs/resume:
     post:
-      operationId: resumeJobs
-      summary: End a pause.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/KindSelection"}}}}
-      responses:
-        "200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}}
-        "202": {$ref: "#/components/responses/Started"}
-        default: {$ref: "#/components/responses/Problem"}
+      operationId: postJobsResume
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/KindSelection'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: End such a pause.
+  /api/jobs/run-now:
+    post:
+      operationId: postJobsRunNow
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/JobSelection'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Make jobs due.
+  /api/operations:
+    get:
+      operationId: getOperations
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/OperationPage'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List the running and the latest operations, without their items.
+  /api/operations/{id}:
+    get:
+      operationId: getOperationsId
+      parameters: [{description: Its id., in: path, name: id, required: true, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Read an operation as it stands.
+  /api/reconcile:
+    post:
+      operationId: postReconcile
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Reconcile'}}}}
+      responses: {"200": {content: {application/json: {schema: {anyOf: [{$ref: '#/components/schemas/Reconciled'}, {$ref: '#/components/schemas/Operation'}]}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Find and mend gaps now.
+  /api/resend:
+    post:
+      operationId: postResend
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Resend'}}}}
+      responses: {"200": {content: {application/json: {schema: {anyOf: [{$ref: '#/components/schemas/Resent'}, {$ref: '#/components/schemas/Operation'}]}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Send retained events to one queue.
+  /api/restores:
+    get:
+      operationId: getRestores
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/RestoreList'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List the databases that have gone back in time and are not mended yet.
+  /api/restores/dismiss:
+    post:
+      operationId: postRestoresDismiss
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Decision'}}}}
+      responses: {"200": {content: {application/json: {schema: {anyOf: [{$ref: '#/components/schemas/Restore'}, {$ref: '#/components/schemas/Operation'}]}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Close a restore, and give up the events that wait for a refill.
+  /api/restores/refill:
+    post:
+      operationId: postRestoresRefill
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Decision'}}}}
+      responses: {"200": {content: {application/json: {schema: {anyOf: [{$ref: '#/components/schemas/Reconciled'}, {$ref: '#/components/schemas/Operation'}]}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Agree to send a restored subscriber what it has forgotten.
+  /api/schedules:
+    get:
+      operationId: getSchedules
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/ScheduleList'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List the schedules.
+  /api/status:
+    get:
+      operationId: getStatus
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Status'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Report backlogs, queue depths and dead letters.
+  /api/stuck:
+    get:
+      operationId: getStuck
+      parameters: [{allowEmptyValue: true, description: Only this service's., in: query, name: service, schema: {type: string}}, {allowEmptyValue: true, description: 'Only this kind: outbox, or a job''s.', in: query, name: kind, schema: {type: string}}, {allowEmptyValue: true, description: Only those whose error has this text., in: query, name: error, schema: {type: string}}, {allowEmptyValue: true, description: 'Only those with this text in their id, their aggregate''s, or their label.', in: query, name: search, schema: {type: string}}, {allowEmptyValue: true, description: 'How many to list, up to 200.', in: query, name: limit, schema: {type: integer}}, {allowEmptyValue: true, description: Go on from an earlier page., in: query, name: cursor, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/StuckList'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List parked outbox rows and jobs. The default limit here is 200.
+  /api/stuck/{id}/retry:
+    post:
+      operationId: postStuckIdRetry
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Why'}}}}
+      responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Give one parked outbox row or job another go.
+  /api/stuck/discard:
+    post:
+      operationId: postStuckDiscard
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/StuckSelection'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Give them up for good.
+  /api/stuck/retry:
+    post:
+      operationId: postStuckRetry
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/StuckSelection'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Give parked outbox rows and jobs another go.
+  /api/trace:
+    get:
+      operationId: getTrace
+      parameters: [{allowEmptyValue: true, description: Its id., in: query, name: id, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Trace'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Follow a message, an aggregate, a correlation id or a workflow's alias.
+  /api/unclaimed:
+    get:
+      operationId: getUnclaimed
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/UnclaimedList'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List the queues and bindings that no running service claims.
+  /api/unclaimed/remove:
+    post:
+      operationId: postUnclaimedRemove
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Remove'}}}}
+      responses: {"200": {content: {application/json: {schema: {anyOf: [{$ref: '#/components/schemas/Unclaimed'}, {$ref: '#/components/schemas/Operation'}]}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Remove what is unclaimed of one queue.
+  /api/workflows:
+    get:
+      operationId: getWorkflows
+      parameters: [{allowEmptyValue: true, description: 'Only this kind, such as checkout.', in: query, name: kind, schema: {type: string}}, {allowEmptyValue: true, description: Only those in this state., in: query, name: state, schema: {type: string}}, {allowEmptyValue: true, description: Only those that wait for a person., in: query, name: review, schema: {type: boolean}}, {allowEmptyValue: true, description: Only those that have not finished., in: query, name: running, schema: {type: boolean}}, {allowEmptyValue: true, description: Only those in which messages wait for the start., in: query, name: unstarted, schema: {type: boolean}}, {allowEmptyValue: true, description: 'Only those with this label, such as seller=acme.', in: query, name: label, schema: {type: string}}, {allowEmptyValue: true, description: Only those with this id or alias., in: query, name: search, schema: {type: string}}, {allowEmptyValue: true, description: 'How many to list, up to 200.', in: query, name: limit, schema: {type: integer}}, {allowEmptyValue: true, description: Go on from an earlier page., in: query, name: cursor, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/WorkflowList'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: List each service's workflows, newest first.
+  /api/workflows/act:
+    post:
+      operationId: postWorkflowsAct
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Act'}}}}
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}, description: The answer.}, "202": {$ref: '#/components/responses/Started'}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Take one of a workflow's actions.
+  /api/workflows/show:
+    get:
+      operationId: getWorkflowsShow
+      parameters: [{allowEmptyValue: true, description: 'The workflow''s kind, such as checkout.', in: query, name: kind, schema: {type: string}}, {allowEmptyValue: true, description: 'Its id, or one of its aliases.', in: query, name: id, schema: {type: string}}]
+      responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/WorkflowDetail'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
+      summary: Read a workflow's history and what it waits for.
 components:
   securitySchemes:
     login: {type: http, scheme: basic, description: An entry of OPS_USERS.}
-  parameters:
-    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
-    cursor: {name: cursor, in: query, allowEmptyValue: true, description: The next_cursor of the page before., schema: {type: string}}
   responses:
     Started:
       description: The operation as it stands, for a caller that prefers to follow it.
@@ -351,6 +249,18 @@ components:
         status: {type: integer}
         detail: {type: string}
     # make generate writes the rest, from the Go types in internal/opsapi and internal/adminapi.
+    Act:
+      description: Act asks for one of the actions that a workflow offers.
+      properties:
+        action: {description: One of the actions that show lists., type: string}
+        dry_run: {description: 'Say what would happen, and change nothing.', type: boolean}
+        fields: {additionalProperties: {type: string}, description: A field of the action. Repeat it for each., type: object}
+        force: {description: Also act where a dry run says that this is needed. A message that is too old may then take effect twice., type: boolean}
+        id: {description: Its id., type: string}
+        kind: {description: 'The workflow''s kind, such as checkout.', type: string}
+        preview: {description: Do exactly what a dry run showed; it prints this. Sending it again shows the same result., type: string}
+        reason: {description: 'Why, for the audit log.', type: string}
+      type: object
     Attention:
       description: Attention is all that needs a person, worst first. It is empty when all is well.
       properties:
@@ -397,11 +307,11 @@ components:
     Decision:
       description: Decision asks for a restored service to be refilled, or for its restore to be dismissed.
       properties:
-        dry_run: {description: 'DryRun asks for a preview, and changes nothing.', type: boolean}
-        force: {type: boolean}
-        preview: {description: Preview confirms the preview that has this id. Confirming it again gives the same operation., type: string}
-        reason: {type: string}
-        service: {type: string}
+        dry_run: {description: 'Say what would happen, and change nothing.', type: boolean}
+        force: {description: Also act where a dry run says that this is needed. A message that is too old may then take effect twice., type: boolean}
+        preview: {description: Do exactly what a dry run showed; it prints this. Sending it again shows the same result., type: string}
+        reason: {description: 'Why, for the audit log.', type: string}
+        service: {description: The restored service., type: string}
       type: object
     DownProducer:
       description: DownProducer is a service that is known to publish, and of which nothing else is.
@@ -413,11 +323,11 @@ components:
     Erase:
       description: Erase asks for one person's data to be taken out of every service.
       properties:
-        dry_run: {description: 'DryRun asks for a preview, and changes nothing.', type: boolean}
-        email: {type: string}
-        force: {type: boolean}
-        preview: {description: Preview confirms the preview that has this id. Confirming it again gives the same operation., type: string}
-        reason: {type: string}
+        dry_run: {description: 'Say what would happen, and change nothing.', type: boolean}
+        email: {description: 'The person''s email address, in any case.', type: string}
+        force: {description: Also act where a dry run says that this is needed. A message that is too old may then take effect twice., type: boolean}
+        preview: {description: Do exactly what a dry run showed; it prints this. Sending it again shows the same result., type: string}
+        reason: {description: 'Why, for the audit log.', type: string}
       type: object
     Erased:
       description: Erased is what went, or would go. The erasure is finished only if Unreachable is empty.
@@ -446,6 +356,15 @@ components:
         type: {type: string}
       required: [at, type, message_id, aggregate_id, correlation_id]
       type: object
+    FailingRequests:
+      description: FailingRequests counts the answers of 500 and above since the trouble began. Route and Cause are those of the latest.
+      properties:
+        cause: {type: string}
+        count: {format: int64, type: integer}
+        route: {type: string}
+        since: {format: date-time, type: string}
+      required: [count, since, route, cause]
+      type: object
     Group:
       description: Group is the parked letters that have one cause. Error leaves out the ids and numbers in which theirs differ.
       properties:
@@ -458,12 +377,12 @@ components:
       required: [id, queue, reason, error, count, oldest]
       type: object
     GroupList:
-      description: GroupList is a page, and how many groups there are in all.
       properties:
         items: {items: {$ref: '#/components/schemas/Group'}, type: array}
         next_cursor: {nullable: true, type: string}
         total: {format: int64, type: integer}
-      required: [items, next_cursor, total]
+        unreachable: {items: {$ref: '#/components/schemas/Unreachable'}, type: array}
+      required: [items, next_cursor, unreachable, total]
       type: object
     Held:
       description: Held is an aggregate whose events an ordered subscriber is holding.
@@ -484,7 +403,7 @@ components:
         items: {items: {$ref: '#/components/schemas/Held'}, type: array}
         next_cursor: {nullable: true, type: string}
         unreachable: {items: {$ref: '#/components/schemas/Unreachable'}, type: array}
-      required: [events, items, next_cursor, unreachable]
+      required: [items, next_cursor, unreachable, events]
       type: object
     Item:
       description: Item is one thing that an operation acts on, such as a dead letter or a job.
@@ -560,22 +479,21 @@ components:
       required: [kind, known, due, queued, retrying, paused, parked, unknown, oldest_due_seconds]
       type: object
     JobList:
-      description: JobList is a page of the jobs that have not ended, with how many match in the services that answered.
       properties:
         items: {items: {$ref: '#/components/schemas/Job'}, type: array}
         next_cursor: {nullable: true, type: string}
         total: {format: int64, type: integer}
         unreachable: {items: {$ref: '#/components/schemas/Unreachable'}, type: array}
-      required: [items, next_cursor, total, unreachable]
+      required: [items, next_cursor, unreachable, total]
       type: object
     JobSelection:
       description: JobSelection asks for some jobs to be run now, cancelled or aborted.
       properties:
-        dry_run: {description: 'DryRun asks for a preview, and changes nothing.', type: boolean}
-        force: {type: boolean}
-        ids: {items: {type: string}, type: array}
-        preview: {description: Preview confirms the preview that has this id. Confirming it again gives the same operation., type: string}
-        reason: {type: string}
+        dry_run: {description: 'Say what would happen, and change nothing.', type: boolean}
+        force: {description: Also act where a dry run says that this is needed. A message that is too old may then take effect twice., type: boolean}
+        ids: {description: Ids from the list., items: {type: string}, type: array}
+        preview: {description: Do exactly what a dry run showed; it prints this. Sending it again shows the same result., type: string}
+        reason: {description: 'Why, for the audit log.', type: string}
       type: object
     Jobs:
       description: Jobs is one service's jobs, in numbers.
@@ -603,15 +521,16 @@ components:
       required: [routine, message_id, type, aggregate_id, correlation_id, steps, verdicts]
       type: object
     KindSelection:
-      description: KindSelection asks for a kind of job to be paused or resumed, for one destination or for all.
+      description: 'KindSelection asks for a kind of job to be paused or resumed: for one destination, for a group of them, or for all.'
       properties:
-        destination: {type: string}
-        dry_run: {description: 'DryRun asks for a preview, and changes nothing.', type: boolean}
-        force: {type: boolean}
-        kind: {type: string}
-        preview: {description: Preview confirms the preview that has this id. Confirming it again gives the same operation., type: string}
-        reason: {type: string}
-        service: {description: 'Service may be left out, for every service that has the kind.', type: string}
+        destination: {description: Only for this destination., type: string}
+        dry_run: {description: 'Say what would happen, and change nothing.', type: boolean}
+        force: {description: Also act where a dry run says that this is needed. A message that is too old may then take effect twice., type: boolean}
+        group: {description: 'Only for the destinations of one item of orderctl attention, which gives this id.', type: string}
+        kind: {description: The kind of job., type: string}
+        preview: {description: Do exactly what a dry run showed; it prints this. Sending it again shows the same result., type: string}
+        reason: {description: 'Why, for the audit log.', type: string}
+        service: {description: Only in this service., type: string}
       type: object
     Letter:
       description: Letter is a message in the parking lot.
@@ -663,13 +582,22 @@ components:
         written_at: {format: date-time, type: string}
       required: [id, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at, state, arrivals, parked_at, size, headers, body, revealed, parkings, history]
       type: object
-    LetterPage:
-      description: LetterList is a page, and how many match in all.
+    LetterList:
       properties:
         items: {items: {$ref: '#/components/schemas/Letter'}, type: array}
         next_cursor: {nullable: true, type: string}
         total: {format: int64, type: integer}
-      required: [items, next_cursor, total]
+        unreachable: {items: {$ref: '#/components/schemas/Unreachable'}, type: array}
+      required: [items, next_cursor, unreachable, total]
+      type: object
+    OldSnapshot:
+      description: OldSnapshot names the PostgreSQL process that holds it. Since is absent if the service's role may not see that.
+      properties:
+        application: {type: string}
+        pid: {format: int32, type: integer}
+        since: {format: date-time, type: string}
+        transactions: {description: Transactions counts those that the server has begun since., format: int64, type: integer}
+      required: [pid, application, transactions]
       type: object
     Operation:
       description: 'Operation is an operator''s action: what it would do, how far it has got, or what it did.'
@@ -679,6 +607,7 @@ components:
         at: {format: date-time, type: string}
         counts: {additionalProperties: {type: integer}, type: object}
         dry_run: {type: boolean}
+        failed_again: {description: 'FailedAgain counts the letters that a replay has sent, and that have come back to the parking lot since.', format: int64, type: integer}
         items: {description: 'Items holds the first 200, and up to as many more that were not done.', items: {$ref: '#/components/schemas/Item'}, type: array}
         operation: {type: string}
         preview: {description: 'Preview is the id again, for a preview that has something to confirm.', type: string}
@@ -692,7 +621,7 @@ components:
         up_to: {description: UpTo is the highest id among a preview's dead letters., type: string}
       required: [operation, action, actor, at, state, dry_run, total, counts, items, up_to, unreachable]
       type: object
-    OperationList:
+    OperationPage:
       properties:
         items: {items: {$ref: '#/components/schemas/Operation'}, type: array}
         next_cursor: {nullable: true, type: string}
@@ -758,11 +687,11 @@ components:
     Reconcile:
       description: Reconcile asks for one pass now. Grace, a duration such as "5s", overrides RECONCILE_GRACE.
       properties:
-        dry_run: {description: 'DryRun asks for a preview, and changes nothing.', type: boolean}
-        force: {type: boolean}
-        grace: {type: string}
-        preview: {description: Preview confirms the preview that has this id. Confirming it again gives the same operation., type: string}
-        reason: {type: string}
+        dry_run: {description: 'Say what would happen, and change nothing.', type: boolean}
+        force: {description: Also act where a dry run says that this is needed. A message that is too old may then take effect twice., type: boolean}
+        grace: {description: 'How old an event must be to count as missing. Default: RECONCILE_GRACE.', type: string}
+        preview: {description: Do exactly what a dry run showed; it prints this. Sending it again shows the same result., type: string}
+        reason: {description: 'Why, for the audit log.', type: string}
       type: object
     Reconciled:
       description: Reconciled reports on a pass.
@@ -780,11 +709,11 @@ components:
     Remove:
       description: Remove asks for what is unclaimed of one queue to be removed.
       properties:
-        dry_run: {description: 'DryRun asks for a preview, and changes nothing.', type: boolean}
-        force: {type: boolean}
-        preview: {description: Preview confirms the preview that has this id. Confirming it again gives the same operation., type: string}
-        queue: {type: string}
-        reason: {type: string}
+        dry_run: {description: 'Say what would happen, and change nothing.', type: boolean}
+        force: {description: Also act where a dry run says that this is needed. A message that is too old may then take effect twice., type: boolean}
+        preview: {description: Do exactly what a dry run showed; it prints this. Sending it again shows the same result., type: string}
+        queue: {description: A queue from the list., type: string}
+        reason: {description: 'Why, for the audit log.', type: string}
       type: object
     Replica:
       description: Replica is one address of a service.
@@ -797,17 +726,17 @@ components:
     Resend:
       description: 'Resend asks for retained events to go to one queue: those of one aggregate, or from a span of time.'
       properties:
-        aggregate_id: {type: string}
-        all: {type: boolean}
-        dry_run: {description: 'DryRun asks for a preview, and changes nothing.', type: boolean}
-        force: {type: boolean}
-        from: {format: date-time, type: string}
-        patterns: {description: Patterns narrows what goes to a queue that no service in OPS_SERVICES lists., items: {type: string}, type: array}
-        preview: {description: Preview confirms the preview that has this id. Confirming it again gives the same operation., type: string}
-        queue: {type: string}
-        reason: {type: string}
-        state: {description: State sends each aggregate's current state in place of its events., type: boolean}
-        to: {format: date-time, type: string}
+        aggregate_id: {description: Only one aggregate's events., type: string}
+        all: {description: Every event that the outbox still holds., type: boolean}
+        dry_run: {description: 'Say what would happen, and change nothing.', type: boolean}
+        force: {description: Also act where a dry run says that this is needed. A message that is too old may then take effect twice., type: boolean}
+        from: {description: 'Only events from this time: 2026-01-31T09:00:00Z, or 2h for two hours ago.', format: date-time, type: string}
+        patterns: {description: 'Only these types, for a queue that no service lists.', items: {type: string}, type: array}
+        preview: {description: Do exactly what a dry run showed; it prints this. Sending it again shows the same result., type: string}
+        queue: {description: The one queue to send to., type: string}
+        reason: {description: 'Why, for the audit log.', type: string}
+        state: {description: 'Each aggregate''s current state in place of its events, however old it is.', type: boolean}
+        to: {description: Only events up to this time., format: date-time, type: string}
       type: object
     Resent:
       description: Resent counts the events sent, and those left out as too old to be deduplicated.
@@ -833,11 +762,11 @@ components:
       required: [service, noticed_at, went_back_to, checked, missing, asks_first, beyond_outbox, forgotten, forgotten_total]
       type: object
     RestoreList:
-      description: RestoreList lists them whole.
       properties:
         items: {items: {$ref: '#/components/schemas/Restore'}, type: array}
+        next_cursor: {nullable: true, type: string}
         unreachable: {items: {$ref: '#/components/schemas/Unreachable'}, type: array}
-      required: [items, unreachable]
+      required: [items, next_cursor, unreachable]
       type: object
     Schedule:
       description: Schedule is a schedule in a list.
@@ -855,11 +784,11 @@ components:
       required: [service, name, spec, next_due, late_seconds, removed, waiting]
       type: object
     ScheduleList:
-      description: ScheduleList is every schedule.
       properties:
         items: {items: {$ref: '#/components/schemas/Schedule'}, type: array}
+        next_cursor: {nullable: true, type: string}
         unreachable: {items: {$ref: '#/components/schemas/Unreachable'}, type: array}
-      required: [items, unreachable]
+      required: [items, next_cursor, unreachable]
       type: object
     ScheduleOfService:
       description: Schedule is one schedule, as the database has it.
@@ -878,30 +807,38 @@ components:
     Selection:
       description: 'Selection asks for a replay or a discard: of some letters or message ids, of the parked letters that match a filter, or of all parked letters. A preview stands for exactly what its dry run showed.'
       properties:
-        all: {type: boolean}
-        cause: {type: string}
-        dry_run: {description: 'DryRun asks for a preview, and changes nothing.', type: boolean}
-        error: {type: string}
-        force: {type: boolean}
-        group: {description: Group is a Group's id., type: string}
-        ids: {items: {type: string}, type: array}
-        preview: {description: Preview confirms the preview that has this id. Confirming it again gives the same operation., type: string}
-        queue: {type: string}
-        reason: {type: string}
-        search: {description: 'Search is a part of an id or of the error, in any case.', type: string}
-        type: {type: string}
+        all: {description: Every parked letter., type: boolean}
+        cause: {description: 'Only failed, unreadable, overflowed, expired or unroutable ones.', type: string}
+        dry_run: {description: 'Say what would happen, and change nothing.', type: boolean}
+        error: {description: Only those whose error has this text., type: string}
+        force: {description: Also act where a dry run says that this is needed. A message that is too old may then take effect twice., type: boolean}
+        group: {description: 'Only this group, from dlq groups.', type: string}
+        ids: {description: 'Dead letters'' ids, or their messages''.', items: {type: string}, type: array}
+        preview: {description: Do exactly what a dry run showed; it prints this. Sending it again shows the same result., type: string}
+        queue: {description: Only those from this queue., type: string}
+        reason: {description: 'Why, for the audit log.', type: string}
+        search: {description: Only those with this text in an id or the error., type: string}
+        type: {description: Only this type of event., type: string}
         up_to: {description: 'UpTo, taken from a dry run, leaves out letters that arrived after it.', type: string}
+      type: object
+    ServiceTrouble:
+      description: ServiceTrouble is what a service says is wrong with it.
+      properties:
+        failing: {$ref: '#/components/schemas/FailingRequests'}
+        service: {type: string}
+        snapshot: {$ref: '#/components/schemas/OldSnapshot'}
+      required: [service]
       type: object
     Skip:
       description: Skip gives up on the events that an aggregate waits for, so that those which are held can follow.
       properties:
-        aggregate_id: {type: string}
-        dry_run: {description: 'DryRun asks for a preview, and changes nothing.', type: boolean}
-        force: {type: boolean}
+        aggregate_id: {description: The aggregate's id., type: string}
+        dry_run: {description: 'Say what would happen, and change nothing.', type: boolean}
+        force: {description: Also act where a dry run says that this is needed. A message that is too old may then take effect twice., type: boolean}
         gaps: {description: 'Gaps names several instead, each as queue/aggregate.', items: {type: string}, type: array}
-        preview: {description: Preview confirms the preview that has this id. Confirming it again gives the same operation., type: string}
-        queue: {type: string}
-        reason: {type: string}
+        preview: {description: Do exactly what a dry run showed; it prints this. Sending it again shows the same result., type: string}
+        queue: {description: The ordered subscriber's queue., type: string}
+        reason: {description: 'Why, for the audit log.', type: string}
       type: object
     Status:
       description: Status is the whole flow at one moment. A figure that could not be measured is null, and Unreachable or Unknown says why.
@@ -915,6 +852,7 @@ components:
         queues: {items: {$ref: '#/components/schemas/Queue'}, type: array}
         replicas: {description: Replicas lists those of the services that are named with dns+., items: {$ref: '#/components/schemas/Replica'}, type: array}
         restores: {items: {$ref: '#/components/schemas/Restore'}, type: array}
+        troubles: {description: 'Troubles has the services that are failing their requests, or whose database is held back by an old snapshot.', items: {$ref: '#/components/schemas/ServiceTrouble'}, type: array}
         unclaimed: {items: {$ref: '#/components/schemas/Unclaimed'}, type: array}
         unreachable: {items: {$ref: '#/components/schemas/Unreachable'}, type: array}
       required: [at, producers, down, queues, dlq, dead_letters, unreachable, unclaimed, restores, jobs]
@@ -941,35 +879,38 @@ components:
       properties:
         aggregate_id: {type: string}
         attempts: {format: int32, type: integer}
+        created_at: {format: date-time, type: string}
         error: {type: string}
         id: {type: string}
         kind: {description: 'Kind is "outbox", or the job''s kind.', type: string}
+        label: {description: 'Label is the event''s type, or the job''s own words, such as a masked recipient.', type: string}
         service: {type: string}
         unknown: {description: Unknown means that one of the job's attempts may have had its effect., type: boolean}
-      required: [kind, service, id, aggregate_id, attempts, error, unknown]
+      required: [kind, service, id, aggregate_id, created_at, attempts, error, unknown]
       type: object
     StuckList:
-      description: StuckList is a page. Truncated says that NextCursor is set. With anything in Unreachable it is incomplete.
+      description: StuckList is a page. Its total stops at 10,000 for each service. Truncated says that NextCursor is set.
       properties:
         items: {items: {$ref: '#/components/schemas/Stuck'}, type: array}
         next_cursor: {nullable: true, type: string}
-        total: {description: 'Total counts those that match from this page on, up to 10,000.', type: integer}
+        total: {format: int64, type: integer}
         truncated: {type: boolean}
         unreachable: {items: {$ref: '#/components/schemas/Unreachable'}, type: array}
-      required: [items, next_cursor, truncated, total, unreachable]
+      required: [items, next_cursor, unreachable, total, truncated]
       type: object
     StuckSelection:
       description: 'StuckSelection asks for a retry or a discard: of some ids, of what matches a filter, or of all.'
       properties:
-        all: {type: boolean}
-        dry_run: {description: 'DryRun asks for a preview, and changes nothing.', type: boolean}
-        error: {type: string}
-        force: {type: boolean}
-        ids: {items: {type: string}, type: array}
-        kind: {type: string}
-        preview: {description: Preview confirms the preview that has this id. Confirming it again gives the same operation., type: string}
-        reason: {type: string}
-        service: {type: string}
+        all: {description: Everything that is stuck., type: boolean}
+        dry_run: {description: 'Say what would happen, and change nothing.', type: boolean}
+        error: {description: Only those whose error has this text., type: string}
+        force: {description: Also act where a dry run says that this is needed. A message that is too old may then take effect twice., type: boolean}
+        ids: {description: Ids from the list., items: {type: string}, type: array}
+        kind: {description: 'Only this kind: outbox, or a job''s.', type: string}
+        preview: {description: Do exactly what a dry run showed; it prints this. Sending it again shows the same result., type: string}
+        reason: {description: 'Why, for the audit log.', type: string}
+        search: {description: 'Only those with this text in their id, their aggregate''s, or their label.', type: string}
+        service: {description: Only this service's., type: string}
       type: object
     Trace:
       description: Trace is the journey of each message and job that an id leads to. Each list is in causal order.
@@ -1003,11 +944,11 @@ components:
       required: [queue, whole, bindings, ready, consumers]
       type: object
     UnclaimedList:
-      description: UnclaimedList leaves out what may belong to a service in Unreachable.
       properties:
         items: {items: {$ref: '#/components/schemas/Unclaimed'}, type: array}
+        next_cursor: {nullable: true, type: string}
         unreachable: {items: {$ref: '#/components/schemas/Unreachable'}, type: array}
-      required: [items, unreachable]
+      required: [items, next_cursor, unreachable]
       type: object
     Unreachable:
       description: Unreachable is a service, or the broker, that did not answer.
@@ -1027,7 +968,7 @@ components:
       required: [subscriber, queue, state, text]
       type: object
     Why:
-      description: Why carries the reason for an audited action.
+      description: Why names one thing, with the reason for an audited action on it.
       properties:
         reason: {type: string}
       type: object
@@ -1042,18 +983,6 @@ components:
         state: {description: State is empty until the workflow starts., type: string}
         updated_at: {format: date-time, type: string}
       required: [kind, id, state, created_at, updated_at]
-      type: object
-    WorkflowAct:
-      description: Act asks for one of the actions that a workflow's review offers.
-      properties:
-        action: {type: string}
-        dry_run: {description: 'DryRun asks for a preview, and changes nothing.', type: boolean}
-        fields: {additionalProperties: {type: string}, type: object}
-        force: {type: boolean}
-        id: {type: string}
-        kind: {type: string}
-        preview: {description: Preview confirms the preview that has this id. Confirming it again gives the same operation., type: string}
-        reason: {type: string}
       type: object
     WorkflowAction:
       description: WorkflowAction is something that an operator can send it now.
@@ -1098,7 +1027,6 @@ components:
       required: [name, type, required]
       type: object
     WorkflowList:
-      description: WorkflowList is a page of the workflows of all services.
       properties:
         items: {items: {$ref: '#/components/schemas/Workflow'}, type: array}
         next_cursor: {nullable: true, type: string}

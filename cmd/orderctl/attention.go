@@ -1,14 +1,14 @@
 package main
 
 import (
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/web"
 )
 
 type attentionCommand struct{}
 
 func (attentionCommand) Run(s *session) error {
-	list, err := web.Get[opsapi.Attention](s.ctx, s.ops, "/api/attention")
+	list, err := opsapi.GetAttention.Call(s.ctx, s.ops, endpoint.None{})
 	return show(s.printer, list, err, func() {
 		if len(list.Items) == 0 {
 			say("All is well. Nothing needs a person.")

@@ -2,25 +2,25 @@ package main
 
 import (
 	"fmt"
-	"net/url"
+	"strings"
+	"time"
 
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/web"
 )
 
-type auditCommand struct {
-	Actor  string `help:"Only this operator's actions, or \"automatic\" for healing."`
-	Action string `help:"Only this action, such as discard."`
-	Queue  string `help:"Only those on this queue."`
-	Search string `help:"Only those on this message or aggregate, or with this text in the reason."`
-	From   string `placeholder:"2026-01-31" help:"Only from this day in UTC, or this time."`
-	To     string `placeholder:"2026-01-31" help:"Only through this day, or up to this time."`
-	pageFlags
+type auditCommand struct{ opsapi.AuditFilter }
+
+// withZone reads a time as this program prints them, which is in the local zone.
+func withZone(written string) string {
+	if t, err := time.ParseInLocation(time.DateTime, strings.TrimSpace(written), time.Local); err == nil {
+		return t.Format("2006-01-02T15:04:05.000Z07:00")
+	}
+	return written
 }
 
 func (c auditCommand) Run(s *session) error {
-	query := c.query(url.Values{"actor": {c.Actor}, "action": {c.Action}, "queue": {c.Queue}, "search": {c.Search}, "from": {c.From}, "to": {c.To}})
-	page, err := web.Get[web.Page[opsapi.AuditEntry]](s.ctx, s.ops, "/api/audit"+query)
+	c.From, c.To = withZone(c.From), withZone(c.To)
+	page, err := opsapi.ListAudit.Call(s.ctx, s.ops, c.AuditFilter)
 	return show(s.printer, page, err, func() {
 		table("WHEN\tWHO\tWHAT\tQUEUE\tMESSAGES\tWHY", page.Items, func(e opsapi.AuditEntry) []any {
 			messages := e.MessageIds[0]

@@ -3,11 +3,11 @@ package main
 import (
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/web"
 )
 
 type dlqCommand struct {
@@ -18,46 +18,29 @@ type dlqCommand struct {
 	Discard discardCommand `cmd:"" help:"Give them up."`
 }
 
-type filterFlags struct {
-	Queue  string `help:"Only those from this queue."`
-	Cause  string `help:"Only failed, unreadable, overflowed, expired or unroutable ones."`
-	Type   string `help:"Only this type of event."`
-	Error  string `help:"Only those whose error has this text."`
-	Group  string `help:"Only this group, from dlq groups."`
-	Search string `help:"Only those with this text in an id or the error, in any case."`
-}
+type (
+	listCommand    struct{ opsapi.LetterQuery }
+	groupsCommand  struct{ endpoint.Page }
+	replayCommand  struct{ opsapi.Selection }
+	discardCommand struct{ opsapi.Selection }
+)
 
-type listCommand struct {
-	filterFlags
-	State string `default:"parked" enum:"parked,replayed,discarded,all" help:"One of ${enum}."`
-	pageFlags
+func (c replayCommand) Run(s *session) error {
+	return operateOnItems(s, opsapi.ReplayLetters, c.Selection)
+}
+func (c discardCommand) Run(s *session) error {
+	return operateOnItems(s, opsapi.DiscardLetters, c.Selection)
 }
 
 func (c listCommand) Run(s *session) error {
-	query := c.query(url.Values{
-		"queue": {c.Queue}, "cause": {c.Cause}, "type": {c.Type}, "error": {c.Error},
-		"group": {c.Group}, "search": {c.Search}, "state": {c.State},
-	})
-	page, err := web.Get[opsapi.LetterList](s.ctx, s.ops, "/api/dead-letters"+query)
-	return show(s.printer, page, err, func() {
-		table("ID\tMESSAGE\tQUEUE\tSTATE\tCAUSE\tATTEMPTS\tERROR", page.Items, func(l opsapi.Letter) []any {
-			return []any{l.ID, l.MessageID, l.Queue, l.State, l.Reason, l.Attempts, brief(l.Error)}
-		})
-		sayPart(len(page.Items), int(page.Total))
-		sayMore(page.NextCursor)
+	return list(s, opsapi.ListLetters, c.LetterQuery, "ID\tMESSAGE\tQUEUE\tSTATE\tCAUSE\tATTEMPTS\tERROR", func(l opsapi.Letter) []any {
+		return []any{l.ID, l.MessageID, l.Queue, l.State, l.Reason, l.Attempts, brief(l.Error)}
 	})
 }
 
-type groupsCommand struct{ pageFlags }
-
 func (c groupsCommand) Run(s *session) error {
-	page, err := web.Get[opsapi.GroupList](s.ctx, s.ops, "/api/dead-letter-groups"+c.query(url.Values{}))
-	return show(s.printer, page, err, func() {
-		table("GROUP\tCOUNT\tQUEUE\tCAUSE\tERROR", page.Items, func(g opsapi.Group) []any {
-			return []any{g.ID, g.Count, g.Queue, g.Reason, brief(g.Error)}
-		})
-		sayPart(len(page.Items), int(page.Total))
-		sayMore(page.NextCursor)
+	return list(s, opsapi.ListGroups, c.Page, "GROUP\tCOUNT\tQUEUE\tCAUSE\tERROR", func(g opsapi.Group) []any {
+		return []any{g.ID, g.Count, g.Queue, g.Reason, brief(g.Error)}
 	})
 }
 
@@ -69,10 +52,10 @@ type showCommand struct {
 
 func (c showCommand) Run(s *session) (err error) {
 	var l opsapi.LetterDetail
-	if path := "/api/dead-letters/" + url.PathEscape(c.ID); c.Reveal {
-		l, err = web.Post[opsapi.LetterDetail](s.ctx, s.ops, path+"/reveal", opsapi.Why{Reason: c.Reason})
+	if named := (adminapi.ID{ID: c.ID}); c.Reveal {
+		l, err = opsapi.RevealLetter.Call(s.ctx, s.ops, opsapi.Why{ID: named, Reason: c.Reason})
 	} else {
-		l, err = web.Get[opsapi.LetterDetail](s.ctx, s.ops, path)
+		l, err = opsapi.ShowLetter.Call(s.ctx, s.ops, named)
 	}
 	return show(s.printer, l, err, func() {
 		fields := [][]any{
@@ -91,28 +74,4 @@ func (c showCommand) Run(s *session) (err error) {
 		table("", fields, func(field []any) []any { return field })
 		block("\n" + l.Error + "\n\n" + l.Body)
 	})
-}
-
-type selectFlags struct {
-	IDs []string `arg:"" optional:"" name:"id" sep:"none" help:"Dead letters' ids, or their messages'."`
-	filterFlags
-	All bool `help:"Every parked letter."`
-	intentFlags
-}
-
-type replayCommand struct {
-	selectFlags
-	Force bool `help:"Also those that someone else discarded, and those too old for the inbox to recognize, which may take effect twice."`
-}
-
-func (c replayCommand) Run(s *session) error { return c.apply(s, "replay", c.Force) }
-
-type discardCommand struct{ selectFlags }
-
-func (c discardCommand) Run(s *session) error { return c.apply(s, "discard", false) }
-
-func (c selectFlags) apply(s *session, action string, force bool) error {
-	selection := opsapi.Selection{IDs: c.IDs, Filter: opsapi.Filter(c.filterFlags), All: c.All, Intent: c.intent()}
-	selection.Force = force
-	return operateOnItems(s, "/api/dead-letters/"+action, selection)
 }

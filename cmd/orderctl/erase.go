@@ -6,13 +6,10 @@ import (
 	"example.com/orderflow/internal/opsapi"
 )
 
-type eraseCommand struct {
-	Email string `placeholder:"ADDRESS" help:"The person's email address, in any case."`
-	intentFlags
-}
+type eraseCommand struct{ opsapi.Erase }
 
 func (c eraseCommand) Run(s *session) error {
-	result, err := operate(s, "/api/erase", opsapi.Erase{Email: c.Email, Intent: c.intent()}, func(result opsapi.Erased, _ opsapi.Operation) {
+	result, err := operate(s, opsapi.ErasePerson, c.Erase, func(result opsapi.Erased, _ opsapi.Operation) {
 		if c.DryRun {
 			say("Dry run: nothing has changed. This is what would be erased.")
 		}

@@ -9,7 +9,9 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
+	"reflect"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -57,7 +59,8 @@ func main() {
 		fail(err)
 	}
 	var flags cli
-	command := kong.Parse(&flags, kong.Name("orderctl"), kong.Description("Operate Orderflow."), kong.Vars{"version": "orderctl " + program.Version()})
+	command := kong.Parse(&flags, kong.Name("orderctl"), kong.Description("Operate Orderflow."),
+		kong.Vars{"version": "orderctl " + program.Version()}, kong.TypeMapper(reflect.TypeFor[time.Time](), kong.MapperFunc(readMoment)))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := command.Run(&session{ctx, web.Client{BaseURL: flags.OpsURL, Header: web.BasicAuth(flags.User, flags.Password)}, printer{flags.JSON}})
 	stop()

@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"time"
 
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/web"
@@ -24,23 +25,12 @@ const (
 	restartPatience = 30 * time.Second
 )
 
-// intentFlags are those of every action.
-type intentFlags struct {
-	DryRun  bool   `help:"Say what would happen, and change nothing."`
-	Preview string `placeholder:"ID" help:"Do exactly what a dry run showed; it prints this. Sending it again shows the same result."`
-	Reason  string `help:"Why, for the audit log."`
-}
-
-func (f intentFlags) intent() opsapi.Intent {
-	return opsapi.Intent{DryRun: f.DryRun, Preview: f.Preview, Reason: f.Reason}
-}
-
 // start has ops make a preview or begin an operation, and follows that to its end.
-func start[R opsapi.Request](s *session, path string, request R) (opsapi.Operation, error) {
+func start[R opsapi.Request, Result any](s *session, route endpoint.Route[R, Result], request R) (opsapi.Operation, error) {
 	client := s.ops
 	client.Header = s.ops.Header.Clone()
 	client.Header.Set("Prefer", "respond-async")
-	op, err := web.Post[opsapi.Operation](s.ctx, client, path, request)
+	op, err := web.Post[opsapi.Operation](s.ctx, client, route.Path, request)
 	if err != nil {
 		return op, err
 	}
@@ -51,7 +41,7 @@ func follow(s *session, op opsapi.Operation) (opsapi.Operation, error) {
 	began := time.Now()
 	for reported, answered := began, began; op.State == opsapi.Running; {
 		isLive := loop.Sleep(s.ctx, min(max(time.Since(began)/10, shortestPoll), longestPoll))
-		now, err := web.Get[opsapi.Operation](s.ctx, s.ops, "/api/operations/"+url.PathEscape(op.ID))
+		now, err := opsapi.ShowOperation.Call(s.ctx, s.ops, adminapi.ID{ID: op.ID})
 		switch problem, _ := errors.AsType[*web.Problem](err); {
 		case err == nil:
 			op, answered = now, time.Now()
@@ -67,8 +57,10 @@ func follow(s *session, op opsapi.Operation) (opsapi.Operation, error) {
 }
 
 // operate is for an action that has a Result of its own.
-func operate[R opsapi.Request, Result any](s *session, path string, request R, plain func(Result, opsapi.Operation)) (result Result, err error) {
-	op, err := start(s, path, request)
+func operate[R opsapi.Request, Result any](
+	s *session, route endpoint.Route[R, Result], request R, plain func(Result, opsapi.Operation),
+) (result Result, err error) {
+	op, err := start(s, route, request)
 	if err = cmp.Or(err, op.Err()); err == nil {
 		err = json.Unmarshal(op.Result, &result)
 	}
@@ -78,8 +70,8 @@ func operate[R opsapi.Request, Result any](s *session, path string, request R, p
 	})
 }
 
-func operateOnItems[R opsapi.Request](s *session, path string, request R) error {
-	op, err := start(s, path, request)
+func operateOnItems[R opsapi.Request, Result any](s *session, route endpoint.Route[R, Result], request R) error {
+	op, err := start(s, route, request)
 	return showOperation(s, op, err)
 }
 
@@ -107,8 +99,8 @@ func sayOperation(op opsapi.Operation) {
 		say("Dry run: nothing has changed. This is what would happen.")
 	}
 	if op.Total > 0 {
-		table("ID\tABOUT\tMESSAGE OR KIND\tWHERE\tOUTCOME\tNOTE", op.Items, func(i opsapi.Item) []any {
-			return []any{i.ID, i.AggregateID, cmp.Or(i.MessageID, i.Kind), cmp.Or(i.Queue, i.Service), i.Outcome, doubt(i.Unknown) + i.Note}
+		table("ID\tABOUT\tMESSAGE OR KIND\tWHERE\tOUTCOME\tNOTE\tITS ERROR", op.Items, func(i opsapi.Item) []any {
+			return []any{i.ID, i.AggregateID, cmp.Or(i.MessageID, i.Kind), cmp.Or(i.Queue, i.Service), i.Outcome, doubt(i.Unknown) + i.Note, brief(i.Error)}
 		})
 	} else if op.Result == nil && op.Problem == nil {
 		say("Nothing matches.")
@@ -116,6 +108,9 @@ func sayOperation(op opsapi.Operation) {
 	sayPart(len(op.Items), op.Total)
 	for _, outcome := range slices.Sorted(maps.Keys(op.Counts)) {
 		say("%d %s", op.Counts[outcome], outcome)
+	}
+	if op.Counts[opsapi.Replayed] > 0 && !op.DryRun {
+		say("So far, %d of those have failed again. orderctl operations %s counts them anew.", op.FailedAgain, op.ID)
 	}
 	sayLines(op.Said)
 	if sayPreview(op); !op.DryRun {
@@ -141,13 +136,13 @@ type operationsCommand struct {
 
 func (c operationsCommand) Run(s *session) error {
 	if c.ID != "" {
-		op, err := web.Get[opsapi.Operation](s.ctx, s.ops, "/api/operations/"+url.PathEscape(c.ID))
+		op, err := opsapi.ShowOperation.Call(s.ctx, s.ops, adminapi.ID{ID: c.ID})
 		if err == nil {
 			op, err = follow(s, op)
 		}
 		return showOperation(s, op, err)
 	}
-	list, err := web.Get[web.Page[opsapi.Operation]](s.ctx, s.ops, "/api/operations")
+	list, err := opsapi.ListOperations.Call(s.ctx, s.ops, endpoint.None{})
 	return show(s.printer, list, err, func() {
 		table("ID\tWHEN\tWHO\tWHAT\tSTATE\tITEMS\tNOT DONE\tWHY", list.Items, func(op opsapi.Operation) []any {
 			return []any{op.ID, clock(op.At), op.Actor, op.Action, op.State, op.Total, op.NotDone(), op.Reason}

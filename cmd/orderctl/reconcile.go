@@ -3,20 +3,16 @@ package main
 import (
 	"errors"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 )
 
-type reconcileCommand struct {
-	Grace string `placeholder:"30s" help:"How old an event must be to count as missing. Default: RECONCILE_GRACE."`
-	intentFlags
-}
+type reconcileCommand struct{ opsapi.Reconcile }
 
-func (c reconcileCommand) Run(s *session) error {
-	return runPass(s, "/api/reconcile", opsapi.Reconcile{Grace: c.Grace, Intent: c.intent()})
-}
+func (c reconcileCommand) Run(s *session) error { return runPass(s, opsapi.RunPass, c.Reconcile) }
 
-func runPass[R opsapi.Request](s *session, path string, request R) error {
-	report, err := operate(s, path, request, func(report opsapi.Reconciled, _ opsapi.Operation) { sayReport(report) })
+func runPass[R opsapi.Request](s *session, route endpoint.Route[R, opsapi.Reconciled], request R) error {
+	report, err := operate(s, route, request, func(report opsapi.Reconciled, _ opsapi.Operation) { sayReport(report) })
 	if err == nil && report.Failed {
 		return errors.New("the pass did not finish")
 	}

@@ -3,8 +3,8 @@ package main
 import (
 	"cmp"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/web"
 )
 
 type restoresCommand struct {
@@ -16,7 +16,7 @@ type restoresCommand struct {
 type restoresListCommand struct{}
 
 func (restoresListCommand) Run(s *session) error {
-	list, err := web.Get[opsapi.RestoreList](s.ctx, s.ops, "/api/restores")
+	list, err := opsapi.ListRestores.Call(s.ctx, s.ops, endpoint.None{})
 	err = show(s.printer, list, err, func() {
 		for _, restore := range list.Items {
 			say("Restored: %s.", restore.Text())
@@ -38,25 +38,15 @@ func sayForgotten(restore opsapi.Restore) {
 	}
 }
 
-type decisionFlags struct {
-	Service string `arg:"" optional:"" help:"The restored service."`
-	intentFlags
-}
+type (
+	refillCommand  struct{ opsapi.Decision }
+	dismissCommand struct{ opsapi.Decision }
+)
 
-func (d decisionFlags) request() opsapi.Decision {
-	return opsapi.Decision{Service: d.Service, Intent: d.intent()}
-}
-
-type refillCommand struct{ decisionFlags }
-
-func (c refillCommand) Run(s *session) error {
-	return runPass(s, "/api/restores/refill", c.request())
-}
-
-type dismissCommand struct{ decisionFlags }
+func (c refillCommand) Run(s *session) error { return runPass(s, opsapi.Refill, c.Decision) }
 
 func (c dismissCommand) Run(s *session) error {
-	_, err := operate(s, "/api/restores/dismiss", c.request(), func(restore opsapi.Restore, op opsapi.Operation) {
+	_, err := operate(s, opsapi.Dismiss, c.Decision, func(restore opsapi.Restore, op opsapi.Operation) {
 		if op.DryRun {
 			sayLines(op.Said)
 		} else {

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/web"
 )
 
 type statusCommand struct{}
 
 func (statusCommand) Run(s *session) error {
-	status, err := web.Get[opsapi.Status](s.ctx, s.ops, "/api/status")
+	status, err := opsapi.GetStatus.Call(s.ctx, s.ops, endpoint.None{})
 	return show(s.printer, status, err, func() {
 		sayProducers(status)
 		say("")
@@ -86,8 +86,8 @@ func sayJobs(services []opsapi.Jobs) {
 	}
 	table("JOB\tSERVICE\tDUE\tQUEUED\tRETRYING\tPAUSED\tPARKED\tUNKNOWN\tPROBLEM", rows, func(row []any) []any { return row })
 	for _, service := range services {
-		for _, pause := range service.Pauses {
-			say("Since %s, %s", clock(pause.Since), opsapi.DescribePause(service.Service, pause))
+		for _, group := range service.PauseGroups() {
+			say("Since %s, %s", clock(group.Since), group.Text())
 		}
 	}
 	say("")

@@ -2,18 +2,17 @@ package main
 
 import (
 	"cmp"
-	"net/url"
 
+	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/web"
 )
 
 type traceCommand struct {
-	ID string `arg:"" help:"A message, aggregate or correlation id."`
+	ID string `arg:"" help:"A message, aggregate or correlation id, or a workflow's alias."`
 }
 
 func (c traceCommand) Run(s *session) error {
-	trace, err := web.Get[opsapi.Trace](s.ctx, s.ops, "/api/trace?id="+url.QueryEscape(c.ID))
+	trace, err := opsapi.GetTrace.Call(s.ctx, s.ops, adminapi.ID{ID: c.ID})
 	err = show(s.printer, trace, err, func() {
 		say("%s", trace.Verdict.Text)
 		sayUnreachable(trace.Unreachable)

@@ -3,8 +3,8 @@ package main
 import (
 	"cmp"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/web"
 )
 
 type unclaimedCommand struct {
@@ -15,7 +15,7 @@ type unclaimedCommand struct {
 type unclaimedListCommand struct{}
 
 func (unclaimedListCommand) Run(s *session) error {
-	list, err := web.Get[opsapi.UnclaimedList](s.ctx, s.ops, "/api/unclaimed")
+	list, err := opsapi.ListUnclaimed.Call(s.ctx, s.ops, endpoint.None{})
 	err = show(s.printer, list, err, func() {
 		sayUnclaimed(list.Items)
 		if len(list.Items) == 0 {
@@ -31,14 +31,10 @@ func sayUnclaimed(all []opsapi.Unclaimed) {
 	}
 }
 
-type unclaimedRemoveCommand struct {
-	Queue string `arg:"" optional:"" help:"A queue from the list."`
-	intentFlags
-}
+type unclaimedRemoveCommand struct{ opsapi.Remove }
 
 func (c unclaimedRemoveCommand) Run(s *session) error {
-	request := opsapi.Remove{Queue: c.Queue, Intent: c.intent()}
-	_, err := operate(s, "/api/unclaimed/remove", request, func(removed opsapi.Unclaimed, _ opsapi.Operation) {
+	_, err := operate(s, opsapi.RemoveUnclaimed, c.Remove, func(removed opsapi.Unclaimed, _ opsapi.Operation) {
 		if c.DryRun {
 			say("Dry run: this would remove %s.", removed.Text())
 		} else {

@@ -2,6 +2,18 @@ groups:
   # These are the items of orderctl attention, once they have lasted. The label "of" is the service.
   - name: attention
     rules:
+      - alert: RequestsFailing
+        expr: max by (of) (ops_attention{kind="failing_requests"}) > 0
+        for: 1m
+        annotations:
+          summary: "{{ $labels.of }} is failing its requests. orderctl attention says why."
+          runbook: docs/operations.md#requests-failing
+      - alert: OldSnapshot
+        expr: max by (of) (ops_attention{kind="old_snapshot"}) > 0
+        for: 10m
+        annotations:
+          summary: "An old snapshot keeps the database of {{ $labels.of }} from removing dead rows."
+          runbook: docs/operations.md#old-snapshot
       - alert: OutboxStuck
         expr: max by (of) (ops_attention{kind="outbox_stuck"}) > 0
         for: 2m

@@ -155,6 +155,24 @@ tests:
           - exp_labels: {of: s}
             exp_annotations: {summary: "Jobs of s are paused. orderctl attention says why.", runbook: "docs/operations.md#jobs-paused"}
   - interval: 1m
+    input_series: [{series: 'ops_attention{kind="failing_requests",of="s"}', values: _x21 1x20}]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: RequestsFailing}
+      - eval_time: 35m
+        alertname: RequestsFailing
+        exp_alerts:
+          - exp_labels: {of: s}
+            exp_annotations: {summary: "s is failing its requests. orderctl attention says why.", runbook: "docs/operations.md#requests-failing"}
+  - interval: 1m
+    input_series: [{series: 'ops_attention{kind="old_snapshot",of="s"}', values: _x21 1x20}]
+    alert_rule_test:
+      - {eval_time: 20m, alertname: OldSnapshot}
+      - eval_time: 35m
+        alertname: OldSnapshot
+        exp_alerts:
+          - exp_labels: {of: s}
+            exp_annotations: {summary: "An old snapshot keeps the database of s from removing dead rows.", runbook: "docs/operations.md#old-snapshot"}
+  - interval: 1m
     input_series: [{series: 'ops_attention{kind="late_jobs",of="s"}', values: _x21 1x20}]
     alert_rule_test:
       - {eval_time: 20m, alertname: JobsLate}

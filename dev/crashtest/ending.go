@@ -49,7 +49,7 @@ var leftInLibrary = map[string]string{
 	"held events":   `SELECT jsonb_build_object('type', type) FROM messaging_held`,
 	"unended jobs":  `SELECT jsonb_build_object('kind', kind, 'state', state) FROM messaging_jobs WHERE ended_at IS NULL`,
 	"workflows": `SELECT jsonb_build_object('kind', kind, 'state', state, 'review', review, 'data', convert_from(instance, 'UTF8')::json ->> 'data')
-		FROM messaging_workflows WHERE steps > 0`,
+		FROM messaging_workflows WHERE steps > 0 AND (state <> '' OR finished_at IS NULL)`,
 }
 
 func (w *World) readEnding(ctx context.Context) (ending, error) {

@@ -1,62 +1,46 @@
-// Command openapi writes the schemas at the end of api/ops.yaml and api/admin.yaml, from the Go types that both the servers and
-// their clients use. Run it from the top of the repository.
+// Command openapi writes most of api/ops.yaml and api/admin.yaml, from the tables of routes that both the servers and their
+// clients use. Run it from the top of the repository.
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
+	"errors"
 	"log"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/web"
 )
 
-const marker = "    # make generate writes the rest, from the Go types in internal/opsapi and internal/adminapi.\n"
+// A file is written by hand up to the first marker, and from the line "components:" up to the second.
+const (
+	pathsMarker   = "  # make generate writes the rest of the paths, from the tables in internal/opsapi and internal/adminapi.\n"
+	schemasMarker = "    # make generate writes the rest, from the Go types in internal/opsapi and internal/adminapi.\n"
+)
 
-// document lists the types that a file's routes refer to. renamed has those whose schemas are not named as in Go.
+// document has the types that its hand-written routes refer to. renamed has those whose schemas are not named as in Go.
 type document struct {
 	file    string
-	types   []any
-	renamed map[string]any
+	routes  endpoint.Table
+	types   []reflect.Type
+	renamed map[reflect.Type]string
+	// hasOperations says that a route which acts may answer with an Operation.
+	hasOperations bool
 }
 
 func documents() []document {
 	return []document{{
-		file: "api/ops.yaml",
-		types: []any{
-			opsapi.Attention{}, opsapi.Status{}, opsapi.Trace{}, opsapi.Event{}, opsapi.Operation{}, opsapi.Why{},
-			opsapi.LetterDetail{}, opsapi.GroupList{}, opsapi.Selection{}, opsapi.StuckList{}, opsapi.StuckSelection{},
-			opsapi.Reconcile{}, opsapi.Reconciled{}, opsapi.Resend{}, opsapi.Resent{}, opsapi.RestoreList{}, opsapi.Decision{},
-			opsapi.HeldList{}, opsapi.Skip{}, opsapi.UnclaimedList{}, opsapi.Remove{}, opsapi.Erase{}, opsapi.Erased{},
-			opsapi.JobList{}, opsapi.ScheduleList{}, opsapi.JobSelection{}, opsapi.KindSelection{},
-			opsapi.WorkflowList{}, adminapi.WorkflowDetail{},
+		file: "api/ops.yaml", routes: opsapi.API, hasOperations: true, types: []reflect.Type{reflect.TypeFor[opsapi.Event]()},
+		renamed: map[reflect.Type]string{
+			reflect.TypeFor[opsapi.Problem](): "Stop", reflect.TypeFor[adminapi.Schedule](): "ScheduleOfService",
 		},
-		renamed: map[string]any{
-			"LetterPage": opsapi.LetterList{}, "AuditEntryPage": web.Page[opsapi.AuditEntry]{}, "OperationList": web.Page[opsapi.Operation]{},
-			"WorkflowAct": opsapi.Act{}, "Stop": opsapi.Problem{}, "ScheduleOfService": adminapi.Schedule{},
-		},
-	}, {
-		file: "api/admin.yaml",
-		types: []any{
-			adminapi.Status{}, adminapi.InboxSearch{}, adminapi.InboxRow{}, adminapi.Discards{}, adminapi.Resend{}, adminapi.Resent{},
-			adminapi.MoveBookmark{}, adminapi.Bookmark{}, adminapi.MessageIDs{}, adminapi.Keep{}, adminapi.SendState{}, adminapi.StateSent{},
-			adminapi.Skip{}, adminapi.Subject{}, adminapi.Holdings{}, adminapi.Erase{}, adminapi.Erased{},
-			adminapi.Headline{}, adminapi.CollectAudit{}, adminapi.AuditEntry{},
-			adminapi.JobsStatus{}, adminapi.IDs{}, adminapi.JobFilter{}, adminapi.JobList{},
-			adminapi.IDs{}, adminapi.WorkflowDetail{}, adminapi.WorkflowAct{}, adminapi.WorkflowCount{},
-		},
-		renamed: map[string]any{
-			"OutboxRows": []adminapi.OutboxRow{}, "HeldPage": web.Page[adminapi.Held]{}, "JobPage": web.Page[adminapi.Job]{},
-			"WorkflowList": web.Page[adminapi.Workflow]{}, "Outbox": adminapi.OutboxStatus{},
-		},
-	}}
+	}, {file: "api/admin.yaml", routes: adminapi.API}}
 }
 
 func main() {
@@ -77,9 +61,11 @@ func (d document) render(root string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	byHand, _, found := bytes.Cut(old, []byte(marker))
+	head, rest, _ := strings.Cut(string(old), pathsMarker)
+	_, rest, _ = strings.Cut(rest, "\ncomponents:")
+	components, _, found := strings.Cut(rest, schemasMarker)
 	if !found {
-		return nil, fmt.Errorf("it lacks the line %q", marker)
+		return nil, errors.New("it lacks one of the lines that say what make generate writes")
 	}
 	comments, err := readComments(filepath.Join(root, "internal/opsapi"), filepath.Join(root, "internal/adminapi"))
 	if err != nil {
@@ -89,22 +75,25 @@ func (d document) render(root string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	paths, pathsErr := indented(d.paths(), "  ")
+	types, err := indented(schemas, "    ")
+	return []byte(head + pathsMarker + paths + "components:" + components + schemasMarker + types), cmp.Or(pathsErr, err)
+}
+
+func indented[T any](value T, indent string) (lines string, err error) {
 	var tree yaml.Node
-	if err := tree.Encode(schemas); err != nil {
-		return nil, err
+	if err := tree.Encode(value); err != nil {
+		return "", err
 	}
 	flatten(&tree, 0)
 	var encoded strings.Builder
 	encoder := yaml.NewEncoder(&encoded)
 	encoder.SetIndent(2)
-	if err := cmp.Or(encoder.Encode(&tree), encoder.Close()); err != nil {
-		return nil, err
-	}
-	content := append(byHand, marker...)
+	err = cmp.Or(encoder.Encode(&tree), encoder.Close())
 	for line := range strings.Lines(encoded.String()) {
-		content = append(content, "    "+line...)
+		lines += indent + line
 	}
-	return content, nil
+	return lines, err
 }
 
 // flatten puts each property, and each list, on one line.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,21 +15,23 @@ import (
 
 // schemas returns one for each of the document's types, and for each struct within those.
 func (d document) schemas(comments comments) (openapi3.Schemas, error) {
-	names := map[reflect.Type]string{}
-	for name, value := range d.renamed {
-		names[reflect.TypeOf(value)] = name
+	types := slices.Clone(d.types)
+	for _, route := range d.routes {
+		if types = append(types, route.Out); hasBody(route) {
+			types = append(types, route.In)
+		}
 	}
 	sources := map[*openapi3.Schema]reflect.Type{}
 	generator := openapi3gen.NewGenerator(openapi3gen.SchemaCustomizer(
 		func(_ string, t reflect.Type, tag reflect.StructTag, schema *openapi3.Schema) error {
 			refine(t, tag, schema, comments)
-			if len(schema.Properties) > 0 || names[t] != "" {
+			if len(schema.Properties) > 0 {
 				sources[schema] = t
 			}
 			return nil
 		}))
-	for _, value := range slices.AppendSeq(d.types, maps.Values(d.renamed)) {
-		if _, err := generator.GenerateSchemaRef(reflect.TypeOf(value)); err != nil {
+	for _, t := range types {
+		if _, err := generator.GenerateSchemaRef(t); err != nil {
 			return nil, err
 		}
 	}
@@ -42,7 +43,7 @@ func (d document) schemas(comments comments) (openapi3.Schemas, error) {
 		if t == nil {
 			continue
 		}
-		name := cmp.Or(names[t], t.Name())
+		name := d.nameOf(t)
 		if other := schemas[name]; other != nil && sources[other.Value] != t {
 			return nil, fmt.Errorf("%s and %s need different names", t, sources[other.Value])
 		}
@@ -80,7 +81,7 @@ func refine(t reflect.Type, tag reflect.StructTag, schema *openapi3.Schema, comm
 			schema.Required = append(schema.Required, name)
 		}
 		if isShared := len(property.Value.Properties) > 0; !isShared {
-			property.Value.Description = comments.ofField(t, field)
+			property.Value.Description = cmp.Or(comments.ofField(t, field), field.Tag.Get("help"))
 		}
 	}
 }

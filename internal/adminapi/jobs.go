@@ -150,12 +150,6 @@ type JobAttempt struct {
 	Error      string     `json:"error"`
 }
 
-// Cancelling names a job to cancel. DryRun only checks that its service would allow it.
-type Cancelling struct {
-	ID
-	DryRun bool `json:"dry_run,omitempty"`
-}
-
 // Destination is a name that an operator has typed.
 type Destination struct {
 	Kind string `json:"kind"`

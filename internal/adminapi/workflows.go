@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/orderflow/internal/endpoint"
@@ -52,6 +53,14 @@ type WorkflowDetail struct {
 type WorkflowName struct {
 	Kind string `json:"kind"`
 	ID   string `json:"id"`
+}
+
+// IsKnownAs reports whether the id is its own, or the value of one of its aliases.
+func (w WorkflowDetail) IsKnownAs(id string) bool {
+	return w.ID == id || slices.ContainsFunc(w.Aliases, func(alias string) bool {
+		_, value, _ := strings.Cut(alias, "=")
+		return value == id
+	})
 }
 
 // Standing is its headline, or else its state in a sentence.

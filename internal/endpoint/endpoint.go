@@ -53,6 +53,12 @@ func Act[In, Out any](api *Table, path, summary string) Route[In, Out] {
 	return declare[In, Out](api, Description{Method: http.MethodPost, Path: path, Summary: summary, Acts: true})
 }
 
+// Path is the route's. It is typed by the request alone, for code that does not care about the answer.
+type Path[In any] string
+
+// Where returns its Path.
+func (route Route[In, Out]) Where() Path[In] { return Path[In](route.Path) }
+
 // Serve adds the route.
 func (route Route[In, Out]) Serve(router chi.Router, answer func(context.Context, In) (Out, error)) {
 	router.Method(route.Method, route.Path, web.Handle(func(w http.ResponseWriter, r *http.Request) error {
@@ -65,13 +71,20 @@ func (route Route[In, Out]) Serve(router chi.Router, answer func(context.Context
 			return web.Refuse(http.StatusUnprocessableEntity, "The request holds a value that cannot be stored, such as NUL.")
 		case err != nil:
 			return err
-		case route.Out == reflect.TypeFor[None]():
-			w.WriteHeader(http.StatusNoContent)
 		default:
-			web.Write(w, http.StatusOK, out)
+			route.Write(w, out)
+			return nil
 		}
-		return nil
 	}))
+}
+
+// Write sends the answer.
+func (route Route[In, Out]) Write(w http.ResponseWriter, out Out) {
+	if route.Out == reflect.TypeFor[None]() {
+		w.WriteHeader(http.StatusNoContent)
+	} else {
+		web.Write(w, http.StatusOK, out)
+	}
 }
 
 // Call makes the request.

@@ -57,13 +57,28 @@ func (route Route[In, Out]) Address(in In) string {
 }
 
 // Read returns a request from its body, its query and its path.
-func Read[In any](r *http.Request) (in In, err error) {
+func Read[In any](r *http.Request) (In, error) { return read[In](r, r.URL.Query()) }
+
+// ReadTrimmed is Read for a query that a person has typed. It leaves an id as it is, since that may have spaces of its own.
+func ReadTrimmed[In any](r *http.Request) (In, error) {
+	query := r.URL.Query()
+	for name, values := range query {
+		for i, value := range values {
+			if name != "id" && name != "cursor" {
+				values[i] = strings.TrimSpace(value)
+			}
+		}
+	}
+	return read[In](r, query)
+}
+
+func read[In any](r *http.Request, query url.Values) (in In, err error) {
 	if r.Method == http.MethodPost && r.ContentLength != 0 {
 		if in, err = web.Decode[In](r); err != nil {
 			return in, err
 		}
 	}
-	return in, Fill(r, r.URL.Query(), &in)
+	return in, Fill(r, query, &in)
 }
 
 // Fill sets a request's fields from a query or a form, and from the path.
@@ -71,6 +86,9 @@ func Fill[In any](r *http.Request, values url.Values, in *In) error {
 	paging, err := web.ReadPaging(r, "", func(string) (string, error) { return "", nil })
 	if err != nil {
 		return err
+	}
+	if own, hasOwn := any(in).(interface{ DefaultLimit() int }); hasOwn && !values.Has("limit") {
+		paging.Limit = own.DefaultLimit()
 	}
 	values.Set("limit", strconv.Itoa(paging.Limit))
 	for _, name := range chi.RouteContext(r.Context()).URLParams.Keys {

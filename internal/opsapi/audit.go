@@ -3,6 +3,8 @@ package opsapi
 import (
 	"slices"
 	"time"
+
+	"example.com/orderflow/internal/endpoint"
 )
 
 // AuditEntry is one action on one queue's messages.
@@ -20,9 +22,16 @@ type AuditEntry struct {
 	LetterIds  []int64  `json:"-"` //nolint:revive // as above
 }
 
-// AuditFilter picks entries. An empty field matches all. Search is a message's or an aggregate's id, or a part of the reason.
-// From and To are each a date, which is a whole day in UTC, or a time with its zone.
-type AuditFilter struct{ Actor, Action, Queue, Search, From, To string }
+// AuditFilter picks entries. An empty field matches all.
+type AuditFilter struct {
+	Actor  string `json:"actor" help:"Only this operator's actions, or \"automatic\" for healing."`
+	Action string `json:"action" help:"Only this action, such as discard."`
+	Queue  string `json:"queue" help:"Only those on this queue."`
+	Search string `json:"search" help:"Only those on this message or destination, on anything of this aggregate, or with this text in the reason."`
+	From   string `json:"from" placeholder:"2026-01-31" help:"Only from this day in UTC, or this time."`
+	To     string `json:"to" placeholder:"2026-01-31" help:"Only through this day, or this time."`
+	endpoint.Page
+}
 
 // IsAbout reports whether an entry that names a letter's message is about that letter, and not another of the same message.
 func (e AuditEntry) IsAbout(letter Letter) bool {

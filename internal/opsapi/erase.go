@@ -2,7 +2,7 @@ package opsapi
 
 // Erase asks for one person's data to be taken out of every service.
 type Erase struct {
-	Email string `json:"email,omitempty"`
+	Email string `json:"email,omitempty" placeholder:"ADDRESS" help:"The person's email address, in any case."`
 	Intent
 }
 

@@ -7,7 +7,7 @@ import (
 
 // Reconcile asks for one pass now. Grace, a duration such as "5s", overrides RECONCILE_GRACE.
 type Reconcile struct {
-	Grace string `json:"grace,omitempty"`
+	Grace string `json:"grace,omitempty" placeholder:"30s" help:"How old an event must be to count as missing. Default: RECONCILE_GRACE."`
 	Intent
 }
 
@@ -29,15 +29,13 @@ type Reconciled struct {
 
 // Resend asks for retained events to go to one queue: those of one aggregate, or from a span of time.
 type Resend struct {
-	Queue       string    `json:"queue,omitempty"`
-	AggregateID string    `json:"aggregate_id,omitempty"`
-	From        time.Time `json:"from,omitzero"`
-	To          time.Time `json:"to,omitzero"`
-	// State sends each aggregate's current state in place of its events.
-	State bool `json:"state,omitempty"`
-	All   bool `json:"all,omitempty"`
-	// Patterns narrows what goes to a queue that no service in OPS_SERVICES lists.
-	Patterns []string `json:"patterns,omitempty"`
+	Queue       string    `json:"queue,omitempty" help:"The one queue to send to."`
+	AggregateID string    `json:"aggregate_id,omitempty" name:"aggregate" aliases:"order" placeholder:"ID" help:"Only one aggregate's events."`
+	From        time.Time `json:"from,omitzero" help:"Only events from this time: 2026-01-31T09:00:00Z, or 2h for two hours ago."`
+	To          time.Time `json:"to,omitzero" help:"Only events up to this time."`
+	State       bool      `json:"state,omitempty" help:"Each aggregate's current state in place of its events, however old it is."`
+	All         bool      `json:"all,omitempty" help:"Every event that the outbox still holds."`
+	Patterns    []string  `json:"patterns,omitempty" name:"pattern" placeholder:"order.created" help:"Only these types, for a queue that no service lists."`
 	Intent
 }
 

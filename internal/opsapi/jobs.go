@@ -1,9 +1,8 @@
 package opsapi
 
 import (
-	"fmt"
-
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 )
 
 // Jobs is one service's jobs, in numbers.
@@ -25,18 +24,15 @@ func (j Job) HasNextTime() bool {
 	return j.State == adminapi.JobWaiting || j.State == adminapi.JobTimed || j.State == adminapi.JobRetrying
 }
 
-// JobFilter picks the jobs of one service, or of all.
+// JobFilter picks the jobs that have not ended. An empty field matches all.
 type JobFilter struct {
-	Service string
-	adminapi.JobFilter
-}
-
-// JobList is a page of the jobs that have not ended, with how many match in the services that answered.
-type JobList struct {
-	Items       []Job         `json:"items"`
-	NextCursor  *string       `json:"next_cursor"`
-	Total       int64         `json:"total"`
-	Unreachable []Unreachable `json:"unreachable"`
+	Kind        string   `json:"kind" help:"Only this kind."`
+	State       string   `json:"state" help:"Only waiting, timed, running, retrying, paused or parked ones."`
+	Service     string   `json:"service" help:"Only this service's."`
+	Destination string   `json:"destination" help:"Only those for this destination."`
+	Key         string   `json:"key" help:"Only the one with this key."`
+	Header      []string `json:"header" sep:"none" placeholder:"NAME=VALUE" help:"Only those with this header, such as tenant=acme."`
+	endpoint.Page
 }
 
 // Schedule is a schedule in a list.
@@ -45,34 +41,25 @@ type Schedule struct {
 	adminapi.Schedule
 }
 
-// ScheduleList is every schedule.
-type ScheduleList struct {
-	Items       []Schedule    `json:"items"`
-	Unreachable []Unreachable `json:"unreachable"`
-}
-
 // JobSelection asks for some jobs to be run now, cancelled or aborted.
 type JobSelection struct {
-	IDs []string `json:"ids,omitempty"`
+	IDs []string `json:"ids,omitempty" arg:"" optional:"" name:"id" help:"Ids from the list."`
 	Intent
 }
 
-// KindSelection asks for a kind of job to be paused or resumed, for one destination or for all.
+// KindSelection asks for a kind of job to be paused or resumed: for one destination, for a group of them, or for all.
 type KindSelection struct {
-	Kind        string `json:"kind,omitempty"`
-	Destination string `json:"destination,omitempty"`
-	// Service may be left out, for every service that has the kind.
-	Service string `json:"service,omitempty"`
+	Kind        string `json:"kind,omitempty" arg:"" optional:"" help:"The kind of job."`
+	Destination string `json:"destination,omitempty" help:"Only for this destination."`
+	Group       string `json:"group,omitempty" help:"Only for the destinations of one item of orderctl attention, which gives this id."`
+	Service     string `json:"service,omitempty" help:"Only in this service."`
 	Intent
 }
 
-// DescribePause says what is paused in a service, and why.
-func DescribePause(service string, p adminapi.Pause) string {
-	switch {
-	case p.Kind == "":
-		return fmt.Sprintf("%s has paused %s, which is down or refuses it: %s", service, p.Destination, p.Reason)
-	case p.Destination == "":
-		return fmt.Sprintf("%s has paused the %s jobs of %s: %s", p.By, p.Kind, service, p.Reason)
+// Trouble is why it is paused, or else its last error.
+func (j Job) Trouble() string {
+	if j.PausedBy != "" {
+		return "paused by " + j.PausedBy + ": " + j.PausedWhy
 	}
-	return fmt.Sprintf("%s has paused the %s jobs of %s for %s: %s", p.By, p.Kind, service, p.Destination, p.Reason)
+	return j.Error
 }

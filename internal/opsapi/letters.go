@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 )
 
 // The states of a dead letter.
@@ -48,13 +51,6 @@ type Parking struct {
 	Attempts int32     `json:"attempts"`
 }
 
-// LetterList is a page, and how many match in all.
-type LetterList struct {
-	Items      []Letter `json:"items"`
-	NextCursor *string  `json:"next_cursor"`
-	Total      int64    `json:"total"`
-}
-
 // Group is the parked letters that have one cause. Error leaves out the ids and numbers in which theirs differ.
 type Group struct {
 	ID     string    `json:"id"`
@@ -63,13 +59,6 @@ type Group struct {
 	Error  string    `json:"error"`
 	Count  int64     `json:"count"`
 	Oldest time.Time `json:"oldest"`
-}
-
-// GroupList is a page, and how many groups there are in all.
-type GroupList struct {
-	Items      []Group `json:"items"`
-	NextCursor *string `json:"next_cursor"`
-	Total      int64   `json:"total"`
 }
 
 // LetterDetail adds the content. Body is masked unless Revealed; Raw is then its exact bytes.
@@ -85,33 +74,39 @@ type LetterDetail struct {
 	History []AuditEntry `json:"history"`
 }
 
-// Filter picks dead letters. An empty field matches all, and Error matches a part of the text. Letter case does not matter.
+// Filter picks dead letters. An empty field matches all. Letter case does not matter.
 type Filter struct {
-	Queue string `json:"queue,omitempty"`
-	Cause string `json:"cause,omitempty"`
-	Type  string `json:"type,omitempty"`
-	Error string `json:"error,omitempty"`
-	// Group is a Group's id.
-	Group string `json:"group,omitempty"`
-	// Search is a part of an id or of the error, in any case.
-	Search string `json:"search,omitempty"`
+	Queue  string `json:"queue,omitempty" help:"Only those from this queue."`
+	Cause  string `json:"cause,omitempty" help:"Only failed, unreadable, overflowed, expired or unroutable ones."`
+	Type   string `json:"type,omitempty" help:"Only this type of event."`
+	Error  string `json:"error,omitempty" help:"Only those whose error has this text."`
+	Group  string `json:"group,omitempty" help:"Only this group, from dlq groups."`
+	Search string `json:"search,omitempty" help:"Only those with this text in an id or the error."`
+}
+
+// LetterQuery asks for a page of them.
+type LetterQuery struct {
+	Filter
+	State string `json:"state" help:"One of parked, which is the default, replayed, discarded or all."`
+	endpoint.Page
 }
 
 // Selection asks for a replay or a discard: of some letters or message ids, of the parked letters that
 // match a filter, or of all parked letters. A preview stands for exactly what its dry run showed.
 type Selection struct {
-	IDs []string `json:"ids,omitempty"`
+	IDs []string `json:"ids,omitempty" arg:"" optional:"" name:"id" sep:"none" help:"Dead letters' ids, or their messages'."`
 	Filter
-	All bool `json:"all,omitempty"`
+	All bool `json:"all,omitempty" help:"Every parked letter."`
 	// UpTo, taken from a dry run, leaves out letters that arrived after it.
-	UpTo int64 `json:"up_to,omitempty,string"`
+	UpTo int64 `json:"up_to,omitempty,string" kong:"-"`
 	Intent
 }
 
 // AlreadyHandled is the outcome of replaying a letter whose work another copy has done.
 const AlreadyHandled = "already handled"
 
-// Why carries the reason for an audited action.
+// Why names one thing, with the reason for an audited action on it.
 type Why struct {
+	adminapi.ID
 	Reason string `json:"reason,omitempty"`
 }

@@ -2,6 +2,8 @@ package opsapi
 
 import (
 	"encoding/json"
+	"slices"
+	"strings"
 	"time"
 
 	"example.com/orderflow/pkg/web"
@@ -23,12 +25,10 @@ const (
 
 // Intent is the part of every action's request that says how to go about it.
 type Intent struct {
-	// DryRun asks for a preview, and changes nothing.
-	DryRun bool `json:"dry_run,omitempty"`
-	// Preview confirms the preview that has this id. Confirming it again gives the same operation.
-	Preview string `json:"preview,omitempty"`
-	Force   bool   `json:"force,omitempty"`
-	Reason  string `json:"reason,omitempty"`
+	DryRun  bool   `json:"dry_run,omitempty" help:"Say what would happen, and change nothing."`
+	Preview string `json:"preview,omitempty" placeholder:"ID" help:"Do exactly what a dry run showed; it prints this. Sending it again shows the same result."`
+	Force   bool   `json:"force,omitempty" help:"Also act where a dry run says that this is needed. A message that is too old may then take effect twice."`
+	Reason  string `json:"reason,omitempty" help:"Why, for the audit log."`
 }
 
 // Request is the request of any action.
@@ -51,6 +51,8 @@ type Operation struct {
 	// Total counts its items. Counts has them by outcome, and leaves out those that a running operation has not reached.
 	Total  int            `json:"total"`
 	Counts map[string]int `json:"counts"`
+	// FailedAgain counts the letters that a replay has sent, and that have come back to the parking lot since.
+	FailedAgain int64 `json:"failed_again,omitempty"`
 	// Items holds the first 200, and up to as many more that were not done.
 	Items []Item `json:"items"`
 	Report
@@ -110,4 +112,9 @@ type Item struct {
 	Unknown bool   `json:"unknown"`
 	Outcome string `json:"outcome"`
 	Note    string `json:"note,omitempty"`
+}
+
+// CanBeForced reports whether any of its items is refused only for want of Force.
+func (o Operation) CanBeForced() bool {
+	return slices.ContainsFunc(o.Items, func(i Item) bool { return i.Outcome == Refused && strings.Contains(i.Note, "force it") })
 }

@@ -59,14 +59,8 @@ func (r Restore) Text() string {
 	return text
 }
 
-// RestoreList lists them whole.
-type RestoreList struct {
-	Items       []Restore     `json:"items"`
-	Unreachable []Unreachable `json:"unreachable"`
-}
-
 // Decision asks for a restored service to be refilled, or for its restore to be dismissed.
 type Decision struct {
-	Service string `json:"service,omitempty"`
+	Service string `json:"service,omitempty" arg:"" optional:"" help:"The restored service."`
 	Intent
 }

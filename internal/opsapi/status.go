@@ -1,4 +1,4 @@
-// Package opsapi is the wire format between the ops service and orderctl. api/ops.yaml describes the routes.
+// Package opsapi is the wire format between the ops service and orderctl. The requests' tags also make orderctl's flags.
 package opsapi
 
 import (
@@ -23,8 +23,17 @@ type Status struct {
 	Restores    []Restore        `json:"restores"`
 	// Jobs leaves out the services that have answered that they have none.
 	Jobs []Jobs `json:"jobs"`
+	// Troubles has the services that are failing their requests, or whose database is held back by an old snapshot.
+	Troubles []ServiceTrouble `json:"troubles,omitempty"`
 	// Replicas lists those of the services that are named with dns+.
 	Replicas []Replica `json:"replicas,omitempty"`
+}
+
+// ServiceTrouble is what a service says is wrong with it.
+type ServiceTrouble struct {
+	Service  string                    `json:"service"`
+	Failing  *adminapi.FailingRequests `json:"failing,omitempty"`
+	Snapshot *adminapi.OldSnapshot     `json:"snapshot,omitempty"`
 }
 
 // Replica is one address of a service.

@@ -1,6 +1,12 @@
 package opsapi
 
-import "example.com/orderflow/internal/adminapi"
+import (
+	"time"
+
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
+	"example.com/orderflow/pkg/web"
+)
 
 // Stuck is work that waits for a person in its own service: a parked outbox row, a parked job, or a job that no
 // replica can run.
@@ -10,34 +16,43 @@ type Stuck struct {
 	Service     string `json:"service"`
 	ID          string `json:"id"`
 	AggregateID string `json:"aggregate_id"`
-	Attempts    int32  `json:"attempts"`
-	Error       string `json:"error"`
+	// Label is the event's type, or the job's own words, such as a masked recipient.
+	Label     string    `json:"label,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+	Attempts  int32     `json:"attempts"`
+	Error     string    `json:"error"`
 	// Unknown means that one of the job's attempts may have had its effect.
 	Unknown bool `json:"unknown"`
 }
 
-// StuckFilter picks stuck work. An empty field matches all, and Error matches a part of the text.
+// StuckFilter picks stuck work. An empty field matches all.
 type StuckFilter struct {
-	Service string `json:"service,omitempty"`
-	Kind    string `json:"kind,omitempty"`
-	Error   string `json:"error,omitempty"`
+	Service string `json:"service,omitempty" help:"Only this service's."`
+	Kind    string `json:"kind,omitempty" help:"Only this kind: outbox, or a job's."`
+	Error   string `json:"error,omitempty" help:"Only those whose error has this text."`
+	Search  string `json:"search,omitempty" help:"Only those with this text in their id, their aggregate's, or their label."`
 }
 
-// StuckList is a page. Truncated says that NextCursor is set. With anything in Unreachable it is incomplete.
+// StuckQuery asks for a page of it.
+type StuckQuery struct {
+	StuckFilter
+	endpoint.Page
+}
+
+// DefaultLimit is the largest.
+func (StuckQuery) DefaultLimit() int { return web.MaxLimit }
+
+// StuckList is a page. Its total stops at 10,000 for each service. Truncated says that NextCursor is set.
 type StuckList struct {
-	Items      []Stuck `json:"items"`
-	NextCursor *string `json:"next_cursor"`
-	Truncated  bool    `json:"truncated"`
-	// Total counts those that match from this page on, up to 10,000.
-	Total       int           `json:"total"`
-	Unreachable []Unreachable `json:"unreachable"`
+	Counted[Stuck]
+	Truncated bool `json:"truncated"`
 }
 
 // StuckSelection asks for a retry or a discard: of some ids, of what matches a filter, or of all.
 type StuckSelection struct {
-	IDs []string `json:"ids,omitempty"`
+	IDs []string `json:"ids,omitempty" arg:"" optional:"" name:"id" help:"Ids from the list."`
 	StuckFilter
-	All bool `json:"all,omitempty"`
+	All bool `json:"all,omitempty" help:"Everything that is stuck."`
 	Intent
 }
 
@@ -46,11 +61,9 @@ const Retried = "retried"
 
 // HeldList is a page of the aggregates whose events are held.
 type HeldList struct {
+	List[Held]
 	// Events counts all that are held.
-	Events      int64         `json:"events"`
-	Items       []Held        `json:"items"`
-	NextCursor  *string       `json:"next_cursor"`
-	Unreachable []Unreachable `json:"unreachable"`
+	Events int64 `json:"events"`
 }
 
 // Held is an aggregate whose events an ordered subscriber is holding.
@@ -61,9 +74,9 @@ type Held struct {
 
 // Skip gives up on the events that an aggregate waits for, so that those which are held can follow.
 type Skip struct {
-	Queue       string `json:"queue,omitempty"`
-	AggregateID string `json:"aggregate_id,omitempty"`
+	Queue       string `json:"queue,omitempty" help:"The ordered subscriber's queue."`
+	AggregateID string `json:"aggregate_id,omitempty" arg:"" optional:"" name:"aggregate" help:"The aggregate's id."`
 	// Gaps names several instead, each as queue/aggregate.
-	Gaps []string `json:"gaps,omitempty"`
+	Gaps []string `json:"gaps,omitempty" kong:"-"`
 	Intent
 }

@@ -22,15 +22,9 @@ type Binding struct {
 	Pattern  string `json:"pattern"`
 }
 
-// UnclaimedList leaves out what may belong to a service in Unreachable.
-type UnclaimedList struct {
-	Items       []Unclaimed   `json:"items"`
-	Unreachable []Unreachable `json:"unreachable"`
-}
-
 // Remove asks for what is unclaimed of one queue to be removed.
 type Remove struct {
-	Queue string `json:"queue,omitempty"`
+	Queue string `json:"queue,omitempty" arg:"" optional:"" help:"A queue from the list."`
 	Intent
 }
 

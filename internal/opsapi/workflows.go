@@ -1,35 +1,16 @@
 package opsapi
 
-import (
-	"net/url"
-	"strconv"
-
-	"example.com/orderflow/internal/adminapi"
-)
-
-// WorkflowFilter picks workflows. A field left at zero matches all.
-type WorkflowFilter struct {
-	Kind, State string
-	Review      bool
+// WorkflowID names a workflow.
+type WorkflowID struct {
+	Kind string `json:"kind" arg:"" help:"The workflow's kind, such as checkout."`
+	ID   string `json:"id" arg:"" help:"Its id, or one of its aliases."`
 }
 
-// Query writes the filter as the routes of ops and of the services both take it.
-func (f WorkflowFilter) Query() url.Values {
-	return url.Values{"kind": {f.Kind}, "state": {f.State}, "review": {strconv.FormatBool(f.Review)}}
-}
-
-// WorkflowList is a page of the workflows of all services.
-type WorkflowList struct {
-	Items       []adminapi.Workflow `json:"items"`
-	NextCursor  *string             `json:"next_cursor"`
-	Unreachable []Unreachable       `json:"unreachable"`
-}
-
-// Act asks for one of the actions that a workflow's review offers.
+// Act asks for one of the actions that a workflow offers.
 type Act struct {
-	Kind   string            `json:"kind,omitempty"`
-	ID     string            `json:"id,omitempty"`
-	Action string            `json:"action,omitempty"`
-	Fields map[string]string `json:"fields,omitempty"`
+	Kind   string            `json:"kind,omitempty" arg:"" optional:"" help:"The workflow's kind, such as checkout."`
+	ID     string            `json:"id,omitempty" arg:"" optional:"" help:"Its id."`
+	Action string            `json:"action,omitempty" arg:"" optional:"" help:"One of the actions that show lists."`
+	Fields map[string]string `json:"fields,omitempty" name:"set" mapsep:"none" placeholder:"NAME=VALUE" help:"A field of the action. Repeat it for each."`
 	Intent
 }

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,6 +53,14 @@ func Cancel[T Job](ctx context.Context, tx messaging.Tx, key string) (Cancellati
 			return NotFound, nil
 		}
 	}
+}
+
+// Settle ends the job of T's kind that has the key, if it is parked, because its problem has been dealt with in another way.
+// Its trace says "skipped" and why, as after [Attempt.Skip].
+func Settle[T Job](ctx context.Context, tx messaging.Tx, key, why string) error {
+	var job T
+	why = text.Bounded(cmp.Or(why, "it was settled in another way"), maxError)
+	return store.New(tx.Deferred()).SettleParked(ctx, store.SettleParkedParams{Kind: job.JobKind(), Key: key, Why: why})
 }
 
 // ErrCancelled is the cause that a kind's Parked function receives when an operator cancels or discards a job that is not parked.

@@ -94,7 +94,7 @@ func (s *settings) setup(app *service.App) error {
 		job.Log = app.Log
 		app.Go(job.Run)
 	}
-	app.Router.Use(restapi.Protect)
+	app.Router.Use(restapi.Protect, restapi.WatchDatabase(db))
 	restapi.Mount(app.Router.With(restapi.Admit(gate, restapi.RefuseProgram)), parts)
 	console.Mount(app.Router, parts, gate)
 	return nil

@@ -10,3 +10,7 @@ UPDATE messaging_jobs SET workflow = sqlc.arg(workflow)::text WHERE id = @id AND
 -- name: EndWithReview :exec
 UPDATE messaging_jobs SET state = 'done', last_error = @why, args = NULL, progress = '', headers = '', ended_at = now()
 WHERE id = @id AND state = 'parked';
+
+-- name: SettleParked :exec
+UPDATE messaging_jobs SET state = 'done', last_error = @why, args = NULL, progress = '', headers = '', ended_at = now()
+WHERE kind = @kind AND key = @key::text AND state = 'parked';

@@ -1,6 +1,6 @@
 -- name: Record :one
-INSERT INTO audit (actor, action, queue, message_ids, reason, letter_ids, operation)
-VALUES (@actor, @action, @queue, @message_ids, @reason, coalesce(sqlc.arg(letter_ids)::bigint[], '{}'),
+INSERT INTO audit (actor, action, queue, message_ids, reason, letter_ids, about, operation)
+VALUES (@actor, @action, @queue, @message_ids, @reason, coalesce(sqlc.arg(letter_ids)::bigint[], '{}'), coalesce(sqlc.arg(about)::text[], '{}'),
         nullif(sqlc.arg(operation)::uuid, '00000000-0000-0000-0000-000000000000'))
 RETURNING id;
 
@@ -10,12 +10,13 @@ VALUES (sqlc.arg(source_id)::uuid, @at, @actor, @action, '', ARRAY[sqlc.arg(subj
 ON CONFLICT DO NOTHING;
 
 -- name: ListAudit :many
--- An empty filter matches everything. A search finds a message by its id or its aggregate's, or a part of the reason.
+-- An empty filter matches everything. A search finds a part of the reason, a subject, what that is about, or any of the related ids.
 SELECT a.id, a.at, a.actor, a.action, a.queue, a.message_ids, a.reason, a.letter_ids FROM audit a
 WHERE a.id < @before AND (@actor::text = '' OR lower(a.actor) = lower(@actor)) AND (@action::text = '' OR lower(a.action) = lower(@action))
   AND (@queue::text = '' OR lower(a.queue) = lower(@queue)) AND a.at >= @since AND a.at < @until
   AND (@search::text = '' OR strpos(lower(a.reason), lower(@search)) > 0
-       OR EXISTS (SELECT FROM unnest(a.message_ids) subject WHERE lower(subject) = lower(@search))
+       OR EXISTS (SELECT FROM unnest(a.message_ids || a.about) subject WHERE lower(subject) = lower(@search))
+       OR a.message_ids && @related::text[]
        OR a.message_ids && ARRAY(
            SELECT d.message_id COLLATE "default" FROM dead_letters d
            WHERE lower(d.aggregate_id) = lower(sqlc.arg(search)::text COLLATE "C") OR lower(d.correlation_id) = lower(sqlc.arg(search)::text COLLATE "C")

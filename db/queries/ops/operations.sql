@@ -15,7 +15,13 @@ DELETE FROM operations WHERE id = $1;
 SELECT * FROM operations WHERE id = $1 AND (state <> 'preview' OR created_at > now() - interval '1 day');
 
 -- name: ListOperations :many
-SELECT id FROM operations WHERE state <> 'preview' ORDER BY state = 'running' DESC, created_at DESC LIMIT @max_rows;
+SELECT id FROM operations WHERE state = 'running' OR finished_at > @ended_after::timestamptz
+ORDER BY state = 'running' DESC, created_at DESC LIMIT @max_rows;
+
+-- name: CountFailedAgain :one
+-- An item has its letter's arrivals as they were when it was replayed.
+SELECT count(*) FROM operation_items i JOIN dead_letters d ON d.id = substring(i.item FROM '^{"id":"(\d+)"')::bigint
+WHERE i.operation = $1 AND i.done AND i.outcome = 'replayed' AND d.arrivals > substring(i.item FROM ',"attempts":(\d+)')::integer;
 
 -- name: ConfirmOperation :execrows
 UPDATE operations SET state = 'running', reason = @reason, force = @force, report = @report WHERE id = @id AND state = 'preview';
@@ -47,8 +53,7 @@ WHERE i.operation = @operation AND i.position = s.position;
 UPDATE operation_items SET outcome = 'refused', note = @note, done = true WHERE operation = @operation AND NOT done;
 
 -- name: PruneOperations :execrows
--- One may have very many items, so this takes few at a time. Receipts are the previews that the previous release stored.
-WITH earlier AS (DELETE FROM receipts r WHERE r.created_at < now() - interval '1 day')
+-- One may have very many items, so this takes few at a time.
 DELETE FROM operations
 WHERE id = ANY(ARRAY(
     SELECT o.id FROM operations o WHERE o.state = 'preview' AND o.created_at < now() - interval '1 day' OR o.finished_at < now() - interval '30 days'
@@ -59,8 +64,6 @@ WHERE id = ANY(ARRAY(
 -- One that is running, as the erasure itself is, loses its request when it ends.
 WITH running AS (
     UPDATE operations r SET reason = sqlc.arg(erased)::text WHERE r.state = 'running' AND (r.reason) ~* sqlc.arg(pattern)::text
-), earlier AS (
-    DELETE FROM receipts e WHERE (convert_from(e.content, 'UTF8')) ~* sqlc.arg(pattern)::text
 )
 DELETE FROM operations o
 WHERE o.state <> 'running' AND (

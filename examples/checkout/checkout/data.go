@@ -53,6 +53,26 @@ type (
 	}
 )
 
+func (tryAgain) ActionHelp() string {
+	return "Asks again, as a new request. Take this once the cause that the review names has been removed."
+}
+
+func (nothingToRefund) ActionHelp() string {
+	return "Ends the checkout, and moves no money. Take this if the provider's own records show no charge for the order."
+}
+
+func (putRight) ActionHelp() string {
+	return "Ends the review, and changes nothing else. Take this once you have collected the money or found the stock."
+}
+
+func (refundedByHand) ActionHelp() string {
+	return "Ends the checkout, and stops payment from refunding. First refund the charge at the provider, and then give that refund's reference."
+}
+
+func (sayWhoPaid) ActionHelp() string {
+	return "Say yes if this checkout's charge is what paid the order, which then goes ahead. With no, the charge is refunded."
+}
+
 // headline opens an order's trace.
 func headline(state workflow.State, c checkout) string {
 	switch reason := strings.ReplaceAll(c.Reason, "_", " "); {
@@ -60,10 +80,12 @@ func headline(state workflow.State, c checkout) string {
 		return "Paid and " + string(c.OrderStatus)
 	case state == completed:
 		return "Paid"
+	case state == undoing && c.ChargeTaken && !c.Uncharged:
+		return reason + ": being undone, and " + c.Basket.Price() + " is still charged"
 	case state == undoing:
 		return reason + ": being undone"
 	case state == failed && c.ChargeTaken:
-		return reason + ": stock released, " + c.Basket.Price() + " refunded"
+		return reason + ": stock released, " + c.Basket.Price() + " charged and refunded"
 	case state == failed:
 		return reason + ": stock released"
 	}

@@ -94,8 +94,15 @@ func noteDecline(w *run, e messages.ChargeDeclined) {
 }
 func noteDoubt(w *run, e messages.ChargeUnsettled) {
 	w.Data.Doubt, w.Data.RefundRefused = e.Why, e.Refused
+	if e.ChargeID != "" {
+		w.Data.Doubt += ". The provider knows the charge as " + e.ChargeID + "."
+	}
 }
-func noteRefund(w *run, _ messages.ChargeUndone)   { w.Data.Uncharged = true }
+
+func noteRefund(w *run, e messages.ChargeUndone) {
+	w.Data.Uncharged, w.Data.ChargeTaken = true, w.Data.ChargeTaken || e.Refunded
+}
+
 func noteShortage(w *run, e messages.StockRefused) { w.Data.ShortOf = e.SKU }
 func noteRelease(w *run, _ messages.StockReleased) { w.Data.Released = true }
 
@@ -240,7 +247,7 @@ func refundAgain(w *run, _ tryAgain) {
 
 // settle takes a person's word that the customer is not charged, and tells payment to move no more money.
 func settle(w *run, refunded bool) {
-	w.Data.Uncharged = true
+	w.Data.Uncharged, w.Data.ChargeTaken = true, w.Data.ChargeTaken || refunded
 	w.Send(messages.Settle{ToPayment: messages.Payment(w.ID), Refunded: refunded})
 	failIfUndone(w)
 }

@@ -53,12 +53,18 @@ type ChargeDeclined struct {
 }
 
 // ChargeUndone says that no money is kept for the order, and none will be taken.
-type ChargeUndone struct{ About }
+type ChargeUndone struct {
+	About
+	// Refunded means that money had been taken, and has been given back.
+	Refunded bool `json:"refunded,omitempty"`
+}
 
 // ChargeUnsettled says that money may be kept which should not be, and that only a person can settle it.
 type ChargeUnsettled struct {
 	About
 	Why string `json:"why"`
+	// ChargeID is the provider's, if it has given one.
+	ChargeID string `json:"charge_id,omitempty"`
 	// Refused means that the charge is certainly kept, because the provider has refused its refund.
 	Refused bool `json:"refused,omitempty"`
 }

@@ -40,8 +40,6 @@ type teller struct {
 	queries  *store.Queries
 }
 
-var errRefused = errors.New("the provider refused the refund")
-
 // look reads the payment before each attempt, since a parked job may be retried after a person has dealt with it.
 func (t teller) look(ctx context.Context, orderID string) (store.Payment, error) {
 	p, err := t.queries.GetPayment(ctx, orderID)
@@ -61,8 +59,11 @@ func (t teller) jobs() []jobs.AnyKind {
 
 func (t teller) charge(ctx context.Context, a jobs.Attempt[chargeJob]) error {
 	now, err := t.look(ctx, a.Job.OrderID)
-	if err != nil || now.State == refunded {
+	if err != nil {
 		return err
+	}
+	if now.State == refunded {
+		return a.Skip(ctx, refundedByHand, nil)
 	}
 	var answer cards.Verdict
 	if now.Settled { // then it only asks, and a charge that it finds is given back
@@ -82,15 +83,23 @@ func (t teller) charge(ctx context.Context, a jobs.Attempt[chargeJob]) error {
 }
 
 func (t teller) refund(ctx context.Context, a jobs.Attempt[refundJob]) error {
-	if now, err := t.look(ctx, a.Job.OrderID); err != nil || now.State == refunded || a.Job.Try < now.RefundTry {
+	switch now, err := t.look(ctx, a.Job.OrderID); {
+	case err != nil:
 		return err
+	case a.Job.Try < now.RefundTry:
+		return a.Skip(ctx, "the refund has been tried again", nil)
+	case now.State == refunded:
+		return a.Skip(ctx, refundedByHand, nil)
 	}
 	answer, err := cards.Refund(ctx, t.provider, a, a.Job.ChargeID, a.Job.Asked)
 	if err != nil {
 		return err
 	}
-	if answer.ID == "" {
-		return messaging.Permanent(fmt.Errorf("%w (%s)", errRefused, answer.Refusal))
+	if answer.ID == "" { // a retry under this key would get the same answer, so the checkout's review takes it from here
+		why := fmt.Sprintf("the provider refused the refund (%s)", answer.Refusal)
+		return a.Skip(ctx, why, func(tx messaging.Tx) error {
+			return change(ctx, tx, a.Job.OrderID, func(p *payment) error { return p.unsettled(ctx, why, true) })
+		})
 	}
 	return a.Finish(ctx, func(tx messaging.Tx) error {
 		return change(ctx, tx, a.Job.OrderID, func(p *payment) error { return p.givenBack(ctx) })
@@ -103,9 +112,6 @@ func handToAPerson[T interface {
 	AggregateID() string
 }](ctx context.Context, tx messaging.Tx, a jobs.Attempt[T], cause error) error {
 	return change(ctx, tx, a.Job.AggregateID(), func(p *payment) error {
-		if errors.Is(cause, errRefused) {
-			return p.unsettled(ctx, cause.Error(), true)
-		}
 		return p.unsettled(ctx, "the "+a.Job.JobKind()+" was given up on: "+cause.Error(), false)
 	})
 }

@@ -65,6 +65,9 @@ func onRefund(ctx context.Context, tx messaging.Tx, m messaging.Message[messages
 		case p.Settled:
 			return nil
 		case m.Event.Try > p.RefundTry && p.State == refunding && p.Problem != "":
+			if err := p.endParkedJobs(ctx, "the refund is being tried again"); err != nil {
+				return err
+			}
 			p.State, p.Problem, p.RefundTry = charged, "", m.Event.Try
 		case m.Event.Taken && p.State == unasked:
 			return p.unsettled(ctx, "payment has no record of a charge that it had reported", false)
@@ -87,8 +90,18 @@ func onSettle(ctx context.Context, tx messaging.Tx, m messaging.Message[messages
 			p.State = refunded
 		}
 		p.Settled, p.RefundWanted, p.Problem = true, true, ""
-		return nil
+		if p.State == refunded {
+			return p.endParkedJobs(ctx, refundedByHand)
+		}
+		return p.endParkedJobs(ctx, "a person has found no charge")
 	})
+}
+
+const refundedByHand = "refunded by hand"
+
+// endParkedJobs keeps them from asking for a person after the checkout's review has had one.
+func (p *payment) endParkedJobs(ctx context.Context, why string) error {
+	return cmp.Or(jobs.Settle[chargeJob](ctx, p.tx, chargeKey(p.OrderID), why), jobs.Settle[refundJob](ctx, p.tx, refundKey(p.OrderID, p.RefundTry), why))
 }
 
 // giveBack takes the next step towards keeping nothing.
@@ -103,7 +116,7 @@ func (p *payment) giveBack(ctx context.Context) error {
 	case unasked:
 		p.State = void
 	}
-	return messaging.Enqueue(ctx, p.tx, messages.ChargeUndone{About: p.about()})
+	return messaging.Enqueue(ctx, p.tx, messages.ChargeUndone{About: p.about(), Refunded: p.State == refunded})
 }
 
 // answered records the provider's last word on the charge.
@@ -130,7 +143,7 @@ func (p *payment) givenBack(ctx context.Context) error {
 // unsettled hands the payment to a person. Should its job be retried and find a charge, that is given back.
 func (p *payment) unsettled(ctx context.Context, why string, refused bool) error {
 	p.Problem, p.RefundWanted = why, true
-	return messaging.Enqueue(ctx, p.tx, messages.ChargeUnsettled{About: p.about(), Why: why, Refused: refused})
+	return messaging.Enqueue(ctx, p.tx, messages.ChargeUnsettled{About: p.about(), Why: why, ChargeID: p.ChargeID, Refused: refused})
 }
 
 func refundKey(orderID string, try int32) string {

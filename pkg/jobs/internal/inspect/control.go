@@ -84,8 +84,12 @@ func (a Jobs) runNow(ctx context.Context, job adminapi.ID) (changed int64, err e
 	return a.retry(ctx, job)
 }
 
-func (a Jobs) cancel(ctx context.Context, job adminapi.Cancelling) (changed int64, err error) {
-	return a.GiveUp(ctx, GivingUp{ID: job.UUID(), DryRun: job.DryRun})
+func (a Jobs) cancel(ctx context.Context, job adminapi.ID) (changed int64, err error) {
+	return a.GiveUp(ctx, GivingUp{ID: job.UUID()})
+}
+
+func (a Jobs) tryCancelling(ctx context.Context, job adminapi.ID) (changed int64, err error) {
+	return a.GiveUp(ctx, GivingUp{ID: job.UUID(), DryRun: true})
 }
 
 // abort has whichever replica is running the job end its context, and park it.

@@ -49,6 +49,7 @@ func (a Jobs) Mount(router chi.Router) {
 	adminapi.DiscardJob.Serve(router, steer(a, "No parked job has this id.", a.discard))
 	adminapi.RunJobNow.Serve(router, steer(a, notRunning, a.runNow))
 	adminapi.CancelJob.Serve(router, steer(a, notRunning, a.cancel))
+	adminapi.TryCancelling.Serve(router, steer(a, notRunning, a.tryCancelling))
 	adminapi.AbortJob.Serve(router, steer(a, "No job with this id is running.", a.abort))
 	adminapi.FindDestination.Serve(router, a.findDestination)
 	adminapi.PauseJobs.Serve(router, steer(a, "This is already paused.", a.pause))

@@ -40,6 +40,22 @@ func (q *Queries) GiveToReview(ctx context.Context, arg GiveToReviewParams) erro
 	return err
 }
 
+const settleParked = `-- name: SettleParked :exec
+UPDATE messaging_jobs SET state = 'done', last_error = $1, args = NULL, progress = '', headers = '', ended_at = now()
+WHERE kind = $2 AND key = $3::text AND state = 'parked'
+`
+
+type SettleParkedParams struct {
+	Why  string
+	Kind string
+	Key  string
+}
+
+func (q *Queries) SettleParked(ctx context.Context, arg SettleParkedParams) error {
+	_, err := q.db.Exec(ctx, settleParked, arg.Why, arg.Kind, arg.Key)
+	return err
+}
+
 const withdraw = `-- name: Withdraw :many
 UPDATE messaging_jobs SET state = 'cancelled', args = NULL, ended_at = now()
 WHERE id = $1 AND NOT acted AND state IN ('waiting', 'queued', 'paused', 'parked')

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -32,6 +33,12 @@ type Email struct {
 // JobKind is "email".
 func (Email) JobKind() string { return "email" }
 
+// JobLabel is the recipient as operators may see it, such as "a…@example.com".
+func (e Email) JobLabel() string {
+	name, domain, _ := strings.Cut(e.Order.Customer.Email, "@")
+	return fmt.Sprintf("%.1s…@%s", name, domain)
+}
+
 // AggregateID is the order's id.
 func (e Email) AggregateID() string { return e.Order.ID }
 
@@ -51,6 +58,7 @@ func SendEmail(pool *pgxpool.Pool, mail *mailer.Mailer, metrics prometheus.Regis
 		s.outcomes.WithLabelValues(outcome)
 	}
 	return jobs.Kind[Email]{Do: s.send, Parked: s.giveUp, Options: jobs.Options{
+		Done:           "the email was sent",
 		Workers:        workersEach * mail.Connections,
 		PerDestination: workersEach * mail.Connections,
 		Timeout:        workersEach * mailer.LongestSend,

@@ -6,9 +6,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/internal/text"
@@ -22,6 +22,8 @@ const (
 	databaseDown    = "database_down"
 	brokerDown      = "broker_down"
 	serviceDown     = "service_down"
+	failingRequests = "failing_requests"
+	oldSnapshot     = "old_snapshot"
 	review          = "review"
 	restored        = "restored"
 	outboxStuck     = "outbox_stuck"
@@ -41,8 +43,8 @@ const (
 // kinds lists them, worst first.
 func kinds() []string {
 	return []string{
-		databaseDown, brokerDown, serviceDown, review, restored, outboxStuck, noConsumer, queueNearLimit, deadLetters,
-		parkedJobs, paused, failingJobs, gap, scheduleOverdue, backlog, lateJobs, unclaimed,
+		databaseDown, brokerDown, serviceDown, failingRequests, review, restored, outboxStuck, noConsumer, queueNearLimit, deadLetters,
+		parkedJobs, paused, failingJobs, gap, scheduleOverdue, backlog, lateJobs, oldSnapshot, unclaimed,
 	}
 }
 
@@ -56,7 +58,7 @@ type Watch struct {
 }
 
 // List is Look without the status. While ops's own database is down, the list says so.
-func (w *Watch) List(ctx context.Context) (opsapi.Attention, error) {
+func (w *Watch) List(ctx context.Context, _ endpoint.None) (opsapi.Attention, error) {
 	_, list, err := w.Look(ctx)
 	if !postgres.Unavailable(err) {
 		return list, err
@@ -70,15 +72,17 @@ func (w *Watch) List(ctx context.Context) (opsapi.Attention, error) {
 
 // Look returns the status, and the list that follows from it.
 func (w *Watch) Look(ctx context.Context) (opsapi.Status, opsapi.Attention, error) {
+	ctx, stop := w.Directory.DB.Watch(ctx)
+	defer stop()
 	status, err := w.Overview.Status(ctx)
-	if err != nil {
-		return status, opsapi.Attention{}, err
+	if err != nil || ctx.Err() != nil {
+		return status, opsapi.Attention{}, cmp.Or(context.Cause(ctx), err)
 	}
 	letters, err := w.letters(ctx)
 	if err != nil {
 		return status, opsapi.Attention{}, err
 	}
-	all := slices.Concat([]opsapi.Concern{}, servers(status), outboxes(status), workQueues(status), jobs(status), letters, w.askServices(ctx, status))
+	all := slices.Concat([]opsapi.Concern{}, servers(status), troubles(status), outboxes(status), workQueues(status), jobs(status), letters, w.askServices(ctx, status))
 	slices.SortStableFunc(all, func(a, b opsapi.Concern) int {
 		return cmp.Or(cmp.Compare(slices.Index(kinds(), a.Kind), slices.Index(kinds(), b.Kind)), cmp.Compare(b.Count, a.Count), a.Since.Compare(b.Since))
 	})
@@ -96,8 +100,9 @@ func (w *Watch) askServices(ctx context.Context, status opsapi.Status) []opsapi.
 		asking.Go(func() {
 			inReview, reviewsErr := reviews(ctx, service)
 			held, gapsErr := gaps(ctx, service, status)
-			found[i] = append(inReview, held...)
-			if err := cmp.Or(reviewsErr, gapsErr); err != nil {
+			waiting, startsErr := unstarted(ctx, service, status.At)
+			found[i] = slices.Concat(inReview, held, waiting)
+			if err := cmp.Or(reviewsErr, gapsErr, startsErr); err != nil {
 				var missed services.Survey
 				missed.Miss(service.Name, err)
 				found[i] = append(found[i], down(missed.Unreachable[0]))
@@ -110,8 +115,7 @@ func (w *Watch) askServices(ctx context.Context, status opsapi.Status) []opsapi.
 
 // quote gives the start of somebody else's text.
 func quote(s string) string {
-	line, _, _ := strings.Cut(s, "\n")
-	return text.Bounded(line, maxQuote)
+	return text.Bounded(text.FirstLine(s), maxQuote)
 }
 
 // count writes "1 job is" or "2 jobs are".

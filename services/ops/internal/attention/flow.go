@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/services"
@@ -78,10 +79,11 @@ func down(u opsapi.Unreachable) opsapi.Concern {
 func outboxes(status opsapi.Status) (found []opsapi.Concern) {
 	for _, p := range status.Producers {
 		if age := seconds(p.OldestSeconds); p.Pending > 0 && age > outboxPatience {
+			cause := whyOutboxWaits(status, p)
 			found = append(found, opsapi.Concern{
 				Kind: outboxStuck, Service: p.Service, Count: p.Pending, Since: status.At.Add(-age), Link: "/#flow-" + p.Service,
-				What:   fmt.Sprintf("%s waiting in the outbox of %s: %s", count(p.Pending, "event"), p.Service, cmp.Or(quote(p.Problem), "the backlog is not draining")),
-				Advice: "Clear the broker's alarm or the queue that is full. The relay resumes by itself.",
+				What:   fmt.Sprintf("%s waiting in the outbox of %s: %s", count(p.Pending, "event"), p.Service, cmp.Or(quote(cause), "the backlog is not draining")),
+				Advice: adviceOn(cause, p.Service),
 			})
 		}
 		if p.Parked > 0 {
@@ -93,6 +95,10 @@ func outboxes(status opsapi.Status) (found []opsapi.Concern) {
 		}
 	}
 	return found
+}
+
+func isNearLimit(q opsapi.Queue) bool {
+	return q.MaxLength > 0 && *q.Ready*100 >= q.MaxLength*nearLimitPercent
 }
 
 func workQueues(status opsapi.Status) (found []opsapi.Concern) {
@@ -114,8 +120,8 @@ func workQueues(status opsapi.Status) (found []opsapi.Concern) {
 			c.What = fmt.Sprintf("Nothing is consuming %s, where %s waiting.", q.Queue, count(*q.Ready, "message"))
 			found = append(found, c)
 		}
-		switch isNearLimit := q.MaxLength > 0 && *q.Ready*100 >= q.MaxLength*nearLimitPercent; {
-		case isNearLimit && (hasNoConsumer || isStuck(fullPatience)):
+		switch {
+		case isNearLimit(q) && (hasNoConsumer || isStuck(fullPatience)):
 			c.Kind, c.Advice = queueNearLimit, "Start or speed up its consumer. What overflows is kept, and goes back by itself."
 			c.What = fmt.Sprintf("%s holds %d messages, and its limit is %d.", q.Queue, *q.Ready, q.MaxLength)
 			found = append(found, c)
@@ -129,7 +135,7 @@ func workQueues(status opsapi.Status) (found []opsapi.Concern) {
 }
 
 func (w *Watch) letters(ctx context.Context) (found []opsapi.Concern, err error) {
-	groups, err := w.DeadLetters.Groups(ctx, web.Paging[int32]{Limit: listedCauses})
+	groups, err := w.DeadLetters.Groups(ctx, endpoint.Page{Limit: listedCauses})
 	for _, g := range groups.Items {
 		c := opsapi.Concern{
 			Kind: deadLetters, Count: g.Count, Since: g.Oldest, Link: link("/dead-letters", "group", g.ID),

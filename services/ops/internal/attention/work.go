@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/services"
@@ -20,13 +21,13 @@ const (
 
 // reviews gives the oldest a line each, since each says something of its own, such as an amount.
 func reviews(ctx context.Context, service *services.Service) (found []opsapi.Concern, err error) {
-	page, err := service.ListWorkflows(ctx, opsapi.WorkflowFilter{Review: true}, "", web.MaxLimit)
+	page, err := service.ListWorkflows(ctx, adminapi.WorkflowFilter{Review: true, Page: endpoint.Page{Limit: web.MaxLimit}})
 	slices.SortFunc(page.Items, func(a, b adminapi.Workflow) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
 	for _, w := range page.Items[:min(len(page.Items), listedReviews)] {
 		found = append(found, opsapi.Concern{
 			Kind: review, Service: service.Name, Count: 1, Since: w.UpdatedAt, Link: link("/workflows/show", "kind", w.Kind, "id", w.ID),
 			What:   fmt.Sprintf("The %s %s needs review: %s", w.Kind, w.ID, quote(w.Review)),
-			Advice: fmt.Sprintf("Do what it describes, and take one of its actions: orderctl workflows show %s %s", w.Kind, w.ID),
+			Advice: fmt.Sprintf("Its page says what each of its actions does and when to take it, and so does: orderctl workflows show %s %s", w.Kind, w.ID),
 		})
 	}
 	if more := len(page.Items) - listedReviews; more > 0 {
@@ -42,13 +43,27 @@ func reviews(ctx context.Context, service *services.Service) (found []opsapi.Con
 	return found, err
 }
 
+// unstarted leaves out those that have waited long enough to be in review.
+func unstarted(ctx context.Context, service *services.Service, now time.Time) (found []opsapi.Concern, err error) {
+	page, err := service.ListWorkflows(ctx, adminapi.WorkflowFilter{Unstarted: true, Page: endpoint.Page{Limit: web.MaxLimit}})
+	late := slices.DeleteFunc(page.Items, func(w adminapi.Workflow) bool { return w.Review != "" || now.Sub(w.CreatedAt) < latePatience })
+	if len(late) == 0 {
+		return nil, err
+	}
+	return []opsapi.Concern{{
+		Kind: gap, Service: service.Name, Count: int64(len(late)), Since: late[len(late)-1].CreatedAt, Link: "/workflows?unstarted=true",
+		What:   fmt.Sprintf("In %s, %s waiting for a start that has not come.", service.Name, count(len(late), "workflow")),
+		Advice: "Trace each, and replay or re-send what starts it. After an hour it goes to review, where its messages can be dropped.",
+	}}, err
+}
+
 func jobs(status opsapi.Status) (found []opsapi.Concern) {
 	for _, s := range status.Jobs {
 		for _, k := range s.Kinds {
 			found = append(found, kind(s, k, status.At)...)
 		}
-		for _, p := range s.Pauses {
-			found = append(found, pause(s, p))
+		for _, group := range s.PauseGroups() {
+			found = append(found, pause(group))
 		}
 		for _, schedule := range s.Schedules {
 			if late := seconds(schedule.LateSeconds); late > latePatience {
@@ -94,17 +109,22 @@ func kind(s opsapi.Jobs, k adminapi.JobKind, now time.Time) (found []opsapi.Conc
 	return found
 }
 
-func pause(s opsapi.Jobs, p adminapi.Pause) opsapi.Concern {
+func pause(g opsapi.PauseGroup) opsapi.Concern {
+	g.Reason = quote(g.Reason)
 	c := opsapi.Concern{
-		Kind: paused, Service: s.Service, Count: max(p.Jobs, 1), Since: p.Since, Link: link("/jobs", "service", s.Service, "state", adminapi.JobPaused),
-		Advice: "Resume them once the cause is gone: orderctl jobs resume " + p.Kind,
+		Kind: paused, Service: g.Service, Count: max(g.Jobs, 1), Since: g.Since, Link: link("/jobs", "service", g.Service, "state", adminapi.JobPaused),
+		What: g.Text(), Advice: "Resume them once the cause is gone: orderctl jobs resume " + g.Kind,
 	}
-	p.Reason = quote(p.Reason)
-	c.What = opsapi.DescribePause(s.Service, p)
-	if p.Kind == "" {
-		c.Advice = "Bring the destination back, or correct the settings for it. Its jobs resume by themselves."
-	} else if p.Destination != "" {
-		c.Advice += " --destination " + p.Destination
+	switch {
+	case g.IsOutage():
+		c.Advice = "Their jobs resume by themselves once they answer. If they never will, correct the settings for them."
+		for _, kind := range g.Kinds[:min(len(g.Kinds), 1)] {
+			c.Advice += fmt.Sprintf(" To stop trying only these: orderctl jobs pause %s --group %s", kind, g.ID)
+		}
+	case len(g.Destinations) > 1:
+		c.Advice += " --group " + g.ID
+	case g.Destination != "":
+		c.Advice += " --destination " + g.Destination
 	}
 	return c
 }

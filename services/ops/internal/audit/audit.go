@@ -26,6 +26,13 @@ type Actor struct {
 	Name, Reason string
 	// Operation is set for an operator's action.
 	Operation uuid.UUID
+	about     []string
+}
+
+// About is the same actor, whose entries a search also finds by these aggregates and destinations.
+func (a Actor) About(ids []string) Actor {
+	a.about = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool { return id == "" })
+	return a
 }
 
 // Automatically is healing as an actor.
@@ -52,14 +59,16 @@ func (a Actor) Record(ctx context.Context, queries *store.Queries, action, queue
 // RecordLetters writes an entry about letters of one queue, and returns its id.
 func (a Actor) RecordLetters(ctx context.Context, queries *store.Queries, action string, letters ...opsapi.Letter) (int64, error) {
 	entry := store.RecordParams{Action: action, Queue: letters[0].Queue}
+	var aggregates []string
 	for _, letter := range letters {
+		aggregates = append(aggregates, letter.AggregateID)
 		entry.MessageIds, entry.LetterIds = append(entry.MessageIds, letter.Subject()), append(entry.LetterIds, letter.ID)
 	}
-	return a.write(ctx, queries, entry)
+	return a.About(aggregates).write(ctx, queries, entry)
 }
 
 func (a Actor) write(ctx context.Context, queries *store.Queries, entry store.RecordParams) (int64, error) {
-	entry.Actor, entry.Reason, entry.Operation = a.Name, a.Why(), a.Operation
+	entry.Actor, entry.Reason, entry.Operation, entry.About = a.Name, a.Why(), a.Operation, a.about
 	id, err := queries.Record(ctx, entry)
 	if err != nil {
 		return 0, fmt.Errorf("write the audit log: %w", err)

@@ -1,7 +1,6 @@
 package audit_test
 
 import (
-	"math"
 	"strings"
 	"testing"
 
@@ -10,7 +9,6 @@ import (
 
 	"example.com/orderflow/dev/testkit"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/opstest"
 )
@@ -26,7 +24,8 @@ func TestEntriesAreFoundByAnyIDAndHoldAnyReason(t *testing.T) {
 	require.NoError(t, ada.Record(t.Context(), db.Queries, "replay", "q", nil))
 
 	list := func(filter opsapi.AuditFilter) []opsapi.AuditEntry {
-		page, err := audit.Log{Directory: o.Directory}.List(t.Context(), filter, web.Paging[int64]{Limit: 9, Cursor: math.MaxInt64})
+		filter.Limit = 9
+		page, err := audit.Log{Directory: o.Directory}.List(t.Context(), filter)
 		require.NoError(t, err)
 		return page.Items
 	}

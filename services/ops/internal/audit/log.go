@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"net/http"
 	"strings"
 	"sync"
@@ -12,8 +13,9 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/loop"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/services"
@@ -29,20 +31,18 @@ const (
 // Log reads the entries.
 type Log struct{ Directory *services.Directory }
 
-// List returns a page, newest first.
-func (l Log) List(ctx context.Context, filter opsapi.AuditFilter, paging web.Paging[int64]) (page web.Page[opsapi.AuditEntry], err error) {
-	since, sinceErr := parseBound("from", filter.From, time.Time{}, 0)
-	until, untilErr := parseBound("to", filter.To, time.Now().AddDate(1, 0, 0), 24*time.Hour)
-	if err := cmp.Or(sinceErr, untilErr); err != nil {
+// List returns a page, newest first. Its search also finds the entries that name any of the related ids.
+func (l Log) List(ctx context.Context, filter opsapi.AuditFilter, related ...string) (page web.Page[opsapi.AuditEntry], err error) {
+	paging, pagingErr := endpoint.Paging(filter.Page, math.MaxInt64, web.ParseInt)
+	since, _, sinceErr := parseBound("from", filter.From, time.Time{})
+	_, until, untilErr := parseBound("to", filter.To, time.Now().AddDate(1, 0, 0))
+	if err := cmp.Or(pagingErr, sinceErr, untilErr); err != nil {
 		return page, err
-	}
-	if !text.Storable(filter.Actor + filter.Action + filter.Queue + filter.Search) {
-		return page, web.Refuse(http.StatusBadRequest, "A filter holds NUL or bytes that are not UTF-8.")
 	}
 	err = l.Directory.DB.InTx(ctx, func(ctx context.Context, queries *store.Queries) error {
 		rows, err := queries.ListAudit(ctx, store.ListAuditParams{
 			Actor: filter.Actor, Action: filter.Action, Queue: filter.Queue, Search: strings.TrimSpace(filter.Search),
-			Since: since, Until: until, Before: paging.Cursor, MaxRows: paging.Fetch(),
+			Related: related, Since: since, Until: until, Before: paging.Cursor, MaxRows: paging.Fetch(),
 		})
 		page = web.NewPage(paging, rows, func(row store.ListAuditRow) (opsapi.AuditEntry, int64) { return opsapi.AuditEntry(row), row.ID })
 		return err
@@ -50,19 +50,23 @@ func (l Log) List(ctx context.Context, filter opsapi.AuditFilter, paging web.Pag
 	return page, err
 }
 
-// parseBound reads a time, or a date and that much of its day.
-func parseBound(name, written string, ifEmpty time.Time, intoTheDay time.Duration) (time.Time, error) {
+// parseBound returns the span that a date or a time stands for, which is as long as its last digit. With no zone it is in UTC.
+func parseBound(name, written string, ifEmpty time.Time) (start, end time.Time, err error) {
 	if written == "" {
-		return ifEmpty, nil
+		return ifEmpty, ifEmpty, nil
 	}
-	if day, err := time.Parse(time.DateOnly, written); err == nil {
-		return day.Add(intoTheDay), nil
+	for _, form := range []struct {
+		layout string
+		lasts  time.Duration
+	}{
+		{time.DateOnly, 24 * time.Hour}, {"2006-01-02 15:04", time.Minute}, {time.DateTime + ".000", time.Millisecond}, {time.DateTime, time.Second},
+		{"2006-01-02T15:04:05.000Z07:00", time.Millisecond}, {time.RFC3339, 0},
+	} {
+		if start, err = time.Parse(form.layout, strings.TrimSuffix(written, " UTC")); err == nil {
+			return start, start.Add(form.lasts), nil
+		}
 	}
-	moment, err := time.Parse(time.RFC3339, written)
-	if err != nil {
-		return moment, web.Refuse(http.StatusBadRequest, "Write %s as a date such as 2026-01-31, or a time such as 2026-01-31T09:00:00Z.", name)
-	}
-	return moment, nil
+	return start, end, web.Refuse(http.StatusBadRequest, "Write %s as a date such as 2026-01-31, or a time such as 2026-01-31 09:00:00.", name)
 }
 
 // Get returns one entry.
@@ -106,7 +110,7 @@ func (l Log) Collect(ctx context.Context) {
 
 func (l Log) collectFrom(ctx context.Context, service *services.Service) {
 	for stored := []uuid.UUID{}; ; {
-		entries, _ := service.CollectAudit(ctx, stored)
+		entries, _ := services.Ask(ctx, service, adminapi.CollectLog, adminapi.CollectAudit{Stored: stored})
 		stored = nil
 		for _, e := range entries {
 			entry := store.CopyEntryParams{

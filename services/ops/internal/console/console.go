@@ -5,6 +5,7 @@ import (
 	"embed"
 	"io/fs"
 	"net/http"
+	"strings"
 
 	"github.com/go-chi/chi/v5"
 
@@ -33,7 +34,7 @@ func Mount(open chi.Router, parts restapi.Parts, gate *login.Gate) {
 	open.MethodNotAllowed(c.noSuchPage(http.StatusMethodNotAllowed))
 
 	router := open.With(restapi.Admit(gate, refuse))
-	read, bulk := router.With(restapi.Within(restapi.ReadTimeout)), router.With(restapi.Within(restapi.BulkTimeout))
+	read := router.With(restapi.Within(restapi.ReadTimeout))
 	read.Get("/", page("home", c.home))
 	read.Get("/trace", page("trace", c.trace))
 	read.Get("/dead-letters", page("letters", c.letters))
@@ -44,23 +45,13 @@ func Mount(open chi.Router, parts restapi.Parts, gate *login.Gate) {
 	read.Get("/workflows/show", page("workflow", c.workflow))
 	read.Get("/audit", page("audit", c.audit))
 	read.Get("/audit/{id}", page("entry", c.entry))
-	read.Get("/operations/{id}", page("operation", restapi.WithID(c.Operations.Get)))
+	read.Get("/operations/{id}", page("operation", c.operation))
 
 	read.Post("/dead-letters/{id}/reveal", form(c.reveal))
 	read.Post("/operations/{id}/confirm", form(c.confirm))
-	bulk.Post("/dead-letters/replay", preview(c, c.DeadLetters.ReplayAction(), readLetters))
-	bulk.Post("/dead-letters/discard", preview(c, c.DeadLetters.DiscardAction(), readLetters))
-	bulk.Post("/stuck/retry", preview(c, c.Stuck.RetryAction(), readStuck))
-	bulk.Post("/stuck/discard", preview(c, c.Stuck.DiscardAction(), readStuck))
-	read.Post("/jobs/run-now", preview(c, c.Jobs.RunNowAction(), readJobs))
-	read.Post("/jobs/cancel", preview(c, c.Jobs.CancelAction(), readJobs))
-	read.Post("/jobs/abort", preview(c, c.Jobs.AbortAction(), readJobs))
-	read.Post("/jobs/pause", preview(c, c.Jobs.PauseAction(), readKind))
-	read.Post("/jobs/resume", preview(c, c.Jobs.ResumeAction(), readKind))
-	read.Post("/workflows/act", preview(c, c.Workflows.ActAction(), readAct))
-	read.Post("/held/skip", preview(c, c.Held.SkipAction(), readGaps))
-	bulk.Post("/restores/refill", preview(c, c.Reconciler.RefillAction(), readDecision))
-	bulk.Post("/restores/dismiss", preview(c, c.Reconciler.DismissAction(), readDecision))
+	for _, action := range c.Operations.Actions {
+		router.With(restapi.Within(restapi.BulkTimeout)).Post(strings.TrimPrefix(action.Address(), "/api"), form(c.preview(action)))
+	}
 }
 
 func (c console) noSuchPage(status int) http.HandlerFunc {

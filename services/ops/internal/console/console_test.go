@@ -14,6 +14,7 @@ import (
 	"example.com/orderflow/services/ops/internal/held"
 	"example.com/orderflow/services/ops/internal/jobdesk"
 	"example.com/orderflow/services/ops/internal/login"
+	"example.com/orderflow/services/ops/internal/operations"
 	"example.com/orderflow/services/ops/internal/opstest"
 	"example.com/orderflow/services/ops/internal/restapi"
 	"example.com/orderflow/services/ops/internal/stuck"
@@ -28,6 +29,7 @@ func TestJobsErrorStaysTextOnThePage(t *testing.T) {
 	require.NoError(t, err)
 	router := web.NewRouter()
 	parts := restapi.Parts{Stuck: &stuck.Desk{Directory: o.Directory}, Held: &held.Desk{Directory: o.Directory}, Jobs: &jobdesk.Desk{Directory: o.Directory}}
+	parts.Operations = &operations.Desk{}
 	console.Mount(router, parts, gate)
 
 	request, answer := httptest.NewRequest(http.MethodGet, "/stuck", nil), httptest.NewRecorder()

@@ -3,7 +3,6 @@ package console
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"example.com/orderflow/internal/adminapi"
 )
@@ -31,7 +30,10 @@ type stateBox struct {
 }
 
 type moveArrow struct {
-	Path, Label string
+	adminapi.WorkflowMove
+	Path string
+	// Number is written at X and Y, and leads to its line of the legend.
+	Number, X, Y int
 	// IsOpen means that it leads out of the present state.
 	IsOpen bool
 }
@@ -47,17 +49,22 @@ func draw(w adminapi.WorkflowDetail) stateDiagram {
 			MidX: d.Width / 2, MidY: middle(row), IsPresent: name == w.State,
 		})
 	}
-	for _, move := range w.Moves {
+	for i, move := range w.Moves {
 		from, to := slices.Index(rows, move.From), slices.Index(rows, move.To)
 		edge := margin
 		if to > from {
 			edge += stateWidth
 		}
-		path := fmt.Sprintf("M%d %d C%d %[2]d %[3]d %d %[1]d %[4]d", edge, middle(from), edge+curveStep*(to-from)*5/4, middle(to))
-		if to == from+1 {
-			path = fmt.Sprintf("M%d %d V%d", d.Width/2, middle(from)+stateHeight/2, middle(to)-stateHeight/2)
+		bulge := curveStep * (to - from) * 5 / 4
+		arrow := moveArrow{WorkflowMove: move, Number: i + 1, X: edge + bulge*3/4, Y: (middle(from) + middle(to)) / 2, IsOpen: move.From == w.State}
+		arrow.Path = fmt.Sprintf("M%d %d C%d %[2]d %[3]d %d %[1]d %[4]d", edge, middle(from), edge+bulge, middle(to))
+		switch to {
+		case from:
+			arrow.Path, arrow.X = fmt.Sprintf("M%d %d c-30 -12 -30 28 0 16", edge, middle(from)-8), edge-22
+		case from + 1:
+			arrow.Path, arrow.X = fmt.Sprintf("M%d %d V%d", d.Width/2, middle(from)+stateHeight/2, middle(to)-stateHeight/2), d.Width/2+14
 		}
-		d.Arrows = append(d.Arrows, moveArrow{Path: path, Label: strings.Join(move.Messages, ", "), IsOpen: move.From == w.State})
+		d.Arrows = append(d.Arrows, arrow)
 	}
 	return d
 }

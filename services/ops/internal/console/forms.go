@@ -3,6 +3,7 @@ package console
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -34,28 +35,37 @@ func form(act func(*http.Request) (next string, err error)) http.HandlerFunc {
 	}
 }
 
-// preview is the first step of every action. read is given the intent of a dry run.
-func preview[R opsapi.Request](c console, action operations.Action[R], read func(*http.Request, opsapi.Intent) (R, error)) http.HandlerFunc {
-	return form(func(r *http.Request) (string, error) {
-		request, err := read(r, opsapi.Intent{DryRun: true})
-		if err != nil {
-			return "", err
+// preview is the first step of every action. A form has the fields of the action's request, but for its ticked boxes, which are
+// each an id, and for the fields of a workflow's action.
+func (c console) preview(action operations.AnyAction) func(*http.Request) (string, error) {
+	return func(r *http.Request) (string, error) {
+		if r.Form.Has("ticked") && !r.Form.Has("id") {
+			return "", web.Refuse(http.StatusUnprocessableEntity, "Nothing was done. Go back, and tick at least one box.")
 		}
-		op, err := operations.Start(r.Context(), c.Operations, restapi.Person(r).Name, action, request)
+		request := url.Values{"ids": r.Form["id"], "gaps": r.Form["id"]}
+		for name, values := range r.Form {
+			if field, isField := strings.CutPrefix(name, fieldPrefix); isField {
+				name = "fields[" + field + "]"
+			}
+			request[name] = values
+		}
+		op, err := action.PreviewFromForm(r, c.Operations, restapi.Person(r.Context()).Name, request)
 		return "/operations/" + op.ID, err
-	})
+	}
 }
+
+func reasonOf(r *http.Request) string { return strings.TrimSpace(r.FormValue("reason")) }
 
 func needsReason() error {
 	return web.Refuse(http.StatusUnprocessableEntity, "Nothing was done. Give a reason, for the audit log.")
 }
 
 func (c console) confirm(r *http.Request) (string, error) {
-	how := opsapi.Intent{Preview: chi.URLParam(r, "id"), Reason: restapi.Field(r, "reason"), Force: r.PostFormValue("force") != ""}
+	how := opsapi.Intent{Preview: chi.URLParam(r, "id"), Reason: reasonOf(r), Force: r.PostFormValue("force") != ""}
 	if how.Reason == "" {
 		return "", needsReason()
 	}
-	op, err := c.Operations.Confirm(r.Context(), restapi.Person(r).Name, how)
+	op, err := c.Operations.Confirm(r.Context(), restapi.Person(r.Context()).Name, how)
 	if err == nil {
 		_, _ = c.Operations.Await(r.Context(), op.ID, confirmPatience) // its page says how it stands
 	}
@@ -67,58 +77,12 @@ func (c console) reveal(r *http.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if restapi.Field(r, "reason") == "" {
+	if reasonOf(r) == "" {
 		return "", needsReason()
 	}
-	entry, err := c.DeadLetters.Reveal(r.Context(), restapi.Actor(r, restapi.Field(r, "reason")), id)
+	entry, err := c.DeadLetters.Reveal(r.Context(), restapi.Actor(r.Context(), reasonOf(r)), id)
 	return fmt.Sprint("/dead-letters/", chi.URLParam(r, "id"), "?revealed=", entry), err
-}
-
-// ticked refuses a form that has neither a ticked box nor a filter.
-func ticked(r *http.Request) ([]string, error) {
-	if ids := r.PostForm["id"]; len(ids) > 0 || r.Form.Has("all") || r.Form.Has("group") {
-		return ids, nil
-	}
-	return nil, web.Refuse(http.StatusUnprocessableEntity, "Nothing was done. Go back, and tick at least one box.")
-}
-
-func readLetters(r *http.Request, how opsapi.Intent) (opsapi.Selection, error) {
-	ids, err := ticked(r)
-	return opsapi.Selection{IDs: ids, Filter: restapi.Filter(r), All: r.Form.Has("all"), Intent: how}, err
-}
-
-func readStuck(r *http.Request, how opsapi.Intent) (opsapi.StuckSelection, error) {
-	ids, err := ticked(r)
-	return opsapi.StuckSelection{IDs: ids, StuckFilter: restapi.StuckFilter(r), All: r.Form.Has("all"), Intent: how}, err
-}
-
-func readJobs(r *http.Request, how opsapi.Intent) (opsapi.JobSelection, error) {
-	ids, err := ticked(r)
-	return opsapi.JobSelection{IDs: ids, Intent: how}, err
-}
-
-func readGaps(r *http.Request, how opsapi.Intent) (opsapi.Skip, error) {
-	gaps, err := ticked(r)
-	return opsapi.Skip{Gaps: gaps, Intent: how}, err
-}
-
-func readKind(r *http.Request, how opsapi.Intent) (opsapi.KindSelection, error) {
-	return opsapi.KindSelection{Service: r.FormValue("service"), Kind: r.FormValue("kind"), Destination: r.FormValue("destination"), Intent: how}, nil
-}
-
-func readDecision(r *http.Request, how opsapi.Intent) (opsapi.Decision, error) {
-	return opsapi.Decision{Service: r.FormValue("service"), Intent: how}, nil
 }
 
 // fieldPrefix begins the name of each input that a workflow's action asks for.
 const fieldPrefix = "field."
-
-func readAct(r *http.Request, how opsapi.Intent) (opsapi.Act, error) {
-	act := opsapi.Act{Kind: r.FormValue("kind"), ID: r.FormValue("id"), Action: r.FormValue("action"), Fields: map[string]string{}, Intent: how}
-	for name := range r.PostForm {
-		if field, isField := strings.CutPrefix(name, fieldPrefix); isField {
-			act.Fields[field] = r.PostFormValue(name)
-		}
-	}
-	return act, nil
-}

@@ -1,21 +1,22 @@
 package console
 
 import (
-	"math"
+	"cmp"
 	"net/http"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
-	"example.com/orderflow/pkg/web"
 )
 
 const latestActions = 4
 
 type homePage struct {
 	opsapi.Status
-	Attention []opsapi.Concern
-	Flows     []flow
-	Parked    int64
-	Recent    []opsapi.AuditEntry
+	Attention  []opsapi.Concern
+	Flows      []flow
+	Parked     int64
+	Recent     []opsapi.AuditEntry
+	Operations []opsapi.Operation
 }
 
 // flow is one publisher and its exchange. Outbox is nil if it is down.
@@ -39,7 +40,8 @@ func (c console) home(r *http.Request) (p homePage, err error) {
 	for _, count := range p.DeadLetters {
 		p.Parked += count
 	}
-	recent, err := c.Audit.List(r.Context(), opsapi.AuditFilter{}, web.Paging[int64]{Cursor: math.MaxInt64, Limit: latestActions})
-	p.Recent = recent.Items
-	return p, err
+	recent, auditErr := c.Audit.List(r.Context(), opsapi.AuditFilter{Page: endpoint.Page{Limit: latestActions}})
+	operations, err := c.Operations.Recent(r.Context())
+	p.Recent, p.Operations = recent.Items, operations.Items
+	return p, cmp.Or(auditErr, err)
 }

@@ -78,7 +78,7 @@ func parse(name string) *template.Template {
 }
 
 func show[T any](w http.ResponseWriter, r *http.Request, pages *template.Template, v view[T]) {
-	v.Person, v.Query = restapi.Person(r), r.URL.Query()
+	v.Person, v.Query = restapi.Person(r.Context()), r.URL.Query()
 	status := http.StatusOK
 	if v.Problem != nil {
 		status = v.Problem.Status
@@ -118,21 +118,26 @@ func with(query url.Values, name, value string) template.URL {
 	return template.URL("?" + changed.Encode()) // every part of it has been escaped
 }
 
+// filterField is a labelled input of a page's filters.
+type filterField struct{ Name, Label, Value string }
+
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"inert":     text.Inert,
 		"lines":     text.InertLines,
 		"clock":     func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000") },
 		"second":    func(t time.Time) string { return t.UTC().Format(time.DateTime) },
-		"words":     strings.NewReplacer("_", " ", fieldPrefix, "").Replace,
-		"firstLine": func(s string) string { line, _, _ := strings.Cut(s, "\n"); return line },
+		"words":     strings.NewReplacer("_", " ", "-", " ", fieldPrefix, "").Replace,
+		"firstLine": text.FirstLine,
+		"field": func(query url.Values, name, label string) filterField {
+			return filterField{name, label, query.Get(name)}
+		},
 		"list":      func(items ...string) []string { return items },
 		"same":      func(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) },
 		"heading":   heading,
 		"query":     with,
 		"reasons":   deadletters.Reasons,
 		"jobStates": jobdesk.States,
-		"pause":     opsapi.DescribePause,
 		// A template takes any pointer for true, so these read the figures that may be unknown.
 		"count": opsapi.Figure[int],
 		"held":  opsapi.Figure[int64],

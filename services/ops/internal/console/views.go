@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/restapi"
@@ -31,7 +32,7 @@ type run struct {
 }
 
 func (c console) trace(r *http.Request) (p tracePage, err error) {
-	p.Trace, err = restapi.WithID(c.Tracer.Trace)(r)
+	p.Trace, err = restapi.Load(restapi.ByID(c.Tracer.Trace))(r)
 	journeys := p.Journeys()
 	for _, journey := range journeys {
 		if last := len(p.Runs) - 1; last >= 0 && p.Runs[last].Routine && journey.Routine {
@@ -54,26 +55,29 @@ type lettersPage struct {
 }
 
 func (c console) letters(r *http.Request) (p lettersPage, err error) {
-	state := restapi.Field(r, "state")
-	p.Query, p.Filter, p.AllParked = r.URL.Query(), restapi.Filter(r), state == "" || strings.EqualFold(state, opsapi.Parked)
-	filtered := p.Filter != opsapi.Filter{} || !p.AllParked || r.FormValue("cursor") != ""
-	if p.LetterList, err = c.ListLetters(r); err != nil || filtered {
+	asked, err := endpoint.ReadTrimmed[opsapi.LetterQuery](r)
+	if err != nil {
 		return p, err
 	}
-	groups, err := c.ListGroups(r, "groups_cursor")
+	p.Query, p.Filter, p.AllParked = r.URL.Query(), asked.Filter, asked.State == "" || strings.EqualFold(asked.State, opsapi.Parked)
+	filtered := p.Filter != opsapi.Filter{} || !p.AllParked || asked.Cursor != ""
+	if p.LetterList, err = c.DeadLetters.List(r.Context(), asked); err != nil || filtered {
+		return p, err
+	}
+	groups, err := c.DeadLetters.Groups(r.Context(), endpoint.Page{Limit: asked.Limit, Cursor: r.FormValue("groups_cursor")})
 	p.Groups = &groups
 	return p, err
 }
 
 // letter is masked, unless the address names the audit entry of a recent reveal of it by this operator.
 func (c console) letter(r *http.Request) (opsapi.LetterDetail, error) {
-	masked, err := restapi.WithID(c.DeadLetters.Show)(r)
+	masked, err := restapi.Load(restapi.ByID(c.DeadLetters.Show))(r)
 	entryID, _ := strconv.ParseInt(r.FormValue("revealed"), 10, 64)
 	if err != nil || entryID == 0 {
 		return masked, err
 	}
 	proof, err := c.Audit.Get(r.Context(), entryID)
-	isTheirs := proof.Action == "reveal" && proof.Actor == restapi.Person(r).Name && slices.Contains(proof.LetterIds, masked.ID)
+	isTheirs := proof.Action == "reveal" && proof.Actor == restapi.Person(r.Context()).Name && slices.Contains(proof.LetterIds, masked.ID)
 	if err != nil || !isTheirs || time.Since(proof.At) > revealLasts {
 		return masked, nil
 	}
@@ -89,12 +93,16 @@ type stuckPage struct {
 }
 
 func (c console) stuck(r *http.Request) (p stuckPage, err error) {
-	p.Query, p.Filter = r.URL.Query(), restapi.StuckFilter(r)
-	if p.StuckList, err = c.ListStuck(r); err != nil {
+	asked, err := endpoint.ReadTrimmed[opsapi.StuckQuery](r)
+	if err != nil {
+		return p, err
+	}
+	p.Query, p.Filter = r.URL.Query(), asked.StuckFilter
+	if p.StuckList, err = c.Stuck.List(r.Context(), asked); err != nil {
 		return p, err
 	}
 	p.Jobs = c.Jobs.Count(r.Context(), p.Unreachable)
-	p.Held, err = c.ListHeld(r, "held_cursor")
+	p.Held, err = c.Held.List(r.Context(), endpoint.Page{Limit: asked.Limit, Cursor: r.FormValue("held_cursor")})
 	return p, err
 }
 
@@ -105,7 +113,7 @@ type jobsPage struct {
 }
 
 func (c console) jobs(r *http.Request) (p jobsPage, err error) {
-	if p.JobList, err = c.ListJobs(r); err == nil {
+	if p.JobList, err = restapi.Load(c.Jobs.List)(r); err == nil {
 		p.Query, p.Jobs = r.URL.Query(), c.Jobs.Count(r.Context(), p.Unreachable)
 	}
 	return p, err
@@ -118,7 +126,7 @@ type workflowsPage struct {
 }
 
 func (c console) workflows(r *http.Request) (p workflowsPage, err error) {
-	if p.WorkflowList, err = c.ListWorkflows(r); err == nil {
+	if p.WorkflowList, err = restapi.Load(c.Workflows.List)(r); err == nil {
 		p.Query = r.URL.Query()
 		p.Counts, p.Unreachable = c.Workflows.Count(r.Context(), p.Unreachable)
 	}
@@ -131,7 +139,7 @@ type workflowPage struct {
 }
 
 func (c console) workflow(r *http.Request) (workflowPage, error) {
-	w, err := c.ShowWorkflow(r)
+	w, err := restapi.Load(c.Workflows.Show)(r)
 	return workflowPage{w, draw(w)}, err
 }
 
@@ -142,11 +150,11 @@ type auditPage struct {
 }
 
 func (c console) audit(r *http.Request) (p auditPage, err error) {
-	if p.Page, err = c.ListAudit(r); err != nil || r.URL.RawQuery != "" {
+	if p.Page, err = restapi.Load(c.SearchAudit)(r); err != nil || r.URL.RawQuery != "" {
 		p.Query = r.URL.Query()
 		return p, err
 	}
-	latest, err := c.Operations.List(r.Context())
+	latest, err := c.Operations.List(r.Context(), endpoint.None{})
 	p.Operations = latest.Items
 	return p, err
 }
@@ -154,4 +162,15 @@ func (c console) audit(r *http.Request) (p auditPage, err error) {
 func (c console) entry(r *http.Request) (opsapi.AuditEntry, error) {
 	id, _ := strconv.ParseInt(chi.URLParam(r, "id"), 10, 64)
 	return c.Audit.Get(r.Context(), id)
+}
+
+type operationPage struct {
+	opsapi.Operation
+	// IsOwn means that the person who is looking has made it, and so can confirm it.
+	IsOwn bool
+}
+
+func (c console) operation(r *http.Request) (operationPage, error) {
+	op, err := restapi.Load(restapi.ByID(c.Operations.Get))(r)
+	return operationPage{op, op.Actor == restapi.Person(r.Context()).Name}, err
 }

@@ -38,6 +38,21 @@ func (db DB) Ping(ctx context.Context) error {
 	return db.pool.Ping(ctx)
 }
 
+// Watch returns a context that ends, with the cause postgres.ErrUnavailable, if the work is slow and the database does not answer
+// a ping either. A frozen server gives no error by itself.
+func (db DB) Watch(ctx context.Context) (_ context.Context, stop func()) {
+	const patience, pingTimeout = time.Second, 2 * time.Second
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(patience, func() {
+		pinging, done := context.WithTimeout(context.WithoutCancel(ctx), pingTimeout)
+		defer done()
+		if stat := db.pool.Stat(); db.pool.Ping(pinging) != nil && db.pool.Stat().AcquireCount() <= stat.AcquireCount()+int64(stat.MaxConns()) {
+			cancel(postgres.ErrUnavailable) // and it was not just a busy pool
+		}
+	})
+	return ctx, func() { timer.Stop(); cancel(nil) }
+}
+
 // InTx runs f in a transaction. f must not use db: with the pool full, that would wait for itself.
 func (db DB) InTx(ctx context.Context, f func(context.Context, *store.Queries) error) error {
 	ctx, cancel := context.WithTimeout(ctx, txTimeout)

@@ -21,7 +21,7 @@ const (
 
 // DiscardAction gives letters up. Healing leaves them alone from then on.
 func (l *Store) DiscardAction() operations.Action[opsapi.Selection] {
-	action := l.action("discard", opsapi.Discarded, func(context.Context) (act, error) { return discard, nil })
+	action := l.action(opsapi.DiscardLetters.Where(), "discard", opsapi.Discarded, func(context.Context) (act, error) { return discard, nil })
 	action.NeedsReason = true
 	return action
 }
@@ -92,9 +92,9 @@ func tellOne(ctx context.Context, s *services.Survey, q *services.Queue, letters
 			MessageID: letter.MessageID, Type: letter.Type, AggregateID: letter.AggregateID, At: *letter.ResolvedAt, By: letter.ResolvedBy,
 		})
 	}
-	told, err := q.Consumer.NoteDiscards(ctx, discards)
+	err := services.Tell(ctx, q.Consumer, adminapi.NoteDiscards, discards)
 	if err != nil {
 		s.Miss(q.Service, err)
 	}
-	return told
+	return err == nil
 }

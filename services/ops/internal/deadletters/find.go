@@ -3,12 +3,14 @@ package deadletters
 import (
 	"cmp"
 	"context"
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
@@ -16,9 +18,10 @@ import (
 )
 
 // List returns a page of letters, newest first. The state "all" includes resolved ones.
-func (l *Store) List(ctx context.Context, filter opsapi.Filter, state string, paging web.Paging[int64]) (list opsapi.LetterList, err error) {
-	params, err := listParams(filter, state)
-	if err != nil {
+func (l *Store) List(ctx context.Context, query opsapi.LetterQuery) (list opsapi.LetterList, err error) {
+	paging, pagingErr := endpoint.Paging(query.Page, math.MaxInt64, web.ParseInt)
+	params, err := listParams(query.Filter, cmp.Or(query.State, opsapi.Parked))
+	if err := cmp.Or(pagingErr, err); err != nil {
 		return list, err
 	}
 	params.Before, params.MaxRows = paging.Cursor, paging.Fetch()
@@ -28,7 +31,7 @@ func (l *Store) List(ctx context.Context, filter opsapi.Filter, state string, pa
 			return err
 		}
 		page := web.NewPage(paging, rows, func(row store.Letter) (opsapi.Letter, int64) { return opsapi.Letter(row), row.ID })
-		list.Items, list.NextCursor = page.Items, page.NextCursor
+		list.Items, list.NextCursor, list.Unreachable = page.Items, page.NextCursor, []opsapi.Unreachable{}
 		if byCauseOnly := params.Type+params.Error+params.Search == ""; byCauseOnly {
 			list.Total, err = queries.CountByCause(ctx, store.CountByCauseParams{
 				State: params.State, Queue: params.Queue, Reason: params.Reason, GroupID: params.GroupID,
@@ -66,9 +69,13 @@ func listParams(filter opsapi.Filter, state string) (params store.ListLettersPar
 }
 
 // Groups counts the parked letters by cause, largest group first. The cursor is how many groups have been seen.
-func (l *Store) Groups(ctx context.Context, paging web.Paging[int32]) (opsapi.GroupList, error) {
-	list := opsapi.GroupList{Items: []opsapi.Group{}}
-	rows, err := l.db.GroupLetters(ctx, store.GroupLettersParams{Skip: paging.Cursor, MaxRows: int32(paging.Limit)})
+func (l *Store) Groups(ctx context.Context, page endpoint.Page) (list opsapi.GroupList, err error) {
+	paging, err := endpoint.Paging(page, 0, func(seen string) (uint64, error) { return strconv.ParseUint(seen, 10, 30) })
+	if err != nil {
+		return list, err
+	}
+	list.Items, list.Unreachable = []opsapi.Group{}, []opsapi.Unreachable{}
+	rows, err := l.db.GroupLetters(ctx, store.GroupLettersParams{Skip: int32(paging.Cursor), MaxRows: int32(paging.Limit)})
 	for _, row := range rows {
 		list.Total = row.Groups
 		list.Items = append(list.Items, opsapi.Group{

@@ -10,13 +10,15 @@ import (
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/retry"
 	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/operations"
+	"example.com/orderflow/services/ops/internal/queues"
 	"example.com/orderflow/services/ops/internal/services"
 )
 
 // ReplayAction sends letters back to the queue each died in, under their own ids.
 func (l *Store) ReplayAction() operations.Action[opsapi.Selection] {
-	return l.action("replay", opsapi.Replayed, func(ctx context.Context) (act, error) {
+	return l.action(opsapi.ReplayLetters.Where(), "replay", opsapi.Replayed, func(ctx context.Context) (act, error) {
 		s, err := l.directory.Survey(ctx)
 		return func(ctx context.Context, t *task, letters []opsapi.Letter) error { return t.replay(ctx, s, letters) }, err
 	})
@@ -27,18 +29,24 @@ func (t *task) replay(ctx context.Context, s *services.Survey, letters []opsapi.
 	if err != nil {
 		return err
 	}
+	brokerIsUp := true
+	if t.dryRun {
+		_, brokerIsUp = s.Measure(ctx, queues.DeadLetterQueue)
+	}
 	var handled, toSend []opsapi.Letter
 	for _, letter := range letters {
 		overrules := letter.State == opsapi.Discarded && letter.ResolvedBy != t.by.Name
 		switch p := prospects[letter.ID]; {
 		case overrules && !t.force:
 			t.note(opsapi.Refused, whatHappened(letter)+"; force it to replay it all the same", letter)
-		case p.handled && letter.State == opsapi.Replayed:
+		case p.handled && letter.State == opsapi.Replayed && !t.wasSentBeforeTheCut(letter):
 			t.note(opsapi.AlreadyHandled, whatHappened(letter), letter)
 		case p.handled:
 			handled = append(handled, letter)
 		case p.tooOld && !t.force:
 			t.note(opsapi.Refused, "too old for the inbox to recognize a duplicate; force it if it never took effect", letter)
+		case !brokerIsUp:
+			t.note(opsapi.Refused, "the broker cannot be reached, so nothing can be sent now", letter)
 		case t.dryRun:
 			t.note(opsapi.Replayed, caveat(letter, p), letter)
 		default:
@@ -46,7 +54,11 @@ func (t *task) replay(ctx context.Context, s *services.Survey, letters []opsapi.
 		}
 	}
 	settled := resolution{by: t.by, action: "replay", state: opsapi.Replayed}
-	if err := t.resolve(ctx, settled, handled, opsapi.AlreadyHandled, "nothing to send"); err != nil {
+	outcome, note := opsapi.AlreadyHandled, "nothing to send"
+	if t.resumed { // the attempt that was cut off had sent them
+		outcome, note = opsapi.Replayed, ""
+	}
+	if err := t.resolve(ctx, settled, handled, outcome, note); err != nil {
 		return err
 	}
 	for _, chunk := range byBytes(toSend) {
@@ -83,4 +95,9 @@ func caveat(letter opsapi.Letter, p prospect) string {
 		return fmt.Sprintf("though %s", whatHappened(letter))
 	}
 	return p.caveat
+}
+
+// wasSentBeforeTheCut reports that healing has settled a letter which an attempt at this batch had sent, and not yet recorded.
+func (t *task) wasSentBeforeTheCut(letter opsapi.Letter) bool {
+	return t.resumed && letter.State == opsapi.Replayed && letter.ResolvedBy == audit.Automatic && t.items[letter.ID].State == opsapi.Parked
 }

@@ -9,20 +9,27 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/operations"
 	"example.com/orderflow/services/ops/internal/store"
 )
 
-const selectBatch = 500
+const (
+	selectBatch = 500
+	shownError  = 300
+)
 
 // task is a replay or a discard of some letters, or the preview of one.
 type task struct {
 	*Store
 	by            audit.Actor
 	dryRun, force bool
+	// resumed is set for a replay whose earlier attempt was cut off.
+	resumed bool
 	// items has each letter's, by its id.
 	items map[int64]*opsapi.Item
 }
@@ -31,7 +38,9 @@ type task struct {
 type act func(context.Context, *task, []opsapi.Letter) error
 
 // action takes a function that gets ready for a preview or a batch. success is the outcome of a letter that has been acted on.
-func (l *Store) action(name, success string, prepare func(context.Context) (act, error)) operations.Action[opsapi.Selection] {
+func (l *Store) action(
+	path endpoint.Path[opsapi.Selection], name, success string, prepare func(context.Context) (act, error),
+) operations.Action[opsapi.Selection] {
 	preview := func(ctx context.Context, p *operations.Plan, selection opsapi.Selection) error {
 		act, err := prepare(ctx)
 		if err != nil {
@@ -54,20 +63,20 @@ func (l *Store) action(name, success string, prepare func(context.Context) (act,
 		if err != nil {
 			return err
 		}
-		t := &task{Store: l, by: b.By, force: b.Force || selection.Force, items: map[int64]*opsapi.Item{}}
+		t := &task{Store: l, by: b.By, force: b.Force || selection.Force, resumed: b.Resumed && success == opsapi.Replayed, items: map[int64]*opsapi.Item{}}
 		letters, err := t.asPreviewed(ctx, b, success)
 		if err != nil {
 			return err
 		}
 		return t.byQueue(ctx, letters, act)
 	}
-	return operations.Action[opsapi.Selection]{Name: name, Preview: preview, Do: do}
+	return operations.Action[opsapi.Selection]{Path: path, Name: name, Preview: preview, Do: do}
 }
 
 func itemOf(letter opsapi.Letter) opsapi.Item {
 	return opsapi.Item{
 		ID: strconv.FormatInt(letter.ID, 10), AggregateID: letter.AggregateID, MessageID: letter.MessageID, Queue: letter.Queue,
-		Kind: letter.Type, State: letter.State, Attempts: int64(letter.Arrivals),
+		Kind: letter.Type, State: letter.State, Attempts: int64(letter.Arrivals), Error: text.Bounded(text.FirstLine(letter.Error), shownError),
 	}
 }
 
@@ -136,6 +145,7 @@ func (t *task) asPreviewed(ctx context.Context, b *operations.Batch, success str
 		switch at := slices.IndexFunc(letters, func(letter opsapi.Letter) bool { return letter.ID == id }); {
 		case at < 0:
 			item.Outcome, item.Note = opsapi.Refused, ErrPruned.Error()
+		case t.wasSentBeforeTheCut(letters[at]):
 		case letters[at].State != item.State || int64(letters[at].Arrivals) != item.Attempts:
 			t.refuseChanged(letters[at : at+1])
 		}

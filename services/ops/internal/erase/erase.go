@@ -43,7 +43,7 @@ type erasure struct {
 
 // EraseAction goes on past a service that does not answer, and says which did not.
 func (d *Desk) EraseAction() operations.Action[opsapi.Erase] {
-	action := operations.Whole("erase", d.erase, func(_ opsapi.Erase, e opsapi.Erased) []string { return e.AggregateIDs })
+	action := operations.Whole(opsapi.ErasePerson, "erase", d.erase, func(_ opsapi.Erase, e opsapi.Erased) []string { return e.AggregateIDs })
 	action.NeedsReason, action.Private = true, true
 	return action
 }
@@ -100,7 +100,7 @@ func (e *erasure) find(ctx context.Context) error {
 		all.Fields = append(all.Fields, row.Fields...)
 	}
 	for _, service := range e.Directory.Services {
-		holdings, err := service.Holdings(ctx, e.request.Subject)
+		holdings, err := services.Ask(ctx, service, adminapi.FindSubject, adminapi.Subject{Subject: e.request.Subject})
 		if err != nil {
 			e.missed.Miss(service.Name, err)
 		}
@@ -109,8 +109,25 @@ func (e *erasure) find(ctx context.Context) error {
 		}
 		all.Fields = append(all.Fields, holdings.Fields...)
 	}
+	e.addDescendants(ctx, &all)
 	e.request.Holdings = adminapi.Holdings{AggregateIDs: distinct(all.AggregateIDs), Owners: all.Owners, Fields: distinct(all.Fields)}
 	return err
+}
+
+// addDescendants adds the children of the person's workflows, which have ids of their own.
+func (e *erasure) addDescendants(ctx context.Context, all *adminapi.Holdings) {
+	for _, service := range e.Directory.Services {
+		if e.missed.Missed(service.Name) || len(all.AggregateIDs) == 0 {
+			continue
+		}
+		children, err := services.AskIfServed(ctx, service, adminapi.FindDescendants, *all)
+		if err != nil {
+			e.missed.Miss(service.Name, err)
+		}
+		for _, id := range children.IDs {
+			all.Add(id, service.Name)
+		}
+	}
 }
 
 func distinct(values []string) []string {
@@ -152,7 +169,7 @@ func (e *erasure) eraseFrom(ctx context.Context, service *services.Service) {
 		if e.missed.Missed(service.Name) {
 			return
 		}
-		erased, err := service.Erase(ctx, request)
+		erased, err := services.Ask(ctx, service, adminapi.EraseSubject, request)
 		if err != nil {
 			e.missed.Miss(service.Name, err)
 		}

@@ -4,8 +4,8 @@ package held
 
 import (
 	"context"
-	"strings"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/deadletters"
@@ -25,38 +25,24 @@ func ordered(s *services.Survey) []*services.Queue {
 	return s.QueuesWhere(func(q *services.Queue) bool { return q.Said.InOrder })
 }
 
-// List lists a page of the aggregates whose events are held. The cursor is written queue/aggregate.
-func (d *Desk) List(ctx context.Context, paging web.Paging[string]) (opsapi.HeldList, error) {
+// List lists a page of the aggregates whose events are held.
+func (d *Desk) List(ctx context.Context, page endpoint.Page) (list opsapi.HeldList, err error) {
 	s, err := d.Directory.Survey(ctx)
 	if err != nil {
-		return opsapi.HeldList{}, err
+		return list, err
 	}
-	fromQueue, after, _ := strings.Cut(paging.Cursor, "/")
-	var found []opsapi.Held
-	more := false
+	var sources []services.Source[opsapi.Held]
 	for _, q := range ordered(s) {
-		if q.Name < fromQueue || more {
-			continue
+		read := func(page endpoint.Page) (held web.Page[opsapi.Held], err error) {
+			own, err := q.Consumer.Held(ctx, q.Name, "", page.Cursor, page.Limit)
+			for _, item := range own.Items {
+				held.Items = append(held.Items, opsapi.Held{Service: q.Service, Held: item})
+			}
+			held.NextCursor = own.NextCursor
+			return held, err
 		}
-		if q.Name != fromQueue {
-			after = ""
-		}
-		page, err := q.Consumer.Held(ctx, q.Name, "", after, paging.Limit)
-		if err != nil {
-			s.Miss(q.Service, err)
-		}
-		for _, held := range page.Items {
-			found = append(found, opsapi.Held{Service: q.Service, Held: held})
-		}
-		more = page.NextCursor != nil || len(found) > paging.Limit
+		sources, list.Events = append(sources, services.Source[opsapi.Held]{Name: q.Name, Service: q.Service, Read: read}), list.Events+q.Said.Held
 	}
-	list := opsapi.HeldList{Items: append([]opsapi.Held{}, found[:min(len(found), paging.Limit)]...), Unreachable: s.Unreachable}
-	for _, q := range ordered(s) {
-		list.Events += q.Said.Held
-	}
-	if more {
-		last := list.Items[len(list.Items)-1]
-		list.NextCursor = new(last.Queue + "/" + last.AggregateID)
-	}
-	return list, nil
+	list.List, err = services.List(s, page, sources)
+	return list, err
 }

@@ -24,7 +24,7 @@ var errMovedOn = errors.New("it no longer waits for those numbers")
 
 // SkipAction gives up on the events that aggregates wait for.
 func (d *Desk) SkipAction() operations.Action[opsapi.Skip] {
-	return operations.Action[opsapi.Skip]{Name: "skip", NeedsReason: true, Lane: "gaps", Preview: d.previewSkip, Do: d.doSkip}
+	return operations.Action[opsapi.Skip]{Path: opsapi.SkipGaps.Where(), Name: "skip", NeedsReason: true, Lane: "gaps", Preview: d.previewSkip, Do: d.doSkip}
 }
 
 func (d *Desk) previewSkip(ctx context.Context, p *operations.Plan, request opsapi.Skip) error {
@@ -39,8 +39,14 @@ func (d *Desk) previewSkip(ctx context.Context, p *operations.Plan, request opsa
 	if err != nil {
 		return err
 	}
-	for _, gap := range slices.Compact(slices.Sorted(slices.Values(gaps))) {
+	gaps = slices.Compact(slices.Sorted(slices.Values(gaps)))
+	var missing []string
+	for _, gap := range gaps {
 		held, err := findGap(ctx, s, gap)
+		if othersAreLeft := len(missing)+1 < len(gaps); web.HasStatus(err, http.StatusNotFound) && othersAreLeft {
+			missing = append(missing, gap)
+			continue
+		}
 		if err != nil {
 			return err
 		}
@@ -50,11 +56,14 @@ func (d *Desk) previewSkip(ctx context.Context, p *operations.Plan, request opsa
 			State: strconv.FormatInt(held.WaitsFor, 10), Attempts: held.FirstHeld - 1, Outcome: skipped,
 		}
 		item.Note = numbers(skipOf(&item)) + " would never be handled"
+		if held.WaitsFor == 1 {
+			item.Note += ". That includes its first event, so a workflow which that starts would wait for it, and go to review after an hour"
+		}
 		if err := p.Add(ctx, item); err != nil {
 			return err
 		}
 	}
-	return nil
+	return p.Add(ctx, operations.Gone(missing)...)
 }
 
 func findGap(ctx context.Context, s *services.Survey, gap string) (opsapi.Held, error) {

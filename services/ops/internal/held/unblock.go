@@ -109,7 +109,7 @@ func (d *Desk) fetch(ctx context.Context, s *services.Survey, q *services.Queue,
 		return err
 	}
 	for _, from := range s.ProducersOf(q) {
-		events, err := from.FindOutbox(ctx, aggregateID)
+		events, err := services.Ask(ctx, from.Service, adminapi.FindOutbox, adminapi.ID{ID: aggregateID})
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/services"
@@ -21,47 +22,42 @@ func States() []string {
 	return []string{adminapi.JobWaiting, adminapi.JobTimed, adminapi.JobRunning, adminapi.JobRetrying, adminapi.JobPaused, adminapi.JobParked}
 }
 
-// List goes through the services in turn. The cursor is a service's name, a colon, and a job's id.
-func (d *Desk) List(ctx context.Context, filter opsapi.JobFilter, paging web.Paging[string]) (list opsapi.JobList, err error) {
-	if filter.State = strings.ToLower(filter.State); filter.State != "" && !slices.Contains(States(), filter.State) {
+// List lists a page of the jobs that have not ended.
+func (d *Desk) List(ctx context.Context, asked opsapi.JobFilter) (list opsapi.JobList, err error) {
+	filter := adminapi.JobFilter{Kind: asked.Kind, State: strings.ToLower(asked.State), Destination: asked.Destination, Key: asked.Key, Headers: map[string]string{}}
+	if filter.State != "" && !slices.Contains(States(), filter.State) {
 		return list, web.Refuse(http.StatusBadRequest, "The state must be one of %s.", strings.Join(States(), ", "))
 	}
-	s, err := d.Directory.SurveyOf(ctx, filter.Service)
+	for _, header := range asked.Header {
+		if name, value, isPair := strings.Cut(header, "="); isPair {
+			filter.Headers[strings.TrimSpace(name)] = strings.TrimSpace(value)
+		} else if header != "" {
+			return list, web.Refuse(http.StatusBadRequest, "Write a header as its name, an equals sign and its value, such as tenant=acme.")
+		}
+	}
+	s, err := d.Directory.SurveyOf(ctx, asked.Service)
 	if err != nil {
 		return list, err
 	}
-	fromService, after, _ := strings.Cut(paging.Cursor, ":")
-	reached, more := fromService == "", false
-	var found []opsapi.Job
-	for _, service := range d.Directory.Matching(filter.Service) {
-		cursor := ""
-		if service.Name == fromService {
-			reached, cursor = true, after
-		}
-		if s.Missed(service.Name) {
-			continue
-		}
-		page, err := service.ListJobs(ctx, filter.JobFilter, cursor, paging.Limit)
-		if list.Total += page.Total; err != nil {
-			s.Miss(service.Name, err)
-		}
-		if reached && !more {
-			for _, job := range page.Items {
-				found = append(found, opsapi.Job{Service: service.Name, Job: job})
+	var sources []services.Source[opsapi.Job]
+	for _, service := range d.Directory.Matching(asked.Service) {
+		read := func(page endpoint.Page) (jobs web.Page[opsapi.Job], err error) {
+			filter.Page = page
+			own, err := services.AskIfServed(ctx, service, adminapi.ListJobs, filter)
+			for _, job := range own.Items {
+				jobs.Items = append(jobs.Items, opsapi.Job{Service: service.Name, Job: job})
 			}
-			more = page.NextCursor != nil || len(found) > paging.Limit
+			jobs.NextCursor, list.Total = own.NextCursor, list.Total+own.Total
+			return jobs, err
 		}
+		sources = append(sources, services.Source[opsapi.Job]{Name: service.Name, Service: service.Name, Read: read})
 	}
-	list.Items, list.Unreachable = append([]opsapi.Job{}, found[:min(len(found), paging.Limit)]...), s.Unreachable
-	if more {
-		last := list.Items[len(list.Items)-1]
-		list.NextCursor = new(last.Service + ":" + last.ID)
-	}
-	return list, nil
+	list.List, err = services.List(s, asked.Page, sources)
+	return list, err
 }
 
 // Schedules lists every service's.
-func (d *Desk) Schedules(ctx context.Context) (opsapi.ScheduleList, error) {
+func (d *Desk) Schedules(ctx context.Context, _ endpoint.None) (opsapi.ScheduleList, error) {
 	s, err := d.Directory.Survey(ctx)
 	if err != nil {
 		return opsapi.ScheduleList{}, err

@@ -8,96 +8,142 @@ import (
 	"strings"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/internal/text"
 	"example.com/orderflow/services/ops/internal/operations"
+	"example.com/orderflow/services/ops/internal/services"
 )
 
-// PauseAction keeps a kind's jobs from starting, for one destination or for all.
+// unheardOf is the State of an item whose destination no job has had.
+const unheardOf = "unheard of"
+
+// toggle is a pause or a resumption.
+type toggle struct {
+	*Desk
+	verb, success string
+	route         endpoint.Route[adminapi.Pause, endpoint.None]
+}
+
+// PauseAction keeps a kind's jobs from starting.
 func (d *Desk) PauseAction() operations.Action[opsapi.KindSelection] {
-	return d.switchAction("pause", adminapi.JobPaused, func(isPaused bool) error {
-		if isPaused {
-			return errors.New("it is already paused")
-		}
-		return nil
-	})
+	return toggle{d, "pause", adminapi.JobPaused, adminapi.PauseJobs}.action(opsapi.PauseJobs.Where())
 }
 
 // ResumeAction ends such a pause.
 func (d *Desk) ResumeAction() operations.Action[opsapi.KindSelection] {
-	return d.switchAction("resume", "resumed", func(isPaused bool) error {
-		if !isPaused {
-			return errors.New("no operator has paused exactly this; a destination that is down resumes by itself")
-		}
-		return nil
-	})
+	return toggle{d, "resume", "resumed", adminapi.ResumeJobs}.action(opsapi.ResumeJobs.Where())
 }
 
-func isPaused(status adminapi.JobsStatus, item *opsapi.Item) bool {
-	return slices.ContainsFunc(status.Pauses, func(p adminapi.Pause) bool { return p.Kind == item.Kind && p.Destination == item.Destination })
+func (t toggle) action(path endpoint.Path[opsapi.KindSelection]) operations.Action[opsapi.KindSelection] {
+	return operations.Action[opsapi.KindSelection]{Path: path, Name: t.verb, NeedsReason: true, Lane: "jobs", Preview: t.preview, Do: t.do}
 }
 
-func (d *Desk) switchAction(verb, success string, allows func(isPaused bool) error) operations.Action[opsapi.KindSelection] {
-	preview := func(ctx context.Context, p *operations.Plan, selection opsapi.KindSelection) error {
-		s, err := d.Directory.SurveyOf(ctx, selection.Service)
+func (t toggle) allows(status adminapi.JobsStatus, item *opsapi.Item, force bool) error {
+	isPaused := slices.ContainsFunc(status.Pauses, func(p adminapi.Pause) bool { return p.Kind == item.Kind && p.Destination == item.Destination })
+	switch pauses := t.success == adminapi.JobPaused; {
+	case pauses && isPaused:
+		return errors.New("it is already paused")
+	case pauses && item.State == unheardOf && !force:
+		return errors.New(item.Error + "; force it to pause that name all the same")
+	case !pauses && !isPaused:
+		return errors.New("no operator has paused exactly this; a destination that is down resumes by itself")
+	}
+	return nil
+}
+
+func (t toggle) preview(ctx context.Context, p *operations.Plan, selection opsapi.KindSelection) error {
+	s, err := t.Directory.SurveyOf(ctx, selection.Service)
+	if err != nil {
+		return err
+	}
+	var all []opsapi.Item
+	for _, jobs := range t.Directory.CountJobs(ctx, s) {
+		items, err := t.itemsOf(ctx, jobs, selection)
 		if err != nil {
 			return err
 		}
-		var items []opsapi.Item
-		for _, jobs := range d.Directory.CountJobs(ctx, s) {
-			item, has := d.itemOf(ctx, jobs, selection)
-			if item.Outcome = success; !has {
-				continue
-			}
-			if why := allows(isPaused(jobs.JobsStatus, &item)); why != nil {
+		for _, item := range items {
+			item.ID, item.Outcome = strings.TrimSpace(item.Kind+" "+item.Destination), t.success
+			if why := t.allows(jobs.JobsStatus, &item, selection.Force); why != nil {
 				item.Outcome, item.Note = opsapi.Refused, why.Error()
 			}
-			items = append(items, item)
+			all = append(all, item)
 		}
-		if p.Unreachable = s.Unreachable; len(items) == 0 {
-			return s.NotFound("No service has jobs of the kind %q.", selection.Kind)
-		}
-		return p.Add(ctx, items...)
 	}
-	do := func(ctx context.Context, b *operations.Batch, _ opsapi.KindSelection) error {
-		return b.Ask(ctx, operations.Remote{
-			Verb: verb, Success: success,
-			Check: func(item *opsapi.Item) error {
-				status, err := d.Directory.Named(item.Service).JobsStatus(ctx)
-				if err != nil {
-					return err
-				}
-				return allows(isPaused(status, item))
-			},
-			Act: func(item *opsapi.Item) error {
-				pause := adminapi.Pause{Kind: item.Kind, Destination: item.Destination, By: b.By.Name, Reason: b.By.Why()}
-				return d.Directory.Named(item.Service).SteerKind(ctx, verb, pause)
-			},
-		})
+	switch p.Unreachable = s.Unreachable; {
+	case all == nil && selection.Group != "":
+		return s.NotFound("No destination of %q is in the group %q now.", selection.Kind, selection.Group)
+	case all == nil:
+		return s.NotFound("No service has jobs of the kind %q.", selection.Kind)
 	}
-	return operations.Action[opsapi.KindSelection]{Name: verb, NeedsReason: true, Lane: "jobs", Preview: preview, Do: do}
+	return p.Add(ctx, all...)
 }
 
-// itemOf spells the kind and the destination as the service does, and says how many jobs they have.
-func (d *Desk) itemOf(ctx context.Context, jobs opsapi.Jobs, selection opsapi.KindSelection) (item opsapi.Item, has bool) {
+// itemsOf spells the kind and the destinations as the service does.
+func (t toggle) itemsOf(ctx context.Context, jobs opsapi.Jobs, selection opsapi.KindSelection) (items []opsapi.Item, err error) {
 	at := slices.IndexFunc(jobs.Kinds, func(k adminapi.JobKind) bool { return strings.EqualFold(k.Kind, strings.TrimSpace(selection.Kind)) })
-	if at < 0 || !slices.Contains(d.Directory.Matching(selection.Service), d.Directory.Service(jobs.Service)) {
-		return item, false
+	if at < 0 || !slices.Contains(t.Directory.Matching(selection.Service), t.Directory.Service(jobs.Service)) {
+		return nil, nil
 	}
-	item = opsapi.Item{Service: jobs.Service, Kind: jobs.Kinds[at].Kind, Destination: strings.TrimSpace(selection.Destination)}
-	if item.Destination != "" {
-		filter := adminapi.JobFilter{Kind: item.Kind, Destination: item.Destination}
-		if list, err := d.Directory.Named(jobs.Service).ListJobs(ctx, filter, "", 1); err == nil {
-			for _, job := range list.Items {
-				item.Destination = job.Destination
+	item := opsapi.Item{Service: jobs.Service, Kind: jobs.Kinds[at].Kind, Destination: strings.TrimSpace(selection.Destination)}
+	if selection.Group == "" {
+		err := t.spellDestination(ctx, jobs, &item)
+		return []opsapi.Item{item}, err
+	}
+	for _, group := range jobs.PauseGroups() {
+		for _, item.Destination = range group.Destinations {
+			if strings.EqualFold(group.ID, strings.TrimSpace(selection.Group)) {
+				items = append(items, item)
 			}
-			item.Note = fmt.Sprintf("this destination has %d such jobs now", list.Total)
 		}
+	}
+	return items, nil
+}
+
+func (t toggle) spellDestination(ctx context.Context, jobs opsapi.Jobs, item *opsapi.Item) error {
+	if item.Destination == "" {
+		return nil
 	}
 	for _, pause := range jobs.Pauses {
 		if pause.Kind == item.Kind && strings.EqualFold(pause.Destination, item.Destination) {
 			item.Destination = pause.Destination
+			return nil
 		}
 	}
-	item.ID = strings.TrimSpace(item.Kind + " " + item.Destination)
-	return item, true
+	service := t.Directory.Named(jobs.Service)
+	known, err := services.Ask(ctx, service, adminapi.FindDestination, adminapi.Destination{Kind: item.Kind, Name: item.Destination})
+	if err != nil {
+		return err
+	}
+	if known.Found == "" {
+		item.State, item.Error = unheardOf, fmt.Sprintf("no %s job has had this destination", item.Kind)
+		if len(known.Nearest) > 0 {
+			item.Error += " (the nearest: " + strings.Join(known.Nearest, ", ") + ")"
+		}
+		return nil
+	}
+	item.Destination = known.Found
+	open, err := services.Ask(ctx, service, adminapi.ListJobs, adminapi.JobFilter{Kind: item.Kind, Destination: known.Found})
+	item.Note = "this destination has " + text.Count(open.Total, "such job") + " now"
+	return err
+}
+
+func (t toggle) do(ctx context.Context, b *operations.Batch, selection opsapi.KindSelection) error {
+	statuses := map[string]adminapi.JobsStatus{}
+	return b.Ask(ctx, operations.Remote{
+		Verb: t.verb, Success: t.success,
+		Check: func(item *opsapi.Item) (err error) {
+			if _, asked := statuses[item.Service]; !asked {
+				if statuses[item.Service], err = t.Directory.Named(item.Service).JobsStatus(ctx); err != nil {
+					return err
+				}
+			}
+			return t.allows(statuses[item.Service], item, b.Force || selection.Force)
+		},
+		Act: func(item *opsapi.Item) error {
+			pause := adminapi.Pause{Kind: item.Kind, Destination: item.Destination, By: b.By.Name, Reason: b.By.Why()}
+			return services.Tell(ctx, t.Directory.Named(item.Service), t.route, pause)
+		},
+	})
 }

@@ -5,13 +5,18 @@ package operations
 import (
 	"context"
 	"encoding/json"
+	"net/http"
+	"net/url"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
 )
 
 // Action is something that an operator can ask for, with an R.
 type Action[R opsapi.Request] struct {
+	Path endpoint.Path[R]
 	// Name is what it is called in the console and in orderctl, such as "replay".
 	Name string
 	// NeedsReason is false only for an action that gives nothing up. The console asks for a reason all the same.
@@ -32,7 +37,8 @@ type Action[R opsapi.Request] struct {
 // Whole makes an action that has no list of items, and that is safe to run again from its start. run has a dry run for its
 // preview, and say puts its result into words.
 func Whole[R opsapi.Request, Result any](
-	name string, run func(ctx context.Context, by audit.Actor, request R, dryRun bool) (Result, error), say func(R, Result) []string,
+	route endpoint.Route[R, Result], name string,
+	run func(ctx context.Context, by audit.Actor, request R, dryRun bool) (Result, error), say func(R, Result) []string,
 ) Action[R] {
 	report := func(ctx context.Context, into *opsapi.Report, by audit.Actor, request R, dryRun bool) error {
 		result, err := run(ctx, by, request, dryRun)
@@ -44,7 +50,7 @@ func Whole[R opsapi.Request, Result any](
 		return err
 	}
 	return Action[R]{
-		Name: name, isWhole: true,
+		Path: route.Where(), Name: name, isWhole: true,
 		Preview: func(ctx context.Context, p *Plan, request R) error {
 			return report(ctx, &p.Report, p.By, request, true)
 		},
@@ -54,8 +60,37 @@ func Whole[R opsapi.Request, Result any](
 	}
 }
 
-// AnyAction is an [Action] of any request.
-type AnyAction interface{ erased() action }
+// AnyAction is an [Action] of any request. The API and the console each serve all of them in one way.
+type AnyAction interface {
+	// Address is its path in the API.
+	Address() string
+	// StartFromJSON is [Start] for the request in a body, and PreviewFromForm a dry run of the one in a form.
+	StartFromJSON(r *http.Request, d *Desk, actor string) (opsapi.Operation, error)
+	PreviewFromForm(r *http.Request, d *Desk, actor string, form url.Values) (opsapi.Operation, error)
+	erased() action
+}
+
+// Address is as in AnyAction.
+func (a Action[R]) Address() string { return string(a.Path) }
+
+// StartFromJSON is as in AnyAction.
+func (a Action[R]) StartFromJSON(r *http.Request, d *Desk, actor string) (opsapi.Operation, error) {
+	request, err := web.Decode[R](r)
+	if err != nil {
+		return opsapi.Operation{}, err
+	}
+	return Start(r.Context(), d, actor, a, request)
+}
+
+// PreviewFromForm is as in AnyAction.
+func (a Action[R]) PreviewFromForm(r *http.Request, d *Desk, actor string, form url.Values) (opsapi.Operation, error) {
+	var request R
+	form.Set("dry_run", "true")
+	if err := endpoint.Fill(r, form, &request); err != nil {
+		return opsapi.Operation{}, err
+	}
+	return Start(r.Context(), d, actor, a, request)
+}
 
 // action is an Action whose request is stored as JSON.
 type action struct {

@@ -19,6 +19,8 @@ type Batch struct {
 	Items []*opsapi.Item
 	By    audit.Actor
 	Force bool
+	// Resumed means that an earlier attempt at this batch was cut off.
+	Resumed bool
 
 	db database.DB
 	// audited is what the operation had written when an attempt at this batch was cut off.
@@ -94,12 +96,12 @@ func (b *Batch) Ask(ctx context.Context, r Remote) error {
 
 // record writes one entry for each queue.
 func (b *Batch) record(ctx context.Context, action string, items []*opsapi.Item) error {
-	byQueue := map[string][]string{}
+	byQueue, about := map[string][]string{}, map[string][]string{}
 	for _, item := range items {
-		byQueue[item.Queue] = append(byQueue[item.Queue], item.ID)
+		byQueue[item.Queue], about[item.Queue] = append(byQueue[item.Queue], item.ID), append(about[item.Queue], item.AggregateID, item.Destination)
 	}
 	for queue, ids := range byQueue {
-		if err := b.By.Record(ctx, b.db.Queries, action, queue, ids); err != nil {
+		if err := b.By.About(about[queue]).Record(ctx, b.db.Queries, action, queue, ids); err != nil {
 			return err
 		}
 	}

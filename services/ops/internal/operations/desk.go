@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/jobs"
@@ -34,11 +35,13 @@ type Desk struct {
 	db      database.DB
 	bus     *messaging.Bus
 	actions map[string]action
+	// Actions is as it was given to New.
+	Actions []AnyAction
 }
 
 // New has the runner carry out operations of these actions.
 func New(db database.DB, bus *messaging.Bus, runner *jobs.Runner, actions ...AnyAction) *Desk {
-	d := &Desk{db: db, bus: bus, actions: map[string]action{}}
+	d := &Desk{db: db, bus: bus, actions: map[string]action{}, Actions: actions}
 	for _, a := range actions {
 		d.actions[a.erased().name] = a.erased()
 	}
@@ -126,6 +129,11 @@ func addItems(ctx context.Context, queries *store.Queries, id uuid.UUID, op *ops
 			op.Counts[count.Outcome] += int(count.Count)
 		}
 	}
+	if op.Counts[opsapi.Replayed] > 0 && !op.DryRun {
+		if op.FailedAgain, err = queries.CountFailedAgain(ctx, id); err != nil {
+			return err
+		}
+	}
 	rows, err := queries.ShowItems(ctx, store.ShowItemsParams{Operation: id, Done: !op.DryRun, Listed: listedItems})
 	for _, row := range rows {
 		item := decodeItem(row)
@@ -152,9 +160,19 @@ func (d *Desk) Await(ctx context.Context, id string, patience time.Duration) (op
 }
 
 // List returns those that are running, and then the latest, without their items.
-func (d *Desk) List(ctx context.Context) (list web.Page[opsapi.Operation], err error) {
+func (d *Desk) List(ctx context.Context, _ endpoint.None) (web.Page[opsapi.Operation], error) {
+	return d.list(ctx, store.ListOperationsParams{MaxRows: listedOperations})
+}
+
+// Recent is List for the few that are running, or have ended in the last hour.
+func (d *Desk) Recent(ctx context.Context) (web.Page[opsapi.Operation], error) {
+	const few = 4
+	return d.list(ctx, store.ListOperationsParams{EndedAfter: time.Now().Add(-time.Hour), MaxRows: few})
+}
+
+func (d *Desk) list(ctx context.Context, which store.ListOperationsParams) (list web.Page[opsapi.Operation], err error) {
 	list.Items = []opsapi.Operation{}
-	ids, err := d.db.ListOperations(ctx, listedOperations)
+	ids, err := d.db.ListOperations(ctx, which)
 	for _, id := range ids {
 		op, err := d.Get(ctx, id.String())
 		if err != nil {

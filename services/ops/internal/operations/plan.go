@@ -44,6 +44,19 @@ func (p *Plan) Add(ctx context.Context, items ...opsapi.Item) error {
 	return p.db.AddItems(ctx, rows)
 }
 
+// gone is the State of an item that was chosen, and not found.
+const gone = "gone"
+
+const goneNote = "it is not there, or no longer; the rest go ahead without it"
+
+// Gone returns items for ids that were chosen, and not found. No action is given them.
+func Gone(ids []string) (items []opsapi.Item) {
+	for _, id := range ids {
+		items = append(items, opsapi.Item{ID: text.Bounded(id, maxNote), State: gone, Outcome: opsapi.Refused, Note: goneNote})
+	}
+	return items
+}
+
 // Start does what a request's Intent says. It makes a preview, confirms an earlier one, or does both at once. It does not wait
 // for the operation.
 func Start[R opsapi.Request](ctx context.Context, d *Desk, actor string, a Action[R], request R) (opsapi.Operation, error) {

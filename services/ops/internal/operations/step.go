@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -57,7 +58,10 @@ func (d *Desk) takeStep(ctx context.Context, a jobs.Attempt[step]) error {
 		return err
 	}
 
+	all := b.Items
+	b.Items = slices.DeleteFunc(slices.Clone(all), func(item *opsapi.Item) bool { return item.State == gone })
 	failure := action.do(ctx, b, op.Request)
+	b.Items = all
 	if isPassing := ctx.Err() != nil || postgres.Down(failure) || postgres.Collided(failure); failure != nil && isPassing {
 		return failure
 	}
@@ -78,10 +82,14 @@ func (d *Desk) takeStep(ctx context.Context, a jobs.Attempt[step]) error {
 }
 
 func (d *Desk) loadBatch(ctx context.Context, op store.Operation, start int32, resumed bool) (*Batch, error) {
-	b := &Batch{By: audit.Actor{Name: op.Actor, Reason: op.Reason, Operation: op.ID}, Force: op.Force, db: d.db}
+	b := &Batch{By: audit.Actor{Name: op.Actor, Reason: op.Reason, Operation: op.ID}, Force: op.Force, Resumed: resumed, db: d.db}
 	rows, err := d.db.NextItems(ctx, store.NextItemsParams{Operation: op.ID, Start: start, MaxRows: batchSize})
 	for _, row := range rows {
-		b.Items = append(b.Items, new(decodeItem(row)))
+		item := decodeItem(row)
+		if item.State == gone {
+			item.Outcome, item.Note = opsapi.Refused, goneNote
+		}
+		b.Items = append(b.Items, &item)
 	}
 	if err == nil && resumed {
 		b.audited, err = d.db.AuditOfOperation(ctx, op.ID)

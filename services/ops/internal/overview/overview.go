@@ -46,7 +46,7 @@ func (o *Overview) Status(ctx context.Context) (opsapi.Status, error) {
 	status.Unclaimed = unclaimed.In(ctx, s)
 	status.Jobs = o.Directory.CountJobs(ctx, s)
 	o.date(s.Unreachable)
-	status.Unreachable, status.Replicas = s.Unreachable, s.Replicas
+	status.Unreachable, status.Replicas, status.Troubles = s.Unreachable, s.Replicas, s.Troubles
 	if status.DeadLetters, err = o.DeadLetters.Count(ctx); err != nil {
 		return status, err
 	}

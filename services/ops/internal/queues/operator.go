@@ -20,6 +20,9 @@ import (
 const DeadLetterQueue = broker.DeadLetterQueue
 
 const (
+	// InspectTimeout keeps a frozen broker from holding up a page.
+	InspectTimeout = 3 * time.Second
+
 	drainPrefetch = 200
 	drainGather   = 10 * time.Millisecond
 )
@@ -216,6 +219,9 @@ func (b *Broker) Inspect(ctx context.Context, queue string) (q Queue, err error)
 		return q, retry.BrokerDown(err)
 	}
 	defer b.inspecting.Release(1)
+	// The end of a context closes the connection, which every request shares. So a caller that leaves must not end this one.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), InspectTimeout)
+	defer cancel()
 	if b.inspector == nil {
 		if b.inspector, err = b.dialer.Dial(ctx, b.name+" inspector"); err != nil {
 			return q, err

@@ -36,11 +36,11 @@ func (h *Reconciler) moveBookmark(ctx context.Context, service *services.Service
 	if err != nil {
 		return err
 	}
-	bookmark, err := service.MoveBookmark(ctx, adminapi.MoveBookmark{Expected: expected})
+	bookmark, err := services.Ask(ctx, service, adminapi.Bookmarking, adminapi.MoveBookmark{Expected: expected})
 	if err == nil && bookmark.Behind {
 		// It stays behind until this is on record.
 		if err = h.noteRestore(ctx, service, bookmark); err == nil {
-			bookmark, err = service.MoveBookmark(ctx, adminapi.MoveBookmark{Expected: expected, Accept: true})
+			bookmark, err = services.Ask(ctx, service, adminapi.Bookmarking, adminapi.MoveBookmark{Expected: expected, Accept: true})
 		}
 	}
 	if err != nil {

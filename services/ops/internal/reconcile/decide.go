@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/audit"
@@ -15,7 +16,7 @@ import (
 )
 
 // ListRestores surveys the services, and lists the databases that have gone back in time and are not mended yet.
-func (h *Reconciler) ListRestores(ctx context.Context) (opsapi.RestoreList, error) {
+func (h *Reconciler) ListRestores(ctx context.Context, _ endpoint.None) (opsapi.RestoreList, error) {
 	s, err := h.directory.Survey(ctx)
 	if err != nil {
 		return opsapi.RestoreList{}, err
@@ -107,7 +108,7 @@ func (h *Reconciler) discard(ctx context.Context, by audit.Actor, q *services.Qu
 		discards.Messages = append(discards.Messages, adminapi.Discard{MessageID: id, At: time.Now(), By: by.Name})
 	}
 	return by.Before(ctx, h.db.Queries, "discard", q.Name, ids, func() ([]string, error) {
-		if _, err := q.Consumer.NoteDiscards(ctx, discards); err != nil {
+		if err := services.Tell(ctx, q.Consumer, adminapi.NoteDiscards, discards); err != nil {
 			return nil, err
 		}
 		return ids, h.close(ctx, q.Name, open)

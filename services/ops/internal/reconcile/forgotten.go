@@ -78,7 +78,7 @@ func (p *pass) searchInbox(ctx context.Context, restore store.Restore, s search)
 		return err // some of them may not have reached the inbox yet
 	}
 	for done := false; !done && !p.outOfTime(searchUntil); {
-		rows, err := s.queue.Consumer.ListInbox(ctx, s.queue.Name, s.after)
+		rows, err := services.Ask(ctx, s.queue.Consumer, adminapi.ListInbox, adminapi.InboxSpan{Queue: s.queue.Name, Cursor: s.after})
 		if err != nil {
 			return err
 		}
@@ -118,11 +118,11 @@ func (p *pass) forgottenAmong(ctx context.Context, s search, rows []adminapi.Inb
 		}
 	}
 	for _, from := range p.survey.ProducersOf(s.queue) {
-		known, err := from.Known(ctx, ids)
+		known, err := services.Ask(ctx, from.Service, adminapi.FindKnown, adminapi.MessageIDs{MessageIDs: ids})
 		if err != nil {
 			return nil, err
 		}
-		for _, id := range known {
+		for _, id := range known.MessageIDs {
 			delete(aggregateOf, id)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/services/ops/internal/deadletters"
 	"example.com/orderflow/services/ops/internal/services"
@@ -53,7 +54,7 @@ func (m *mending) resendEvents(ctx context.Context, from services.Producer, gaps
 	if len(gaps) == 0 {
 		return nil, nil
 	}
-	result, err := from.Resend(ctx, m.queue.Name, openIDs(gaps))
+	result, err := services.Ask(ctx, from.Service, adminapi.ResendEvents, adminapi.Resend{Queue: m.queue.Name, MessageIDs: openIDs(gaps)})
 	gone := slices.DeleteFunc(gaps, func(gap openEvent) bool { return !slices.Contains(result.Gone, gap.MessageID) })
 	return result.Sent, errors.Join(err, m.abandon(ctx, gone, "the outbox no longer holds it"))
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/services/ops/internal/audit"
 	"example.com/orderflow/services/ops/internal/services"
@@ -80,7 +81,7 @@ func (p *pass) holdPruning(ctx context.Context, from services.Producer) error {
 	if err != nil {
 		return err
 	}
-	return from.Keep(ctx, needed)
+	return services.Tell(ctx, from.Service, adminapi.KeepEvents, adminapi.Keep{From: needed})
 }
 
 func (p *pass) update(change func(*opsapi.Reconciled)) {

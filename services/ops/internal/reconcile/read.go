@@ -24,7 +24,7 @@ func (p *pass) readOutbox(ctx context.Context, from services.Producer) error {
 		if p.outOfTime(readUntil) {
 			return nil
 		}
-		events, err := from.Published(ctx, cursor.Seq, services.Span{})
+		events, err := services.Ask(ctx, from.Service, adminapi.ListPublished, adminapi.Span{Position: adminapi.Position{Cursor: cursor.Seq}})
 		if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func (p *pass) startOf(ctx context.Context, from services.Producer) (store.Curso
 	if err != nil {
 		return cursor, err
 	}
-	if cursor.Seq > from.Head { // a restored database, of a release that keeps no bookmark
+	if cursor.Seq > from.Head { // a restored database, whose bookmark has not been looked at yet
 		cursor.Seq, cursor.Rereading = 0, true
 	}
 	if unread := from.PrunedThrough - cursor.Seq; unread > 0 && !cursor.Rereading {

@@ -90,9 +90,10 @@ func (r *resending) fromAll(ctx context.Context, producers []services.Producer) 
 }
 
 func (r *resending) events(ctx context.Context, from services.Producer) error {
-	span := services.Span{AggregateID: r.AggregateID, From: r.From, To: r.To}
+	span := adminapi.Span{AggregateID: r.AggregateID, From: r.From, To: r.To}
 	for cursor := int64(0); cursor < from.Head; {
-		events, err := from.Published(ctx, cursor, span)
+		span.Cursor = cursor
+		events, err := services.Ask(ctx, from.Service, adminapi.ListPublished, span)
 		if err != nil || len(events) == 0 {
 			return err
 		}
@@ -159,7 +160,7 @@ func (r *resending) stateBatch(ctx context.Context, from services.Producer, requ
 	if !r.DryRun {
 		r.directory.Pace(ctx, r.queue)
 	}
-	batch, err := from.SendState(ctx, request)
+	batch, err := services.Ask(ctx, from.Service, adminapi.SendStates, request)
 	if r.result.Sent += len(batch.Sent); err != nil || r.DryRun {
 		return batch.Next, err
 	}
@@ -181,7 +182,7 @@ func (h *Reconciler) send(
 	h.directory.Pace(ctx, q)
 	ids := services.EventIDs(events)
 	err = by.Before(ctx, h.db.Queries, action, q.Name, ids, func() ([]string, error) {
-		result, err := from.Resend(ctx, q.Name, ids)
+		result, err := services.Ask(ctx, from.Service, adminapi.ResendEvents, adminapi.Resend{Queue: q.Name, MessageIDs: ids})
 		sent = len(result.Sent)
 		return result.Sent, err
 	})

@@ -63,7 +63,7 @@ func (p *pass) eraseAgain(ctx context.Context, name string) error {
 			request.Fields = services.Union(request.Fields, row.Fields)
 			after = row.AggregateID
 		}
-		if _, err := service.Erase(ctx, request); err != nil {
+		if _, err := services.Ask(ctx, service, adminapi.EraseSubject, request); err != nil {
 			return err
 		}
 	}

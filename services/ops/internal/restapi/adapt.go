@@ -5,7 +5,12 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/go-chi/chi/v5"
+
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/pkg/web"
+	"example.com/orderflow/services/ops/internal/database"
 	"example.com/orderflow/services/ops/internal/services"
 )
 
@@ -36,27 +41,42 @@ func handle(handler func(http.ResponseWriter, *http.Request) error) http.Handler
 	}
 }
 
-func answer[T any](find func(*http.Request) (T, error)) http.HandlerFunc {
-	return handle(func(w http.ResponseWriter, r *http.Request) error {
-		body, err := find(r)
+// WatchDatabase ends a request that only looks if it waits for a database that is frozen.
+func WatchDatabase(db database.DB) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodGet {
+				ctx, stop := db.Watch(r.Context())
+				defer stop()
+				r = r.WithContext(ctx)
+			}
+			next.ServeHTTP(w, r)
+		})
+	}
+}
+
+// Load reads a request as its route describes it, and answers it. The API and the console both do so.
+func Load[In, Out any](answer func(context.Context, In) (Out, error)) func(*http.Request) (Out, error) {
+	return func(r *http.Request) (out Out, err error) {
+		in, err := endpoint.ReadTrimmed[In](r)
+		if err != nil {
+			return out, err
+		}
+		return answer(r.Context(), in)
+	}
+}
+
+// ByID adapts a function of an id.
+func ByID[Out any](find func(context.Context, string) (Out, error)) func(context.Context, adminapi.ID) (Out, error) {
+	return func(ctx context.Context, named adminapi.ID) (Out, error) { return find(ctx, named.ID) }
+}
+
+func serve[In, Out any](router chi.Router, route endpoint.Route[In, Out], answer func(context.Context, In) (Out, error)) {
+	router.Method(route.Method, route.Path, handle(func(w http.ResponseWriter, r *http.Request) error {
+		out, err := Load(answer)(r)
 		if err == nil {
-			web.Write(w, http.StatusOK, body)
+			route.Write(w, out)
 		}
 		return err
-	})
-}
-
-func plainly[T any](find func(context.Context) (T, error)) func(*http.Request) (T, error) {
-	return func(r *http.Request) (T, error) { return find(r.Context()) }
-}
-
-// WithID passes on the id in a request's path or query.
-func WithID[T any](find func(context.Context, string) (T, error)) func(*http.Request) (T, error) {
-	return func(r *http.Request) (found T, err error) {
-		id, err := web.Param(r, "id")
-		if err != nil {
-			return found, err
-		}
-		return find(r.Context(), id)
-	}
+	}))
 }

@@ -75,12 +75,12 @@ func RefuseProgram(w http.ResponseWriter, _ *http.Request, problem *web.Problem)
 }
 
 // Person is who is behind a request that has been admitted.
-func Person(r *http.Request) login.Person {
-	person, _ := r.Context().Value(personKey{}).(login.Person)
+func Person(ctx context.Context) login.Person {
+	person, _ := ctx.Value(personKey{}).(login.Person)
 	return person
 }
 
 // Actor is that person in the audit log.
-func Actor(r *http.Request, reason string) audit.Actor {
-	return audit.Actor{Name: Person(r).Name, Reason: reason}
+func Actor(ctx context.Context, reason string) audit.Actor {
+	return audit.Actor{Name: Person(ctx).Name, Reason: reason}
 }

@@ -3,12 +3,14 @@ package restapi
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"net/http"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/operations"
@@ -19,59 +21,42 @@ const tailStall = 5 * time.Second
 
 // Mount adds the routes.
 func Mount(router chi.Router, p Parts) {
-	read, bulk := router.With(Within(ReadTimeout)), router.With(Within(BulkTimeout))
-	read.Get("/api/attention", answer(plainly(p.Attention.List)))
-	read.Get("/api/status", answer(plainly(p.Overview.Status)))
-	read.Get("/api/trace", answer(WithID(p.Tracer.Trace)))
-	read.Get("/api/audit", answer(p.ListAudit))
-	read.Get("/api/operations", answer(plainly(p.Operations.List)))
-	read.Get("/api/operations/{id}", answer(WithID(p.Operations.Get)))
+	read := router.With(Within(ReadTimeout))
+	serve(read, opsapi.GetAttention, p.Attention.List)
+	serve(read, opsapi.GetStatus, func(ctx context.Context, _ endpoint.None) (opsapi.Status, error) { return p.Overview.Status(ctx) })
+	serve(read, opsapi.GetTrace, ByID(p.Tracer.Trace))
+	serve(read, opsapi.ListAudit, p.SearchAudit)
+	serve(read, opsapi.ListOperations, p.Operations.List)
+	serve(read, opsapi.ShowOperation, ByID(p.Operations.Get))
+	serve(read, opsapi.ListLetters, p.DeadLetters.List)
+	serve(read, opsapi.ListGroups, p.DeadLetters.Groups)
+	serve(read, opsapi.ShowLetter, ByID(p.DeadLetters.Show))
+	serve(read, opsapi.RevealLetter, p.reveal)
+	serve(read, opsapi.ListRestores, p.Reconciler.ListRestores)
+	serve(read, opsapi.ListStuck, p.Stuck.List)
+	serve(read, opsapi.RetryOne, p.retryOne)
+	serve(read, opsapi.ListJobs, p.Jobs.List)
+	serve(read, opsapi.ListSchedules, p.Jobs.Schedules)
+	serve(read, opsapi.ListHeld, p.Held.List)
+	serve(read, opsapi.ListWorkflows, p.Workflows.List)
+	serve(read, opsapi.ShowWorkflow, p.Workflows.Show)
+	serve(read, opsapi.ListUnclaimed, p.Unclaimed.List)
 	router.Get("/api/tail", handle(p.tail))
+	for _, action := range p.Operations.Actions {
+		router.With(Within(BulkTimeout)).Post(action.Address(), p.operate(action))
+	}
+}
 
-	read.Get("/api/dead-letters", answer(p.ListLetters))
-	read.Get("/api/dead-letter-groups", answer(func(r *http.Request) (opsapi.GroupList, error) { return p.ListGroups(r, "cursor") }))
-	read.Get("/api/dead-letters/{id}", answer(WithID(p.DeadLetters.Show)))
-	read.Post("/api/dead-letters/{id}/reveal", answer(p.reveal))
-	bulk.Post("/api/dead-letters/replay", operate(p, p.DeadLetters.ReplayAction()))
-	bulk.Post("/api/dead-letters/discard", operate(p, p.DeadLetters.DiscardAction()))
-
-	bulk.Post("/api/reconcile", operate(p, p.Reconciler.ReconcileAction()))
-	bulk.Post("/api/resend", operate(p, p.Reconciler.ResendAction()))
-	read.Get("/api/restores", answer(plainly(p.Reconciler.ListRestores)))
-	bulk.Post("/api/restores/refill", operate(p, p.Reconciler.RefillAction()))
-	bulk.Post("/api/restores/dismiss", operate(p, p.Reconciler.DismissAction()))
-
-	read.Get("/api/stuck", answer(p.ListStuck))
-	bulk.Post("/api/stuck/retry", operate(p, p.Stuck.RetryAction()))
-	bulk.Post("/api/stuck/discard", operate(p, p.Stuck.DiscardAction()))
-	read.Post("/api/stuck/{id}/retry", handle(p.retryOne))
-
-	read.Get("/api/jobs", answer(p.ListJobs))
-	read.Get("/api/schedules", answer(plainly(p.Jobs.Schedules)))
-	bulk.Post("/api/jobs/run-now", operate(p, p.Jobs.RunNowAction()))
-	bulk.Post("/api/jobs/cancel", operate(p, p.Jobs.CancelAction()))
-	bulk.Post("/api/jobs/abort", operate(p, p.Jobs.AbortAction()))
-	bulk.Post("/api/jobs/pause", operate(p, p.Jobs.PauseAction()))
-	bulk.Post("/api/jobs/resume", operate(p, p.Jobs.ResumeAction()))
-
-	read.Get("/api/held", answer(func(r *http.Request) (opsapi.HeldList, error) { return p.ListHeld(r, "cursor") }))
-	bulk.Post("/api/held/skip", operate(p, p.Held.SkipAction()))
-	read.Get("/api/workflows", answer(p.ListWorkflows))
-	read.Get("/api/workflows/show", answer(p.ShowWorkflow))
-	bulk.Post("/api/workflows/act", operate(p, p.Workflows.ActAction()))
-	bulk.Post("/api/erase", operate(p, p.Erase.EraseAction()))
-	read.Get("/api/unclaimed", answer(plainly(p.Unclaimed.List)))
-	bulk.Post("/api/unclaimed/remove", operate(p, p.Unclaimed.RemoveAction()))
+// SearchAudit also finds the actions on all that a trace of the search would show.
+func (p Parts) SearchAudit(ctx context.Context, filter opsapi.AuditFilter) (web.Page[opsapi.AuditEntry], error) {
+	p.Audit.Collect(ctx)
+	return p.Audit.List(ctx, filter, p.Tracer.Related(ctx, filter.Search)...)
 }
 
 // operate waits for the operation and answers with its result. A caller that prefers to follow it gets the operation at once.
-func operate[R opsapi.Request](p Parts, action operations.Action[R]) http.HandlerFunc {
+func (p Parts) operate(action operations.AnyAction) http.HandlerFunc {
 	return handle(func(w http.ResponseWriter, r *http.Request) error {
-		request, err := web.Decode[R](r)
-		if err != nil {
-			return err
-		}
-		op, err := operations.Start(r.Context(), p.Operations, Person(r).Name, action, request)
+		op, err := action.StartFromJSON(r, p.Operations, Person(r.Context()).Name)
 		if err != nil {
 			return err
 		}
@@ -95,39 +80,23 @@ func operate[R opsapi.Request](p Parts, action operations.Action[R]) http.Handle
 	})
 }
 
-func (p Parts) reveal(r *http.Request) (detail opsapi.LetterDetail, err error) {
-	why, err := web.Decode[opsapi.Why](r)
-	if err != nil {
+func (p Parts) reveal(ctx context.Context, why opsapi.Why) (detail opsapi.LetterDetail, err error) {
+	if _, err := p.DeadLetters.Reveal(ctx, Actor(ctx, why.Reason), why.ID.ID); err != nil {
 		return detail, err
 	}
-	id, err := web.Param(r, "id")
-	if err == nil {
-		_, err = p.DeadLetters.Reveal(r.Context(), Actor(r, why.Reason), id)
-	}
-	if err != nil {
-		return detail, err
-	}
-	return p.DeadLetters.Revealed(r.Context(), id)
+	return p.DeadLetters.Revealed(ctx, why.ID.ID)
 }
 
-func (p Parts) retryOne(w http.ResponseWriter, r *http.Request) error {
-	why, err := web.Decode[opsapi.Why](r)
-	if err != nil {
-		return err
-	}
-	selection := opsapi.StuckSelection{IDs: []string{chi.URLParam(r, "id")}, Intent: opsapi.Intent{Reason: why.Reason}}
-	op, err := operations.Start(r.Context(), p.Operations, Person(r).Name, p.Stuck.RetryAction(), selection)
+func (p Parts) retryOne(ctx context.Context, why opsapi.Why) (none endpoint.None, err error) {
+	selection := opsapi.StuckSelection{IDs: []string{why.ID.ID}, Intent: opsapi.Intent{Reason: why.Reason}}
+	op, err := operations.Start(ctx, p.Operations, Person(ctx).Name, p.Stuck.RetryAction(), selection)
 	if err == nil {
-		op, err = p.Operations.Await(r.Context(), op.ID, ReadTimeout)
+		op, err = p.Operations.Await(ctx, op.ID, ReadTimeout)
 	}
-	switch {
-	case err != nil || op.Problem != nil:
-		return cmp.Or(err, op.Err())
-	case op.NotDone() > 0:
-		return web.Refuse(http.StatusConflict, "It was not retried: %s.", op.Items[0].Note)
+	if err = cmp.Or(err, op.Err()); err == nil && op.NotDone() > 0 {
+		err = web.Refuse(http.StatusConflict, "It was not retried: %s.", op.Items[0].Note)
 	}
-	w.WriteHeader(http.StatusNoContent)
-	return nil
+	return none, err
 }
 
 func (p Parts) tail(w http.ResponseWriter, r *http.Request) error {

@@ -2,41 +2,22 @@ package services
 
 import (
 	"context"
-	"fmt"
-	"net/url"
 	"slices"
 	"sync"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 )
 
 // JobsStatus counts the service's jobs.
 func (s *Service) JobsStatus(ctx context.Context) (adminapi.JobsStatus, error) {
-	return emptyIfAbsent(get[adminapi.JobsStatus](ctx, s, "/jobs/status"))
+	return AskIfServed(ctx, s, adminapi.CountJobs, endpoint.None{})
 }
 
 // SearchJobs finds the jobs that have one of the ids as their own, their aggregate's or their cause's.
 func (s *Service) SearchJobs(ctx context.Context, ids []string) ([]adminapi.Job, error) {
-	return emptyIfAbsent(post[[]adminapi.Job](ctx, s, readTimeout, "/jobs/search", adminapi.IDs{IDs: ids}))
-}
-
-// ListJobs reads a page of the jobs that have not ended. It may have to read them all, so it gets more time than other reads.
-func (s *Service) ListJobs(ctx context.Context, filter adminapi.JobFilter, cursor string, limit int) (adminapi.JobList, error) {
-	path := fmt.Sprint("/jobs/list?limit=", limit, "&cursor=", url.QueryEscape(cursor))
-	return emptyIfAbsent(post[adminapi.JobList](ctx, s, writeTimeout, path, filter))
-}
-
-// SteerJob has the service "run-now", "cancel" or "abort" a job.
-func (s *Service) SteerJob(ctx context.Context, id, verb string) error {
-	_, err := ask[struct{}](ctx, s, "/jobs/"+url.PathEscape(id)+"/"+verb, struct{}{})
-	return err
-}
-
-// SteerKind has the service "pause" or "resume" a kind of job.
-func (s *Service) SteerKind(ctx context.Context, verb string, pause adminapi.Pause) error {
-	_, err := ask[struct{}](ctx, s, "/jobs/"+verb, pause)
-	return err
+	return AskIfServed(ctx, s, adminapi.SearchJobs, adminapi.IDs{IDs: ids})
 }
 
 // FindJob returns the zero Job if the service has none with the id.

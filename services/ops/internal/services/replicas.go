@@ -51,6 +51,9 @@ func (s *Service) askReplicas(ctx context.Context) (status adminapi.Status, repl
 	}
 	status = statuses[answered]
 	status.Subscriptions = subscriptionsOf(statuses)
+	for _, other := range statuses {
+		status.Failing = cmp.Or(status.Failing, other.Failing)
+	}
 	return status, replicas, nil
 }
 

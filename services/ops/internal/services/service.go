@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/postgres"
 	"example.com/orderflow/pkg/web"
 )
@@ -49,6 +50,9 @@ func Explain(r *http.Request, err error) *web.Problem {
 	if away, ok := errors.AsType[*UnreachableError](err); ok {
 		return web.Refuse(http.StatusBadGateway, "%s.", strings.TrimSuffix(away.Error(), "."))
 	}
+	if cause := context.Cause(r.Context()); errors.Is(cause, postgres.ErrUnavailable) {
+		err = cause
+	}
 	// The failures of services and of the broker are marked as theirs, so any other lost connection is the database's.
 	if postgres.Unavailable(err) && !errors.Is(err, context.DeadlineExceeded) {
 		err = errors.Join(postgres.ErrUnavailable, err)
@@ -66,48 +70,34 @@ func (s *Service) blame(err error) error {
 	return &UnreachableError{s.Name, err}
 }
 
-func get[T any](ctx context.Context, s *Service, path string) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	answer, err := web.Get[T](ctx, s.client, path)
-	return answer, s.blame(err)
-}
-
-func post[T, Body any](ctx context.Context, s *Service, timeout time.Duration, path string, body Body) (T, error) {
+// Ask calls one of the service's routes. It passes on a refusal as it is, and calls any other failure an [UnreachableError].
+func Ask[In, Out any](ctx context.Context, s *Service, route endpoint.Route[In, Out], in In) (Out, error) {
+	timeout := readTimeout
+	if route.Acts {
+		timeout = writeTimeout
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	answer, err := web.Post[T](ctx, s.client, path, body)
-	return answer, s.blame(err)
-}
-
-// ask has the service act. It passes the service's refusal on as it is.
-func ask[T, Body any](ctx context.Context, s *Service, path string, body Body) (T, error) {
-	answer, err := post[T](ctx, s, writeTimeout, path, body)
-	if unreachable, ok := errors.AsType[*UnreachableError](err); ok {
-		if refusal, ok := errors.AsType[*web.Problem](unreachable.Err); ok && refusal.Status/100 == 4 && refusal.Status != http.StatusUnauthorized {
-			return answer, refusal
-		}
+	out, err := route.Call(ctx, s.client, in)
+	refusal, isAnswer := errors.AsType[*web.Problem](err)
+	isShutOut := web.HasStatus(err, http.StatusUnauthorized) || web.HasStatus(err, http.StatusNotFound) && !route.Acts
+	if isAnswer && refusal.Status/100 == 4 && !isShutOut {
+		return out, refusal
 	}
-	return answer, err
+	return out, s.blame(err)
 }
 
-// notFound reports that the service answered, and has no such thing.
-func notFound(err error) bool {
-	unreachable, ok := errors.AsType[*UnreachableError](err)
-	return ok && web.HasStatus(unreachable.Err, http.StatusNotFound)
+// Tell is Ask for a route that has no answer.
+func Tell[In any](ctx context.Context, s *Service, route endpoint.Route[In, endpoint.None], in In) error {
+	_, err := Ask(ctx, s, route, in)
+	return err
 }
 
-// emptyIfAbsent gives an empty answer for a service that has no outbox, jobs or workflows, and so serves no route for them.
-func emptyIfAbsent[T any](answer T, err error) (T, error) {
-	if notFound(err) {
-		return answer, nil
+// AskIfServed is Ask with an empty answer from a service that has no outbox, jobs or workflows, and so no routes for them.
+func AskIfServed[In, Out any](ctx context.Context, s *Service, route endpoint.Route[In, Out], in In) (Out, error) {
+	out, err := Ask(ctx, s, route, in)
+	if unreachable, ok := errors.AsType[*UnreachableError](err); web.HasStatus(err, http.StatusNotFound) || ok && web.HasStatus(unreachable.Err, http.StatusNotFound) {
+		return out, nil
 	}
-	return answer, err
-}
-
-func found(_ struct{}, err error) (bool, error) {
-	if notFound(err) {
-		return false, nil
-	}
-	return err == nil, err
+	return out, err
 }

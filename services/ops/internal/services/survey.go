@@ -20,8 +20,6 @@ import (
 const (
 	// BrokerName stands for the broker among those that cannot be reached.
 	BrokerName = "broker"
-	// measureTimeout keeps a frozen broker from holding up a page.
-	measureTimeout = 3 * time.Second
 )
 
 // Survey is what the services say of themselves now, filled in from memory for those that do not answer.
@@ -31,6 +29,7 @@ type Survey struct {
 	Queues      []*Queue
 	Unreachable []opsapi.Unreachable
 	Replicas    []opsapi.Replica
+	Troubles    []opsapi.ServiceTrouble
 	// Exchanges has, by service, the one that it was last known to publish to.
 	Exchanges map[string]string
 	// PublicFields has, by event type, the paths that its owner has declared free of personal data.
@@ -117,6 +116,9 @@ func (s *Survey) NotFound(format string, args ...any) error {
 }
 
 func (f *Directory) hear(s *Survey, service *Service, status adminapi.Status) {
+	if status.Failing != nil || status.Snapshot != nil {
+		s.Troubles = append(s.Troubles, opsapi.ServiceTrouble{Service: service.Name, Failing: status.Failing, Snapshot: status.Snapshot})
+	}
 	if status.Outbox != nil {
 		s.Producers = append(s.Producers, Producer{service, *status.Outbox, status.Now})
 	}
@@ -195,11 +197,11 @@ func (s *Survey) Measure(ctx context.Context, queue string) (_ queues.Queue, ans
 	if s.Missed(BrokerName) {
 		return queues.Queue{}, false
 	}
-	ctx, cancel := context.WithTimeout(ctx, measureTimeout)
+	ctx, cancel := context.WithTimeout(ctx, queues.InspectTimeout)
 	defer cancel()
 	measured, err := s.broker.Inspect(ctx, queue)
 	if err != nil && ctx.Err() != nil {
-		err = fmt.Errorf("no answer within %s", measureTimeout)
+		err = fmt.Errorf("no answer within %s", queues.InspectTimeout)
 	}
 	if err != nil {
 		s.Miss(BrokerName, err)

@@ -157,12 +157,13 @@ SELECT a.id, a.at, a.actor, a.action, a.queue, a.message_ids, a.reason, a.letter
 WHERE a.id < $1 AND ($2::text = '' OR lower(a.actor) = lower($2)) AND ($3::text = '' OR lower(a.action) = lower($3))
   AND ($4::text = '' OR lower(a.queue) = lower($4)) AND a.at >= $5 AND a.at < $6
   AND ($7::text = '' OR strpos(lower(a.reason), lower($7)) > 0
-       OR EXISTS (SELECT FROM unnest(a.message_ids) subject WHERE lower(subject) = lower($7))
+       OR EXISTS (SELECT FROM unnest(a.message_ids || a.about) subject WHERE lower(subject) = lower($7))
+       OR a.message_ids && $8::text[]
        OR a.message_ids && ARRAY(
            SELECT d.message_id COLLATE "default" FROM dead_letters d
            WHERE lower(d.aggregate_id) = lower($7::text COLLATE "C") OR lower(d.correlation_id) = lower($7::text COLLATE "C")
        ))
-ORDER BY a.id DESC LIMIT $8
+ORDER BY a.id DESC LIMIT $9
 `
 
 type ListAuditParams struct {
@@ -173,6 +174,7 @@ type ListAuditParams struct {
 	Since   time.Time
 	Until   time.Time
 	Search  string
+	Related []string
 	MaxRows int32
 }
 
@@ -187,7 +189,7 @@ type ListAuditRow struct {
 	LetterIds  []int64
 }
 
-// An empty filter matches everything. A search finds a message by its id or its aggregate's, or a part of the reason.
+// An empty filter matches everything. A search finds a part of the reason, a subject, what that is about, or any of the related ids.
 func (q *Queries) ListAudit(ctx context.Context, arg ListAuditParams) ([]ListAuditRow, error) {
 	rows, err := q.db.Query(ctx, listAudit,
 		arg.Before,
@@ -197,6 +199,7 @@ func (q *Queries) ListAudit(ctx context.Context, arg ListAuditParams) ([]ListAud
 		arg.Since,
 		arg.Until,
 		arg.Search,
+		arg.Related,
 		arg.MaxRows,
 	)
 	if err != nil {
@@ -245,9 +248,9 @@ func (q *Queries) PruneAudit(ctx context.Context, arg PruneAuditParams) (int64, 
 }
 
 const record = `-- name: Record :one
-INSERT INTO audit (actor, action, queue, message_ids, reason, letter_ids, operation)
-VALUES ($1, $2, $3, $4, $5, coalesce($6::bigint[], '{}'),
-        nullif($7::uuid, '00000000-0000-0000-0000-000000000000'))
+INSERT INTO audit (actor, action, queue, message_ids, reason, letter_ids, about, operation)
+VALUES ($1, $2, $3, $4, $5, coalesce($6::bigint[], '{}'), coalesce($7::text[], '{}'),
+        nullif($8::uuid, '00000000-0000-0000-0000-000000000000'))
 RETURNING id
 `
 
@@ -258,6 +261,7 @@ type RecordParams struct {
 	MessageIds []string
 	Reason     string
 	LetterIds  []int64
+	About      []string
 	Operation  uuid.UUID
 }
 
@@ -269,6 +273,7 @@ func (q *Queries) Record(ctx context.Context, arg RecordParams) (int64, error) {
 		arg.MessageIds,
 		arg.Reason,
 		arg.LetterIds,
+		arg.About,
 		arg.Operation,
 	)
 	var id int64

@@ -7,6 +7,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -80,6 +81,19 @@ func (q *Queries) ConfirmOperation(ctx context.Context, arg ConfirmOperationPara
 	return result.RowsAffected(), nil
 }
 
+const countFailedAgain = `-- name: CountFailedAgain :one
+SELECT count(*) FROM operation_items i JOIN dead_letters d ON d.id = substring(i.item FROM '^{"id":"(\d+)"')::bigint
+WHERE i.operation = $1 AND i.done AND i.outcome = 'replayed' AND d.arrivals > substring(i.item FROM ',"attempts":(\d+)')::integer
+`
+
+// An item has its letter's arrivals as they were when it was replayed.
+func (q *Queries) CountFailedAgain(ctx context.Context, operation uuid.UUID) (int64, error) {
+	row := q.db.QueryRow(ctx, countFailedAgain, operation)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const countItems = `-- name: CountItems :many
 SELECT outcome, done, count(*) AS count FROM operation_items WHERE operation = $1 GROUP BY 1, 2
 `
@@ -136,8 +150,6 @@ func (q *Queries) FinishOperation(ctx context.Context, arg FinishOperationParams
 const forgetOperationsNaming = `-- name: ForgetOperationsNaming :exec
 WITH running AS (
     UPDATE operations r SET reason = $2::text WHERE r.state = 'running' AND (r.reason) ~* $1::text
-), earlier AS (
-    DELETE FROM receipts e WHERE (convert_from(e.content, 'UTF8')) ~* $1::text
 )
 DELETE FROM operations o
 WHERE o.state <> 'running' AND (
@@ -180,11 +192,17 @@ func (q *Queries) GetOperation(ctx context.Context, id uuid.UUID) (Operation, er
 }
 
 const listOperations = `-- name: ListOperations :many
-SELECT id FROM operations WHERE state <> 'preview' ORDER BY state = 'running' DESC, created_at DESC LIMIT $1
+SELECT id FROM operations WHERE state = 'running' OR finished_at > $1::timestamptz
+ORDER BY state = 'running' DESC, created_at DESC LIMIT $2
 `
 
-func (q *Queries) ListOperations(ctx context.Context, maxRows int32) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, listOperations, maxRows)
+type ListOperationsParams struct {
+	EndedAfter time.Time
+	MaxRows    int32
+}
+
+func (q *Queries) ListOperations(ctx context.Context, arg ListOperationsParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, listOperations, arg.EndedAfter, arg.MaxRows)
 	if err != nil {
 		return nil, err
 	}
@@ -241,7 +259,6 @@ func (q *Queries) NextItems(ctx context.Context, arg NextItemsParams) ([]Operati
 }
 
 const pruneOperations = `-- name: PruneOperations :execrows
-WITH earlier AS (DELETE FROM receipts r WHERE r.created_at < now() - interval '1 day')
 DELETE FROM operations
 WHERE id = ANY(ARRAY(
     SELECT o.id FROM operations o WHERE o.state = 'preview' AND o.created_at < now() - interval '1 day' OR o.finished_at < now() - interval '30 days'
@@ -249,7 +266,7 @@ WHERE id = ANY(ARRAY(
 ))
 `
 
-// One may have very many items, so this takes few at a time. Receipts are the previews that the previous release stored.
+// One may have very many items, so this takes few at a time.
 func (q *Queries) PruneOperations(ctx context.Context) (int64, error) {
 	result, err := q.db.Exec(ctx, pruneOperations)
 	if err != nil {

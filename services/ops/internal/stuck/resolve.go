@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/operations"
@@ -20,69 +22,99 @@ var (
 	errOrphaned = errors.New("it runs by itself once a replica knows its kind")
 )
 
+// remedy is a retry or a discard. routes is by the place of the work.
+type remedy struct {
+	*Desk
+	verb, success string
+	routes        map[string]route
+}
+
+type route = endpoint.Route[adminapi.ID, endpoint.None]
+
 // RetryAction gives stuck work another go.
 func (d *Desk) RetryAction() operations.Action[opsapi.StuckSelection] {
-	return d.action("retry", "retry", opsapi.Retried)
+	r := remedy{d, "retry", opsapi.Retried, map[string]route{parkedRow: adminapi.RetryParked, stuckJob: adminapi.RetryJob}}
+	return operations.Action[opsapi.StuckSelection]{Path: opsapi.RetryStuck.Where(), Name: "retry", Lane: "jobs", Preview: r.preview, Do: r.do}
 }
 
 // DiscardAction gives stuck work up for good.
 func (d *Desk) DiscardAction() operations.Action[opsapi.StuckSelection] {
-	discard := d.action("discard stuck work", "discard", opsapi.Discarded)
-	discard.NeedsReason = true
-	return discard
+	r := remedy{d, "discard", opsapi.Discarded, map[string]route{parkedRow: adminapi.DiscardParked, stuckJob: adminapi.DiscardJob}}
+	return operations.Action[opsapi.StuckSelection]{
+		Path: opsapi.DiscardStuck.Where(), Name: "discard stuck work", NeedsReason: true, Lane: "jobs", Preview: r.preview, Do: r.do,
+	}
 }
 
-func (d *Desk) action(name, verb, success string) operations.Action[opsapi.StuckSelection] {
-	preview := func(ctx context.Context, p *operations.Plan, selection opsapi.StuckSelection) error {
-		chosen, unreachable, err := d.choose(ctx, selection)
-		if p.Unreachable = unreachable; err != nil {
-			return err
+func (r remedy) preview(ctx context.Context, p *operations.Plan, selection opsapi.StuckSelection) error {
+	hasFilter := selection.All || selection.StuckFilter != opsapi.StuckFilter{}
+	if hasIDs := len(selection.IDs) > 0; hasIDs == hasFilter {
+		return web.Refuse(http.StatusUnprocessableEntity, "Choose the work either by its ids, or by filters or all.")
+	}
+	s, err := r.Directory.SurveyOf(ctx, selection.Service)
+	if err != nil {
+		return err
+	}
+	wanted := map[string]bool{}
+	for _, id := range selection.IDs {
+		wanted[strings.ToLower(strings.TrimSpace(id))] = true
+	}
+	var items []opsapi.Item
+	for _, work := range r.readAll(ctx, s, selection.StuckFilter) {
+		if hasFilter || wanted[work.ID] {
+			items = append(items, r.itemOf(work))
+			delete(wanted, work.ID)
 		}
-		items := make([]opsapi.Item, len(chosen))
-		for i, stuck := range chosen {
-			if items[i] = itemOf(stuck.Stuck, success); stuck.Orphaned && verb == "retry" {
-				items[i].Outcome, items[i].Note = opsapi.Refused, errOrphaned.Error()
+	}
+	missing := slices.Sorted(maps.Keys(wanted))
+	if hasFilter || missing != nil {
+		p.Unreachable = s.Unreachable
+	}
+	if items == nil && missing != nil {
+		return s.NotFound("No parked outbox row or job has the id %q.", missing[0])
+	}
+	return p.Add(ctx, append(items, operations.Gone(missing)...)...)
+}
+
+func (r remedy) readAll(ctx context.Context, s *services.Survey, filter opsapi.StuckFilter) (all []found) {
+	for _, service := range r.Directory.Matching(filter.Service) {
+		for _, place := range []string{parkedRow, stuckJob} {
+			if s.Missed(service.Name) {
+				break
+			}
+			items, err := read(ctx, service, place, "", filter, math.MaxInt)
+			if all = append(all, items...); err != nil {
+				s.Miss(service.Name, err)
 			}
 		}
-		return p.Add(ctx, items...)
 	}
-	do := func(ctx context.Context, b *operations.Batch, _ opsapi.StuckSelection) error {
-		return b.Ask(ctx, operations.Remote{
-			Verb: verb, Success: success,
-			Check: func(item *opsapi.Item) error { return d.check(ctx, item, verb) },
-			Act: func(item *opsapi.Item) error {
-				return d.Directory.Named(item.Service).Resolve(ctx, sourceOf(item), item.ID, verb)
-			},
-		})
-	}
-	return operations.Action[opsapi.StuckSelection]{Name: name, Lane: "jobs", Preview: preview, Do: do}
+	return all
 }
 
-// An item's State says where its service keeps it.
-const parkedRow, stuckJob = "parked row", "stuck job"
-
-func itemOf(stuck services.Stuck, outcome string) opsapi.Item {
+func (r remedy) itemOf(work found) opsapi.Item {
 	item := opsapi.Item{
-		ID: stuck.ID, AggregateID: stuck.AggregateID, Service: stuck.Service, Kind: stuck.Kind, State: stuckJob,
-		Attempts: int64(stuck.Attempts), Error: stuck.Error, Unknown: stuck.Unknown, Outcome: outcome,
+		ID: work.ID, AggregateID: work.AggregateID, Service: work.Service, Kind: work.Kind, State: work.place,
+		Attempts: int64(work.Attempts), Error: work.Error, Unknown: work.Unknown, Outcome: r.success,
 	}
-	if stuck.Source == services.Outbox {
-		item.State = parkedRow
+	if work.orphaned && r.success == opsapi.Retried {
+		item.Outcome, item.Note = opsapi.Refused, errOrphaned.Error()
 	}
 	return item
 }
 
-func sourceOf(item *opsapi.Item) services.Source {
-	if item.State == parkedRow {
-		return services.Outbox
-	}
-	return services.Jobs
+func (r remedy) do(ctx context.Context, b *operations.Batch, _ opsapi.StuckSelection) error {
+	return b.Ask(ctx, operations.Remote{
+		Verb: r.verb, Success: r.success,
+		Check: func(item *opsapi.Item) error { return r.check(ctx, item) },
+		Act: func(item *opsapi.Item) error {
+			return services.Tell(ctx, r.Directory.Named(item.Service), r.routes[item.State], adminapi.ID{ID: item.ID})
+		},
+	})
 }
 
-func (d *Desk) check(ctx context.Context, item *opsapi.Item, verb string) error {
-	service := d.Directory.Named(item.Service)
-	if sourceOf(item) == services.Outbox {
-		rows, err := service.FindOutbox(ctx, item.ID)
+func (r remedy) check(ctx context.Context, item *opsapi.Item) error {
+	service := r.Directory.Named(item.Service)
+	if item.State == parkedRow {
+		rows, err := services.Ask(ctx, service, adminapi.FindOutbox, adminapi.ID{ID: item.ID})
 		isSame := func(row adminapi.OutboxRow) bool {
 			return row.MessageID == item.ID && row.ParkedAt != nil && int64(row.Attempts) == item.Attempts
 		}
@@ -92,44 +124,14 @@ func (d *Desk) check(ctx context.Context, item *opsapi.Item, verb string) error 
 		return err
 	}
 	job, err := service.FindJob(ctx, item.ID)
+	item.Destination = job.Destination
 	switch isStuck := job.State == adminapi.JobParked || job.PutOff || job.Orphaned; {
 	case err != nil:
 		return err
 	case !isStuck || int64(job.Attempts) != item.Attempts:
 		return errChanged
-	case job.Orphaned && verb == "retry":
+	case job.Orphaned && r.success == opsapi.Retried:
 		return errOrphaned
 	}
 	return nil
-}
-
-func (d *Desk) choose(ctx context.Context, selection opsapi.StuckSelection) (chosen []stuckItem, unreachable []opsapi.Unreachable, err error) {
-	hasFilter := selection.All || selection.StuckFilter != opsapi.StuckFilter{}
-	if hasIDs := len(selection.IDs) > 0; hasIDs == hasFilter {
-		return nil, nil, web.Refuse(http.StatusUnprocessableEntity, "Choose the work either by its ids, or by filters or all.")
-	}
-	s, err := d.Directory.SurveyOf(ctx, selection.Service)
-	if err != nil {
-		return nil, nil, err
-	}
-	all := d.eachStuck(ctx, s, selection.StuckFilter, Cursor{})
-	if hasFilter {
-		chosen = slices.Collect(all)
-		return chosen, s.Unreachable, nil
-	}
-
-	wanted := map[string]bool{}
-	for _, id := range selection.IDs {
-		wanted[strings.ToLower(strings.TrimSpace(id))] = true
-	}
-	for item := range all {
-		if wanted[item.ID] {
-			chosen = append(chosen, item)
-			delete(wanted, item.ID)
-		}
-		if len(wanted) == 0 {
-			return chosen, nil, nil
-		}
-	}
-	return nil, nil, s.NotFound("No parked outbox row or job has the id %q.", slices.Sorted(maps.Keys(wanted))[0])
 }

@@ -4,12 +4,11 @@ package stuck
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"iter"
-	"slices"
 	"strconv"
 	"strings"
 
+	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/web"
 	"example.com/orderflow/services/ops/internal/services"
@@ -20,89 +19,84 @@ const countLimit = 10_000
 // Desk is where an operator deals with them.
 type Desk struct{ Directory *services.Directory }
 
-// Cursor is a place in the list of all stuck work, which goes through the services' sources in turn.
-type Cursor struct {
-	service int
-	source  services.Source
-	within  string
+// A place is where a service keeps stuck work. An operation's item has it as its State.
+const parkedRow, stuckJob = "parked row", "stuck job"
+
+// found is stuck work, with the cursor that continues its place's list after it.
+type found struct {
+	opsapi.Stuck
+	place, cursor string
+	// orphaned is a job that no replica can run.
+	orphaned bool
 }
 
-func (c Cursor) String() string { return fmt.Sprintf("%d.%d.%s", c.service, c.source, c.within) }
-
-// ParseCursor undoes String.
-func ParseCursor(written string) (Cursor, error) {
-	service, rest, _ := strings.Cut(written, ".")
-	source, within, _ := strings.Cut(rest, ".")
-	serviceAt, err1 := strconv.ParseUint(service, 10, 16)
-	sourceAt, err2 := strconv.ParseUint(source, 10, 8)
-	return Cursor{int(serviceAt), services.Source(sourceAt), within}, cmp.Or(err1, err2)
-}
-
-// stuckItem is stuck work, and where it was found.
-type stuckItem struct {
-	services.Stuck
-	at Cursor
-}
-
-// eachStuck yields what matches, from the cursor on. It notes in s the services that cannot be asked.
-func (d *Desk) eachStuck(ctx context.Context, s *services.Survey, filter opsapi.StuckFilter, from Cursor) iter.Seq[stuckItem] {
-	return func(yield func(stuckItem) bool) {
-		for i, service := range d.Directory.Services {
-			if i < from.service || !slices.Contains(d.Directory.Matching(filter.Service), service) {
-				continue
-			}
-			for _, source := range services.Sources() {
-				at := Cursor{service: i, source: source}
-				if i == from.service && source == from.source {
-					at = from
-				}
-				alreadyListed := i == from.service && source < from.source
-				if !alreadyListed && !s.Missed(service.Name) && !d.readSource(ctx, s, filter, at, yield) {
-					return
-				}
-			}
+func readBatch(ctx context.Context, service *services.Service, place, cursor string) (batch []found, err error) {
+	if place == parkedRow {
+		after, _ := strconv.ParseInt(cursor, 10, 64)
+		rows, err := services.AskIfServed(ctx, service, adminapi.ListParked, adminapi.Position{Cursor: after})
+		for _, row := range rows {
+			batch = append(batch, found{place: place, cursor: strconv.FormatInt(row.Position, 10), Stuck: opsapi.Stuck{
+				Kind: "outbox", Service: service.Name, ID: row.MessageID, AggregateID: row.AggregateID,
+				Label: row.Type, CreatedAt: row.CreatedAt, Attempts: row.Attempts, Error: row.LastError,
+			}})
 		}
+		return batch, err
 	}
+	page, err := services.AskIfServed(ctx, service, adminapi.ListStuckJobs, endpoint.Page{Limit: web.MaxLimit, Cursor: cursor})
+	for _, job := range page.Items {
+		batch = append(batch, found{place: place, cursor: job.ID, orphaned: job.Orphaned, Stuck: opsapi.Stuck{
+			Kind: job.Kind, Service: service.Name, ID: job.ID, AggregateID: job.AggregateID,
+			Label: job.Label, CreatedAt: job.CreatedAt, Attempts: job.Attempts, Error: job.Error, Unknown: job.Unknown,
+		}})
+	}
+	return batch, err
 }
 
-func (d *Desk) readSource(ctx context.Context, s *services.Survey, filter opsapi.StuckFilter, at Cursor, yield func(stuckItem) bool) (goOn bool) {
-	service := d.Directory.Services[at.service]
-	for {
-		batch, err := service.ListStuck(ctx, at.source, at.within)
-		if err != nil {
-			s.Miss(service.Name, err)
-		}
-		if len(batch) == 0 {
-			return true
+// read returns at least the first so many that match, from the cursor on.
+func read(ctx context.Context, service *services.Service, place, cursor string, filter opsapi.StuckFilter, enough int) (all []found, err error) {
+	for len(all) < enough {
+		batch, err := readBatch(ctx, service, place, cursor)
+		if err != nil || len(batch) == 0 {
+			return all, err
 		}
 		for _, item := range batch {
-			at.within = item.Cursor
-			if matches(filter, item) && !yield(stuckItem{item, at}) {
-				return false
+			if cursor = item.cursor; matches(filter, item.Stuck) {
+				all = append(all, item)
 			}
 		}
 	}
+	return all, nil
 }
 
-func matches(filter opsapi.StuckFilter, item services.Stuck) bool {
+// matches does not take a filter of nothing but spaces for "all".
+func matches(filter opsapi.StuckFilter, item opsapi.Stuck) bool {
+	has := func(whole, part string) bool {
+		return strings.Contains(strings.ToLower(whole), strings.ToLower(cmp.Or(strings.TrimSpace(part), part)))
+	}
 	isOfKind := filter.Kind == "" || strings.EqualFold(strings.TrimSpace(filter.Kind), item.Kind)
-	return isOfKind && strings.Contains(strings.ToLower(item.Error), strings.ToLower(cmp.Or(strings.TrimSpace(filter.Error), filter.Error)))
+	return isOfKind && has(item.Error, filter.Error) && has(item.ID+"\n"+item.AggregateID+"\n"+item.Label, filter.Search)
 }
 
 // List lists a page of the work that waits for a person.
-func (d *Desk) List(ctx context.Context, filter opsapi.StuckFilter, paging web.Paging[Cursor]) (opsapi.StuckList, error) {
-	s, err := d.Directory.SurveyOf(ctx, filter.Service)
+func (d *Desk) List(ctx context.Context, query opsapi.StuckQuery) (list opsapi.StuckList, err error) {
+	s, err := d.Directory.SurveyOf(ctx, query.Service)
 	if err != nil {
-		return opsapi.StuckList{}, err
+		return list, err
 	}
-	var found []stuckItem
-	for item := range d.eachStuck(ctx, s, filter, paging.Cursor) {
-		if found = append(found, item); len(found) == countLimit {
-			break
+	var sources []services.Source[opsapi.Stuck]
+	for _, service := range d.Directory.Matching(query.Service) {
+		for i, place := range []string{parkedRow, stuckJob} {
+			readPage := func(page endpoint.Page) (web.Page[opsapi.Stuck], error) {
+				items, err := read(ctx, service, place, "", query.StuckFilter, countLimit)
+				if list.Total += int64(len(items)); err == nil && page.Cursor != "" {
+					items, err = read(ctx, service, place, page.Cursor, query.StuckFilter, page.Limit+1)
+				}
+				return web.NewPage(page.Text(), items, func(item found) (opsapi.Stuck, string) { return item.Stuck, item.cursor }), err
+			}
+			sources = append(sources, services.Source[opsapi.Stuck]{Name: service.Name + strconv.Itoa(i), Service: service.Name, Read: readPage})
 		}
 	}
-	page := web.NewPage(paging, found, func(item stuckItem) (opsapi.Stuck, Cursor) { return item.Stuck.Stuck, item.at })
-	return opsapi.StuckList{
-		Items: page.Items, NextCursor: page.NextCursor, Truncated: page.NextCursor != nil, Total: len(found), Unreachable: s.Unreachable,
-	}, nil
+	list.List, err = services.List(s, query.Page, sources)
+	list.Truncated = list.NextCursor != nil
+	return list, err
 }

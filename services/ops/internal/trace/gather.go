@@ -22,6 +22,14 @@ func (t *Tracer) gather(ctx context.Context, s *services.Survey, id string) (*do
 	for _, e := range findEvents(ctx, s, id) {
 		d.add(e)
 	}
+	t.gatherWorkflows(ctx, s, d, []string{id})
+	for _, w := range d.workflows {
+		if isRelative := w.ID != id; isRelative && w.Parent == nil {
+			for _, e := range findEvents(ctx, s, w.ID) {
+				d.add(e)
+			}
+		}
+	}
 	t.gatherJobs(ctx, s, d, []string{id})
 	followEffects(ctx, s, d, id)
 
@@ -34,7 +42,7 @@ func (t *Tracer) gather(ctx context.Context, s *services.Survey, id string) (*do
 		d.of(letter.Subject())
 	}
 	for _, service := range s.Consumers {
-		rows, err := service.SearchInbox(ctx, adminapi.InboxSearch{MessageIDs: append(d.ids(), id), AggregateID: &id})
+		rows, err := services.Ask(ctx, service, adminapi.SearchInbox, adminapi.InboxSearch{MessageIDs: append(d.ids(), id), AggregateID: &id})
 		if err != nil {
 			s.Miss(service.Name, err)
 		}
@@ -44,7 +52,8 @@ func (t *Tracer) gather(ctx context.Context, s *services.Survey, id string) (*do
 		}
 	}
 	t.gatherJobs(ctx, s, d, d.ids())
-	t.gatherWorkflows(ctx, s, d)
+	t.gatherWorkflows(ctx, s, d, d.aggregates())
+	t.gatherJobs(ctx, s, d, d.workflowIDs())
 	gatherHeld(ctx, s, d)
 	return d, t.gatherActions(ctx, d)
 }
@@ -58,7 +67,7 @@ func (t *Tracer) findLetters(ctx context.Context, d *dossier, messageIDs []strin
 
 func findEvents(ctx context.Context, s *services.Survey, id string) (found []*evidence) {
 	for _, p := range s.Producers {
-		rows, err := p.FindOutbox(ctx, id)
+		rows, err := services.Ask(ctx, p.Service, adminapi.FindOutbox, adminapi.ID{ID: id})
 		if err != nil {
 			s.Miss(p.Name, err)
 		}
@@ -141,7 +150,7 @@ func (t *Tracer) gatherActions(ctx context.Context, d *dossier) error {
 	for _, job := range d.jobs {
 		ids = append(ids, job.ID)
 	}
-	aggregates := slices.DeleteFunc(append(d.aggregates(), d.asked), func(id string) bool { return slices.Contains(ids, id) })
+	aggregates := slices.DeleteFunc(services.Union(d.aggregates(), append(d.workflowIDs(), d.asked)), func(id string) bool { return slices.Contains(ids, id) })
 	entries, err := audit.Log{Directory: t.Directory}.About(ctx, append(ids, aggregates...))
 	about := func(id string) []opsapi.AuditEntry {
 		return slices.DeleteFunc(slices.Clone(entries), func(a opsapi.AuditEntry) bool { return id == "" || !slices.Contains(a.MessageIds, id) })

@@ -9,6 +9,7 @@ import (
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/internal/text"
 	"example.com/orderflow/services/ops/internal/services"
 )
 
@@ -22,9 +23,9 @@ func (e *evidence) steps(s *services.Survey, queues []string) (steps []opsapi.St
 		case row.PublishedAt != nil:
 			add(*row.PublishedAt, e.producer.Name, "confirmed by the broker on attempt %d%s", row.Attempts, aside("the last failure", row.LastError))
 		case row.ParkedAt != nil:
-			add(*row.ParkedAt, e.producer.Name, "parked in the outbox after %s: %s", count(row.Attempts, "attempt"), row.LastError)
+			add(*row.ParkedAt, e.producer.Name, "parked in the outbox after %s: %s", text.Count(row.Attempts, "attempt"), row.LastError)
 		case row.Attempts > 0:
-			add(e.producer.Now, e.producer.Name, "still pending after %s: %s", count(row.Attempts, "attempt"), row.LastError)
+			add(e.producer.Now, e.producer.Name, "still pending after %s: %s", text.Count(row.Attempts, "attempt"), row.LastError)
 		}
 	}
 	// Whatever the clocks say, nothing happened to it before it was sent.
@@ -50,18 +51,18 @@ func (e *evidence) steps(s *services.Survey, queues []string) (steps []opsapi.St
 			continue
 		}
 		if row.ProcessedAt == nil {
-			add(row.UpdatedAt, service, "attempt %d failed: %s", row.Attempts, firstLine(row.LastError))
+			add(row.UpdatedAt, service, "attempt %d failed: %s", row.Attempts, text.FirstLine(row.LastError))
 			continue
 		}
 		add(*row.ProcessedAt, service, "handled on attempt %d%s", row.Attempts, aside("the last failure", row.LastError))
 		if row.Duplicates > 0 {
-			add(row.UpdatedAt, service, "%s ignored", count(row.Duplicates, "duplicate"))
+			add(row.UpdatedAt, service, "%s ignored", text.Count(row.Duplicates, "duplicate"))
 		}
 	}
 	for _, letter := range e.letters {
 		for _, p := range e.parkings[letter.ID] {
 			if p.Attempts > 0 && p.Error != "" {
-				add(p.At, subscriber(s, letter.Queue), "attempt %d failed: %s", p.Attempts, firstLine(p.Error))
+				add(p.At, subscriber(s, letter.Queue), "attempt %d failed: %s", p.Attempts, text.FirstLine(p.Error))
 			}
 			add(p.At, "ops", "parked as dead letter %d: %s%s", letter.ID, p.Reason, aside("queue", letter.Queue))
 			steps[len(steps)-1].LetterID = letter.ID
@@ -74,8 +75,8 @@ func (e *evidence) steps(s *services.Survey, queues []string) (steps []opsapi.St
 
 func auditSteps(entries []opsapi.AuditEntry) (steps []opsapi.Step) {
 	for _, entry := range entries {
-		text := fmt.Sprintf("%s by %s%s%s", entry.Action, entry.Actor, aside("queue", entry.Queue), aside("reason", entry.Reason))
-		steps = append(steps, opsapi.Step{At: entry.At, Service: "ops", Text: text, AuditID: entry.ID})
+		words := fmt.Sprintf("%s by %s%s%s", entry.Action, entry.Actor, aside("queue", entry.Queue), aside("reason", entry.Reason))
+		steps = append(steps, opsapi.Step{At: entry.At, Service: "ops", Text: words, AuditID: entry.ID})
 	}
 	return steps
 }

@@ -51,10 +51,20 @@ func summarize(ctx context.Context, s *services.Survey, d *dossier, trace opsapi
 	case slices.ContainsFunc(d.workflows, func(w adminapi.WorkflowDetail) bool { return !w.Finished }):
 		verdict.State = "running"
 	}
-	verdict.Text = cmp.Or(verdict.Text, "Handled")
+	verdict.Text = cmp.Or(verdict.Text, "Handled") + achievements(d)
 	first, size := utf8.DecodeRuneInString(verdict.Text)
 	verdict.Text = string(unicode.ToUpper(first)) + verdict.Text[size:]
 	return verdict
+}
+
+// achievements has the first of each thing that a job has done, where its kind has words for that.
+func achievements(d *dossier) (said string) {
+	for _, job := range d.jobs {
+		if state, _ := job.verdict(); state == adminapi.JobDone && job.Done != "" && !strings.Contains(said, job.Done) {
+			said += "; " + job.Done + " at " + utc(*job.EndedAt)
+		}
+	}
+	return said
 }
 
 // opening stands in for a headline.
@@ -69,7 +79,9 @@ func opening(state string) string {
 func headline(ctx context.Context, s *services.Survey, d *dossier) string {
 	var said []string
 	for _, w := range d.workflows {
-		said = append(said, cmp.Or(w.Headline, "the "+w.Kind+" is "+cmp.Or(w.State, "waiting for its start")))
+		if w.Parent == nil || w.IsKnownAs(d.asked) {
+			said = append(said, w.Standing())
+		}
 	}
 	about := d.aggregates()
 	if slices.Contains(about, d.asked) {
@@ -77,8 +89,9 @@ func headline(ctx context.Context, s *services.Survey, d *dossier) string {
 	}
 	for _, p := range s.Producers {
 		if len(said) == 0 && len(about) == 1 {
-			if text, _ := p.Headline(ctx, about[0]); text != "" { // without it, the verdict says less
-				said = append(said, text)
+			own, _ := services.Ask(ctx, p.Service, adminapi.GetHeadline, adminapi.ID{ID: about[0]}) // without it, the verdict says less
+			if own.Text != "" {
+				said = append(said, own.Text)
 			}
 		}
 	}

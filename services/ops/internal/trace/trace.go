@@ -161,6 +161,26 @@ func (t *Tracer) Trace(ctx context.Context, id string) (trace opsapi.Trace, err 
 	return trace, nil
 }
 
+// Related lists the ids of all that a trace of the id would show. It returns what it can find.
+func (t *Tracer) Related(ctx context.Context, id string) []string {
+	if id == "" {
+		return nil
+	}
+	s, err := t.Directory.Survey(ctx)
+	if err != nil {
+		return nil
+	}
+	d, err := t.find(ctx, s, text.Spellings(id))
+	if err != nil {
+		return nil
+	}
+	ids := append(d.ids(), d.workflowIDs()...)
+	for _, job := range d.jobs {
+		ids = append(ids, job.ID)
+	}
+	return ids
+}
+
 func (t *Tracer) find(ctx context.Context, s *services.Survey, spellings []string) (*dossier, error) {
 	for _, id := range spellings {
 		if d, err := t.gather(ctx, s, id); err != nil || !d.isEmpty() {

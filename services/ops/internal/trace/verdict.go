@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
+	"example.com/orderflow/internal/text"
 	"example.com/orderflow/services/ops/internal/queues"
 	"example.com/orderflow/services/ops/internal/services"
 )
@@ -48,8 +48,8 @@ func (e *evidence) journey(s *services.Survey, measured map[string]queues.Queue)
 	}
 	slices.Sort(queues)
 	for _, queue := range slices.Compact(queues) {
-		state, text := e.verdict(s, queue, measured[queue])
-		j.Verdicts = append(j.Verdicts, opsapi.Verdict{Subscriber: subscriber(s, queue), Queue: queue, State: state, Text: text})
+		state, words := e.verdict(s, queue, measured[queue])
+		j.Verdicts = append(j.Verdicts, opsapi.Verdict{Subscriber: subscriber(s, queue), Queue: queue, State: state, Text: words})
 	}
 	return j
 }
@@ -62,7 +62,7 @@ func subscriber(s *services.Survey, queue string) string {
 }
 
 // verdict weighs the records from the most conclusive down.
-func (e *evidence) verdict(s *services.Survey, queue string, measured queues.Queue) (state, text string) {
+func (e *evidence) verdict(s *services.Survey, queue string, measured queues.Queue) (state, words string) {
 	row := first(e.inbox, func(row adminapi.InboxRow) bool { return row.Queue == queue })
 	letter := first(e.letters, func(l opsapi.Letter) bool { return l.Queue == queue })
 	if letter.ID == 0 && row.Status == "" {
@@ -77,7 +77,7 @@ func (e *evidence) verdict(s *services.Survey, queue string, measured queues.Que
 		}
 		return "held", "held for its turn"
 	case row.Duplicates > 0:
-		return "duplicate_ignored", "handled once; " + count(row.Duplicates, "duplicate") + " ignored"
+		return "duplicate_ignored", "handled once; " + text.Count(row.Duplicates, "duplicate") + " ignored"
 	case row.Status == adminapi.InboxProcessed:
 		return "handled", "handled"
 	case letter.State == opsapi.Discarded:
@@ -92,15 +92,17 @@ func (e *evidence) verdict(s *services.Survey, queue string, measured queues.Que
 		}
 		return "dead_lettered", fmt.Sprintf("dead-lettered (%s) as %d; it goes back by itself once its queue has a consumer and room", letter.Reason, letter.ID)
 	case letter.State == opsapi.Parked:
-		return "dead_lettered", fmt.Sprintf("dead-lettered (%s) as %d, and waiting for an operator: %s", letter.Reason, letter.ID, firstLine(letter.Error))
+		return "dead_lettered", fmt.Sprintf("dead-lettered (%s) as %d, and waiting for an operator: %s", letter.Reason, letter.ID, text.FirstLine(letter.Error))
 	case row.RetryAt != nil:
-		return "retrying", fmt.Sprintf("retrying: attempt %d failed (%s); the next is due at %s", row.Attempts, firstLine(row.LastError), row.RetryAt.UTC().Format(time.RFC3339))
+		return "retrying", fmt.Sprintf("retrying: attempt %d failed (%s); the next is due at %s", row.Attempts, text.FirstLine(row.LastError), row.RetryAt.UTC().Format(time.RFC3339))
 	case row.Status == adminapi.InboxDeadLettered && letter.ID == 0:
-		return "dead_lettered", "dead-lettered, and not in the parking lot: " + firstLine(row.LastError)
+		return "dead_lettered", "dead-lettered, and not in the parking lot: " + text.FirstLine(row.LastError)
 	case e.outbox != nil && e.outbox.ParkedAt != nil:
 		return "never_published", "never published: parked in the outbox; " + e.outbox.LastError
 	case e.outbox != nil && e.outbox.PublishedAt == nil:
 		return "never_published", "never published: pending in the outbox" + aside("cause", cmp.Or(e.producer.Problem, e.outbox.LastError))
+	case q == nil && queue == "" && e.isOptional():
+		return "not_subscribed", "published; it needs no subscriber"
 	case q == nil && queue == "":
 		return "unroutable", "unroutable: no known queue is bound to it"
 	case q == nil:
@@ -114,13 +116,17 @@ func (e *evidence) verdict(s *services.Survey, queue string, measured queues.Que
 	}
 }
 
+func (e *evidence) isOptional() bool {
+	return e.outbox != nil && slices.ContainsFunc(e.producer.Optional, func(pattern string) bool { return adminapi.TopicMatches(pattern, e.outbox.Type) })
+}
+
 // inQueue is the verdict on a message that was sent to the queue, and of which there is no later word.
-func inQueue(s *services.Survey, q *services.Queue, measured queues.Queue) (state, text string) {
+func inQueue(s *services.Survey, q *services.Queue, measured queues.Queue) (state, words string) {
 	unasked := q.Consumer == nil || s.Missed(q.Service)
 	switch {
 	case unasked && measured.Exists && measured.Consumers == 0:
 		return "unknown", fmt.Sprintf("unknown: %s cannot be reached; its queue has no consumer, and holds %s",
-			q.Service, count(int32(measured.Ready), "message"))
+			q.Service, text.Count(measured.Ready, "message"))
 	case unasked:
 		return "unknown", "unknown: " + q.Service + " cannot be reached"
 	case s.Missed(services.BrokerName):
@@ -140,21 +146,9 @@ func first[T any](items []T, matches func(T) bool) (found T) {
 	return found
 }
 
-func count(n int32, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
-func aside(label, text string) string {
-	if text == "" {
+func aside(label, words string) string {
+	if words == "" {
 		return ""
 	}
-	return " (" + label + ": " + firstLine(text) + ")"
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
+	return " (" + label + ": " + text.FirstLine(words) + ")"
 }

@@ -1,27 +1,54 @@
 package trace
 
 import (
-	"cmp"
 	"context"
+	"slices"
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/services/ops/internal/services"
 )
 
-// gatherWorkflows finds the workflows of the id that was asked for, and of every aggregate in the dossier.
-func (t *Tracer) gatherWorkflows(ctx context.Context, s *services.Survey, d *dossier) {
-	ids := append(d.aggregates(), d.asked)
+// gatherWorkflows adds the workflows that have one of the ids or aliases, and their whole families.
+func (t *Tracer) gatherWorkflows(ctx context.Context, s *services.Survey, d *dossier, ids []string) {
 	for _, service := range t.Directory.Services {
-		if s.Missed(service.Name) {
-			continue
+		for next := ids; len(next) > 0 && !s.Missed(service.Name); {
+			found, err := service.SearchWorkflows(ctx, next[:min(len(next), maxTraced)])
+			if err != nil {
+				s.Miss(service.Name, err)
+			}
+			next = nil
+			for _, w := range found {
+				next = append(next, d.addWorkflow(w)...)
+			}
 		}
-		found, err := service.SearchWorkflows(ctx, ids)
-		if err != nil {
-			s.Miss(service.Name, err)
-		}
-		d.workflows = append(d.workflows, found...)
 	}
+}
+
+// addWorkflow returns the ids of its parent and its children, if it is new.
+func (d *dossier) addWorkflow(w adminapi.WorkflowDetail) (relatives []string) {
+	isKnown := slices.ContainsFunc(d.workflows, func(known adminapi.WorkflowDetail) bool {
+		return known.Service == w.Service && known.Kind == w.Kind && known.ID == w.ID
+	})
+	if isFull := len(d.workflows) == maxTraced; isKnown || isFull {
+		d.truncated = d.truncated || !isKnown
+		return nil
+	}
+	d.workflows, d.truncated = append(d.workflows, w), d.truncated || w.ChildrenRunning > len(w.Children)
+	if w.Parent != nil {
+		relatives = append(relatives, w.Parent.ID)
+	}
+	for _, child := range w.Children {
+		relatives = append(relatives, child.ID)
+	}
+	return relatives
+}
+
+func (d *dossier) workflowIDs() (ids []string) {
+	for _, w := range d.workflows {
+		ids = append(ids, w.ID)
+	}
+	return ids
 }
 
 func workflowJourney(w adminapi.WorkflowDetail) opsapi.Journey {
@@ -29,7 +56,7 @@ func workflowJourney(w adminapi.WorkflowDetail) opsapi.Journey {
 	for _, step := range w.History {
 		journey.Steps = append(journey.Steps, opsapi.Step{At: step.At, Service: w.Service, Text: step.What})
 	}
-	verdict := opsapi.Verdict{Subscriber: w.Service, State: "running", Text: "the workflow is " + cmp.Or(w.State, "waiting for its start")}
+	verdict := opsapi.Verdict{Subscriber: w.Service, State: "running", Text: w.Standing()}
 	if w.Review != "" {
 		verdict.State, verdict.Text = "parked", "the workflow is in review: "+w.Review
 	} else if w.Finished {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/pkg/messaging"
 	"example.com/orderflow/pkg/web"
@@ -37,7 +38,7 @@ func In(ctx context.Context, s *services.Survey) []opsapi.Unclaimed {
 }
 
 // List lists the queues and bindings that a service once asked for, and that none does now.
-func (d *Desk) List(ctx context.Context) (opsapi.UnclaimedList, error) {
+func (d *Desk) List(ctx context.Context, _ endpoint.None) (opsapi.UnclaimedList, error) {
 	s, err := d.Directory.Survey(ctx)
 	if err != nil {
 		return opsapi.UnclaimedList{}, err
@@ -48,7 +49,7 @@ func (d *Desk) List(ctx context.Context) (opsapi.UnclaimedList, error) {
 
 // RemoveAction deletes a queue's unclaimed bindings or, if nobody claims the queue, all of it with its messages.
 func (d *Desk) RemoveAction() operations.Action[opsapi.Remove] {
-	return operations.Whole("remove", d.remove, func(_ opsapi.Remove, u opsapi.Unclaimed) []string { return []string{"What goes: " + u.Text() + "."} })
+	return operations.Whole(opsapi.RemoveUnclaimed, "remove", d.remove, func(_ opsapi.Remove, u opsapi.Unclaimed) []string { return []string{"What goes: " + u.Text() + "."} })
 }
 
 func (d *Desk) remove(ctx context.Context, by audit.Actor, request opsapi.Remove, dryRun bool) (opsapi.Unclaimed, error) {

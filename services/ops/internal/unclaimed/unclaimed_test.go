@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/orderflow/dev/testkit"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/services/ops/internal/opstest"
 	"example.com/orderflow/services/ops/internal/unclaimed"
@@ -17,12 +18,12 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 func TestBindingIsNotRemovedWhileAServiceCannotBeAsked(t *testing.T) {
 	o := opstest.New(t)
 	desk := &unclaimed.Desk{Directory: o.Directory}
-	list, err := desk.List(t.Context())
+	list, err := desk.List(t.Context(), endpoint.None{})
 	require.NoError(t, err)
 	assert.Empty(t, list.Items)
 
 	o.Answer("/messaging/status", `{"subscriptions": []}`)
-	list, err = desk.List(t.Context())
+	list, err = desk.List(t.Context(), endpoint.None{})
 	require.NoError(t, err)
 	require.Len(t, list.Items, 1)
 	assert.True(t, list.Items[0].Whole)

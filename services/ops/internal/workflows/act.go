@@ -3,19 +3,19 @@ package workflows
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/services/ops/internal/operations"
+	"example.com/orderflow/services/ops/internal/services"
 )
 
 const taken = "taken"
 
-// ActAction takes one of the actions that a workflow's review offers.
+// ActAction takes one of the actions that a workflow offers.
 func (d *Desk) ActAction() operations.Action[opsapi.Act] {
-	return operations.Action[opsapi.Act]{Name: "act", NeedsReason: true, Lane: "workflows", Preview: d.previewAct, Do: d.doAct}
+	return operations.Action[opsapi.Act]{Path: opsapi.ActOnWorkflow.Where(), Name: "act", NeedsReason: true, Lane: "workflows", Preview: d.previewAct, Do: d.doAct}
 }
 
 func actOn(item *opsapi.Item, request opsapi.Act) adminapi.WorkflowAct {
@@ -24,18 +24,22 @@ func actOn(item *opsapi.Item, request opsapi.Act) adminapi.WorkflowAct {
 
 // previewAct has the service take the action and roll it back, so a wrong field is refused before anything is confirmed.
 func (d *Desk) previewAct(ctx context.Context, p *operations.Plan, request opsapi.Act) error {
-	w, err := d.Show(ctx, request.Kind, request.ID)
+	w, err := d.Show(ctx, opsapi.WorkflowID{Kind: request.Kind, ID: request.ID})
 	if err != nil {
 		return err
 	}
 	item := opsapi.Item{ID: w.ID, AggregateID: w.ID, Service: w.Service, Kind: w.Kind, State: w.State, Error: w.Review, Outcome: taken}
 	act := actOn(&item, request)
 	act.DryRun = true
-	if _, err := d.Directory.Named(w.Service).ActOnWorkflow(ctx, act); err != nil {
+	if _, err := services.Ask(ctx, d.Directory.Named(w.Service), adminapi.ActOnWorkflow, act); err != nil {
 		return err
 	}
 	item.Note = strings.TrimSpace(act.Action + " " + act.Filled())
-	p.Said = []string{"It is in review: " + w.Review}
+	for _, action := range w.Actions {
+		if action.Name == act.Action && action.Help != "" {
+			p.Said = []string{action.Help}
+		}
+	}
 	return p.Add(ctx, item)
 }
 
@@ -54,11 +58,11 @@ func (d *Desk) doAct(ctx context.Context, b *operations.Batch, request opsapi.Ac
 		return err
 	}
 	return b.Ask(ctx, operations.Remote{Verb: "act", Success: taken, Check: check, Act: func(*opsapi.Item) error {
-		after, err := service.ActOnWorkflow(ctx, act)
+		after, err := services.Ask(ctx, service, adminapi.ActOnWorkflow, act)
 		if err != nil {
 			return err
 		}
-		if b.Said = []string{fmt.Sprintf("The %s %s is %s.", after.Kind, after.ID, after.State)}; after.Review != "" {
+		if b.Said = []string{"How it stands now: " + after.Standing() + "."}; after.Review != "" {
 			b.Said = append(b.Said, "It is in review: "+after.Review)
 		}
 		return nil

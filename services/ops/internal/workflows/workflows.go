@@ -3,11 +3,11 @@ package workflows
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 
 	"example.com/orderflow/internal/adminapi"
+	"example.com/orderflow/internal/endpoint"
 	"example.com/orderflow/internal/opsapi"
 	"example.com/orderflow/internal/text"
 	"example.com/orderflow/pkg/web"
@@ -17,40 +17,27 @@ import (
 // Desk is where an operator deals with them.
 type Desk struct{ Directory *services.Directory }
 
-// List goes through the services in turn. The cursor is a service's name, a colon, and that service's own cursor.
-func (d *Desk) List(ctx context.Context, filter opsapi.WorkflowFilter, paging web.Paging[string]) (opsapi.WorkflowList, error) {
+// List lists a page of workflows.
+func (d *Desk) List(ctx context.Context, filter adminapi.WorkflowFilter) (opsapi.WorkflowList, error) {
 	s, err := d.Directory.Survey(ctx) // which shows a service whose admin API is off, and would otherwise seem to have none
 	if err != nil {
 		return opsapi.WorkflowList{}, err
 	}
-	fromService, cursor, _ := strings.Cut(paging.Cursor, ":")
-	from := slices.Index(d.Directory.Services, d.Directory.Service(fromService))
-	if from < 0 && paging.Cursor != "" {
-		return opsapi.WorkflowList{}, web.Refuse(http.StatusBadRequest, "cursor must be the next_cursor of an earlier page.")
-	}
-	var found []adminapi.Workflow
-	more := false
-	for _, service := range d.Directory.Services[max(from, 0):] {
-		if !more && !s.Missed(service.Name) {
-			page, err := service.ListWorkflows(ctx, filter, cursor, paging.Limit)
-			if err != nil {
-				s.Miss(service.Name, err)
-			}
-			found = append(found, page.Items...)
-			more = page.NextCursor != nil || len(found) > paging.Limit
+	var sources []services.Source[adminapi.Workflow]
+	for _, service := range d.Directory.Services {
+		read := func(page endpoint.Page) (web.Page[adminapi.Workflow], error) {
+			own := filter
+			own.Page = page
+			return service.ListWorkflows(ctx, own)
 		}
-		cursor = ""
+		sources = append(sources, services.Source[adminapi.Workflow]{Name: service.Name, Service: service.Name, Read: read})
 	}
-	list := opsapi.WorkflowList{Items: append([]adminapi.Workflow{}, found[:min(len(found), paging.Limit)]...), Unreachable: s.Unreachable}
-	if more {
-		last := list.Items[len(list.Items)-1]
-		list.NextCursor = new(last.Service + ":" + last.Kind + "/" + last.ID)
-	}
-	return list, nil
+	return services.List(s, filter.Page, sources)
 }
 
 // Show finds a workflow in whichever service has it.
-func (d *Desk) Show(ctx context.Context, kind, id string) (adminapi.WorkflowDetail, error) {
+func (d *Desk) Show(ctx context.Context, named opsapi.WorkflowID) (adminapi.WorkflowDetail, error) {
+	kind, id := named.Kind, named.ID
 	var missed services.Survey
 	for _, service := range d.Directory.Services {
 		w, found, err := findIn(ctx, service, kind, text.Spellings(id))
@@ -68,7 +55,7 @@ func findIn(ctx context.Context, service *services.Service, kind string, spellin
 	all, err := service.SearchWorkflows(ctx, spellings)
 	for _, id := range spellings {
 		isIt := func(w adminapi.WorkflowDetail) bool {
-			return strings.EqualFold(w.Kind, strings.TrimSpace(kind)) && w.ID == id
+			return strings.EqualFold(w.Kind, strings.TrimSpace(kind)) && w.IsKnownAs(id)
 		}
 		if at := slices.IndexFunc(all, isIt); at >= 0 {
 			return all[at], true, nil
@@ -82,7 +69,7 @@ func (d *Desk) Count(ctx context.Context, unreachable []opsapi.Unreachable) (cou
 	s := services.Survey{Unreachable: unreachable}
 	for _, service := range d.Directory.Services {
 		if !s.Missed(service.Name) {
-			own, err := service.CountWorkflows(ctx)
+			own, err := services.AskIfServed(ctx, service, adminapi.CountWorkflows, endpoint.None{})
 			if counts = append(counts, own...); err != nil {
 				s.Miss(service.Name, err)
 			}
