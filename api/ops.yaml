@@ -50,6 +50,7 @@ paths:
   /api/dead-letters/{id}/reveal:
     post:
       operationId: postDeadLettersIdReveal
+      parameters: [{in: path, name: id, required: true, schema: {type: string}}]
       requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Why'}}}}
       responses: {"200": {content: {application/json: {schema: {$ref: '#/components/schemas/LetterDetail'}}}, description: The answer.}, default: {$ref: '#/components/responses/Problem'}}
       summary: Read one whole.
@@ -178,6 +179,7 @@ paths:
   /api/stuck/{id}/retry:
     post:
       operationId: postStuckIdRetry
+      parameters: [{in: path, name: id, required: true, schema: {type: string}}]
       requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Why'}}}}
       responses: {"204": {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
       summary: Give one parked outbox row or job another go.

@@ -39,7 +39,7 @@ func (b *bench) jobs(name string, c contender) {
 	}
 	must(t.dbs["worker"].Exec(b.ctx, "ANALYZE"))
 	check(t.Service("worker").Launch())
-	perSecond := t.await(jobBacklog, func() int { return t.count("worker", "SELECT coalesce(max(seq), 0) FROM written") })
+	perSecond := t.await(jobBacklog, t.written)
 	t.await(jobBacklog, func() int { return t.count("worker", "SELECT count(DISTINCT n) FROM written") })
 	b.results.add(name, string(c), "jobs/s", perSecond)
 }
@@ -48,11 +48,15 @@ func (b *bench) jobs(name string, c contender) {
 func (b *bench) jobLatency(name string, c contender) {
 	t := b.newWorker(c)
 	defer t.end()
+	b.results.add(name, string(c), "ms", t.timeJobs())
+}
+
+func (t *trial) timeJobs() (medianMS float64) {
 	t.load("worker", "/jobs", "", warmUp+latencyJobs, time.Second/steadyRate)
 	t.await(warmUp+latencyJobs, func() int { return t.count("worker", "SELECT count(*) FROM written") })
 	waits := t.floats("worker", `SELECT 1000 * extract(epoch FROM w.started_at - pg_xact_commit_timestamp(m.xmin))::float8
 		FROM marks m JOIN written w USING (n) ORDER BY n`)
-	b.results.add(name, string(c), "ms", percentile(waits[warmUp:], 50))
+	return percentile(waits[warmUp:], 50)
 }
 
 // strictOrder has each order's first event come before any second one, and so on.

@@ -32,6 +32,7 @@ type bench struct {
 	dir     string
 	servers *stack.Servers
 	trials  int
+	isFar   bool
 	results results
 }
 
@@ -66,6 +67,7 @@ func (b *bench) measures() (all []measure) {
 	each("job latency", b.Runs, (*bench).jobLatency, orderflow, riverLatency)
 	each("strict order", b.Runs, (*bench).strictOrder, inOrder, shared)
 	each("workflows", b.Runs, (*bench).workflows, orderflow, dbos)
+	each("far consumer", b.Runs, far((*bench).consumer), orderflow, farWatermill)
 	each("under load", max(min(b.Runs, 1), b.LongRuns), (*bench).latencyUnderLoad, orderflow, latency)
 
 	each("relay", b.LongRuns, (*bench).relay, defaults, oldSnapshot)
@@ -75,7 +77,17 @@ func (b *bench) measures() (all []measure) {
 	each("pipeline classic", b.LongRuns, (*bench).pipeline, throughput)
 	each("jobs", b.LongRuns, (*bench).jobs, limited)
 	each("workflows", b.LongRuns, (*bench).workflows, besideSleepers)
+	each("far pipeline quorum", b.LongRuns, far((*bench).pipeline), orderflow, farWatermill)
+	each("far jobs", b.LongRuns, far((*bench).jobs), orderflow, farRiver)
+	each("far workflows", b.LongRuns, far((*bench).workflows), orderflow, farDBOS)
+	each("paced tenants", b.LongRuns, (*bench).pacedTenants, "1000 tenants", "10000 tenants", "100000 tenants")
+	each("beside a backlog", b.LongRuns, (*bench).besideBacklog, "5000 due", "400000 due", "400000 paused")
+	each("bursts", b.LongRuns, (*bench).bursts, orderflow, oldSnapshot)
+	each(lateWorkflows, b.LongRuns, (*bench).workflows, orderflow, oldSnapshot)
+	each("family", b.LongRuns, (*bench).family, "1000 children", "10000 children")
+	each("label search", b.LongRuns, (*bench).labelSearch, "1000 workflows", "1000000 workflows")
 	return append(all,
+		measure{"comeback", b.LongRuns, (*bench).comeback},
 		measure{"idle", b.LongRuns, (*bench).idle},
 		measure{"recovery", b.LongRuns, (*bench).recovery},
 		measure{"large orders", b.LongRuns, (*bench).largeOrders},

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"context"
 	"strings"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"example.com/orderflow/pkg/events"
 )
@@ -20,7 +17,7 @@ func backlog(c contender, fast, tuned, slow int) int {
 	switch c {
 	case defaults:
 		return slow
-	case throughput:
+	case throughput, farWatermill:
 		return tuned
 	}
 	return fast
@@ -36,9 +33,7 @@ func (b *bench) relay(name string, c contender) {
 	}
 	t.fillOutbox(n)
 	if c == oldSnapshot {
-		holder := must(pgx.Connect(b.ctx, t.DatabaseURL("order")))
-		defer func() { _ = holder.Close(context.Background()) }()
-		must(holder.Exec(b.ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM orders"))
+		defer t.holdSnapshot("order")()
 	}
 	b.results.add(name, string(c), "messages/s", t.drainOutbox(n))
 }
@@ -88,7 +83,7 @@ func (b *bench) pipeline(name string, c contender) {
 	if c == reconciling {
 		env = []string{"RECONCILE_INTERVAL=1s", "RECONCILE_GRACE=500ms"}
 	}
-	t := b.newTrial(c, strings.TrimPrefix(name, "pipeline "), env...)
+	t := b.newTrial(c, name[strings.LastIndex(name, " ")+1:], env...)
 	defer t.end()
 	n := pipelineOrders
 	if c == orderflow || c == reconciling { // so that they run for as long as the others

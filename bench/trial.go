@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -15,6 +16,7 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"example.com/orderflow/bench/wire"
+	"example.com/orderflow/dev/proxy"
 	"example.com/orderflow/dev/stack"
 	"example.com/orderflow/pkg/events"
 	"example.com/orderflow/pkg/loop"
@@ -49,6 +51,11 @@ const (
 	riverThroughput contender = "river 500 workers, 16 connections, 20ms rest"
 	riverLatency    contender = "river 100 workers, 16 connections, 1ms rest"
 	dbos            contender = "dbos 16 connections"
+
+	// These have farPool connections.
+	farWatermill contender = "watermill far"
+	farRiver     contender = "river 500 workers, 32 connections, 20ms rest"
+	farDBOS      contender = "dbos 32 connections"
 )
 
 // family is its first word, and variant the rest.
@@ -63,6 +70,7 @@ type trial struct {
 	dbs       map[string]*pgx.Conn
 	conn      *amqp.Connection
 	ch        *amqp.Channel
+	proxies   []*proxy.Proxy
 }
 
 func (b *bench) newTrial(c contender, topology string, env ...string) *trial {
@@ -74,6 +82,9 @@ func (b *bench) newTrial(c contender, topology string, env ...string) *trial {
 		// With no mail server the sender backs off, and leaves the machine to what is being measured.
 		Env: append([]string{"TOPOLOGY=" + topology, "VARIANT=" + c.variant(), "CHECKOUT=" + must(filepath.Abs("..")), "SMTP_URL=smtp://127.0.0.1:1"}, env...),
 	}}
+	if b.isFar {
+		t.moveAway(c)
+	}
 	if c == bare {
 		t.Bin = filepath.Join(b.dir, "orderflow") // only to declare the topology
 	}
@@ -94,6 +105,9 @@ func (t *trial) end() {
 	}
 	check(t.Drop(t.b.ctx, services...))
 	check(os.RemoveAll(t.Logs))
+	for _, p := range t.proxies {
+		p.Close()
+	}
 }
 
 func (t *trial) up(services ...string) {
@@ -212,4 +226,11 @@ func (t *trial) settle() {
 	admin := must(pgx.Connect(t.b.ctx, t.Endpoints.Postgres))
 	must(admin.Exec(t.b.ctx, "CHECKPOINT"))
 	check(admin.Close(t.b.ctx))
+}
+
+// holdSnapshot does what a long report or pg_dump does, until release is called.
+func (t *trial) holdSnapshot(service string) (release func()) {
+	holder := must(pgx.Connect(t.b.ctx, t.DatabaseURL(service)))
+	must(holder.Exec(t.b.ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM messaging_outbox"))
+	return func() { _ = holder.Close(context.Background()) }
 }

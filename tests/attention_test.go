@@ -36,6 +36,17 @@ func awaitConcern(s *testkit.System, kind string) (found opsapi.Concern) {
 	return found
 }
 
+// aboutWork lists the kinds of concern, but for that of the queues whose services a test has not started.
+func aboutWork(s *testkit.System) string {
+	var kinds []string
+	for _, c := range concerns(s) {
+		if c.Kind != "no_consumer" {
+			kinds = append(kinds, c.Kind)
+		}
+	}
+	return strings.Join(kinds, " ")
+}
+
 func awaitAllWell(s *testkit.System) {
 	s.T.Helper()
 	testkit.Await(s.T, "what needs a person", "[]", func() string { return fmt.Sprint(concerns(s)) })
@@ -140,7 +151,9 @@ func TestAttentionNamesTheServerThatIsDownAndTheBacklogBehindIt(t *testing.T) {
 	ordertest.Place(s, 1)
 	s.Exec("order", "UPDATE messaging_outbox SET created_at = now() - interval '1 minute'")
 	awaitConcern(s, "broker_down")
-	assert.Contains(t, awaitConcern(s, "outbox_stuck").What, "1 event is waiting in the outbox of order")
+	stuck := awaitConcern(s, "outbox_stuck")
+	assert.Contains(t, stuck.What, "1 event is waiting in the outbox of order")
+	assert.Contains(t, stuck.Advice, "Start RabbitMQ")
 
 	database.Down()
 	assert.Contains(t, ctl(s, "attention"), "The PostgreSQL database of ops does not answer")

@@ -27,10 +27,13 @@ type browser struct {
 	width int64
 }
 
-// atBothWidths runs a test as on a desktop and as on a phone.
-func atBothWidths(t *testing.T, test func(t *testing.T, width int64)) {
+// darkAndLarge is the width of the browser that asks for dark colours, and for text of one and a half times the size.
+const darkAndLarge = 1281
+
+// onEachScreen runs a test as on a desktop, as on a phone, and with large text in dark mode.
+func onEachScreen(t *testing.T, test func(t *testing.T, width int64)) {
 	t.Parallel()
-	for _, width := range []int64{1280, 375} {
+	for _, width := range []int64{1280, 375, darkAndLarge} {
 		t.Run(fmt.Sprint(width), func(t *testing.T) { test(t, width) })
 	}
 }
@@ -40,8 +43,11 @@ func newBrowser(t *testing.T, opsURL string, width int64) *browser {
 	require.NoError(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), 3*testkit.Patience)
 	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(chromium), chromedp.WSURLReadTimeout(testkit.Patience))...)
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.WSURLReadTimeout(testkit.Patience))
+	if width == darkAndLarge {
+		options = append(options, chromedp.Flag("blink-settings", "preferredColorScheme=0,defaultFontSize=24"))
+	}
+	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
@@ -64,6 +70,14 @@ func evaluate[T any](b *browser, script string) T {
 	return value
 }
 
+// brokenWords finds the short words of a table that take two lines.
+const brokenWords = `[...document.querySelectorAll("td:not(.prose), td:not(.prose) :not(.id)")].flatMap(e => [...e.childNodes])
+	.filter(node => node.nodeType == Node.TEXT_NODE).flatMap(node => [...node.data.matchAll(/[a-z]{4,14}/g)].filter(word => {
+		const range = new Range();
+		range.setStart(node, word.index), range.setEnd(node, word.index + word[0].length);
+		return range.getClientRects().length > 1;
+	}).map(word => word[0]))`
+
 // see acts, waits for an element, checks what must hold of every page, and returns the page's text.
 func (b *browser) see(name, selector string, actions ...step) string {
 	b.t.Helper()
@@ -75,6 +89,9 @@ func (b *browser) see(name, selector string, actions ...step) string {
 		const box = e.getBoundingClientRect(), squeezed = e.matches("td, li > span") && e.innerText.length > 30 && box.width < 70;
 		return box.right > innerWidth + 1 || squeezed;
 	}).map(e => e.outerHTML.slice(0, 80))`), "on %s, these are off the screen or too narrow to read", name)
+	assert.Empty(b.t, evaluate[[]string](b, `[...document.querySelectorAll("input:not([type=hidden], [type=checkbox]), select")]
+		.filter(e => !e.labels.length).map(e => e.name)`), "on %s, these fields have no label", name)
+	assert.Empty(b.t, evaluate[[]string](b, brokenWords), "on %s, these words are broken in the middle", name)
 	if dir := os.Getenv("SCREENSHOTS"); dir != "" {
 		image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 		require.NoError(b.t, err)

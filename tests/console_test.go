@@ -25,7 +25,7 @@ const audited = "SELECT count(*) FROM audit"
 func typeReason(text string) step { return chromedp.SendKeys("main input[name=reason]", text) }
 
 func TestConsoleActsOnceAndOnWhatItShowed(t *testing.T) {
-	atBothWidths(t, func(t *testing.T, width int64) {
+	onEachScreen(t, func(t *testing.T, width int64) {
 		s := testkit.NewSystem(t, "RETRY_DELAYS=0s", twoOperators)
 		upAll(s)
 		s.Exec("summary", breakIt)
@@ -60,7 +60,7 @@ func TestConsoleActsOnceAndOnWhatItShowed(t *testing.T) {
 }
 
 func TestConsoleCountsALargeLotAndSaysWhyAnActionFailed(t *testing.T) {
-	atBothWidths(t, func(t *testing.T, width int64) {
+	onEachScreen(t, func(t *testing.T, width int64) {
 		s := testkit.NewSystem(t)
 		broker := testkit.Proxy(t, s.AMQPURL())
 		s.Prepare("ops", 0, "AMQP_URL="+broker.URL)
@@ -82,7 +82,7 @@ func TestConsoleCountsALargeLotAndSaysWhyAnActionFailed(t *testing.T) {
 }
 
 func TestConsoleShowsWhatIsUnknown(t *testing.T) {
-	atBothWidths(t, func(t *testing.T, width int64) {
+	onEachScreen(t, func(t *testing.T, width int64) {
 		s := testkit.NewSystem(t)
 		broker := testkit.Proxy(t, s.AMQPURL())
 		ops := s.Prepare("ops", 0, "AMQP_URL="+broker.URL)
@@ -117,7 +117,7 @@ func TestConsoleShowsWhatIsUnknown(t *testing.T) {
 }
 
 func TestConsoleHasALoginAndHidesActionsFromAViewer(t *testing.T) {
-	atBothWidths(t, func(t *testing.T, width int64) {
+	onEachScreen(t, func(t *testing.T, width int64) {
 		s := testkit.NewSystem(t, "OPS_VIEWERS=vera:looks")
 		s.Up("ops")
 		s.Publish("dlx", "order.updated", failedLetters(1, saying("no"))...)
@@ -154,7 +154,7 @@ func TestConsoleOnCompose(t *testing.T) {
 func confirm(reason string) []step { return []step{typeReason(reason), chromedp.Click("#confirm")} }
 
 func TestConsoleSettlesARefusedRefundFromItsFirstPage(t *testing.T) {
-	atBothWidths(t, func(t *testing.T, width int64) {
+	onEachScreen(t, func(t *testing.T, width int64) {
 		s := openShop(t)
 		watchOnly(s.System, "order", "summary", "notification", "checkout", "inventory", "payment")
 		s.Up("summary", "notification", "ops")
@@ -162,28 +162,25 @@ func TestConsoleSettlesARefusedRefundFromItsFirstPage(t *testing.T) {
 		s.await(id, "completed")
 		b := newBrowser(t, s.Service("ops").URL, width)
 		b.see("all-well", "#all-well")
-		assert.NotContains(t, b.see("paid", `//p[@id="verdict" and .="Paid"]`, b.open("/trace?id="+id)), "written to the outbox")
+		assert.NotContains(t, b.see("paid", `//p[@id="verdict" and starts-with(., "Paid")]`, b.open("/trace?id="+id)), "written to the outbox")
 		assert.Contains(t, b.see("unfolded", "details[open] .journey", chromedp.Click("details > summary")), "written to the outbox")
 
 		s.faults(`{"refuse_refunds":1}`)
 		change(s.System, id, "cancel")
 		b.see("attention", withText("a", "still charged 15.30 GBP"), b.open("/"))
-		b.see("workflow", "#diagram", chromedp.Click(withText("a", "still charged 15.30 GBP")))
+		review := b.see("workflow", "#diagram", chromedp.Click(withText("a", "still charged 15.30 GBP")))
+		assert.Regexp(t, "(?s)knows the charge as.*First refund the charge.*From undoing to failed", review)
 		assert.Equal(t, "undoing", evaluate[string](b, `document.querySelector("#diagram .present").textContent`))
 		assert.Contains(t, b.see("workflow-preview", "#preview", chromedp.SendKeys(`[name="field.reference"]`, "<img src=x>\r")), id)
-		assert.Contains(t, b.see("workflow-done", "#done", confirm("bank transfer")...), "is failed")
+		assert.Contains(t, b.see("workflow-done", "#done", confirm("bank transfer")...), "15.30 GBP charged and refunded")
 		b.see("workflows", "#workflows", b.open("/workflows"))
 
-		// The refund's job is still parked, and has nothing left to do.
-		b.see("stuck", "#stuck", b.open("/"), chromedp.Click(withText("a", "refund job")))
-		b.see("stuck-preview", "#preview", chromedp.Click("#all button"))
-		b.see("stuck-done", "#done", confirm("settled by hand")...)
 		b.see("all-well", "#all-well", b.open("/"))
 	})
 }
 
 func TestConsoleFindsAFailingJobPausesItsKindAndRunsItAgain(t *testing.T) {
-	atBothWidths(t, func(t *testing.T, width int64) {
+	onEachScreen(t, func(t *testing.T, width int64) {
 		mail := testkit.NewMailServer(t, func(int) int { return 250 })
 		mail.Refuse(refusingRecipients(451))
 		s := testkit.NewSystem(t, "SMTP_URL="+mail.URL)
@@ -209,7 +206,7 @@ func TestConsoleFindsAFailingJobPausesItsKindAndRunsItAgain(t *testing.T) {
 }
 
 func TestConsoleActsOnceOnADoubleClickAndAddsItsFiltersUp(t *testing.T) {
-	atBothWidths(t, func(t *testing.T, width int64) {
+	onEachScreen(t, func(t *testing.T, width int64) {
 		s := testkit.NewSystem(t, withoutHeal)
 		mail := testkit.NewMailServer(t, func(int) int { return 250 })
 		s.Prepare("notification", 0, "SMTP_URL=smtp://127.0.0.1:1")

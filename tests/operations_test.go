@@ -186,7 +186,7 @@ func TestConsoleSaysWhatToChangeAndKeepsWhatWasTyped(t *testing.T) {
 	assert.Contains(t, get("/no/such").Body, "The console has no page at /no/such")
 	assert.Contains(t, get("/dead-letters/replay").Body, "</html>")
 	assert.Regexp(t, `(?s)value="a&lt;b".*value="yesterday".*Write from as a date`, get("/audit?search=a%3Cb&from=yesterday").Body)
-	assert.Contains(t, submit(t, ops+"/jobs/cancel", "").Body, "tick at least one box")
+	assert.Contains(t, submit(t, ops+"/jobs/cancel", "ticked=").Body, "tick at least one box")
 	assert.Regexp(t, `(?s)cannot be reached.*name="field.reference" value="R&#34;1"`, submit(t, ops+"/workflows/act", "kind=k&id=1&action=a&field.reference=R%221").Body)
 
 	expired := testkit.Do(t, "POST", ops+"/dead-letters/discard", "all=yes", asBrowser, asForm)

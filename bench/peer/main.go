@@ -46,6 +46,7 @@ func main() {
 		"defaults":   {tables: 1, handlers: 1},
 		"throughput": {tables: 64, batch: 500, channels: 64, poll: 100 * time.Millisecond, handlers: 16, prefetch: 64},
 		"balanced":   {tables: 16, batch: 500, channels: 16, poll: 50 * time.Millisecond, handlers: 16, prefetch: 64},
+		"far":        {tables: 16, batch: 500, channels: 16, poll: 50 * time.Millisecond, handlers: 32, prefetch: 64},
 		"latency":    {tables: 1, batch: 500, channels: 1, poll: 2 * time.Millisecond, handlers: 16, prefetch: 64},
 	}[os.Getenv("VARIANT")]}
 	url := os.Getenv("DATABASE_URL")

@@ -25,3 +25,6 @@ func Headers(messageID, orderID string) map[string]string {
 		"ce-source": "order", "ce-subject": orderID, "ce-time": time.Now().UTC().Format(time.RFC3339Nano), "ce-specversion": "1.0",
 	}
 }
+
+// Slow is the destination, and the argument, of the jobs that take a second and write nothing.
+const Slow = "slow"

@@ -52,10 +52,10 @@ type showCommand struct {
 
 func (c showCommand) Run(s *session) (err error) {
 	var l opsapi.LetterDetail
-	if named := (adminapi.ID{ID: c.ID}); c.Reveal {
-		l, err = opsapi.RevealLetter.Call(s.ctx, s.ops, opsapi.Why{ID: named, Reason: c.Reason})
+	if c.Reveal {
+		l, err = opsapi.RevealLetter.Call(s.ctx, s.ops, opsapi.Why{ID: c.ID, Reason: c.Reason})
 	} else {
-		l, err = opsapi.ShowLetter.Call(s.ctx, s.ops, named)
+		l, err = opsapi.ShowLetter.Call(s.ctx, s.ops, adminapi.ID{ID: c.ID})
 	}
 	return show(s.printer, l, err, func() {
 		fields := [][]any{

@@ -69,7 +69,7 @@ func list[In, T any, Out opsapi.Listing[T]](s *session, route endpoint.Route[In,
 
 func sayMore(cursor *string) {
 	if cursor != nil {
-		say("There are more: add --cursor '%s'", *cursor)
+		say("There are more: add --cursor %s", *cursor)
 	}
 }
 

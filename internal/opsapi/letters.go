@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/orderflow/internal/adminapi"
 	"example.com/orderflow/internal/endpoint"
 )
 
@@ -107,6 +106,6 @@ const AlreadyHandled = "already handled"
 
 // Why names one thing, with the reason for an audited action on it.
 type Why struct {
-	adminapi.ID
+	ID     string `json:"-" query:"id"`
 	Reason string `json:"reason,omitempty"`
 }

@@ -106,6 +106,7 @@ func (b *Bus) Run(ctx context.Context) {
 		start(b.publisher.run)
 	}
 	for _, c := range b.consumers {
+		c.options.Workers = c.options.workers(int(b.db.Pool.Stat().MaxConns()), len(b.consumers))
 		start(c.run)
 		for _, im := range c.importers {
 			start(im.run)

@@ -23,7 +23,8 @@ const (
 
 // Options are one queue's own settings. A field left at zero takes its default, or the one in Config.
 type Options struct {
-	// Workers is how many transactions run at once, each on a connection from the pool. The default is 4.
+	// Workers is how many transactions run at once, each on a connection from the pool. By default the service's queues share three
+	// quarters of the pool, and each has at least 4. A queue with SharedTx has 4.
 	Workers int
 	// SharedTx lets several messages share one transaction, which is several times quicker. Each handler then sees the
 	// role, settings, temporary tables, locks and now() of those before it. Without it, each has a transaction of its own.
@@ -68,7 +69,6 @@ func (o Options) validate() error {
 
 // withDefaults leaves RetryDelays empty if, and only if, there are no retries.
 func (o Options) withDefaults(timeout time.Duration, delays []time.Duration) Options {
-	o.Workers = cmp.Or(o.Workers, defaultWorkers)
 	if o.SharedTx {
 		o.MaxBatch = cmp.Or(o.MaxBatch, defaultMaxBatch)
 	}
@@ -78,6 +78,14 @@ func (o Options) withDefaults(timeout time.Duration, delays []time.Duration) Opt
 		o.RetryDelays = delays
 	}
 	return o
+}
+
+// workers leaves a quarter of the pool to the service's other work.
+func (o Options) workers(pool, queues int) int {
+	if sharesTx := o.MaxBatch > 1; sharesTx {
+		return cmp.Or(o.Workers, defaultWorkers)
+	}
+	return cmp.Or(o.Workers, max(defaultWorkers, pool*3/4/queues))
 }
 
 // prefetch is the default for a queue with these options.

@@ -44,7 +44,7 @@ func TestAccountThatIsRefusedPausesMailAndAllOfItGoesAfterwards(t *testing.T) {
 					s.AwaitInt(i+1, "notification", failed)
 				}
 			}
-			s.AwaitInt(1, "notification", "SELECT (count(*) > 36)::int FROM messaging_jobs WHERE state = 'paused'")
+			s.AwaitInt(1, "notification", "SELECT (count(*) > 36)::int FROM messaging_job_standings WHERE standing = 'paused'")
 			assert.Equal(t, 1.0, testkit.Metric(t, s.Service("notification"), "jobs_paused_destinations"))
 			assert.LessOrEqual(t, float64(refusals.Load()), 40+time.Since(began).Seconds(), "each once before the pause, and then one a second")
 

@@ -42,7 +42,7 @@ func TestRefusalThatIsAboutUsPausesMailAndFailsNone(t *testing.T) {
 			for range 20 {
 				create(s, nil)
 			}
-			s.AwaitInt(1, "notification", "SELECT (count(*) > 15)::int FROM messaging_jobs WHERE state = 'paused'")
+			s.AwaitInt(1, "notification", "SELECT (count(*) > 15)::int FROM messaging_job_standings WHERE standing = 'paused'")
 			assert.Equal(t, 1.0, testkit.Metric(t, s.Service("notification"), "jobs_paused_destinations"))
 			assert.Regexp(t, fmt.Sprint("the mail server.*", refusal.code), s.Text("notification", "SELECT reason FROM messaging_job_pauses"))
 			assert.LessOrEqual(t, float64(refusals.Load()), 2*(20+time.Since(began).Seconds()), "each once before the pause, and then one a second")

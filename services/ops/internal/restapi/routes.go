@@ -81,14 +81,14 @@ func (p Parts) operate(action operations.AnyAction) http.HandlerFunc {
 }
 
 func (p Parts) reveal(ctx context.Context, why opsapi.Why) (detail opsapi.LetterDetail, err error) {
-	if _, err := p.DeadLetters.Reveal(ctx, Actor(ctx, why.Reason), why.ID.ID); err != nil {
+	if _, err := p.DeadLetters.Reveal(ctx, Actor(ctx, why.Reason), why.ID); err != nil {
 		return detail, err
 	}
-	return p.DeadLetters.Revealed(ctx, why.ID.ID)
+	return p.DeadLetters.Revealed(ctx, why.ID)
 }
 
 func (p Parts) retryOne(ctx context.Context, why opsapi.Why) (none endpoint.None, err error) {
-	selection := opsapi.StuckSelection{IDs: []string{why.ID.ID}, Intent: opsapi.Intent{Reason: why.Reason}}
+	selection := opsapi.StuckSelection{IDs: []string{why.ID}, Intent: opsapi.Intent{Reason: why.Reason}}
 	op, err := operations.Start(ctx, p.Operations, Person(ctx).Name, p.Stuck.RetryAction(), selection)
 	if err == nil {
 		op, err = p.Operations.Await(ctx, op.ID, ReadTimeout)

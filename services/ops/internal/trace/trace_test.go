@@ -57,3 +57,15 @@ func TestOldShedLetterNeedsAnOperatorOnlyIfTheInboxMayHaveForgottenIt(t *testing
 		assert.Contains(t, verdictOn(t, o, "m1"), want, "the inbox forgets through %s", forgetsThrough)
 	}
 }
+
+func TestEventThatNeedsNoSubscriberHasACleanVerdict(t *testing.T) {
+	o := opstest.New(t)
+	o.Answer("/messaging/status", `{"outbox": {"exchange": "invoice", "optional": ["invoice.*"]}}`)
+	o.Answer("/messaging/outbox", `[{"message_id": "m1", "exchange": "invoice", "type": "invoice.filed", "published_at": "2026-01-01T00:00:00Z"}]`)
+
+	found, err := (&trace.Tracer{Directory: o.Directory}).Trace(t.Context(), "m1")
+
+	require.NoError(t, err)
+	assert.Equal(t, "Handled", found.Verdict.Text)
+	assert.True(t, found.Messages[0].Routine)
+}
