@@ -1,16 +1,10 @@
 # Non-empty where a Docker engine answers and Compose is installed. `make run DOCKER=` does without.
 DOCKER ?= $(shell docker info >/dev/null 2>&1 && scripts/compose version >/dev/null 2>&1 && echo yes)
 DEVCTL = go run ./cmd/devctl
-# With -o, a test program whose code has not changed is not linked again. The programs share a folder, so no two tested
-# packages may have the same name. make lint runs go vet.
-GOTEST = go test -race -count=1 -vet=off -ldflags=-w -timeout 20m
-# The slowest come first.
-TESTED = ./tests ./pkg/messaging ./pkg/jobs ./examples/checkout/checkout ./services/order ./services/notification \
-	$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
 # The tests that only the faults tag builds.
 FAULT_TESTS = $(shell grep -l '^//go:build faults' tests/*.go tests/commitpath/*.go | xargs sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' | grep -v '^TestStarter' | paste -sd '|' -)
 KUBERNETES = kube-apiserver etcd kubectl
-OTHER_MODULES = bench tests/outside tests/gorm tests/idp
+OTHER_MODULES = bench tests tests/outside tests/gorm tests/idp
 # Runs a command with local servers. Its tests use the programs that make build left in bin/.
 WITH_SERVERS_AND_BIN = TEST_SERVERS=local go run ./dev/withservers env TEST_BIN="$(CURDIR)/bin"
 
@@ -28,21 +22,19 @@ build: ## Build every program into bin/
 
 test: ## Run the tests against real servers, with the race detector
 	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
-	@$(if $(DOCKER),,TEST_SERVERS=local) scripts/crowded go run ./dev/withservers sh -c \
-		'$(GOTEST) -o bin/test/ -p 3 -parallel 4 $(TESTED) && cd tests/outside && $(GOTEST) -o ../../bin/test/outside/ . && \
-		cd ../gorm && $(GOTEST) -o ../../bin/test/gorm/ .'
+	@$(if $(DOCKER),,TEST_SERVERS=local) scripts/crowded go run ./dev/withservers scripts/test
 
 test-starter: build ## Run devctl init, new and upgrade, the tutorial and the Python consumer (needs Debian's python3-pika and python3-psycopg2)
 	@bin/devctl install
-	$(WITH_SERVERS_AND_BIN) go test -tags faults -count=1 -parallel 4 -timeout 20m -run '^TestStarter' ./tests
+	$(WITH_SERVERS_AND_BIN) go test -C tests -tags faults -count=1 -parallel 4 -timeout 20m -run '^TestStarter'
 
 test-faults: ## Run the slow tests: killed servers, the cluster, the browser, and the commands in the docs
 	@$(DEVCTL) install postgres rabbitmq-server mailpit pgbouncer promtool chromium golangci-lint oauth2-proxy $(KUBERNETES)
-	TEST_SERVERS=local go test -tags faults -count=1 -parallel 4 -timeout 40m -v -run '^($(FAULT_TESTS))$$' ./tests ./tests/commitpath
+	TEST_SERVERS=local go test -C tests -tags faults -count=1 -parallel 4 -timeout 40m -v -run '^($(FAULT_TESTS))$$' . ./commitpath
 
 test-kubernetes: ## Apply deploy/kubernetes to a real API server, at the restricted pod security level
 	@$(DEVCTL) install $(KUBERNETES)
-	go test -tags faults -count=1 -v -run '^TestKubernetes' ./tests
+	go test -C tests -tags faults -count=1 -v -run '^TestKubernetes'
 
 test-oldest: ## Run the messaging tests on Debian's PostgreSQL and RabbitMQ, which must be installed
 	tools=$$(mktemp -d) && trap 'rm -r "$$tools"' EXIT && chmod 755 "$$tools" && mkdir "$$tools/bin" && \
@@ -66,7 +58,7 @@ crashtest-sample: build ## Make a seeded sample of those runs
 
 planted: ## Build each planted fault, and name the test or the crash point that catches it
 	@[ -n "$(DOCKER)$$TEST_POSTGRES_URL" ] || $(DEVCTL) install
-	$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers go test -tags faults -count=1 -parallel 4 -timeout 60m -v -run '^TestEachPlantedFaultIsCaught' ./tests/planted
+	$(if $(DOCKER),,TEST_SERVERS=local) go run ./dev/withservers go test -C tests -tags faults -count=1 -parallel 4 -timeout 60m -v -run '^TestEachPlantedFaultIsCaught' ./planted
 
 chaos: build ## Run a short seed of load and faults on each topology, and on the checkout
 	@bin/devctl install
@@ -82,8 +74,7 @@ lint: ## Run sqlc diff, the compiler, go vet, golangci-lint and actionlint
 	@$(DEVCTL) install golangci-lint actionlint
 	go tool sqlc diff
 	go list -export ./... >/dev/null # compiles every package, and leaves the linking to make build
-	go vet -tags faults,releases ./...
-	for module in $(OTHER_MODULES); do go vet -C $$module ./... || exit; done
+	for module in . $(OTHER_MODULES); do go vet -C $$module -tags faults,releases ./... || exit; done
 	scripts/lint-modules "$$($(DEVCTL) which golangci-lint)" . $(OTHER_MODULES)
 	"$$($(DEVCTL) which actionlint)"
 

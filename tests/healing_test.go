@@ -308,3 +308,25 @@ func TestOverflowComesBackAfterAnOutageLongerThanAnyRetention(t *testing.T) {
 	s.AwaitInt(11, "summary", "SELECT count(*) FROM history")
 	assert.False(t, reconcile(s).Complete, "it never saw the events that were pruned")
 }
+
+func TestTwoOrderDatabasesShareOneExchangeAndOpsHealsBoth(t *testing.T) {
+	s := newSystem(t, quickHealing()...)
+	s.DB("east")
+	east := s.Prepare("order", 1, "DATABASE_URL="+s.DatabaseURL("east"))
+	s.Prepare("ops", 0, "OPS_SERVICES=west="+s.Service("order").AdminURL+",east="+east.AdminURL+",summary="+s.Service("summary").AdminURL)
+	s.Up("order", "summary", "ops")
+	require.NoError(t, east.Start(t.Context()))
+	s.Service("summary").Stop()
+	ordertest.Place(s, 5)
+	var last events.Order
+	for range 5 {
+		last = testkit.Decode[events.Order](t, 201, ordertest.Do(t, "POST", east.URL+"/orders", ordertest.Body))
+	}
+	s.AwaitDepth(10, events.SummaryQueue)
+
+	purge(s, events.SummaryQueue)
+	s.Up("summary")
+
+	s.AwaitInt(10, "summary", "SELECT count(*) FROM history")
+	assert.Regexp(t, "(?s)east +written to the outbox.*resend by automatic.*summary: handled", ctl(s, "trace", last.ID))
+}

@@ -71,7 +71,8 @@ func TestEveryExportedNameIsInTheManualAndEveryFunctionInAnExample(t *testing.T)
 			examples += read(t, file)
 		}
 	}
-	calledByOthers := []string{"String", "Error", "LogValue", "MarshalText", "UnmarshalText", "UnmarshalJSON", "JobKind", "MessageName", "IsNotice"}
+	calledByOthers := []string{"String", "Error", "LogValue", "MarshalText", "UnmarshalText", "UnmarshalJSON", "JobKind", "MessageName", "IsNotice",
+		"Wiring", "Wrap", "OnlySchedules"}
 	for _, library := range []string{
 		"messaging", "messaging/messagingtest", "jobs", "jobs/jobstest", "workflow", "workflow/workflowtest", "web", "web/idempotent", "web/webhook", "loop", "service",
 	} {
@@ -93,6 +94,7 @@ func TestReadmeShowsCodeThatRuns(t *testing.T) {
 	for page, source := range map[string]string{
 		"../README.md":               "readme/readme_test.go",
 		"../docs/workflows.md":       "../pkg/workflow/example_test.go",
+		"../docs/children.md":        "../pkg/workflow/example_family_test.go",
 		"../docs/schedules.md":       "../pkg/jobs/jobstest/example_test.go",
 		"../docs/http.md":            "../pkg/web/webhook/example_test.go",
 		"../docs/other-languages.md": "../examples/python/consumer.py",

@@ -100,7 +100,7 @@ func TestPostgresIsGivenALocaleAndIsFoundUnderHomebrew(t *testing.T) {
 
 func TestDevctlIsAToolOfThisRepository(t *testing.T) {
 	t.Parallel()
-	tools, err := exec.CommandContext(t.Context(), "go", "list", "-e", "tool").Output()
+	tools, err := exec.CommandContext(t.Context(), "go", "-C", "..", "list", "-e", "tool").Output()
 	require.NoError(t, err)
 	assert.Contains(t, string(tools), "/cmd/devctl")
 }

@@ -200,8 +200,15 @@ func TestSettingsComeFromFilesAndTheProxyIsNotUsed(t *testing.T) {
 func TestScriptsKeepTheirLineEndsWhereGitWouldWriteCRLF(t *testing.T) {
 	t.Parallel()
 	cmd := exec.Command("sh", "-ec", `cp -R "$0/.gitattributes" "$0/scripts" "$0/deploy" "$0/Makefile" .; git init -q; git add -A
-		git -c core.autocrlf=true checkout-index --all --prefix=out/; test -f out/scripts/smoke; ! grep -rl "$(printf '\r')" out`, testkit.Root(t))
+		git -c core.autocrlf=true checkout-index --all --prefix=out/; test -f out/scripts/smoke; ! grep -rl "$(printf '\r')" out`, checkoutRoot(t))
 	cmd.Dir = t.TempDir()
 	output, err := cmd.CombinedOutput()
 	assert.NoError(t, err, string(output))
+}
+
+// checkoutRoot returns the top of the repository.
+func checkoutRoot(t *testing.T) string {
+	root, err := filepath.Abs("..")
+	require.NoError(t, err)
+	return root
 }

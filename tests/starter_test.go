@@ -72,7 +72,7 @@ func TestStarterRepositoryStandsAloneAndTakesLaterFixes(t *testing.T) {
 func TestStarterTutorialWorksWhenFollowed(t *testing.T) {
 	_, w := newRepository(t, "billing")
 	// The test above shows that the copy in third_party stands alone. The original is the same code, already compiled.
-	w.sh(`go mod edit -replace "example.com/orderflow=$1"`, testkit.Root(t))
+	w.sh(`go mod edit -replace "example.com/orderflow=$1"`, checkoutRoot(t))
 	files := regexp.MustCompile("(?s)```(?:go|sql|yaml)\n((?://|--|#) (\\S+)\n.*?)```").FindAllStringSubmatch(read(t, "../docs/tutorial.md"), -1)
 	require.Len(t, files, 8)
 	for _, file := range files {
@@ -101,7 +101,7 @@ func TestStarterPythonConsumerHasOneEffectAndItsDeadLetterIsKept(t *testing.T) {
 	s.Up("order", "ops")
 	s.DB("counter")
 	consumer := &stack.Process{
-		Path: python, Args: []string{filepath.Join(testkit.Root(t), "examples/python/consumer.py")}, LogFile: filepath.Join(t.TempDir(), "log"),
+		Path: python, Args: []string{filepath.Join(checkoutRoot(t), "examples/python/consumer.py")}, LogFile: filepath.Join(t.TempDir(), "log"),
 		Env: []string{"AMQP_URL=" + s.AMQPURL(), "DATABASE_URL=" + s.DatabaseURL("counter")},
 	}
 	require.NoError(t, consumer.Launch())

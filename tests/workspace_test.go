@@ -30,7 +30,7 @@ type workspace struct {
 func checkout(t *testing.T) *workspace {
 	t.Parallel()
 	w := &workspace{t: t, dir: testkit.TempDir(t)}
-	w.sh(`(cd "$1" && git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -T - -c) | tar -x; git init -q; git add -A; `+git+`commit -qm Copy`, testkit.Root(t))
+	w.sh(`(cd "$1" && git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -T - -c) | tar -x; git init -q; git add -A; `+git+`commit -qm Copy`, checkoutRoot(t))
 	return w
 }
 

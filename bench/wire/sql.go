@@ -36,7 +36,7 @@ func Statement(service, file, name string) (string, error) {
 func RowOf(o events.Order) []any {
 	return []any{
 		o.ID, o.Reference, o.Status, o.Version, o.Customer.Email, o.Customer.Name,
-		o.ShippingAddress, o.Currency, o.Items, o.TotalAmount, o.CreatedAt, o.UpdatedAt,
+		o.ShippingAddress, o.Currency, o.Items, o.TotalAmount, o.CreatedAt, o.UpdatedAt, []byte("{}"),
 	}
 }
 

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -27,13 +25,6 @@ const binSetting = "TEST_BIN"
 const RaceSetting = "GORACE=atexit_sleep_ms=0 no_huge_pages_for_shadow=0 clear_shadow_mmap_threshold=4194304"
 
 func binFolder() string { return cmp.Or(os.Getenv(binSetting), filepath.Join(shared.dir, "bin")) }
-
-// Root returns the top of the module that is being tested.
-func Root(t testing.TB) string {
-	gomod, err := exec.Command("go", "env", "GOMOD").Output()
-	require.NoError(t, err)
-	return filepath.Dir(strings.TrimSpace(string(gomod)))
-}
 
 // Binary returns the path of a service from the manifest, or of orderctl or devctl. It builds each program once, with
 // the race detector if the tests have it.

@@ -44,6 +44,29 @@ func ExampleBus_EnqueueSQL() {
 	// Output: received A-1
 }
 
+// JoinSQL gives the library a transaction of database/sql, and SQLTx gives database/sql one of the library's.
+func ExampleBus_JoinSQL() {
+	ctx, app := startBilling()
+	defer app.close()
+	app.bus.Subscribe(ledgerQueue, messaging.On(func(ctx context.Context, tx messaging.Tx, m invoiceMessage) error {
+		var invoices int
+		err := messaging.SQLTx(tx).QueryRowContext(ctx, "SELECT count(*) FROM invoices").Scan(&invoices)
+		fmt.Println("invoices:", invoices)
+		return errors.Join(err, app.printAndStop(ctx, tx, m))
+	}))
+
+	tx, err := stdlib.OpenDBFromPool(app.pool).BeginTx(ctx, nil)
+	check(err)
+	_, err = tx.ExecContext(ctx, "INSERT INTO invoices VALUES ('A-1')")
+	check(err)
+	check(messaging.Enqueue(ctx, app.bus.JoinSQL(tx), InvoiceIssued{Number: "A-1"}))
+	check(tx.Commit())
+	app.bus.Run(ctx)
+	// Output:
+	// invoices: 1
+	// received A-1
+}
+
 // Callers that only write can share a commit.
 func ExampleBus_InSharedTx() {
 	ctx, app := startBilling()

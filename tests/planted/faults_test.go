@@ -17,7 +17,7 @@ func faults() []fault {
 	return []fault{
 		// The outbox and the relay.
 		{"the outbox row is written outside the transaction", "pkg/messaging/outbox.go",
-			"store.New(transaction.EagerIn(tx)).Enqueue(", "db.queries().Enqueue(", messaging("TestRolledBackTransactionLeavesNoEvent")},
+			"store.New(tx.Wiring().Own()).Enqueue(", "db.queries().Enqueue(", messaging("TestRolledBackTransactionLeavesNoEvent")},
 		{"each copy of an event gets a new id", "pkg/messaging/internal/store/envelope.go",
 			"row.MessageID.String()", "row.MessageID.String() + strconv.FormatInt(time.Now().UnixNano(), 16)", crashPoint("order: publish of order.created (1st)")},
 		{"a row is marked without its confirm", "pkg/messaging/relay.go",
@@ -43,7 +43,7 @@ func faults() []fault {
 		{"a business key is not checked", "pkg/messaging/inbox.go",
 			"if !fresh[key] {", "if false {", messaging("TestCommandGoesToItsReceiversExchangeAndTakesEffectOnceForItsKey")},
 		{"a handler's session is not put back", "internal/transaction/session.go",
-			"return u.worst > ofLibrary", "return false", test("./tests/commitpath", "TestNothingThatABorrowerDoesReachesTheNext")},
+			"return u.worst > ofLibrary", "return false", testIn("tests", "./commitpath", "TestNothingThatABorrowerDoesReachesTheNext")},
 
 		// Strict order.
 		{"an early event is handled at once", "pkg/messaging/ordering.go",

@@ -19,8 +19,10 @@ type catcher struct {
 	args          []string
 }
 
-func test(pkg, name string) catcher {
-	return catcher{name, "--- FAIL: " + name, []string{"test", "-count=1", "-vet=off", "-failfast", "-run", "^" + name + "$", pkg}}
+func test(pkg, name string) catcher { return testIn(".", pkg, name) }
+
+func testIn(module, pkg, name string) catcher {
+	return catcher{name, "--- FAIL: " + name, []string{"test", "-C", module, "-count=1", "-vet=off", "-failfast", "-run", "^" + name + "$", pkg}}
 }
 
 func messaging(name string) catcher { return test("./pkg/messaging", name) }

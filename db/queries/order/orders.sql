@@ -1,7 +1,7 @@
 -- name: InsertOrder :exec
 INSERT INTO orders (id, reference, status, version, customer_email, customer_name, shipping_address, currency, items,
-                    total_amount, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12);
+                    total_amount, created_at, updated_at, details)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13);
 
 -- name: GetOrder :one
 SELECT * FROM orders WHERE id = $1;
@@ -10,7 +10,7 @@ SELECT * FROM orders WHERE id = $1;
 SELECT * FROM orders WHERE id = $1 FOR UPDATE;
 
 -- name: UpdateOrder :exec
-UPDATE orders SET status = $2, version = $3, shipping_address = $4, items = $5, total_amount = $6, updated_at = $7 WHERE id = $1;
+UPDATE orders SET status = $2, version = $3, shipping_address = $4, items = $5, total_amount = $6, updated_at = $7, details = $8 WHERE id = $1;
 
 -- name: ListOrders :many
 -- Walks back one order at a time, so that it reads no large one that it will not return.
@@ -19,7 +19,8 @@ WITH RECURSIVE page (id, n, bytes) AS (
     UNION ALL
     SELECT next.id, page.n + 1, page.bytes + next.size
     FROM page, LATERAL (
-        SELECT o.id, octet_length(o.items::text) + octet_length(o.reference) + octet_length(o.customer_name) + octet_length(o.shipping_address) AS size
+        SELECT o.id, octet_length(o.items::text) + octet_length(o.reference) + octet_length(o.customer_name) + octet_length(o.shipping_address)
+               + octet_length(o.details) AS size
         FROM orders o
         WHERE o.id = coalesce(
             (SELECT a.id FROM orders a WHERE sqlc.arg(status)::text = '' AND a.id < page.id ORDER BY a.id DESC LIMIT 1),

@@ -146,3 +146,42 @@ func Example() {
 	}
 	// Output: acme parked 20 no answer
 }
+
+func addUrgentSync(ctx context.Context, tx messaging.Tx, s Sync) error {
+	return jobs.Add(ctx, tx, s, jobs.Destination(s.Tenant), jobs.Priority(1))
+}
+
+
+func Example_priority() {
+	ctx := context.Background()
+	h, bus, stop := start(ctx)
+	defer stop()
+	h.Runner.Handle(jobs.Kind[Sync]{Options: jobs.Options{AtOnce: 1}, Do: func(_ context.Context, a jobs.Attempt[Sync]) error {
+		fmt.Println("synced", a.Job.Version)
+		return nil
+	}})
+	check(bus.InTx(ctx, func(tx messaging.Tx) error {
+		return errors.Join(addSync(ctx, tx, Sync{"acme", "ordinary"}), addUrgentSync(ctx, tx, Sync{"acme", "urgent"}))
+	}))
+	check(h.Advance(ctx, time.Minute))
+	// Output:
+	// synced urgent
+	// synced ordinary
+}
+
+// A parked job whose work has been done in another way needs no operator.
+func Example_settle() {
+	ctx := context.Background()
+	h, bus, stop := start(ctx)
+	defer stop()
+	h.Runner.Handle(jobs.Do(func(context.Context, jobs.Attempt[Sync]) error { return errors.New("no answer") }))
+	check(bus.InTx(ctx, func(tx messaging.Tx) error { return jobs.Add(ctx, tx, Sync{Tenant: "acme"}, jobs.Key("acme")) }))
+	check(h.Advance(ctx, 24*time.Hour))
+	fmt.Println(len(must(jobstest.Pending[Sync](ctx, h))), "parked")
+
+	check(bus.InTx(ctx, func(tx messaging.Tx) error { return jobs.Settle[Sync](ctx, tx, "acme", "the tenant has left") }))
+	fmt.Println(len(must(jobstest.Pending[Sync](ctx, h))), "parked")
+	// Output:
+	// 1 parked
+	// 0 parked
+}

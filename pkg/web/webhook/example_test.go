@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -158,4 +159,27 @@ func ExampleResume() {
 	// a request to /old
 	// acme is gone
 	// a request to /new
+}
+
+func shop(header http.Header, body []byte, secrets []webhook.Secret) (id string, err error) {
+	if !slices.ContainsFunc(secrets, func(s webhook.Secret) bool { return s.HasSigned(body, header.Get("X-Shop-Signature")) }) {
+		return "", web.Refuse(http.StatusUnauthorized, "The signature does not match.")
+	}
+	return header.Get("X-Shop-Event"), nil
+}
+
+func ExampleScheme() {
+	secrets := []webhook.Secret{webhook.PlainSecret("It's a Secret to Everybody")}
+	for _, scheme := range []webhook.Scheme{shop, webhook.Scheme(webhook.GitHub), webhook.Scheme(webhook.Stripe), webhook.Scheme(webhook.Standard)} {
+		request := httptest.NewRequest(http.MethodPost, "/", strings.NewReader("Hello, World!"))
+		request.Header.Set("X-Shop-Event", "1")
+		request.Header.Set("X-Shop-Signature", "757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17")
+		_, err := webhook.Verify(request, secrets, scheme)
+		fmt.Println(err == nil)
+	}
+	// Output:
+	// true
+	// false
+	// false
+	// false
 }

@@ -51,7 +51,7 @@ func Explain(r *http.Request, err error) *web.Problem {
 		return web.Refuse(http.StatusBadGateway, "%s.", strings.TrimSuffix(away.Error(), "."))
 	}
 	if cause := context.Cause(r.Context()); errors.Is(cause, postgres.ErrUnavailable) {
-		err = cause
+		r, err = r.WithContext(context.WithoutCancel(r.Context())), cause
 	}
 	// The failures of services and of the broker are marked as theirs, so any other lost connection is the database's.
 	if postgres.Unavailable(err) && !errors.Is(err, context.DeadlineExceeded) {

@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// A key is stored with a hash of its request, and a repeat may come to a later release or to an earlier one
-// that is still running. So the hash cannot follow the request's Go type, where a new field would change it.
+// A key is stored with a hash of its request, and an import's key is kept for good. A hash cannot be migrated, so it
+// cannot follow the request's Go type, where a new field would change it.
 // These are the shapes that the first release hashed. Never change them.
 type (
 	orderV1 struct {

@@ -3,13 +3,11 @@ package orders
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/orderflow/pkg/events"
@@ -49,15 +47,6 @@ func Place(ctx context.Context, tx messaging.Tx, order events.Order) (events.Ord
 	return order, messaging.Enqueue(ctx, tx, events.OrderCreated{Order: order})
 }
 
-func insert(ctx context.Context, queries *store.Queries, id uuid.UUID, order events.Order) error {
-	return queries.InsertOrder(ctx, store.InsertOrderParams{
-		ID: id, Reference: order.Reference, Status: order.Status, Version: order.Version,
-		CustomerEmail: order.Customer.Email, CustomerName: order.Customer.Name, ShippingAddress: order.ShippingAddress,
-		Currency: order.Currency, Items: encodeItems(order.Items), TotalAmount: order.TotalAmount,
-		CreatedAt: order.CreatedAt, UpdatedAt: order.UpdatedAt,
-	})
-}
-
 // lock looks twice, because an erasure that it has waited for puts a new row in the place of the old.
 func lock(ctx context.Context, queries *store.Queries, id uuid.UUID) (events.Order, error) {
 	if order, err := found(queries.LockOrder(ctx, id)); !errors.Is(err, ErrNotFound) {
@@ -79,7 +68,7 @@ func Apply(ctx context.Context, tx messaging.Tx, id uuid.UUID, change Change) (e
 	order.UpdatedAt = timeAfter(order.UpdatedAt)
 	if err := store.New(tx.Deferred()).UpdateOrder(ctx, store.UpdateOrderParams{
 		ID: id, Status: order.Status, Version: order.Version, ShippingAddress: order.ShippingAddress,
-		Items: encodeItems(order.Items), TotalAmount: order.TotalAmount, UpdatedAt: order.UpdatedAt,
+		Items: encodeItems(order.Items), TotalAmount: order.TotalAmount, UpdatedAt: order.UpdatedAt, Details: detailsOf(order),
 	}); err != nil {
 		return order, fmt.Errorf("update order %s: %w", id, err)
 	}
@@ -112,25 +101,4 @@ func (b *Book) List(ctx context.Context, status events.Status, before uuid.UUID,
 		orders, full = append(orders, order), row.Bytes >= pageBytes
 	}
 	return orders, full, err
-}
-
-func encodeItems(items []events.Item) []byte {
-	encoded, _ := JSON(items) // strings and numbers always encode
-	return encoded
-}
-
-func found(row store.Order, err error) (events.Order, error) {
-	order := events.Order{
-		ID: row.ID.String(), Reference: row.Reference, Status: row.Status, Version: row.Version,
-		Customer: events.Customer{Email: row.CustomerEmail, Name: row.CustomerName}, ShippingAddress: row.ShippingAddress,
-		Currency: row.Currency, TotalAmount: row.TotalAmount, CreatedAt: row.CreatedAt.UTC(), UpdatedAt: row.UpdatedAt.UTC(),
-	}
-	switch {
-	case errors.Is(err, pgx.ErrNoRows):
-		return order, ErrNotFound
-	case err != nil:
-		return order, err
-	}
-	err = json.Unmarshal(row.Items, &order.Items)
-	return order, err
 }

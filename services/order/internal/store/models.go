@@ -24,4 +24,5 @@ type Order struct {
 	TotalAmount     int64
 	CreatedAt       time.Time
 	UpdatedAt       time.Time
+	Details         []byte
 }

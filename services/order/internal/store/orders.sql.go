@@ -23,7 +23,7 @@ func (q *Queries) DeleteOrder(ctx context.Context, id uuid.UUID) error {
 }
 
 const getOrder = `-- name: GetOrder :one
-SELECT id, reference, status, version, customer_email, customer_name, shipping_address, currency, items, total_amount, created_at, updated_at FROM orders WHERE id = $1
+SELECT id, reference, status, version, customer_email, customer_name, shipping_address, currency, items, total_amount, created_at, updated_at, details FROM orders WHERE id = $1
 `
 
 func (q *Queries) GetOrder(ctx context.Context, id uuid.UUID) (Order, error) {
@@ -42,14 +42,15 @@ func (q *Queries) GetOrder(ctx context.Context, id uuid.UUID) (Order, error) {
 		&i.TotalAmount,
 		&i.CreatedAt,
 		&i.UpdatedAt,
+		&i.Details,
 	)
 	return i, err
 }
 
 const insertOrder = `-- name: InsertOrder :exec
 INSERT INTO orders (id, reference, status, version, customer_email, customer_name, shipping_address, currency, items,
-                    total_amount, created_at, updated_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+                    total_amount, created_at, updated_at, details)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 `
 
 type InsertOrderParams struct {
@@ -65,6 +66,7 @@ type InsertOrderParams struct {
 	TotalAmount     int64
 	CreatedAt       time.Time
 	UpdatedAt       time.Time
+	Details         []byte
 }
 
 func (q *Queries) InsertOrder(ctx context.Context, arg InsertOrderParams) error {
@@ -81,6 +83,7 @@ func (q *Queries) InsertOrder(ctx context.Context, arg InsertOrderParams) error 
 		arg.TotalAmount,
 		arg.CreatedAt,
 		arg.UpdatedAt,
+		arg.Details,
 	)
 	return err
 }
@@ -91,7 +94,8 @@ WITH RECURSIVE page (id, n, bytes) AS (
     UNION ALL
     SELECT next.id, page.n + 1, page.bytes + next.size
     FROM page, LATERAL (
-        SELECT o.id, octet_length(o.items::text) + octet_length(o.reference) + octet_length(o.customer_name) + octet_length(o.shipping_address) AS size
+        SELECT o.id, octet_length(o.items::text) + octet_length(o.reference) + octet_length(o.customer_name) + octet_length(o.shipping_address)
+               + octet_length(o.details) AS size
         FROM orders o
         WHERE o.id = coalesce(
             (SELECT a.id FROM orders a WHERE $2::text = '' AND a.id < page.id ORDER BY a.id DESC LIMIT 1),
@@ -100,7 +104,7 @@ WITH RECURSIVE page (id, n, bytes) AS (
     ) next
     WHERE page.n < $3::integer AND (page.bytes < $4::bigint OR page.n < 2)
 )
-SELECT orders.id, orders.reference, orders.status, orders.version, orders.customer_email, orders.customer_name, orders.shipping_address, orders.currency, orders.items, orders.total_amount, orders.created_at, orders.updated_at, page.bytes::bigint AS bytes FROM page JOIN orders ON orders.id = page.id WHERE page.n > 0 ORDER BY page.n
+SELECT orders.id, orders.reference, orders.status, orders.version, orders.customer_email, orders.customer_name, orders.shipping_address, orders.currency, orders.items, orders.total_amount, orders.created_at, orders.updated_at, orders.details, page.bytes::bigint AS bytes FROM page JOIN orders ON orders.id = page.id WHERE page.n > 0 ORDER BY page.n
 `
 
 type ListOrdersParams struct {
@@ -143,6 +147,7 @@ func (q *Queries) ListOrders(ctx context.Context, arg ListOrdersParams) ([]ListO
 			&i.Order.TotalAmount,
 			&i.Order.CreatedAt,
 			&i.Order.UpdatedAt,
+			&i.Order.Details,
 			&i.Bytes,
 		); err != nil {
 			return nil, err
@@ -156,7 +161,7 @@ func (q *Queries) ListOrders(ctx context.Context, arg ListOrdersParams) ([]ListO
 }
 
 const lockOrder = `-- name: LockOrder :one
-SELECT id, reference, status, version, customer_email, customer_name, shipping_address, currency, items, total_amount, created_at, updated_at FROM orders WHERE id = $1 FOR UPDATE
+SELECT id, reference, status, version, customer_email, customer_name, shipping_address, currency, items, total_amount, created_at, updated_at, details FROM orders WHERE id = $1 FOR UPDATE
 `
 
 func (q *Queries) LockOrder(ctx context.Context, id uuid.UUID) (Order, error) {
@@ -175,6 +180,7 @@ func (q *Queries) LockOrder(ctx context.Context, id uuid.UUID) (Order, error) {
 		&i.TotalAmount,
 		&i.CreatedAt,
 		&i.UpdatedAt,
+		&i.Details,
 	)
 	return i, err
 }
@@ -205,7 +211,7 @@ func (q *Queries) OrdersOf(ctx context.Context, email string) ([]string, error) 
 }
 
 const updateOrder = `-- name: UpdateOrder :exec
-UPDATE orders SET status = $2, version = $3, shipping_address = $4, items = $5, total_amount = $6, updated_at = $7 WHERE id = $1
+UPDATE orders SET status = $2, version = $3, shipping_address = $4, items = $5, total_amount = $6, updated_at = $7, details = $8 WHERE id = $1
 `
 
 type UpdateOrderParams struct {
@@ -216,6 +222,7 @@ type UpdateOrderParams struct {
 	Items           []byte
 	TotalAmount     int64
 	UpdatedAt       time.Time
+	Details         []byte
 }
 
 func (q *Queries) UpdateOrder(ctx context.Context, arg UpdateOrderParams) error {
@@ -227,6 +234,7 @@ func (q *Queries) UpdateOrder(ctx context.Context, arg UpdateOrderParams) error 
 		arg.Items,
 		arg.TotalAmount,
 		arg.UpdatedAt,
+		arg.Details,
 	)
 	return err
 }
