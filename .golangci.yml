@@ -4,6 +4,11 @@ run:
 linters:
   enable: [bodyclose, copyloopvar, depguard, errorlint, gochecknoinits, misspell, nilnesserr, revive, unconvert, unparam, usestdlibvars, wastedassign]
   settings:
+    errcheck:
+      exclude-functions: # a service refuses to start if one of these has failed
+        - (*example.com/orderflow/pkg/messaging.Bus).Subscribe
+        - (*example.com/orderflow/pkg/messaging.Bus).SubscribeWith
+        - (*example.com/orderflow/pkg/jobs.Runner).Handle
     misspell:
       ignore-rules: [cancelled]
     # Imports point one way.

@@ -73,7 +73,8 @@ func (b *bench) bursts(name string, c contender) {
 			began = time.Now()
 		}
 		timed(http.MethodPost, fmt.Sprint(t.Service("worker").URL, "/bursts?jobs=", burstSize), "")
-		for t.written() < (burst+1)*burstSize && loop.Sleep(b.ctx, time.Millisecond) {
+		for t.written() < (burst+1)*burstSize {
+			time.Sleep(time.Millisecond)
 		}
 	}
 	b.results.add(name, string(c), "jobs/s", last*burstSize/time.Since(began).Seconds())

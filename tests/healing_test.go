@@ -328,5 +328,5 @@ func TestTwoOrderDatabasesShareOneExchangeAndOpsHealsBoth(t *testing.T) {
 	s.Up("summary")
 
 	s.AwaitInt(10, "summary", "SELECT count(*) FROM history")
-	assert.Regexp(t, "(?s)east +written to the outbox.*resend by automatic.*summary: handled", ctl(s, "trace", last.ID))
+	assert.Regexp(t, "(?s)east +written to the outbox.*reconcile by automatic.*summary: handled", ctl(s, "trace", last.ID))
 }

@@ -26,7 +26,7 @@ func (l List[T]) Listed() (List[T], int64) { return l, 0 }
 // Listed makes it a Listing.
 func (c Counted[T]) Listed() (List[T], int64) { return c.List, c.Total }
 
-// The lists that have nothing of their own.
+// LetterList and the rest are lists that have nothing of their own.
 type (
 	LetterList    = Counted[Letter]
 	GroupList     = Counted[Group]

@@ -78,10 +78,10 @@ func (a *agency) confirm(code string) {
 	assert.NoError(a.T, a.do(func(ctx context.Context, tx messaging.Tx) error { return a.bookings.Route(ctx, tx, confirmed{code}) }))
 }
 
-func (a *agency) awaitEnd(id string) trip {
+func (a *agency) awaitEnd() trip {
 	ctx, cancel := context.WithTimeout(a.T.Context(), testkit.Patience)
 	defer cancel()
-	ended, err := a.trips.Await(ctx, id)
+	ended, err := a.trips.Await(ctx, "T")
 	require.NoError(a.T, err)
 	return ended.Data
 }
@@ -106,10 +106,10 @@ func TestEachChildEndsOnceWhetherItsMessageComesBeforeItsAliasOrAfter(t *testing
 
 	assert.Equal(t, workflow.Began, a.plan("T", hotels(60)...))
 	racing.Wait()
-	a.awaitEnd("T")
+	a.awaitEnd()
 
 	a.AwaitInt(0, db, "SELECT count(*) FROM messaging_jobs WHERE ended_at IS NULL")
-	assert.Equal(t, trip{Booked: 60}, a.awaitEnd("T"))
+	assert.Equal(t, trip{Booked: 60}, a.awaitEnd())
 	assert.Equal(t, workflow.HadFinished, a.plan("T", "another"))
 	assert.Zero(t, a.Int(db, "SELECT count(*) FROM messaging_workflows WHERE finished_at IS NULL"))
 }
@@ -130,7 +130,7 @@ func TestAnOfferedActionWithdrawsTheCallsThatWaitAndIsTooLateForOneThatRuns(t *t
 	close(mayAnswer)
 	a.confirm(running)
 
-	a.awaitEnd("T")
+	a.awaitEnd()
 	assert.Empty(t, began, "no withdrawn call is made")
 	assert.Equal(t, 4, a.Int(db, "SELECT count(*) FROM messaging_jobs WHERE kind = 'reserve' AND state = 'cancelled'"))
 }
@@ -231,7 +231,7 @@ func TestOneMiddlewareSeesEveryJobAndStepWithItsHeadersAndItsPanic(t *testing.T)
 	}))
 	a.AwaitInt(1, db, "SELECT count(*) FROM messaging_jobs WHERE kind = 'reserve' AND state = 'done'")
 	a.confirm("T:ritz")
-	a.awaitEnd("T")
+	a.awaitEnd()
 
 	for _, want := range []string{"step trip acme true false", "step booking acme true false", "job reserve acme false true", "job reserve acme false false", "finish reserve acme true false"} {
 		_, isSeen := seen.Load(want + "\n")

@@ -34,9 +34,10 @@ func defineOrder(child workflow.Definition[shipment]) workflow.Definition[order]
 	return workflow.Define[order]("fulfilment",
 		workflow.StartOn(func(w *orderRun, _ events.OrderCreated) { w.GoTo(unpaid) }, unpaid),
 		workflow.In(unpaid, workflow.On(func(w *orderRun, e events.OrderUpdated) {
-			if e.Status == events.Paid {
+			switch e.Status {
+			case events.Paid:
 				split(w, child, e.Items)
-			} else if e.Status == events.Cancelled {
+			case events.Cancelled:
 				w.GoTo(done)
 			}
 		}, shipping, done)),

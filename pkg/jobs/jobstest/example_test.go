@@ -151,7 +151,6 @@ func addUrgentSync(ctx context.Context, tx messaging.Tx, s Sync) error {
 	return jobs.Add(ctx, tx, s, jobs.Destination(s.Tenant), jobs.Priority(1))
 }
 
-
 func Example_priority() {
 	ctx := context.Background()
 	h, bus, stop := start(ctx)
