@@ -26,13 +26,19 @@ func (l List[T]) Listed() (List[T], int64) { return l, 0 }
 // Listed makes it a Listing.
 func (c Counted[T]) Listed() (List[T], int64) { return c.List, c.Total }
 
-// LetterList and the rest are lists that have nothing of their own.
 type (
-	LetterList    = Counted[Letter]
-	GroupList     = Counted[Group]
-	JobList       = Counted[Job]
-	ScheduleList  = List[Schedule]
-	RestoreList   = List[Restore]
+	// LetterList is a list of [Letter].
+	LetterList = Counted[Letter]
+	// GroupList is a list of [Group].
+	GroupList = Counted[Group]
+	// JobList is a list of [Job].
+	JobList = Counted[Job]
+	// ScheduleList is a list of [Schedule].
+	ScheduleList = List[Schedule]
+	// RestoreList is a list of [Restore].
+	RestoreList = List[Restore]
+	// UnclaimedList is a list of [Unclaimed].
 	UnclaimedList = List[Unclaimed]
-	WorkflowList  = List[adminapi.Workflow]
+	// WorkflowList is a list of [adminapi.Workflow].
+	WorkflowList = List[adminapi.Workflow]
 )
