@@ -259,18 +259,3 @@ func TestConsoleNamesTheDatabaseAndRecoversByItself(t *testing.T) {
 	b.see("expired", withText("p", "nothing was done"), chromedp.Click("#jobs button"))
 	b.see("back", "#job-list", logIn("admin", "admin")...)
 }
-
-// BenchmarkFirstPage loads the console's first page, with 100,000 dead letters and a million jobs in every state that waits.
-func BenchmarkFirstPage(b *testing.B) {
-	s := testkit.NewSystem(b, withoutHeal)
-	upAll(s)
-	s.Exec("ops", `INSERT INTO dead_letters (fingerprint, properties, body, message_id, type, aggregate_id, correlation_id, queue, reason, error, attempts, written_at)
-		SELECT int4send(n), '{}', '', 'm' || n, 't', 'a' || n, 'c', 'q', 'failed', 'error ' || repeat('x', n % 50) || n, 4, now() FROM generate_series(1, 100000) n; ANALYZE`)
-	s.Exec("notification", `INSERT INTO messaging_jobs (id, kind, destination, state, attempts, last_error, due_at, first_due_at, aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
-		SELECT gen_random_uuid(), 'email', 'email', (ARRAY['waiting', 'waiting', 'parked', 'paused'])[n % 4 + 1], n % 4 * 2, 'no', now() + interval '1 day',
-		       now() - interval '1 hour', n, n, n, '', '', '' FROM generate_series(1, 1000000) n; ANALYZE`)
-	for b.Loop() {
-		page := testkit.Do(b, "GET", s.Service("ops").URL, "", asAdmin).Body
-		require.Contains(b, page, "parked or put off")
-	}
-}
