@@ -65,8 +65,10 @@ func (w *World) findWork(ctx context.Context, quiet time.Duration) (where string
 
 func (t *tape) busySince(since time.Time) (why string) {
 	t.locked(func() {
-		if len(t.open) > 0 || t.moved.After(since) {
-			why = "its services keep working"
+		if len(t.open) > 0 {
+			why = "an exchange is still open on " + slices.Min(slices.Collect(maps.Keys(t.open)))
+		} else if t.moved.After(since) {
+			why = "its services keep working, most recently at `" + t.latest + "`"
 		}
 	})
 	return why

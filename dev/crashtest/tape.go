@@ -66,6 +66,8 @@ type tape struct {
 	// open has whatever has been begun and not ended, such as a transaction or a delivery. moved is when that last changed.
 	open  map[string]bool
 	moved time.Time
+	// latest names the last part that was not polling.
+	latest string
 	// keys has the distinct keys that reached the outside world, by what they were sent with.
 	keys map[string]map[string]bool
 	// queues has those that have been declared, and whether each has been consumed.
@@ -105,8 +107,8 @@ func (t *tape) see(service string, parts ...part) (f *fault, ofFlow bool) {
 		if t.seen[p.identity] = p.identity != ""; t.polling[p.identity] {
 			continue
 		}
-		if ofFlow, t.moved = true, time.Now(); t.armed {
-			name := service + ": " + p.name
+		name := service + ": " + p.name
+		if ofFlow, t.moved, t.latest = true, time.Now(), name; t.armed {
 			t.counts[name]++
 			points = append(points, fmt.Sprintf("%s (%s)", name, humanize.Ordinal(t.counts[name])))
 		}

@@ -137,27 +137,27 @@ func (p *Process) Signal(signal syscall.Signal) {
 
 // Stop asks the program to exit, and kills it if it takes too long.
 func (p *Process) Stop() {
-	if pid := p.PID(); pid != 0 {
-		defer time.AfterFunc(stopTimeout, func() { p.Signal(syscall.SIGKILL) }).Stop()
-		p.Signal(syscall.SIGCONT)
+	if pid, exited := p.current(); pid != 0 {
+		defer time.AfterFunc(stopTimeout, func() { _ = syscall.Kill(-pid, syscall.SIGKILL) }).Stop()
+		_ = syscall.Kill(-pid, syscall.SIGCONT)
 		_ = syscall.Kill(pid, cmp.Or(p.stopSignal, syscall.SIGTERM))
-		p.wait()
+		<-exited
 	}
 }
 
 // Kill sends SIGKILL and waits for the exit.
 func (p *Process) Kill() {
-	p.Signal(syscall.SIGKILL)
-	p.wait()
-}
-
-func (p *Process) wait() {
-	p.mu.Lock()
-	exited := p.exited
-	p.mu.Unlock()
-	if exited != nil {
+	if pid, exited := p.current(); pid != 0 {
+		_ = syscall.Kill(-pid, syscall.SIGKILL)
 		<-exited
 	}
+}
+
+// current returns both together, because another goroutine may start the program again as soon as it has exited.
+func (p *Process) current() (pid int, exited <-chan struct{}) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.pid, p.exited
 }
 
 // Log returns all the output so far.
