@@ -62,7 +62,7 @@ func TestReleasedCheckoutsInEveryStateAreFinishedByTodays(t *testing.T) {
 	payment.Stop()
 	charging, closing := reach(s.place(), "running charging"), reach(s.place(), "running charging")
 	u.Exec("checkout", "UPDATE messaging_jobs SET due_at = now() WHERE kind IN ('expire', 'workflow-timer') AND $1 IN (key, aggregate_id)", closing)
-	reach(closing, "running undoing")
+	reach(closing, map[int]string{2: "running undoing", 3: "running paying"}[format()])
 	inventory.Stop()
 	reserving, expiring := reach(s.place(), "running reserving"), reach(s.place(), "running reserving")
 	undoing := cancel(toUndo, "running undoing")

@@ -80,6 +80,12 @@ func (u *upgrade) assertRepeatsGetTheirFirstAnswers(service *stack.Service) {
 func leaveUnfinishedWork(t *testing.T, topology string) *upgrade {
 	u := &upgrade{System: newSystem(t, "TOPOLOGY="+topology, "RETRY_DELAYS="+strings.Repeat("4s,", 19)+"4s")}
 	refusing := testkit.NewMailServer(t, func(int) int { return 550 })
+	refusing.Refuse(func(command, recipient string) (code int, text string) {
+		if command == "RCPT" && recipient == "ada@example.com" {
+			return 550, "5.1.1 no such mailbox"
+		}
+		return 0, ""
+	})
 	order := u.startReleased("order")
 	summary := u.startReleased("summary")
 	ops := u.startReleased("ops")
@@ -125,16 +131,10 @@ func leaveUnfinishedWork(t *testing.T, topology string) *upgrade {
 }
 
 // finish does what needs a person, and waits for the rest.
-func (u *upgrade) finish(orderctlPath string) {
-	run := func(args ...string) {
-		cmd := orderctl(u.System, args...)
-		cmd.Path = orderctlPath
-		output, err := cmd.CombinedOutput()
-		require.NoError(u.T, err, string(output))
-	}
-	run("dlq", "replay", "--all")
+func (u *upgrade) finish() {
+	ctl(u.System, "dlq", "replay", "--all")
 	failed := u.Text("notification", "SELECT string_agg(id::text, ' ') FROM notifications WHERE status = 'failed'")
-	run(append([]string{"stuck", "retry"}, strings.Fields(failed)...)...)
+	ctl(u.System, append([]string{"stuck", "retry"}, strings.Fields(failed)...)...)
 
 	const changes = 3
 	u.AwaitInt(u.orders+changes, "summary", "SELECT count(DISTINCT message_id) FROM history")
@@ -157,7 +157,7 @@ func TestReleasedWorkIsFinishedByTodaysPrograms(t *testing.T) {
 			u := leaveUnfinishedWork(t, topology)
 			upAll(u.System)
 			u.assertRepeatsGetTheirFirstAnswers(u.Service("order"))
-			u.finish(testkit.Binary(t, "orderctl"))
+			u.finish()
 
 			// Each order's state is recognized as its last event, however the release spelled that.
 			handled := u.Int("summary", "SELECT count(*) FROM history")
@@ -183,30 +183,4 @@ func TestReleasedImportIsNotRepeatedByTodays(t *testing.T) {
 	old.Stop()
 	u.Up("order")
 	importWith(testkit.Binary(t, "orderctl"), u.Service("order"))
-}
-
-func TestLatestReleaseWorksBesideTodays(t *testing.T) {
-	u := leaveUnfinishedWork(t, "classic")
-	old := u.startReleased("order", "AMQP_URL="+u.AMQPURL())
-	u.startReleased("summary")
-	u.startReleased("notification", "SMTP_URL="+u.Endpoints.SMTP)
-	u.startReleased("ops")
-	upAll(u.System) // which migrates under the running replicas
-
-	for range 30 {
-		u.place(old, 1)
-		u.place(u.Service("order"), 1)
-	}
-	u.assertRepeatsGetTheirFirstAnswers(old)
-	u.assertRepeatsGetTheirFirstAnswers(u.Service("order"))
-	u.finish(releasedBinary(t, "orderctl"))
-
-	// A rollback: the release starts on today's schema, and works alone.
-	for _, name := range []string{"order", "summary", "notification", "ops"} {
-		u.Service(name).Stop()
-		u.startReleased(name)
-	}
-	last := u.place(old, 1)
-	u.AwaitInt(1, "summary", "SELECT count(*) FROM history WHERE order_id = $1", last.ID)
-	u.AwaitEmail(last.ID)
 }

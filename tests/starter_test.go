@@ -62,7 +62,7 @@ func TestStarterRepositoryStandsAloneAndTakesLaterFixes(t *testing.T) {
 	dev := w.dev()
 	w.sh(expect + script(t, filepath.Join(w.dir, "README.md")))
 	w.sh(expect + `curl -sf -X POST localhost:8082/requests/R-1; curl -sf -X POST localhost:8082/requests/R-1/confirm
-		expect 'R-1 is confirmed' 'OPS_USER=admin OPS_PASSWORD=admin bin/orderctl workflows show dunning R-1'`)
+		expect 'is in the state confirmed' 'OPS_USER=admin OPS_PASSWORD=admin bin/orderctl workflows show dunning R-1'`)
 	ports := w.sh("cat .orderflow/rabbitmq1/rabbitmq.conf .orderflow/ports | grep -v 'listeners\\|management'")
 	dev.Stop()
 	w.dev()
