@@ -893,12 +893,13 @@ components:
     StuckList:
       description: StuckList is a page. Its total stops at 10,000 for each service. Truncated says that NextCursor is set.
       properties:
+        at_least: {description: AtLeast means that the count stopped at Total., type: boolean}
         items: {items: {$ref: '#/components/schemas/Stuck'}, type: array}
         next_cursor: {nullable: true, type: string}
         total: {format: int64, type: integer}
         truncated: {type: boolean}
         unreachable: {items: {$ref: '#/components/schemas/Unreachable'}, type: array}
-      required: [items, next_cursor, unreachable, total, truncated]
+      required: [items, next_cursor, unreachable, total, truncated, at_least]
       type: object
     StuckSelection:
       description: 'StuckSelection asks for a retry or a discard: of some ids, of what matches a filter, or of all.'

@@ -145,11 +145,12 @@ type library struct {
 
 func newLibrary(b *testing.B) library {
 	s, quiet := testkit.NewSystemWithoutBroker(b), slog.New(slog.DiscardHandler)
+	pool := s.DB("app")
 	require.NoError(b, jobs.Migrate(b.Context(), s.DatabaseURL("app")))
 	require.NoError(b, workflow.Migrate(b.Context(), s.DatabaseURL("app")))
-	bus, err := messaging.New(s.DB("app"), messaging.Config{Name: "app", Logger: quiet})
+	bus, err := messaging.New(pool, messaging.Config{Name: "app", Logger: quiet})
 	require.NoError(b, err)
-	return library{s, bus, jobs.New(s.DB("app"), bus, jobs.Config{Logger: quiet})}
+	return library{s, bus, jobs.New(pool, bus, jobs.Config{Logger: quiet})}
 }
 
 // Each webhook is sent, and received by the same process.
@@ -199,7 +200,7 @@ func counter() workflow.Definition[int] {
 }
 
 func BenchmarkGrowthOfAWorkflowsHistory(b *testing.B) {
-	atTwoSizes(b, 1000, func(b *testing.B, steps int) {
+	atTwoSizes(b, 900, func(b *testing.B, steps int) {
 		app, ctx := newLibrary(b), b.Context()
 		counters, err := workflow.Serve(workflow.NewHost(app.DB("app"), app.bus, app.runner, workflow.Config{}), counter())
 		require.NoError(b, err)

@@ -116,6 +116,7 @@ func TestAnEmailHasOneStateEverywhereAndItsOrderFindsEveryActionOnIt(t *testing.
 	assert.Equal(t, []int64{57, 57}, []int64{first.Total, second.Total})
 	job := ctlJSON[opsapi.StuckList](s, "stuck", "--search", refused.ID).Items[0]
 	assert.Equal(t, "a…@example.com", job.Label)
+	assert.False(t, first.AtLeast)
 
 	ctl(s, "stuck", "discard", second.Items[0].ID, "--reason", "a colleague was quicker")
 	assert.Regexp(t, "(?s)1 discarded.*1 refused", ctlFails(s, "stuck", "discard", job.ID, second.Items[0].ID, "--reason", "no such mailbox"))
@@ -200,4 +201,15 @@ func TestSkippingAFirstEventWarnsAndItsWorkflowIsListed(t *testing.T) {
 	assert.Regexp(t, id+" +not started", ctl(s.System, "workflows"))
 	s.Exec("checkout", "UPDATE messaging_workflows SET created_at = now() - interval '2 minutes'")
 	assert.Contains(t, awaitConcern(s.System, "gap").What, "1 workflow is waiting for a start")
+}
+
+
+func TestCountThatHasStoppedSaysSo(t *testing.T) {
+	s := newSystem(t, withoutHeal)
+	upAll(s)
+	s.Exec("notification", `INSERT INTO messaging_jobs (id, kind, destination, state, due_at, first_due_at, aggregate_id, correlation_id, causation_id, traceparent, tracestate, headers)
+		SELECT gen_random_uuid(), 'email', 'email', 'parked', now(), now(), n, n, n, '', '', '' FROM generate_series(1, 1500) n`)
+	assert.Contains(t, testkit.Do(t, "GET", s.Service("ops").URL+"/stuck", "", asAdmin).Body, "at least 1000 match")
+	assert.NotContains(t, ctl(s, "stuck", "list"), "of 1000")
+	assert.Contains(t, ctl(s, "stuck", "retry", "--all", "--dry-run"), "1500")
 }

@@ -46,6 +46,16 @@ func (StuckQuery) DefaultLimit() int { return web.MaxLimit }
 type StuckList struct {
 	Counted[Stuck]
 	Truncated bool `json:"truncated"`
+	// AtLeast means that the count stopped at Total.
+	AtLeast bool `json:"at_least"`
+}
+
+// Listed leaves out a total that may be too low.
+func (l StuckList) Listed() (List[Stuck], int64) {
+	if l.AtLeast {
+		return l.List, 0
+	}
+	return l.Counted.Listed()
 }
 
 // StuckSelection asks for a retry or a discard: of some ids, of what matches a filter, or of all.

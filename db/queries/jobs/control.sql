@@ -1,15 +1,23 @@
 -- name: ListJobs :many
 -- The jobs that have not ended. They are collected first, since a walk through the ids would read every job that has.
-WITH live AS MATERIALIZED (
+-- Working out a standing costs more than all the rest, so only one of the two parts does it.
+WITH matching AS NOT MATERIALIZED (
     SELECT j.id, j.standing FROM messaging_job_standings j
     WHERE (j.state IN ('waiting', 'running') OR j.state IN ('queued', 'paused') OR j.state = 'following' OR j.state = 'parked')
       AND (sqlc.arg(kind)::text = '' OR lower(j.kind COLLATE "default") = lower(sqlc.arg(kind)::text))
       AND (sqlc.arg(destination)::text = '' OR lower(j.destination COLLATE "default") = lower(sqlc.arg(destination)::text))
       AND (sqlc.arg(key)::text = '' OR lower(coalesce(j.key, j.shared_key) COLLATE "default") = lower(sqlc.arg(key)::text))
-      AND NOT EXISTS (SELECT FROM unnest(sqlc.arg(headers)::text[]) wanted WHERE strpos(lower(j.headers), lower(wanted)) = 0)
-      AND sqlc.arg(standing)::text IN ('', j.standing)
+      AND (coalesce(cardinality(sqlc.arg(headers)::text[]), 0) = 0
+           OR NOT EXISTS (SELECT FROM unnest(sqlc.arg(headers)::text[]) wanted WHERE strpos(lower(j.headers), lower(wanted)) = 0))
+), live AS MATERIALIZED (
+    SELECT a.id FROM matching a WHERE sqlc.arg(standing)::text = ''
+    UNION ALL
+    SELECT b.id FROM matching b WHERE sqlc.arg(standing)::text <> '' AND b.standing = sqlc.arg(standing)::text
 )
-SELECT l.id, l.standing, (SELECT count(*) FROM live) AS total FROM live l WHERE l.id > sqlc.arg(after)::uuid ORDER BY l.id LIMIT sqlc.arg(max_rows);
+SELECT s.id, s.standing, (SELECT count(*) FROM live) AS total
+FROM messaging_job_standings s
+WHERE s.id = ANY(ARRAY(SELECT l.id FROM live l WHERE l.id > sqlc.arg(after)::uuid ORDER BY l.id LIMIT sqlc.arg(max_rows)))
+ORDER BY s.id;
 
 -- name: Hold :execrows
 INSERT INTO messaging_job_holds (kind, destination, actor, reason) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING;

@@ -132,16 +132,23 @@ func (q *Queries) ListHolds(ctx context.Context, maxRows int32) ([]ListHoldsRow,
 }
 
 const listJobs = `-- name: ListJobs :many
-WITH live AS MATERIALIZED (
+WITH matching AS NOT MATERIALIZED (
     SELECT j.id, j.standing FROM messaging_job_standings j
     WHERE (j.state IN ('waiting', 'running') OR j.state IN ('queued', 'paused') OR j.state = 'following' OR j.state = 'parked')
       AND ($3::text = '' OR lower(j.kind COLLATE "default") = lower($3::text))
       AND ($4::text = '' OR lower(j.destination COLLATE "default") = lower($4::text))
       AND ($5::text = '' OR lower(coalesce(j.key, j.shared_key) COLLATE "default") = lower($5::text))
-      AND NOT EXISTS (SELECT FROM unnest($6::text[]) wanted WHERE strpos(lower(j.headers), lower(wanted)) = 0)
-      AND $7::text IN ('', j.standing)
+      AND (coalesce(cardinality($6::text[]), 0) = 0
+           OR NOT EXISTS (SELECT FROM unnest($6::text[]) wanted WHERE strpos(lower(j.headers), lower(wanted)) = 0))
+), live AS MATERIALIZED (
+    SELECT a.id FROM matching a WHERE $7::text = ''
+    UNION ALL
+    SELECT b.id FROM matching b WHERE $7::text <> '' AND b.standing = $7::text
 )
-SELECT l.id, l.standing, (SELECT count(*) FROM live) AS total FROM live l WHERE l.id > $1::uuid ORDER BY l.id LIMIT $2
+SELECT s.id, s.standing, (SELECT count(*) FROM live) AS total
+FROM messaging_job_standings s
+WHERE s.id = ANY(ARRAY(SELECT l.id FROM live l WHERE l.id > $1::uuid ORDER BY l.id LIMIT $2))
+ORDER BY s.id
 `
 
 type ListJobsParams struct {
@@ -161,6 +168,7 @@ type ListJobsRow struct {
 }
 
 // The jobs that have not ended. They are collected first, since a walk through the ids would read every job that has.
+// Working out a standing costs more than all the rest, so only one of the two parts does it.
 func (q *Queries) ListJobs(ctx context.Context, arg ListJobsParams) ([]ListJobsRow, error) {
 	rows, err := q.db.Query(ctx, listJobs,
 		arg.After,

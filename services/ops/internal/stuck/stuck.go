@@ -14,7 +14,8 @@ import (
 	"example.com/orderflow/services/ops/internal/services"
 )
 
-const countLimit = 10_000
+// countLimit is how far a list counts in each place. Counting means reading, because only ops can apply the filter.
+const countLimit = 1000
 
 // Desk is where an operator deals with them.
 type Desk struct{ Directory *services.Directory }
@@ -88,7 +89,9 @@ func (d *Desk) List(ctx context.Context, query opsapi.StuckQuery) (list opsapi.S
 		for i, place := range []string{parkedRow, stuckJob} {
 			readPage := func(page endpoint.Page) (web.Page[opsapi.Stuck], error) {
 				items, err := read(ctx, service, place, "", query.StuckFilter, countLimit)
-				if list.Total += int64(len(items)); err == nil && page.Cursor != "" {
+				list.Total += int64(len(items))
+				list.AtLeast = list.AtLeast || len(items) >= countLimit
+				if err == nil && page.Cursor != "" {
 					items, err = read(ctx, service, place, page.Cursor, query.StuckFilter, page.Limit+1)
 				}
 				return web.NewPage(page.Text(), items, func(item found) (opsapi.Stuck, string) { return item.Stuck, item.cursor }), err
