@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -214,6 +215,35 @@ func BenchmarkGrowthOfAWorkflowsHistory(b *testing.B) {
 			}
 		})
 	})
+}
+
+// The figure is the peak of the whole process, so run this by itself.
+func BenchmarkLargeWorkflowsThatAreDueTogether(b *testing.B) {
+	const count, bytes = 128, 4_000_000
+	const waiting, done workflow.State = "waiting", "done"
+	app := newLibrary(b)
+	large, err := workflow.Serve(workflow.NewHost(app.DB("app"), app.bus, app.runner, workflow.Config{}), workflow.Define[string]("large",
+		workflow.StartOn(func(w *workflow.Run[string], _ opened) {
+			*w.Data = strings.Repeat("x", bytes)
+			w.SetTimer(ticked{}, time.Millisecond)
+			w.GoTo(waiting)
+		}, waiting),
+		workflow.In(waiting, workflow.On(func(w *workflow.Run[string], _ ticked) { w.GoTo(done) }, done)),
+		workflow.Final(done)))
+	require.NoError(b, err)
+	ctx, stop := context.WithCancel(b.Context())
+	for n := range count {
+		require.NoError(b, app.bus.InTx(ctx, func(tx messaging.Tx) error { return large.Signal(ctx, tx, fmt.Sprint(n), opened{}) }))
+	}
+	var running sync.WaitGroup
+	running.Go(func() { app.runner.Run(ctx) })
+	app.AwaitInt(count, "app", "SELECT count(*) FROM messaging_workflows WHERE state = 'done'")
+	stop()
+	running.Wait()
+
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	b.ReportMetric(float64(usage.Maxrss)/1024, "peak-MiB") // Linux counts in KiB
 }
 
 func BenchmarkGrowthOfTheExplorer(b *testing.B) {

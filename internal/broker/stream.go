@@ -17,8 +17,8 @@ import (
 var ErrDeliveriesEnded = retry.BrokerDown(
 	errors.New("deliveries ended: the connection or channel closed, or the queue was deleted"))
 
-// DefaultPrefetchBytes is the size of the largest message.
-const DefaultPrefetchBytes = 16 << 20
+// DefaultPrefetchBytes keeps a consumer of large messages small, since a handler makes several copies of each.
+const DefaultPrefetchBytes = 8 << 20
 
 // ackDelay is how long an ack may wait for those of the other deliveries in hand. That makes the default consumer 25% faster.
 const ackDelay = 10 * time.Millisecond

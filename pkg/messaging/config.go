@@ -48,7 +48,7 @@ type Config struct {
 	// NoRetries dead-letters a message at its first failure. RetryDelays must then be empty.
 	NoRetries bool
 	// PrefetchBytes bounds the bodies of the unacked messages that each consumer holds, give or take one
-	// message. The default is 16 MiB.
+	// message. The default is 8 MiB.
 	PrefetchBytes int
 	// SendsTo lists other services' exchanges, to which this one sends commands.
 	SendsTo []string

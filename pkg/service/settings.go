@@ -38,7 +38,7 @@ type settings struct {
 	QueueTTL             time.Duration `env:"QUEUE_TTL" envDefault:"0s"`
 	RetryDelays          retryDelays   `env:"RETRY_DELAYS" envDefault:"0s,10s,1m"`
 	Prefetch             *int          `env:"PREFETCH"`
-	PrefetchBytes        int           `env:"PREFETCH_BYTES" envDefault:"16777216"`
+	PrefetchBytes        int           `env:"PREFETCH_BYTES" envDefault:"8388608"`
 	HandlerTimeout       time.Duration `env:"HANDLER_TIMEOUT" envDefault:"15s"`
 	OutboxRetention      retention     `env:"OUTBOX_RETENTION" envDefault:"168h"`
 	InboxRetention       retention     `env:"INBOX_RETENTION" envDefault:"720h"`

@@ -15,7 +15,7 @@ func main() {
 	var settings mailer.Settings
 	service.Main(service.Spec{
 		Name: "notification", Port: 8081, Migrations: migrations.Files, OpenAPI: api.Notification, Settings: &settings,
-		Subscriptions: events.Subscriptions(), MemoryLimit: 192 << 20,
+		Subscriptions: events.Subscriptions(), MemoryLimit: 96 << 20,
 	}, func(app *service.App) error {
 		mail, err := mailer.New(settings)
 		if err != nil {
