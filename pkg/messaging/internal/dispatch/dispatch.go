@@ -56,9 +56,9 @@ func Run[T Item](ctx context.Context, limits Limits, incoming <-chan T, work fun
 		}
 		select {
 		case item := <-incoming:
-			line.waiting = append(line.waiting, item)
+			line.add(item, time.Now())
 			for range len(incoming) {
-				line.waiting = append(line.waiting, <-incoming)
+				line.add(<-incoming, time.Now())
 			}
 		case r := <-reports:
 			line.finish(r, time.Now())

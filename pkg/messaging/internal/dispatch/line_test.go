@@ -13,11 +13,11 @@ type item struct{ ticket Ticket }
 func (i *item) Ticket() *Ticket { return &i.ticket }
 
 // lineOf has an item for each id, whose first letter is its aggregate.
-func lineOf(workers int, ids ...string) *line[*item] {
+func lineOf(workers int, now time.Time, ids ...string) *line[*item] {
 	l := newLine[*item](Limits{Workers: workers, MaxBatch: 3})
 	l.batchSize = 3
 	for _, id := range ids {
-		l.waiting = append(l.waiting, &item{Ticket{ID: id, Aggregate: id[:1]}})
+		l.add(&item{Ticket{ID: id, Aggregate: id[:1]}}, now.Add(-time.Second))
 	}
 	return l
 }
@@ -32,7 +32,7 @@ func take(l *line[*item], now time.Time) (batch []*item, ids string) {
 
 func TestAggregateIsNeverInTwoBatchesNorCopiesInOne(t *testing.T) {
 	now := time.Now()
-	l := lineOf(4, "a1", "a1", "a2", "b1", "c1", "d1", "b2")
+	l := lineOf(4, now, "a1", "a1", "a2", "b1", "c1", "d1", "b2")
 	_, first := take(l, now)
 	_, second := take(l, now)
 	_, third := take(l, now)
@@ -41,10 +41,10 @@ func TestAggregateIsNeverInTwoBatchesNorCopiesInOne(t *testing.T) {
 
 func TestMessageThatWaitsHoldsBackOnlyItsOwnAggregate(t *testing.T) {
 	now := time.Now()
-	l := lineOf(1, "a1")
+	l := lineOf(1, now, "a1")
 	batch, _ := take(l, now)
-	l.waiting = append(l.waiting, &item{Ticket{ID: "a2", Aggregate: "a"}})
-	l.waiting = append(l.waiting, &item{Ticket{ID: "b1", Aggregate: "b"}})
+	l.add(&item{Ticket{ID: "a2", Aggregate: "a"}}, now)
+	l.add(&item{Ticket{ID: "b1", Aggregate: "b"}}, now)
 	l.finish(report[*item]{batch: batch, outcome: Later}, now)
 
 	batch, ids := take(l, now)
@@ -58,7 +58,7 @@ func TestMessageThatWaitsHoldsBackOnlyItsOwnAggregate(t *testing.T) {
 
 func TestSuspectsLeaveHalfOfTheWorkersFree(t *testing.T) {
 	now := time.Now()
-	l := lineOf(2, "a1", "b1", "c1")
+	l := lineOf(2, now, "a1", "b1", "c1")
 	for _, i := range l.waiting[:2] {
 		i.ticket.Suspect, i.ticket.Alone = true, true
 	}

@@ -21,6 +21,7 @@ type Ticket struct {
 	// Suspect messages are likely to take their whole timeout, so they get at most half of the workers.
 	Suspect bool
 
+	arrived   time.Time
 	notBefore time.Time
 	waits     *backoff.ExponentialBackOff
 	// ranAsSuspect is Suspect as it was when a worker took the item.
