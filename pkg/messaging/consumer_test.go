@@ -335,3 +335,26 @@ func TestEventFromAHandlerCarriesItsCause(t *testing.T) {
 	assert.Equal(t, chain[0].MessageId, chain[1].Headers["causation_id"])
 	assert.Equal(t, chain[0].Headers["traceparent"].(string)[:35], chain[1].Headers["traceparent"].(string)[:35], "trace id")
 }
+
+func TestFailureWhoseRetryTheBrokerRefusesStaysInItsQueue(t *testing.T) {
+	r := newRig(t)
+	consumer := r.consumer(func(ctx context.Context, tx messaging.Tx, m message) error {
+		if m.Attempt == 1 {
+			return errors.New("not yet")
+		}
+		return record(ctx, tx, m)
+	})
+	r.send("a")
+	r.AwaitInt(1, db, effects)
+	r.change(func(ch *amqp.Channel) error {
+		_, err := ch.QueueDelete(queue+".retry.0s", false, false, false)
+		if err == nil {
+			_, err = ch.QueueDeclare(queue+".retry.0s", true, false, false, false, amqp.Table{"x-max-length": 0, "x-overflow": "reject-publish"})
+		}
+		return err
+	})
+	r.send("b")
+	r.AwaitInt(1, db, "SELECT count(*) FROM messaging_inbox WHERE status = 'retrying'")
+	consumer.stop()
+	r.AwaitDepth(1, queue)
+}

@@ -35,7 +35,7 @@ func faults() []fault {
 		{"a failure is recorded as processed", "pkg/messaging/retry.go",
 			"status = adminapi.InboxRetrying", `status = "processed"`, messaging("TestRetryIsNotMistakenForADuplicate")},
 		{"a failed message is acked before its retry is confirmed", "pkg/messaging/retry.go",
-			"	d.failed = true\n", "	d.failed = true\n	r.ack(r.stream, d)\n", messaging("TestFailureIsNotAckedUntilItsRetryQueueExists")},
+			"	d.failed = true\n", "	d.failed = true\n	r.ack(r.stream, d)\n", messaging("TestFailureWhoseRetryTheBrokerRefusesStaysInItsQueue")},
 		{"someone else's lock spends an attempt", "pkg/messaging/retry.go",
 			"case blame == transaction.BlameLock:", "case false:", messaging("TestLockedTableSpendsNoAttemptsAndIsReported")},
 		{"a message gets one attempt too few", "internal/retry/retry.go",
