@@ -203,7 +203,6 @@ func TestSkippingAFirstEventWarnsAndItsWorkflowIsListed(t *testing.T) {
 	assert.Contains(t, awaitConcern(s.System, "gap").What, "1 workflow is waiting for a start")
 }
 
-
 func TestCountThatHasStoppedSaysSo(t *testing.T) {
 	s := newSystem(t, withoutHeal)
 	upAll(s)
