@@ -120,9 +120,8 @@ func (p *Process) Start(ctx context.Context) error {
 
 // PID is 0 unless the program is running.
 func (p *Process) PID() int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.pid
+	pid, _ := p.current()
+	return pid
 }
 
 // Running is also true while the program is paused.

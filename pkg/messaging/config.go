@@ -131,11 +131,12 @@ func (c Config) validate() error {
 	for _, s := range c.Subscriptions {
 		earlier, isListedTwice := caps[s.Queue]
 		caps[s.Queue] = c.capOf(s)
+		foreignErr := c.checkForeign(s)
 		switch b := s.binding(); {
 		case b.Queue == "" || b.Exchange == "" || b.Pattern == "":
 			return fmt.Errorf("Config.Subscriptions: %+v needs a queue, an exchange and a pattern", b)
-		case s.Foreign != nil && c.checkForeign(s) != nil:
-			return fmt.Errorf("Config.Subscriptions: %s: %w", s.Queue, c.checkForeign(s))
+		case foreignErr != nil:
+			return fmt.Errorf("Config.Subscriptions: %s: %w", s.Queue, foreignErr)
 		case s.MaxLength < 0 || s.TTL < 0:
 			return fmt.Errorf("Config.Subscriptions: %s has a negative MaxLength or TTL", s.Queue)
 		case isListedTwice && earlier != caps[s.Queue]:

@@ -128,12 +128,7 @@ func TestFailingMessageGetsExactlyItsAttemptsInItsQueueOnly(t *testing.T) {
 func TestRetryIsNotMistakenForADuplicate(t *testing.T) {
 	r := newRig(t)
 	r.config.RetryDelays = []time.Duration{0}
-	r.consumer(func(ctx context.Context, tx messaging.Tx, m message) error {
-		if m.Attempt == 1 {
-			return errors.New("not yet")
-		}
-		return record(ctx, tx, m)
-	})
+	r.consumer(recordOnRetry)
 	// With no type, the routing key stands in for it, and a retry changes the routing key.
 	r.Publish(exchange, "parcel.scanned", amqp.Publishing{MessageId: "a", Body: []byte(`{"parcel":"a","unknown":true}`)})
 	r.AwaitInt(1, db, effects+" WHERE attempt = 2")
@@ -301,14 +296,16 @@ func TestDatabaseOutageSpendsNoAttemptsAndDoesNotSpin(t *testing.T) {
 	assert.Zero(t, consumer.count("consumed_total", "failure"))
 }
 
+func recordOnRetry(ctx context.Context, tx messaging.Tx, m message) error {
+	if m.Attempt == 1 {
+		return errors.New("not yet")
+	}
+	return record(ctx, tx, m)
+}
+
 func TestFailureIsNotAckedUntilItsRetryQueueExists(t *testing.T) {
 	r := newRig(t)
-	consumer := r.consumer(func(ctx context.Context, tx messaging.Tx, m message) error {
-		if m.Attempt == 1 {
-			return errors.New("not yet")
-		}
-		return record(ctx, tx, m)
-	})
+	consumer := r.consumer(recordOnRetry)
 	r.send("a")
 	consumer.await(2, "acks_total", "")
 	r.change(func(ch *amqp.Channel) error {
@@ -338,12 +335,7 @@ func TestEventFromAHandlerCarriesItsCause(t *testing.T) {
 
 func TestFailureWhoseRetryTheBrokerRefusesStaysInItsQueue(t *testing.T) {
 	r := newRig(t)
-	consumer := r.consumer(func(ctx context.Context, tx messaging.Tx, m message) error {
-		if m.Attempt == 1 {
-			return errors.New("not yet")
-		}
-		return record(ctx, tx, m)
-	})
+	consumer := r.consumer(recordOnRetry)
 	r.send("a")
 	r.AwaitInt(1, db, effects)
 	r.change(func(ch *amqp.Channel) error {

@@ -133,6 +133,9 @@ func (im *importer) ready() error {
 }
 
 func (c Config) checkForeign(s Subscription) error {
+	if s.Foreign == nil {
+		return nil
+	}
 	isOwn := func(other Subscription) bool { return other.Queue == s.Foreign.Queue }
 	switch onOwnBroker := s.Foreign.URL == "" || s.Foreign.URL == c.URL; {
 	case s.Foreign.Queue == "":
